@@ -1,0 +1,141 @@
+"""One running core: its memory, its limits, and calls into it.
+
+`wasmtime.Func.__call__` costs about 125 µs, more than most of what a core does, so each export is
+bound once to the C API instead. This is the only module that uses wasmtime's private names.
+"""
+
+import ctypes
+import struct
+from collections.abc import Callable
+from typing import Any
+
+import wasmtime
+from wasmtime import _ffi, _func
+
+from vimp_tui.core.runtime import (
+    DEADLINE_S,
+    MAX_MEMORY_BYTES,
+    TICK_S,
+    CoreModule,
+    engine,
+    epoch,
+)
+from vimp_tui.errors import CoreError
+
+Export = Callable[..., tuple[Any, ...]]
+
+_POINTER = ctypes.c_void_p
+_call = ctypes.CFUNCTYPE(_POINTER, _POINTER, _POINTER, _POINTER, ctypes.c_size_t, _POINTER)(
+    ("wasmtime_func_call_unchecked", _ffi.dll)
+)
+# Arguments and results share an array of 16-byte slots.
+_SLOTS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}
+
+
+class Instance:
+    def __init__(self, module: CoreModule) -> None:
+        self.failure: CoreError | None = None
+        self._store = store = wasmtime.Store(engine())
+        store.set_limits(MAX_MEMORY_BYTES, table_elements=100_000, tables=4, memories=1)
+        epoch.watch(store)
+        self._renew_deadline()
+        try:
+            self._exports = module.linker.instantiate(store, module.module).exports(store)
+        except (wasmtime.WasmtimeError, wasmtime.Trap) as error:
+            raise self._fail(error) from error
+        memory = self._exports.get("memory")
+        if not isinstance(memory, wasmtime.Memory):
+            raise self._fail(CoreError("the game's core exports no memory"))
+        self._memory = memory
+        self._view = memoryview(b"")
+
+    def bind(self, name: str) -> Export | None:
+        """The export as a function from numbers to a tuple of numbers; an i32 is unsigned."""
+        function = self._exports.get(name)
+        if not isinstance(function, wasmtime.Func):
+            return None
+        signature = function.type(self._store)
+        try:
+            arguments, results = _layout(signature.params), _layout(signature.results)
+        except KeyError:
+            return None  # a reference, which an unchecked call cannot pass safely
+        count = max(1, len(signature.params), len(signature.results))
+        slots = (_ffi.wasmtime_val_raw_t * count)()
+        trap = ctypes.POINTER(_ffi.wasm_trap_t)()
+        context = ctypes.cast(self._store._context(), _POINTER)
+        target, at_slots, at_trap = map(ctypes.byref, (function._func, slots, trap))
+
+        def call(*values: float) -> tuple[Any, ...]:
+            if self.failure:
+                raise self.failure
+            if self._tick != epoch.tick:
+                self._renew_deadline()
+            try:
+                arguments.pack_into(slots, 0, *values)
+            except (struct.error, OverflowError) as wrong:
+                raise self._fail(CoreError(f"the core's {name} takes other arguments")) from wrong
+            error = _call(context, target, at_slots, count, at_trap)
+            if error or trap:
+                self._raise(error, trap)
+            return results.unpack_from(slots)
+
+        return call
+
+    def read(self, pointer: int, length: int) -> bytes:
+        return bytes(self._span(pointer, length))
+
+    def write(self, pointer: int, data: bytes) -> None:
+        self._span(pointer, len(data))[:] = data
+
+    def close(self) -> None:
+        self._fail(CoreError("the core is closed"))
+
+    def _span(self, pointer: int, length: int) -> memoryview:
+        if self.failure:
+            raise self.failure
+        if pointer + length > len(self._view):
+            self._view = memoryview(self._memory.get_buffer_ptr(self._store)).cast("B")
+            if pointer + length > len(self._view):
+                raise self._fail(CoreError("the game's core pointed outside its memory"))
+        return self._view[pointer : pointer + length]
+
+    def _renew_deadline(self) -> None:
+        self._tick = epoch.tick
+        self._store.set_epoch_deadline(round(DEADLINE_S / TICK_S))
+
+    def _raise(self, error: int | None, trap: Any) -> None:
+        failure: Exception = (
+            wasmtime.WasmtimeError._from_ptr(
+                ctypes.cast(error, ctypes.POINTER(_ffi.wasmtime_error_t))
+            )
+            if error
+            else wasmtime.Trap._from_ptr(trap)
+        )
+        try:
+            _func.maybe_raise_last_exn()  # what one of our imports raised
+        except Exception as raised:
+            failure = raised
+        raise self._fail(failure) from None
+
+    def _fail(self, error: Exception) -> CoreError:
+        """A core that has trapped is in no known state, so it is never called again."""
+        if self.failure is None:
+            self.failure = error if isinstance(error, CoreError) else _explain(error)
+            self._view = memoryview(b"")
+            epoch.forget(self._store)
+            self._store.close()
+        return self.failure
+
+
+def _layout(types: list[wasmtime.ValType]) -> struct.Struct:
+    return struct.Struct("<" + "".join(_SLOTS[str(kind)] for kind in types))
+
+
+def _explain(error: Exception) -> CoreError:
+    reason = str(error).strip().rpartition("\n")[2].strip().removeprefix("wasm trap: ")
+    if reason.endswith("interrupt"):
+        return CoreError(f"the game's core ran for over {DEADLINE_S} s; tell the game's author")
+    return CoreError(
+        f"the game's core trapped ({reason}), or needs over {MAX_MEMORY_BYTES >> 20} MiB; "
+        "tell the game's author"
+    )

@@ -1,0 +1,123 @@
+"""Compiles a core, and gives it the few imports that wasm-bindgen asks for."""
+
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import wasmtime
+
+from vimp_tui.errors import CoreError
+
+MAX_MEMORY_BYTES = 64 << 20
+DEADLINE_S = 2
+TICK_S = 0.1
+
+
+@cache
+def engine() -> wasmtime.Engine:
+    config = wasmtime.Config()
+    config.cache = True
+    config.epoch_interruption = True
+    # The default reserves 4 GiB of address space for each instance. A memory that never moves
+    # also lets us keep its address.
+    config.memory_reservation = MAX_MEMORY_BYTES
+    config.memory_guard_size = 64 << 10
+    config.memory_may_move = False
+    config.memory_reservation_for_growth = 0
+    return wasmtime.Engine(config)
+
+
+class Epoch:
+    """Counts ticks for the deadlines, on a thread that lives only while some store does."""
+
+    def __init__(self) -> None:
+        self.tick = 0
+        self._stores: weakref.WeakSet[wasmtime.Store] = weakref.WeakSet()
+        self._lock = threading.Lock()
+        self._running = False
+
+    def watch(self, store: wasmtime.Store) -> None:
+        with self._lock:
+            self._stores.add(store)
+            if not self._running:
+                self._running = True
+                threading.Thread(target=self._run, name="core deadline", daemon=True).start()
+
+    def forget(self, store: wasmtime.Store) -> None:
+        with self._lock:
+            self._stores.discard(store)
+
+    def _run(self) -> None:
+        while True:
+            time.sleep(TICK_S)
+            engine().increment_epoch()
+            self.tick += 1
+            with self._lock:
+                if not self._stores:
+                    self._running = False
+                    return
+
+
+epoch = Epoch()
+
+
+class CoreModule:
+    """A compiled core. Compiling can take seconds the first time, so keep it off the event loop."""
+
+    def __init__(self, wasm: bytes) -> None:
+        self.errors: list[str] = []  # the text of the last Error that a core made
+        self.linker = wasmtime.Linker(engine())
+        self.linker.allow_shadowing = True
+        if not wasm.startswith(b"\0asm"):
+            raise CoreError("the game's core is not a WebAssembly file; tell the server's owner")
+        try:
+            self.module = wasmtime.Module(engine(), wasm)
+        except wasmtime.WasmtimeError as error:
+            raise CoreError(f"the game's core does not compile: {error}") from error
+        for wanted in self.module.imports:
+            if isinstance(wanted.type, wasmtime.FuncType) and wanted.name:
+                function = _import(wanted.name, self.errors)
+                self.linker.define_func(
+                    wanted.module, wanted.name, wanted.type, function, access_caller=True
+                )
+
+    @property
+    def methods(self) -> list[str]:
+        """The names of the ClientCore's methods."""
+        names = (export.name for export in self.module.exports)
+        return [name.removeprefix("clientcore_") for name in names if "clientcore_" in name[:11]]
+
+
+def _import(name: str, errors: list[str]) -> Callable[..., Any]:
+    """Import names end in a hash, so they are matched by their stem."""
+
+    def throw(caller: wasmtime.Caller, pointer: int, length: int) -> None:
+        raise CoreError(f"the game's core failed: {_text(caller, pointer, length)}")
+
+    def make_error(caller: wasmtime.Caller, pointer: int, length: int) -> None:
+        errors[:] = [_text(caller, pointer, length)]
+
+    def grow_table(caller: wasmtime.Caller) -> None:
+        table = caller["__wbindgen_externrefs"]
+        if isinstance(table, wasmtime.Table):
+            table.grow(caller, 4, None)
+
+    def refuse(caller: wasmtime.Caller, *arguments: object) -> None:
+        raise CoreError(f"the game's core called {name}, which only a browser has")
+
+    stems: dict[str, Callable[..., Any]] = {
+        "wbindgen_throw": throw,
+        "_Error_": make_error,
+        "init_externref_table": grow_table,
+    }
+    return next((function for stem, function in stems.items() if stem in name), refuse)
+
+
+def _text(caller: wasmtime.Caller, pointer: int, length: int) -> str:
+    memory = caller["memory"]
+    if not isinstance(memory, wasmtime.Memory):
+        return ""
+    return memory.read(caller, pointer, pointer + min(length, 500)).decode(errors="replace")

@@ -1,0 +1,97 @@
+"""Where our files live, and how the ones that users write are read."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import msgspec
+import platformdirs
+
+from vimp_tui.errors import UsageError, unknown
+
+T = TypeVar("T")
+
+MAX_FILE_BYTES = 1 << 20
+
+
+def config_dir() -> Path:
+    return platformdirs.user_config_path("vimp-tui")
+
+
+def cache_dir() -> Path:
+    return platformdirs.user_cache_path("vimp-tui")
+
+
+def shipped_dir(name: str) -> Path:
+    """`bots` or `keysets`: inside the package in a wheel, beside it in a clone."""
+    package = Path(__file__).parent
+    installed = package / "shipped" / name
+    return installed if installed.is_dir() else package.parent / name
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """The text of a user's file, of at most `limit` characters."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    if len(text) > limit:
+        raise UsageError(f"{path} is larger than the limit of {limit // 1024} KiB")
+    return text
+
+
+def write_text(path: Path, text: str) -> None:
+    """Writes a file that the user asked for, making its folder."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from error
+
+
+def read_toml(path: Path, kind: type[T]) -> T:
+    """A user's TOML file as `kind`. A mistake is named with its place."""
+    return _read(path, kind, msgspec.toml.decode, MAX_FILE_BYTES)
+
+
+def read_json(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:
+    """A user's JSON file as `kind`. A mistake is named with its place."""
+    return _read(path, kind, msgspec.json.decode, limit)
+
+
+def _read(path: Path, kind: type[T], decode: Callable[..., T], limit: int) -> T:
+    text = read_text(path, limit)
+    try:
+        return decode(text, type=kind)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path}: {_explain(str(error), kind, text)}") from error
+    except RecursionError as error:
+        raise UsageError(f"{path} is nested too deeply") from error
+
+
+def _explain(problem: str, kind: type[Any], text: str) -> str:
+    """Adds what msgspec leaves out: the line of a syntax error, and the valid names."""
+    if byte := re.search(r"\(byte (\d+)\)", problem):
+        line = text.encode().count(b"\n", 0, int(byte[1])) + 1
+        return problem.replace(byte[0], f"(line {line})")
+    field = re.fullmatch(r"Object contains unknown field `(.*?)`(?: - at `(.*)`)?", problem)
+    if not field:
+        return problem
+    place = field[2] or "$"
+    structs = _structs(kind)
+    for step in re.findall(r"\.(\w+)", place):
+        fields = [f for s in structs for f in msgspec.structs.fields(s) if f.encode_name == step]
+        structs = [struct for f in fields for struct in _structs(f.type)]
+    names = dict.fromkeys(f.encode_name for s in structs for f in msgspec.structs.fields(s))
+    return f"at `{place}`: {unknown('key', field[1], names)}"
+
+
+def _structs(kind: Any) -> list[type[msgspec.Struct]]:
+    """The structs that a type holds, through any lists, tables and unions."""
+    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        return [kind]
+    return [struct for argument in get_args(kind) for struct in _structs(argument)]

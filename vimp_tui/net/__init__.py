@@ -1,0 +1,1 @@
+"""The lobby's routes, signaling, and the two kinds of link."""

@@ -1,0 +1,215 @@
+"""Everything that happens to a guest. `at` is the guest's clock, in milliseconds.
+
+Text in these events is already free of control characters, except in `Received` and `Sent`.
+"""
+
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from vimp_tui.protocol.config import Config
+from vimp_tui.protocol.form import Answers, Form, Refusal
+from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.maps import MapData
+
+
+class Event(msgspec.Struct, frozen=True):
+    at: float
+
+
+# The wire, with tokens and resume keys blanked
+
+
+class Received(Event, frozen=True):
+    channel: Channel
+    data: str | bytes
+
+
+class Sent(Event, frozen=True):
+    channel: Channel
+    data: str
+
+
+# Entry
+
+
+class Configured(Event, frozen=True):
+    """The game's configuration came. A second one means that the guest enters afresh."""
+
+    config: Config
+
+
+class FormOffered(Event, frozen=True):
+    form: Form
+
+
+class FormRefused(Event, frozen=True):
+    refusals: list[Refusal]
+
+
+class Admitted(Event, frozen=True):
+    answers: Answers
+
+
+class Loading(Event, frozen=True):
+    """A map load begins. No frames come until `Entered`."""
+
+
+class MapLoaded(Event, frozen=True):
+    """`bare` is a new map in mid-play with no load around it, as when an arena grows."""
+
+    map: MapData
+    bare: bool
+
+
+class FirstShot(Event, frozen=True):
+    """The rows that existed when the map loaded. They may be narrower than the schema."""
+
+    rows: dict[str, Any]
+
+
+class Entered(Event, frozen=True):
+    """The guest is in the match: at first, and again after every map load or resume."""
+
+
+class Closed(Event, frozen=True):
+    """The last event. `cause` is `left`, or the cause of the error that ended the guest."""
+
+    cause: str
+    message: str
+
+
+# The match
+
+
+class Player(NamedTuple):
+    """A frame's player block: the own actor's exact state, and the last input it received."""
+
+    id: int
+    input_seq: int
+    state: tuple[float, ...]
+    centering: bool
+
+
+class Frame(Event, frozen=True):
+    """A binary frame with its header read. `data[body_at:]` is the same for every guest."""
+
+    seq: int
+    server_time: float
+    camera: tuple[float, float] | None
+    reset: bool
+    shake: str | None
+    player: Player | None
+    data: bytes
+    body_at: int
+
+
+class BadFrame(Event, frozen=True):
+    reason: str
+    data: bytes
+
+
+class Cleared(Event, frozen=True):
+    """The rows of `keys` are gone; with None, all rows and the map."""
+
+    keys: list[str] | None
+
+
+class KeysetChanged(Event, frozen=True):
+    """`playing` comes with every new actor, also when the guest already had one."""
+
+    playing: bool
+
+
+class PanelChanged(Event, frozen=True):
+    """`items` is the message as sent, and `changes` the values by name; None hides a cell."""
+
+    items: list[str]
+    changes: dict[str, float | str | None]
+
+
+class StatChanged(Event, frozen=True):
+    """The stat tables or the accolades changed."""
+
+
+class ChatLine(Event, frozen=True):
+    """A player's line has a `name`. The engine's or game's has a `code`, such as `s:4`."""
+
+    text: str
+    name: str | None = None
+    team: int | None = None
+    color: str | None = None
+    code: str | None = None
+    params: tuple[str, ...] = ()
+
+
+class VoteOffered(Event, frozen=True):
+    """A question to answer with one of `options`, within `duration` ms if that is set."""
+
+    name: str
+    title: str
+    options: tuple[str, ...]
+    duration: float | None
+
+
+class Listed(Event, frozen=True):
+    """The host's answer to a request for its teams, or for its maps but the current one."""
+
+    name: Literal["teams", "maps"]
+    options: tuple[str, ...]
+
+
+class Announced(Event, frozen=True):
+    kind: Literal["winner", "round_start", "game_over", "other"]
+    text: str
+    params: tuple[str, ...]
+
+
+class Sound(Event, frozen=True):
+    name: str
+
+
+class Pinged(Event, frozen=True):
+    id: int
+
+
+# The guest's own input
+
+
+class KeySent(Event, frozen=True):
+    seq: int
+    action: str
+    down: bool
+
+
+class AimSent(Event, frozen=True):
+    """`flags`: bit 0 pressed, bit 1 double tap."""
+
+    seq: int
+    x: float
+    y: float
+    flags: int
+
+
+# Engine 0.36
+
+
+class Interrupted(Event, frozen=True):
+    """The link is gone, and the guest tries to get back. `Entered` or `Closed` follows."""
+
+    cause: Literal["dropped", "host_change"]
+
+
+class Resumed(Event, frozen=True):
+    """The host gave the guest its old place back."""
+
+
+class ResumeRefused(Event, frozen=True):
+    reason: str
+
+
+class HostChanged(Event, frozen=True):
+    """`mode` is `checkpoint`, `planned`, `reclaimed` or `cold`; `seq` and the time may jump."""
+
+    mode: str
+    reason: str

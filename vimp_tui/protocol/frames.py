@@ -1,0 +1,172 @@
+"""The binary frame, version 5, read by its schema alone."""
+
+import math
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+from vimp_tui.protocol.events import Frame, Player
+from vimp_tui.protocol.messages import HostPort
+from vimp_tui.protocol.schema import Block, Schema
+
+VERSION = 5
+CAMERA, RESET, SHAKE, PLAYER = 1, 2, 4, 8
+
+HEAD = struct.Struct(">BBIdB")
+POINT = struct.Struct(">ff")
+PLAYER_BLOCK = struct.Struct(">BI8fB")
+
+Row = tuple[float, ...]
+Rows = dict[str, Row | None] | list[Row]
+
+
+class FrameError(ValueError):
+    """The frame is cut short, or is of another version."""
+
+
+def read_header(data: bytes, at: float = 0.0) -> Frame:
+    try:
+        port, version, seq, server_time, flags = HEAD.unpack_from(data)
+        if port != HostPort.FRAME or version != VERSION:
+            raise FrameError(f"it begins {port}, {version} instead of 5, 5")
+        offset = HEAD.size
+        camera = shake = player = None
+        if flags & CAMERA:
+            camera = POINT.unpack_from(data, offset)
+            offset += POINT.size
+            if flags & SHAKE:
+                (text,) = struct.unpack_from(f"{data[offset]}s", data, offset + 1)
+                shake = text.decode(errors="replace")
+                offset += 1 + len(text)
+        if flags & PLAYER:
+            block = PLAYER_BLOCK.unpack_from(data, offset)
+            player = Player(block[0], block[1], block[2:10], block[10] == 1)
+            offset += PLAYER_BLOCK.size
+    except (struct.error, IndexError) as error:
+        raise FrameError(f"its header is cut short at {len(data)} bytes") from error
+    return Frame(at, seq, server_time, camera, bool(flags & RESET), shake, player, data, offset)
+
+
+def without_player(frame: Frame) -> bytes:
+    """The frame as a spectator with no camera would get it."""
+    head = HEAD.pack(HostPort.FRAME, VERSION, frame.seq, frame.server_time, 0)
+    return head + frame.data[frame.body_at :]
+
+
+def read_body(frame: Frame, schema: Schema) -> tuple[dict[str, Rows], int]:
+    """The unrounded rows by key, and how many bytes an unknown key id left unread."""
+    by_id = {block.id: (key, block) for key, block in schema.items()}
+    reader = _Reader(frame.data, frame.body_at)
+    body: dict[str, Rows] = {}
+    try:
+        while reader.left and frame.data[reader.offset] in by_id:
+            key, block = by_id[reader.number(1)]
+            body[key] = reader.rows(block)
+    except struct.error as error:
+        raise FrameError(f"its body is cut short at {len(frame.data)} bytes") from error
+    return body, reader.left
+
+
+class _Reader:
+    _NUMBERS = {1: struct.Struct("B"), 2: struct.Struct(">H"), 4: struct.Struct(">I")}  # noqa: RUF012
+
+    def __init__(self, data: bytes, offset: int) -> None:
+        self.data = data
+        self.offset = offset
+
+    @property
+    def left(self) -> int:
+        return len(self.data) - self.offset
+
+    def take(self, layout: struct.Struct) -> tuple[Any, ...]:
+        values = layout.unpack_from(self.data, self.offset)
+        self.offset += layout.size
+        return values
+
+    def number(self, size: int) -> int:
+        return int(self.take(self._NUMBERS[size])[0])
+
+    def row(self, block: Block) -> Row:
+        if block.optional_from is None or self.number(1):
+            return self.take(block.row)
+        head = self.take(block.short_row)
+        return head + (0,) * (len(block.fields) - len(head))
+
+    def rows(self, block: Block) -> Rows:
+        if block.kind == "list16":
+            return [self.row(block) for _ in range(self.number(2))]
+        return dict(self.entries(block))
+
+    def entries(self, block: Block) -> Iterator[tuple[str, Row | None]]:
+        wide = block.kind == "indexed32"
+        for _ in range(self.number(2 if wide else 1)):
+            name = row_id(block, self.number(4 if wide else 1))
+            present = block.kind == "indexedNoNull8" or self.number(1)
+            yield name, self.row(block) if present else None
+
+
+def row_id(block: Block, number: int) -> str:
+    """An entity's id as the engine spells it."""
+    if block.kind == "indexed8":
+        return str(number)
+    if block.kind == "indexedNoNull8":
+        return f"d{number}"
+    digits = ""
+    while number or not digits:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return digits
+
+
+def decode_frame(data: bytes, schema: Schema) -> dict[str, Any] | None:
+    """The same answer as a core's `decode_frame`: rounded, and None for a bad frame."""
+    try:
+        frame = read_header(data)
+        body, _ = read_body(frame, schema)
+    except FrameError:
+        return None
+    return {
+        "port": HostPort.FRAME.value,
+        "seq": frame.seq,
+        "serverTime": _finite(frame.server_time),
+        "camera": _camera(frame),
+        "player": frame.player and _player(frame.player),
+        "snapshot": {
+            key: [_rounded(row) for row in rows]
+            if isinstance(rows, list)
+            else {name: row and _rounded(row) for name, row in rows.items()}
+            for key, rows in body.items()
+        },
+    }
+
+
+def _camera(frame: Frame) -> list[Any] | int:
+    if frame.camera is None:
+        return 0
+    camera: list[Any] = _rounded(frame.camera)
+    if frame.shake is not None:
+        return [*camera, frame.reset or None, frame.shake]
+    return [*camera, True] if frame.reset else camera
+
+
+def _player(player: Player) -> dict[str, Any]:
+    return {
+        "gameId": player.id,
+        "inputSeq": player.input_seq,
+        "state": [_finite(value) for value in player.state],
+        "centering": player.centering,
+    }
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def _rounded(row: Row) -> list[float | None]:
+    """To two decimals, halves away from zero, which `round` would send to the even side."""
+    return [
+        math.copysign(math.floor(abs(value) * 100 + 0.5), value) / 100
+        if math.isfinite(value)
+        else None
+        for value in row
+    ]

@@ -1,0 +1,25 @@
+"""What a guest needs from a connection to its host, whatever carries it."""
+
+from typing import Literal, Protocol
+
+# `meta` is ordered and reliable, `state` is neither. A WebSocket carries both, and reports `meta`.
+Channel = Literal["meta", "state"]
+
+
+class Receiver(Protocol):
+    def receive(self, data: str | bytes, channel: Channel) -> None:
+        """Takes one message. Never raises."""
+
+    def link_closed(self, code: int | None) -> None:
+        """The link has ended, with a WebSocket's close code if there is one."""
+
+
+class Link(Protocol):
+    def start(self, receiver: Receiver) -> None:
+        """Begins to deliver messages, starting with any that came before this call."""
+
+    def send(self, text: str, channel: Channel) -> None:
+        """Queues a message. Does nothing once the link has ended."""
+
+    async def close(self) -> None:
+        """Sends what is queued and ends the link. The receiver hears nothing more."""

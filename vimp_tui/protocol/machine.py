@@ -1,0 +1,325 @@
+"""The guest's state machine: messages and the time go in, events and messages come out."""
+
+from collections import deque
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+
+from vimp_tui.errors import ProtocolError
+from vimp_tui.protocol import endings, events, messages
+from vimp_tui.protocol.chat import Said, fill, read_chat
+from vimp_tui.protocol.config import Config, read_config
+from vimp_tui.protocol.form import Form, Refusal
+from vimp_tui.protocol.frames import FrameError, read_header
+from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.maps import MapData, read_map
+from vimp_tui.protocol.messages import GuestPort, HostPort
+from vimp_tui.protocol.outbox import BLANK, Outbox
+from vimp_tui.protocol.panel import Panel, read_panel
+from vimp_tui.protocol.stat import Accolades, Stat, StatUpdate
+from vimp_tui.protocol.throttle import Throttle
+from vimp_tui.protocol.votes import Options, Question, Votes
+from vimp_tui.text import plain
+
+MAX_BAD_FRAMES = 30
+
+_ANNOUNCEMENTS: dict[int, Literal["winner", "round_start", "game_over"]] = {
+    0: "winner",
+    1: "round_start",
+    2: "game_over",
+}
+
+
+class Stage(IntEnum):
+    NEW = 0
+    CONFIGURED = 1
+    FORM = 2
+    LOADING = 3
+    ENTERED = 4
+
+
+class Session(msgspec.Struct, frozen=True, rename="camel"):
+    """What resumes this guest's place after a drop, on engine 0.36."""
+
+    resume_key: str
+    game_id: str | int
+
+
+class _Inform(msgspec.Struct, frozen=True, array_like=True):
+    code: int
+    params: list[Any] | None = None
+
+
+class _FirstShot(msgspec.Struct, frozen=True, array_like=True):
+    rows: dict[str, Any]
+
+
+class _Misc(msgspec.Struct, frozen=True):
+    key: str = ""
+    value: Any = None
+
+
+class _ResumeResult(msgspec.Struct, frozen=True):
+    ok: bool
+    reason: str = ""
+
+
+class Machine:
+    """After each call, take `events` and `outbox.messages`. An ending is raised."""
+
+    def __init__(self, name: str, token: str | None = None, passive: bool = False) -> None:
+        self.events: deque[events.Event] = deque()
+        self.outbox = Outbox(self.events, passive)
+        self.name = name
+        self.token = token
+        self.session: Session | None = None
+        self._throttle = Throttle()
+        self._bad_frames = 0
+        self._start(Config({}))
+
+    def _start(self, config: Config) -> None:
+        self.stage = Stage.NEW
+        self.config = config
+        self.votes = Votes(config.modules.vote.params)
+        self.stat = Stat(config.modules.stat.params)
+        self.panel: Panel = {}
+        self.form: Form | None = None
+        self.map: MapData | None = None
+        self.frame: events.Frame | None = None
+        self.id: str | None = None
+        self.playing = False
+        self.outbox.held.clear()
+        self._held_before_resume: list[str] = []
+
+    def receive(self, data: str | bytes, channel: Channel, now: float) -> None:
+        self._throttle.admit(len(data), now)
+        if isinstance(data, bytes):
+            self.events.append(events.Received(now, channel, data))
+            return self._frame(data, now)
+        if self.token and self.token in data:
+            data = data.replace(self.token, BLANK)
+        try:
+            port, payload = messages.decode(data)
+            if port == HostPort.SESSION:
+                data = messages.encode(port, {"resumeKey": BLANK, "gameId": self.id or ""})
+        finally:
+            self.events.append(events.Received(now, channel, data))
+        if (rule := _RULES.get(port)) is None:
+            return None
+        what = _NAMES[port]
+        if self.stage < rule.needs:
+            raise ProtocolError(f"the host sent a {what} out of order")
+        parsed = payload if rule.kind is msgspec.Raw else messages.parse(payload, rule.kind, what)
+        return rule.handle(self, parsed, now)
+
+    def submit(self, answers: dict[str, Any], now: float) -> None:
+        self.outbox.send(GuestPort.FORM, answers, now, token=self.token)
+
+    def resume(self, session: Session, now: float) -> None:
+        """The first message on a new link, in place of the entry."""
+        request = {"v": 1, "gameId": session.game_id}
+        self.outbox.send(
+            GuestPort.RESUME, request, now, resumeKey=session.resume_key, token=self.token
+        )
+
+    def suspend(self) -> None:
+        """The link is gone: nothing can be sent until the guest has entered again."""
+        self.stage = min(self.stage, Stage.LOADING)
+        self._held_before_resume += self.outbox.held
+        self.outbox.held.clear()
+
+    def show_vote(self, vote: events.VoteOffered | str | None, now: float) -> None:
+        if isinstance(vote, str):
+            self.outbox.send(GuestPort.VOTE, vote, now)
+        elif vote:
+            self.events.append(vote)
+
+    def bad_frame(self, reason: str, data: bytes, now: float) -> None:
+        """One bad frame is dropped, as in a browser. More bad ones than good end the guest."""
+        self.events.append(events.BadFrame(now, reason, data))
+        self._bad_frames += 2
+        if self._bad_frames >= MAX_BAD_FRAMES:
+            raise ProtocolError(f"the host keeps sending frames that cannot be read: {reason}")
+
+    def _frame(self, data: bytes, now: float) -> None:
+        if self.stage < Stage.LOADING:
+            raise ProtocolError("the host sent a frame out of order")
+        try:
+            frame = read_header(data, now)
+        except FrameError as error:
+            return self.bad_frame(str(error), data, now)
+        if self._bad_frames:
+            self._bad_frames -= 1
+        if self.frame is None or frame.seq > self.frame.seq:
+            self.frame = frame
+            if frame.player:
+                self.id = str(frame.player.id)
+        return self.events.append(frame)
+
+    def _config(self, payload: msgspec.Raw, now: float) -> None:
+        self._start(read_config(payload))
+        self.session = None
+        self.stage = Stage.CONFIGURED
+        self.events.append(events.Configured(now, self.config))
+        self.outbox.send(GuestPort.CONFIG_READY, None, now)
+
+    def _form(self, form: Form, now: float) -> None:
+        self.stage = Stage.FORM
+        self.form = form
+        self.events.append(events.FormOffered(now, form))
+
+    def _form_result(self, refusals: list[Refusal] | None, now: float) -> None:
+        if refusals:
+            clean = [Refusal(plain(each.name, 40), plain(each.error, 80)) for each in refusals]
+            self.events.append(events.FormRefused(now, clean))
+            return
+        self.stage = Stage.LOADING
+        self.name = str(self.outbox.answers.get("name", self.name))
+        self.events.append(events.Admitted(now, self.outbox.answers))
+        self.outbox.send(GuestPort.MODULES_READY, None, now)
+
+    def _map(self, payload: msgspec.Raw, now: float) -> None:
+        self.map = read_map(payload)
+        bare = self.stage == Stage.ENTERED and not self.map.resume
+        self.events.append(events.MapLoaded(now, self.map, bare))
+        if not self.map.resume:
+            self.outbox.send(GuestPort.MAP_READY, None, now)
+
+    def _first_shot(self, shot: _FirstShot, now: float) -> None:
+        if self.map is None:
+            raise ProtocolError("the host sent the first shot before a map")
+        self.stage = Stage.ENTERED
+        self.events.append(events.FirstShot(now, shot.rows))
+        if not self.map.resume:
+            self._held_before_resume.clear()
+            self.outbox.send(GuestPort.FIRST_SHOT_READY, None, now)
+        self.events.append(events.Entered(now))
+
+    def _sound(self, name: str, now: float) -> None:
+        self.events.append(events.Sound(now, plain(name, 40)))
+
+    def _game_inform(self, inform: _Inform | None, now: float) -> None:
+        if inform is None:
+            return
+        kind = _ANNOUNCEMENTS.get(inform.code, "other")
+        params = tuple(plain(param, 80) for param in (inform.params or [])[:16])
+        template = dict(enumerate(self.config.game_inform.texts)).get(inform.code, kind)
+        self.events.append(events.Announced(now, kind, fill(template, params), params))
+
+    def _tech_inform(self, inform: _Inform | None, now: float) -> None:
+        if inform is None:
+            return
+        if ending := endings.by_tech_code(inform.code):
+            raise ending
+        if inform.code == endings.LOADING and self.stage >= Stage.LOADING:
+            self.stage = Stage.LOADING
+            self.events.append(events.Loading(now))
+
+    def _misc(self, misc: _Misc, now: float) -> None:
+        if misc.key == "localstorageNameReplace":
+            self.name = plain(misc.value, 40)
+
+    def _ping(self, id: int, now: float) -> None:
+        self.outbox.send(GuestPort.PONG, id, now)
+        self.events.append(events.Pinged(now, id))
+
+    def _clear(self, keys: list[str] | None, now: float) -> None:
+        self.events.append(events.Cleared(now, keys))
+
+    def _panel(self, items: list[str], now: float) -> None:
+        changes = read_panel(items, self.config.modules.panel)
+        merged = self.panel | changes
+        self.panel = {name: value for name, value in merged.items() if value is not None}
+        self.events.append(events.PanelChanged(now, items, changes))
+
+    def _stat(self, update: StatUpdate, now: float) -> None:
+        self.stat = self.stat.updated(update)
+        if self.id is None:
+            self.id = self._own_row()
+        self.events.append(events.StatChanged(now))
+
+    def _own_row(self) -> str | None:
+        """A spectator is never told its id. A name that was taken gets `#1`, `#2`… added."""
+        ours = [
+            (len(row.name), row.name, id)
+            for id, row in self.stat.rows.items()
+            if row.name == self.name or row.name.rpartition("#")[0] == self.name
+        ]
+        return max(ours)[2] if ours else None
+
+    def _accolades(self, accolades: Accolades, now: float) -> None:
+        self.stat = msgspec.structs.replace(self.stat, accolades=accolades)
+        self.events.append(events.StatChanged(now))
+
+    def _chat(self, payload: Said | str, now: float) -> None:
+        self.events.append(read_chat(payload, self.config.modules.chat.params, now))
+
+    def _vote(self, payload: Question | list[str], now: float) -> None:
+        if isinstance(payload, Question):
+            self.show_vote(self.votes.asked(payload, now), now)
+        else:
+            teams = {*self.stat.config.bodies.values(), *(self.map.respawns if self.map else ())}
+            self.events.extend(self.votes.listed(payload, teams, now))
+
+    def _keyset(self, index: int, now: float) -> None:
+        self.playing = index == 1
+        self.events.append(events.KeysetChanged(now, self.playing))
+        if not self.playing:
+            self.outbox.held.clear()
+        for action in self.outbox.held:  # a new actor holds no keys
+            self.outbox.key(action, True, now)
+
+    def _session(self, session: Session, now: float) -> None:
+        self.session = session
+        self.id = str(session.game_id) or self.id
+        held, self._held_before_resume = self._held_before_resume, []
+        for action in held if self.playing else ():
+            self.outbox.held[action] = None
+            self.outbox.key(action, True, now)
+
+    def _resume_result(self, result: _ResumeResult, now: float) -> None:
+        if result.ok:
+            self.stage = Stage.LOADING
+            self.frame = None  # a new host's `seq` need not follow the old one's
+            self.events.append(events.Resumed(now))
+        else:
+            self.session = None
+            self.events.append(events.ResumeRefused(now, plain(result.reason, 40)))
+
+
+class _Rule(NamedTuple):
+    needs: Stage
+    kind: Any
+    handle: Callable[[Machine, Any, float], None]
+
+
+_Texts = Annotated[list[str], msgspec.Meta(max_length=1024)]
+_Refusals = Annotated[list[Refusal], msgspec.Meta(max_length=64)]
+
+# For each port: the earliest stage at which it may come, its payload, and what reads it.
+_RULES: dict[int, _Rule] = {
+    HostPort.CONFIG: _Rule(Stage.NEW, msgspec.Raw, Machine._config),
+    HostPort.FORM: _Rule(Stage.CONFIGURED, Form, Machine._form),
+    HostPort.FORM_RESULT: _Rule(Stage.FORM, _Refusals | None, Machine._form_result),
+    HostPort.MAP: _Rule(Stage.LOADING, msgspec.Raw, Machine._map),
+    HostPort.FIRST_SHOT: _Rule(Stage.LOADING, _FirstShot, Machine._first_shot),
+    HostPort.SOUND: _Rule(Stage.FORM, str, Machine._sound),
+    HostPort.GAME_INFORM: _Rule(Stage.FORM, _Inform | None, Machine._game_inform),
+    HostPort.TECH_INFORM: _Rule(Stage.NEW, _Inform | None, Machine._tech_inform),
+    HostPort.MISC: _Rule(Stage.NEW, _Misc, Machine._misc),
+    HostPort.PING: _Rule(Stage.NEW, int, Machine._ping),
+    HostPort.CLEAR: _Rule(Stage.FORM, _Texts | None, Machine._clear),
+    HostPort.PANEL: _Rule(Stage.FORM, _Texts, Machine._panel),
+    HostPort.STAT: _Rule(Stage.FORM, StatUpdate, Machine._stat),
+    HostPort.CHAT: _Rule(Stage.FORM, Said | str, Machine._chat),
+    HostPort.VOTE: _Rule(Stage.FORM, Question | Options, Machine._vote),
+    HostPort.KEYSET: _Rule(Stage.FORM, int, Machine._keyset),
+    HostPort.ACCOLADES: _Rule(Stage.FORM, Accolades, Machine._accolades),
+    HostPort.SESSION: _Rule(Stage.LOADING, Session, Machine._session),
+    HostPort.RESUME_RESULT: _Rule(Stage.LOADING, _ResumeResult, Machine._resume_result),
+}
+_NAMES: dict[int, str] = {
+    port: f"{port.name.lower().replace('_', ' ')} message" for port in HostPort
+}

@@ -1,0 +1,64 @@
+"""MAP_DATA as the host sends it: lengths not yet scaled, angles in degrees, and no name."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from vimp_tui.errors import ProtocolError
+from vimp_tui.protocol.messages import parse
+
+MAX_MAP_SIDE = 1024
+
+_Tile = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+_Row = Annotated[list[_Tile], Meta(max_length=MAX_MAP_SIDE)]
+_Grid = Annotated[list[_Row], Meta(max_length=MAX_MAP_SIDE)]
+_Length = Annotated[float, Meta(ge=1e-3, le=1e6)]
+_Level = Annotated[int, Meta(ge=0, le=7)]
+
+
+class Body(msgspec.Struct, frozen=True):
+    """A movable body. `position` is its corner."""
+
+    position: tuple[float, float]
+    width: _Length
+    height: _Length
+    angle: float = 0
+    level: _Level = 0
+
+
+class Level(msgspec.Struct, frozen=True):
+    map: _Grid
+    floor: list[_Tile] = []
+    walls: list[_Tile] = []
+
+
+class Ramp(msgspec.Struct, frozen=True):
+    """Cells of `tile` on level `start` climb toward `dir`, to level `end`."""
+
+    tile: _Tile
+    dir: Literal["north", "south", "west", "east"]
+    start: _Level = msgspec.field(default=0, name="from")
+    end: _Level = msgspec.field(default=1, name="to")
+
+
+class MapData(msgspec.Struct, frozen=True, rename="camel"):
+    map: _Grid
+    step: _Length
+    scale: _Length = 1
+    set_id: str | None = None
+    physics_static: list[_Tile] = []
+    physics_dynamic: Annotated[list[Body], Meta(max_length=256)] = []
+    layers: dict[str, list[_Tile]] = {}
+    respawns: dict[str, list[Annotated[list[float], Meta(min_length=2)]]] = {}
+    levels: dict[_Level, Level] | None = None
+    ramps: Annotated[list[Ramp], Meta(max_length=256)] | None = None
+    resume: bool = False
+    raw: dict[str, Any] = {}
+
+
+def read_map(payload: bytes | msgspec.Raw) -> MapData:
+    data: MapData = parse(payload, MapData, "map")
+    if not any(data.map):
+        raise ProtocolError("the host sent a map with no cells")
+    return msgspec.structs.replace(data, raw=parse(payload, dict, "map"))

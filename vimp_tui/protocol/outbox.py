@@ -1,0 +1,58 @@
+"""What a guest sends: numbered, with secrets kept out of its events."""
+
+import math
+from collections import deque
+from typing import Any
+
+from vimp_tui.errors import UsageError
+from vimp_tui.protocol import events, messages
+from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.messages import GuestPort
+
+BLANK = "[hidden]"
+MAX_AIM = 1e9
+
+
+class Outbox:
+    """A `passive` outbox sends nothing: in a replay, `note` is fed what was once sent."""
+
+    def __init__(self, queue: deque[events.Event], passive: bool) -> None:
+        self.messages: deque[tuple[str, Channel]] = deque()
+        self.held: dict[str, None] = {}  # in the order pressed, so that replays agree
+        self.answers: dict[str, Any] = {}
+        self._events = queue
+        self._passive = passive
+        self._seq = 0
+
+    def send(self, port: GuestPort, payload: Any, now: float, **secrets: str | None) -> None:
+        """`secrets` join the payload on the wire alone."""
+        if self._passive:
+            return
+        channel: Channel = "state" if port == GuestPort.PONG else "meta"
+        text = shown = messages.encode(port, payload)
+        if given := {key: value for key, value in secrets.items() if value}:
+            text = messages.encode(port, payload | given)
+            shown = messages.encode(port, payload | dict.fromkeys(given, BLANK))
+        self.messages.append((text, channel))
+        self._events.append(events.Sent(now, channel, shown))
+        self.note(port, payload, now)
+
+    def key(self, action: str, down: bool, now: float) -> None:
+        self.send(GuestPort.KEYS, f"{self._seq + 1}:{'down' if down else 'up'}:{action}", now)
+
+    def aim(self, x: float, y: float, flags: int, now: float) -> None:
+        if not math.hypot(x, y) <= MAX_AIM:
+            raise UsageError(f"cannot aim at ({x}, {y}): it is not a point of the world")
+        self.send(GuestPort.KEYS, f"{self._seq + 1}:aim:{x:.2f}:{y:.2f}:{flags & 3}", now)
+
+    def note(self, port: int, payload: Any, now: float) -> None:
+        if port == GuestPort.FORM:
+            self.answers = {key: value for key, value in payload.items() if key != "token"}
+        elif port == GuestPort.KEYS:
+            seq, kind, *rest = payload.split(":")
+            self._seq = int(seq)
+            if kind == "aim":
+                x, y, flags = rest
+                self._events.append(events.AimSent(now, self._seq, float(x), float(y), int(flags)))
+            else:
+                self._events.append(events.KeySent(now, self._seq, rest[0], kind == "down"))

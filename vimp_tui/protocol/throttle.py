@@ -1,0 +1,27 @@
+"""The most that a host may send. A full real room sends about 100 messages and 140 kB a second."""
+
+from vimp_tui.errors import ProtocolError
+from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES
+
+MAX_MESSAGES_PER_S = 1000
+MAX_BYTES_PER_S = 4 << 20
+# A guest that was paused gets all it missed at once.
+BURST_S = 5
+
+
+class Throttle:
+    """Each message costs time, by its count or its size; the debt may not pass the burst."""
+
+    def __init__(self) -> None:
+        self._paid_until = float("-inf")
+
+    def admit(self, size: int, now: float) -> None:
+        if size > MAX_MESSAGE_BYTES:
+            raise ProtocolError(f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB")
+        cost = max(1000 / MAX_MESSAGES_PER_S, 1000 * size / MAX_BYTES_PER_S)
+        self._paid_until = max(self._paid_until, now) + cost
+        if self._paid_until - now > BURST_S * 1000:
+            raise ProtocolError(
+                f"the host floods: over {MAX_MESSAGES_PER_S} messages "
+                f"or {MAX_BYTES_PER_S >> 20} MiB a second"
+            )

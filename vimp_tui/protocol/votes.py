@@ -1,0 +1,93 @@
+"""What the host has offered to vote on.
+
+An unknown team or map name kills a 0.14 host, so nothing else may be sent.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import Annotated, Any
+
+import msgspec
+
+from vimp_tui.errors import UsageError, unknown
+from vimp_tui.protocol.chat import fill
+from vimp_tui.protocol.config import VoteConfig, VoteTemplate
+from vimp_tui.protocol.events import Listed, VoteOffered
+from vimp_tui.text import plain
+
+TEAM_VOTE = "teamChange"
+MAP_VOTE = "mapChange"
+
+Options = Annotated[list[str], msgspec.Meta(max_length=1024)]
+
+
+class Question(msgspec.Struct, frozen=True):
+    name: str
+    params: list[Any] | None = None
+    values: str | Options | None = None
+
+
+class Votes:
+    def __init__(self, config: VoteConfig) -> None:
+        self._config = config
+        # Votes by name: each option as it is shown, and as it must go back.
+        self._offers: dict[str, dict[str, str]] = {}
+        self._awaiting: dict[str, tuple[str, VoteTemplate]] = {}
+
+    @property
+    def menu(self) -> dict[str, str]:
+        """The votes that a guest may start, with their titles."""
+        return {name: plain(template.title) for name, template in self._config.menu}
+
+    def asked(self, question: Question, at: float) -> VoteOffered | str | None:
+        """The vote to show, or the name of the list that must be requested first."""
+        if (template := self._config.templates.get(question.name)) is None:
+            return None
+        title = fill(template.title, question.params or ())
+        options = question.values or template.options
+        return self._open(question.name, VoteTemplate(title, options, template.untimed), at)
+
+    def start(self, name: str, at: float) -> VoteOffered | str:
+        """Like `asked`, for an entry of the menu."""
+        templates = dict(self._config.menu)
+        if name not in templates:
+            raise UsageError(unknown("vote", name, templates))
+        return self._open(name, templates[name], at)
+
+    def listed(
+        self, options: list[str], teams: Collection[str], at: float
+    ) -> Iterator[Listed | VoteOffered]:
+        # The answer does not say which request it is for, and the host drops requests during a
+        # map load, so their order cannot be trusted. The names in it can.
+        if any(option in teams for option in options):
+            listed = Listed(at, "teams", self._remember(TEAM_VOTE, options))
+        else:
+            listed = Listed(at, "maps", self._remember(MAP_VOTE, options))
+        yield listed
+        if waiting := self._awaiting.pop(listed.name, None):
+            yield self._offer(*waiting, options, at)
+
+    def ballot(self, name: str, option: str) -> list[str]:
+        """The payload that answers a vote."""
+        if name not in self._offers:
+            raise UsageError(unknown("vote", name, self._offers))
+        if option not in self._offers[name]:
+            what = {TEAM_VOTE: "team", MAP_VOTE: "map"}.get(name, "answer")
+            raise UsageError(unknown(what, option, self._offers[name]))
+        return [name, self._offers[name][option]]
+
+    def _open(self, name: str, template: VoteTemplate, at: float) -> VoteOffered | str:
+        if template.options in ("teams", "maps"):
+            self._awaiting[str(template.options)] = name, template
+            return str(template.options)
+        options = template.options if isinstance(template.options, list) else []
+        return self._offer(name, template, options, at)
+
+    def _offer(
+        self, name: str, template: VoteTemplate, options: list[str], at: float
+    ) -> VoteOffered:
+        duration = None if template.untimed else self._config.time
+        return VoteOffered(at, name, plain(template.title), self._remember(name, options), duration)
+
+    def _remember(self, name: str, options: list[str]) -> tuple[str, ...]:
+        self._offers[name] = {plain(option, 80): option for option in options}
+        return tuple(self._offers[name])
