@@ -1,0 +1,90 @@
+"""Steering the match, and faults in its rules."""
+
+from vimp_tui.practice.faults.table import Scope, fault
+from vimp_tui.practice.game import opponent
+from vimp_tui.practice.game.bodies import Tank
+from vimp_tui.practice.options import MapName
+from vimp_tui.protocol.messages import HostPort
+
+# Above any id that a player can get.
+LEAKED_ID = 250
+
+
+@fault
+def say(scope: Scope, text: str, name: str = "Host", colour: str | None = None) -> None:
+    """Sends a chat line, uncut and unchecked."""
+    for connection in scope.connections():
+        connection.send(HostPort.CHAT, [text, name, 1, *([colour] if colour else [])])
+
+
+@fault
+def place(scope: Scope, x: float, y: float, angle: float = 0, level: int = 0) -> None:
+    """Moves a tank. `guest` may name an opponent."""
+    for host, tank in scope.tanks():
+        tank.place(x, y, angle, level)
+        host.players[tank.id].camera_reset = True
+
+
+@fault
+def kill(scope: Scope) -> None:
+    """Blows a tank up. `guest` may name an opponent."""
+    for host, tank in scope.tanks():
+        host.match.kill(host.players[tank.id], host.players[tank.id])
+
+
+@fault
+def new_round(scope: Scope) -> None:
+    """Starts a round at once."""
+    for host in scope.hosts:
+        host.match.start_round()
+
+
+@fault
+def end_round(scope: Scope) -> None:
+    """Declares the first team the winner; the next round follows after `round_pause`."""
+    for host in scope.hosts:
+        host.match.end_round(host.match.teams[0], host.match.teams[-1])
+
+
+@fault
+def change_map(scope: Scope, name: MapName) -> None:
+    """Changes the map with no vote."""
+    for host in scope.hosts:
+        host.match.change_map(name)
+
+
+@fault
+def never_restart(scope: Scope) -> None:
+    """Ends the round, and starts no other. Ask once the guests play."""
+    for room in scope.rooms:
+        room.tap.restarts_rounds = False
+    end_round(scope)
+
+
+@fault
+def never_spawn(scope: Scope) -> None:
+    """Lets guests join a team, but gives them no tank. Ask before they pick one."""
+    for room in scope.rooms:
+        room.tap.benched.append(scope.covers)
+
+
+@fault
+def leak_actor(scope: Scope) -> None:
+    """Adds a tank with no player and no stat row, until the round ends. Ask once guests play."""
+    for host in scope.hosts:
+        tank = Tank(LEAKED_ID, 1, opponent.MODEL)
+        tank.place(40, 40, 0)
+        host.match.arena.tanks[tank.id] = tank
+
+
+@fault
+def overfill(scope: Scope) -> None:
+    """Admits guests beyond the size that the lobby lists."""
+    for room in scope.rooms:
+        room.tap.admits_all = True
+
+
+@fault
+def unknown_panel_key(scope: Scope) -> None:
+    """Adds the key `zz` to every panel message."""
+    scope.on_send(HostPort.PANEL, lambda _, cells: [*cells, "zz:1"])

@@ -1,0 +1,1 @@
+"""The game: its settings, maps and rules. Nothing here knows of links or rounds."""

@@ -1,0 +1,158 @@
+"""The host's loop, which runs only while the room has guests."""
+
+import asyncio
+import time
+from typing import TYPE_CHECKING
+
+from vimp_tui.practice.game.motion import STEP
+from vimp_tui.practice.game.package import SCHEMA, Package
+from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.match import Match
+from vimp_tui.practice.host.player import SPECTATORS, Player, Roster
+from vimp_tui.practice.host.scores import Scores
+from vimp_tui.practice.host.votes import Votes
+from vimp_tui.practice.host.wire import Tap
+from vimp_tui.protocol.messages import HostPort
+
+if TYPE_CHECKING:
+    from vimp_tui.practice.host.connection import Connection
+
+KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL = 3, 4, 5, 6
+MOST_MISSED_PINGS = 5
+MOST_LATENCY_MS = 1000
+# As in the real engine, time lost beyond this is not made up for.
+LONGEST_CATCH_UP = 0.1
+
+
+class Host:
+    def __init__(self, package: Package, tap: Tap, epoch: int = 1) -> None:
+        self.package = package
+        self.options = package.options
+        self.tap = tap
+        self.epoch = epoch
+        self.players = Roster()
+        self.connections: set[Connection] = set()
+        self.match = Match(package, self.players, tap)
+        self.scores = Scores(self.match)
+        self.votes = Votes(self.match)
+        self.seq = 0
+        self.clock_skew_ms = 0
+        self.frozen = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._simulated_until = self._frame_due = self._ping_due = 0.0
+
+    @property
+    def full(self) -> bool:
+        return len(self.players.guests()) >= self.options.size and not self.tap.admits_all
+
+    def server_time(self) -> int:
+        return int(time.time() * 1000) + self.clock_skew_ms
+
+    def admit(self, name: str, model: str) -> Player:
+        if not self.players.guests():
+            self.match.change_map(self.match.map_name)
+        player = self.players.add(name, self.match.entry_team, model)
+        player.acted_at = time.monotonic()
+        self._wake()
+        return player
+
+    def remove(self, player: Player) -> None:
+        if self.players.get(player.id) is player:
+            del self.players[player.id]
+            self.match.arena.remove(player.id)
+            self.players.tell("s:6", player.name)
+
+    def freeze(self) -> None:
+        self.frozen = True
+
+    def thaw(self) -> None:
+        self.frozen = False
+        for player in self.players.guests():
+            player.dropped_at = time.monotonic()
+        self._wake()
+
+    def advance(self) -> None:
+        """Steps the world up to now.
+
+        The loop wakes only to send a frame. Calling this before applying an input gives that
+        input the same step as a loop that woke for every one.
+        """
+        now = time.monotonic()
+        self._simulated_until = max(self._simulated_until, now - LONGEST_CATCH_UP)
+        while not self.frozen and self._simulated_until + STEP <= now:
+            self._simulated_until += STEP
+            self.match.arena.step()
+
+    def watch_next(self, player: Player, offset: int) -> None:
+        if ids := list(self.match.arena.tanks):
+            index = ids.index(player.watched) + offset if player.watched in ids else 0
+            player.watched, player.camera_reset = ids[index % len(ids)], True
+
+    def _wake(self) -> None:
+        if self._timer is None:
+            self._simulated_until = self._frame_due = time.monotonic()
+            self._schedule()
+
+    def _schedule(self) -> None:
+        now = time.monotonic()
+        if now - self._frame_due > LONGEST_CATCH_UP:
+            self._frame_due = now
+        self._frame_due += 1 / self.tap.frame_rate
+        self._timer = asyncio.get_running_loop().call_later(self._frame_due - now, self._tick)
+
+    def _tick(self) -> None:
+        self._timer = None
+        if self.frozen or not self.players.guests():
+            return
+        self._schedule()
+        now = time.monotonic()
+        self.advance()
+        self.match.arena.settle(min(1 / self.tap.frame_rate, LONGEST_CATCH_UP))
+        self._send_frames()
+        self.scores.update()
+        self.match.update(now)
+        self.votes.update(now)
+        if now >= self._ping_due:
+            self._ping_due = now + self.options.ping_interval
+            for player in self.players.guests():
+                self._check_on(player, now)
+
+    def _send_frames(self) -> None:
+        self.seq += 1
+        server_time, tanks = self.server_time(), self.match.arena.tanks
+        blocks, has_events = self.match.arena.take_blocks()
+        body = write_body(blocks, SCHEMA)
+        for player in self.players.ready():
+            own = tanks.get(player.id)
+            if not own and player.watched not in tanks:
+                self.watch_next(player, 0)
+            followed = own or (None if player.watched is None else tanks.get(player.watched))
+            header = write_header(
+                self.seq,
+                server_time,
+                followed.position if followed else (0, 0),
+                player.camera_reset,
+                player.shake,
+                (own.id, own.input_seq, own.state) if own else None,
+            )
+            reliable = has_events or player.camera_reset or bool(player.shake)
+            player.camera_reset, player.shake = False, ""
+            player.send(HostPort.FRAME, header + body, reliable)
+            self.match.update_panel(player)
+
+    def _check_on(self, player: Player, now: float) -> None:
+        playing = player.ready and player.team != SPECTATORS
+        if player.connection is None:
+            if now - player.dropped_at >= self.options.hold_time:
+                self.remove(player)
+        elif player.missed_pings >= MOST_MISSED_PINGS:
+            player.connection.kick(KICK_PINGS)
+        elif (player.latency or 0) > MOST_LATENCY_MS:
+            player.connection.kick(KICK_LATENCY)
+        elif playing and now - player.acted_at > self.options.idle_time:
+            player.connection.kick(KICK_IDLE)
+        else:
+            player.ping_id += 1
+            player.pinged_at = now
+            player.missed_pings += 1
+            player.send(HostPort.PING, player.ping_id, reliable=False)

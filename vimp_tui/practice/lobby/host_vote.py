@@ -1,0 +1,93 @@
+"""The members' vote to change a room's host. The lobby counts it, one vote per account."""
+
+import asyncio
+import secrets
+import time
+from dataclasses import dataclass
+
+from vimp_tui.practice.lobby import tasks
+from vimp_tui.practice.lobby.room import Member, Room
+
+DURATION = 15
+COOLDOWN = 120
+HANDOFF_SECONDS = 0.5
+
+
+@dataclass
+class _Ballot:
+    id: str
+    answers: dict[str, str | None]  # by account
+    timer: asyncio.TimerHandle
+
+
+class HostVote:
+    def __init__(self, room: Room) -> None:
+        self.room = room
+        self._ballot: _Ballot | None = None
+        self._last_start = float("-inf")
+
+    def start(self, member: Member) -> None:
+        room = self.room
+        if refusal := self._refusal(member):
+            member.send("error", re="host_vote_start", roomId=room.id, **refusal)
+            return
+        self._last_start = time.monotonic()
+        voters = [other for other in room.members.values() if self._may_vote(other)]
+        timer = asyncio.get_running_loop().call_later(DURATION, self.count, True)
+        answers = {voter.account: None for voter in voters} | {member.account: "yes"}
+        self._ballot = _Ballot(secrets.token_hex(8), answers, timer)
+        terms = {
+            "roomId": room.id,
+            "voteId": self._ballot.id,
+            "endsAt": int((time.time() + DURATION) * 1000),
+            "durationMs": DURATION * 1000,
+            "eligibleCount": len(answers),
+        }
+        for voter in voters:
+            if voter is not member:
+                voter.send("host_vote", initiatorNick=member.nick, **terms)
+        member.send("host_vote_started", **terms)
+        self.count()
+
+    def answer(self, member: Member, vote_id: object, value: str) -> None:
+        ballot = self._ballot
+        if ballot and ballot.id == vote_id and member.account in ballot.answers:
+            ballot.answers[member.account] = value
+            member.send("host_vote_accepted", roomId=self.room.id, voteId=vote_id)
+            self.count()
+
+    def count(self, final: bool = False, cancel: bool = False) -> None:
+        """Ends the vote as soon as its result is certain. Silence counts as no."""
+        if not (ballot := self._ballot):
+            return
+        present = {member.account for member in self.room.members.values()}
+        answers = [answer for account, answer in ballot.answers.items() if account in present]
+        yes, half = answers.count("yes"), len(answers) / 2
+        cancelled = cancel or not answers
+        passed = yes > half and not cancelled
+        if not (passed or cancelled or final or yes + answers.count(None) <= half):
+            return
+        ballot.timer.cancel()
+        self._ballot = None
+        result = {"passed": passed, "yes": yes, "no": len(answers) - yes}
+        result |= {"cancelled": True} if cancelled else {}
+        self.room.broadcast(
+            "host_vote_result", voteId=ballot.id, eligibleCount=len(answers), **result
+        )
+        if passed:
+            tasks.start(self.room.migrate("planned", "vote", HANDOFF_SECONDS))
+
+    def _may_vote(self, member: Member) -> bool:
+        return time.monotonic() - member.joined_at >= self.room.host.options.voter_age
+
+    def _refusal(self, member: Member) -> dict[str, str] | None:
+        objections = {
+            "migrating": self.room.status != "online",
+            "tooNew": not self._may_vote(member),
+            "active": self._ballot is not None,
+            "roomCooldown": time.monotonic() - self._last_start < COOLDOWN,
+        }
+        for reason, holds in objections.items():
+            if holds:
+                return {"code": "voteRejected", "reason": reason}
+        return None if self.room.host.options.successor else {"code": "noSuccessor"}

@@ -1,0 +1,96 @@
+"""The host's end of a WebRTC link."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from aiortc import RTCDataChannel, RTCSessionDescription
+from aiortc.sdp import candidate_from_sdp
+
+from vimp_tui.net import ice
+from vimp_tui.practice.host.connection import Connection
+from vimp_tui.practice.host.wire import MOST_BACKLOG
+from vimp_tui.practice.lobby import tasks
+
+OPEN_SECONDS = 30
+# Time for a last message, such as the reason for a kick, to arrive before the abort does.
+LINGER_SECONDS = 0.3
+
+
+class Peer:
+    """Calls `on_open` when both of the guest's channels are there."""
+
+    def __init__(self, on_open: Callable[["Peer"], Connection | None]) -> None:
+        self.closed = False
+        self._on_open = on_open
+        self._connection: Connection | None = None
+        self._channels: dict[str, RTCDataChannel] = {}
+        self._peer = ice.new_peer()
+        self._peer.on("datachannel", self._add_channel)
+        self._peer.on("connectionstatechange", self._check_state)
+        self._deadline = asyncio.get_running_loop().call_later(OPEN_SECONDS, self.close, None)
+
+    async def answer(self, offer: str, address: str) -> tuple[str, list[dict[str, Any]]]:
+        """Gives the answer and its candidates apart, since a browser trickles them."""
+        await self._peer.setRemoteDescription(RTCSessionDescription(offer, "offer"))
+        with ice.gathering([address]):
+            await self._peer.setLocalDescription(await self._peer.createAnswer())
+        lines = self._peer.localDescription.sdp.splitlines(keepends=True)
+        mid = self._peer.sctp.mid if self._peer.sctp else "0"
+        candidates = [
+            {"candidate": line[2:].strip(), "sdpMid": mid, "sdpMLineIndex": 0}
+            for line in lines
+            if line.startswith("a=candidate:")
+        ]
+        kept = (ln for ln in lines if not ln.startswith(("a=candidate:", "a=end-of-candidates")))
+        return "".join(kept), candidates
+
+    async def add_candidate(self, text: str) -> None:
+        candidate = candidate_from_sdp(text.removeprefix("candidate:"))
+        candidate.sdpMLineIndex = 0
+        # Resolving such a name takes a second, and the link forms without it.
+        if not candidate.ip.endswith(".local"):
+            await self._peer.addIceCandidate(candidate)
+
+    def send(self, data: str | bytes, reliable: bool) -> None:
+        channel = self._channels["meta" if reliable else "state"]
+        if channel.readyState == "open" and (reliable or channel.bufferedAmount <= MOST_BACKLOG):
+            channel.send(data)
+
+    def close(self, code: int | None) -> None:
+        if not self.closed:
+            self.closed = True
+            self._deadline.cancel()
+            tasks.start(self._close())
+
+    async def _close(self) -> None:
+        meta = self._channels.get("meta")
+        for _ in range(10):
+            waiting = meta and meta.readyState == "open" and meta.bufferedAmount
+            await asyncio.sleep(LINGER_SECONDS)
+            if not waiting:
+                break
+        await ice.close_peer(self._peer)
+
+    def _add_channel(self, channel: RTCDataChannel) -> None:
+        if self.closed or self._connection or channel.label not in ("meta", "state"):
+            return
+        self._channels[channel.label] = channel
+        channel.on("message", lambda data: self._receive(data, channel.label))
+        channel.on("close", self._lost)
+        if len(self._channels) == 2:
+            self._deadline.cancel()
+            self._connection = self._on_open(self)
+
+    def _receive(self, data: str | bytes, label: str) -> None:
+        if self._connection and isinstance(data, str):
+            self._connection.receive(data, label)
+
+    def _check_state(self) -> None:
+        if self._peer.connectionState in ("failed", "closed"):
+            self._lost()
+
+    def _lost(self) -> None:
+        self.close(None)
+        if self._connection:
+            self._connection.forget()

@@ -1,0 +1,37 @@
+"""Tokens with the real auth service's claims, good only for the process that signed them."""
+
+import base64
+import hmac
+import json
+import secrets
+import time
+
+LIFETIME = 4 * 3600
+
+_SECRET = secrets.token_bytes(32)
+
+
+def issue(nick: str, lifetime: float = LIFETIME) -> str:
+    now = int(time.time())
+    header = {"alg": "HS256", "typ": "JWT"}
+    claims = {"sub": nick.lower(), "nick": nick, "iss": "vimp-auth", "iat": now}
+    parts = header, {**claims, "exp": now + int(lifetime)}
+    body = ".".join(_encode(json.dumps(part).encode()) for part in parts)
+    return f"{body}.{_signature(body)}"
+
+
+def read(token: object) -> str | None:
+    """The token's nick, unless it is forged or has expired."""
+    body, _, signature = str(token).rpartition(".")
+    if not hmac.compare_digest(signature.encode(), _signature(body).encode()):
+        return None
+    claims = json.loads(base64.urlsafe_b64decode(body.split(".")[1] + "=="))
+    return str(claims["nick"]) if claims["exp"] > time.time() else None
+
+
+def _signature(body: str) -> str:
+    return _encode(hmac.digest(_SECRET, body.encode(), "sha256"))
+
+
+def _encode(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
