@@ -1,0 +1,35 @@
+"""A terminal client and bot harness for VIMP. docs/python-api.md names the public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from vimp_tui.errors import Disconnected, JoinError, UsageError, VimpError
+
+if TYPE_CHECKING:
+    from vimp_tui.bot import Bot
+    from vimp_tui.guest import Guest, connect
+    from vimp_tui.protocol import events
+    from vimp_tui.recording import Capture
+
+__all__ = [
+    "Bot",
+    "Capture",
+    "Disconnected",
+    "Guest",
+    "JoinError",
+    "UsageError",
+    "VimpError",
+    "connect",
+    "events",
+]
+
+# Imported on first use, so that the command line starts without numpy, aiortc and wasmtime.
+_HOMES = {"Bot": "bot", "Capture": "recording", "Guest": "guest", "connect": "guest"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "events":
+        return import_module("vimp_tui.protocol.events")
+    if name in _HOMES:
+        return getattr(import_module(f"vimp_tui.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'vimp_tui' has no attribute {name!r}")

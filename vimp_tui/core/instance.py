@@ -41,6 +41,8 @@ class Instance:
         self._renew_deadline()
         try:
             self._exports = module.linker.instantiate(store, module.module).exports(store)
+            if isinstance(table := self._exports.get("__wbindgen_externrefs"), wasmtime.Table):
+                table.grow(store, 4, None)  # wasm-bindgen's undefined, null, true and false
         except (wasmtime.WasmtimeError, wasmtime.Trap) as error:
             raise self._fail(error) from error
         memory = self._exports.get("memory")

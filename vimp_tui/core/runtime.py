@@ -101,9 +101,7 @@ def _import(name: str, errors: list[str]) -> Callable[..., Any]:
         errors[:] = [_text(caller, pointer, length)]
 
     def grow_table(caller: wasmtime.Caller) -> None:
-        table = caller["__wbindgen_externrefs"]
-        if isinstance(table, wasmtime.Table):
-            table.grow(caller, 4, None)
+        """Done by `Instance` beforehand: a `Caller` cannot reach tables."""
 
     def refuse(caller: wasmtime.Caller, *arguments: object) -> None:
         raise CoreError(f"the game's core called {name}, which only a browser has")

@@ -144,12 +144,16 @@ class ChatLine(Event, frozen=True):
 
 
 class VoteOffered(Event, frozen=True):
-    """A question to answer with one of `options`, within `duration` ms if that is set."""
+    """A question to answer with one of `options`, within `duration` ms if that is set.
+
+    `from_host` is False for one that the guest opened from the menu.
+    """
 
     name: str
     title: str
     options: tuple[str, ...]
     duration: float | None
+    from_host: bool = True
 
 
 class Listed(Event, frozen=True):

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import Any
 
-from vimp_tui.errors import UsageError
+from vimp_tui.errors import ProtocolError, UsageError
 from vimp_tui.protocol import events, messages
 from vimp_tui.protocol.link import Channel
 from vimp_tui.protocol.messages import GuestPort
@@ -14,7 +14,7 @@ MAX_AIM = 1e9
 
 
 class Outbox:
-    """A `passive` outbox sends nothing: in a replay, `note` is fed what was once sent."""
+    """A `passive` outbox sends nothing: it is fed by `replay`."""
 
     def __init__(self, queue: deque[events.Event], passive: bool) -> None:
         self.messages: deque[tuple[str, Channel]] = deque()
@@ -35,7 +35,7 @@ class Outbox:
             shown = messages.encode(port, payload | dict.fromkeys(given, BLANK))
         self.messages.append((text, channel))
         self._events.append(events.Sent(now, channel, shown))
-        self.note(port, payload, now)
+        self._note(port, payload, now)
 
     def key(self, action: str, down: bool, now: float) -> None:
         self.send(GuestPort.KEYS, f"{self._seq + 1}:{'down' if down else 'up'}:{action}", now)
@@ -45,7 +45,16 @@ class Outbox:
             raise UsageError(f"cannot aim at ({x}, {y}): it is not a point of the world")
         self.send(GuestPort.KEYS, f"{self._seq + 1}:aim:{x:.2f}:{y:.2f}:{flags & 3}", now)
 
-    def note(self, port: int, payload: Any, now: float) -> None:
+    def replay(self, text: str, channel: Channel, now: float) -> None:
+        """Takes a message as if it had just been sent."""
+        port, payload = messages.decode(text)
+        self._events.append(events.Sent(now, channel, text))
+        try:
+            self._note(port, messages.parse(payload, Any, "message"), now)
+        except (AttributeError, ValueError, IndexError) as error:
+            raise ProtocolError(f"no guest of ours sends {text[:40]!r}") from error
+
+    def _note(self, port: int, payload: Any, now: float) -> None:
         if port == GuestPort.FORM:
             self.answers = {key: value for key, value in payload.items() if key != "token"}
         elif port == GuestPort.KEYS:

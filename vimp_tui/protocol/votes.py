@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import Annotated, Any
 
 import msgspec
+from msgspec.structs import replace
 
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.protocol.chat import fill
@@ -16,6 +17,7 @@ from vimp_tui.text import plain
 
 TEAM_VOTE = "teamChange"
 MAP_VOTE = "mapChange"
+HOST_VOTE = "@changeHost"  # the lobby's, like every name that starts with @
 
 Options = Annotated[list[str], msgspec.Meta(max_length=1024)]
 
@@ -31,7 +33,7 @@ class Votes:
         self._config = config
         # Votes by name: each option as it is shown, and as it must go back.
         self._offers: dict[str, dict[str, str]] = {}
-        self._awaiting: dict[str, tuple[str, VoteTemplate]] = {}
+        self._awaiting: dict[str, VoteOffered] = {}  # by the list that holds their options
 
     @property
     def menu(self) -> dict[str, str]:
@@ -40,18 +42,19 @@ class Votes:
 
     def asked(self, question: Question, at: float) -> VoteOffered | str | None:
         """The vote to show, or the name of the list that must be requested first."""
-        if (template := self._config.templates.get(question.name)) is None:
+        template = self._config.templates.get(question.name)
+        if template is None or question.name.startswith("@"):
             return None
         title = fill(template.title, question.params or ())
         options = question.values or template.options
-        return self._open(question.name, VoteTemplate(title, options, template.untimed), at)
+        return self._open(question.name, VoteTemplate(title, options, template.untimed), at, True)
 
     def start(self, name: str, at: float) -> VoteOffered | str:
         """Like `asked`, for an entry of the menu."""
         templates = dict(self._config.menu)
         if name not in templates:
             raise UsageError(unknown("vote", name, templates))
-        return self._open(name, templates[name], at)
+        return self._open(name, templates[name], at, False)
 
     def listed(
         self, options: list[str], teams: Collection[str], at: float
@@ -63,8 +66,11 @@ class Votes:
         else:
             listed = Listed(at, "maps", self._remember(MAP_VOTE, options))
         yield listed
-        if waiting := self._awaiting.pop(listed.name, None):
-            yield self._offer(*waiting, options, at)
+        if vote := self._awaiting.pop(listed.name, None):
+            yield replace(vote, at=at, options=self._remember(vote.name, options))
+
+    def offered(self, name: str) -> tuple[str, ...]:
+        return tuple(self._offers.get(name, ()))
 
     def ballot(self, name: str, option: str) -> list[str]:
         """The payload that answers a vote."""
@@ -75,18 +81,15 @@ class Votes:
             raise UsageError(unknown(what, option, self._offers[name]))
         return [name, self._offers[name][option]]
 
-    def _open(self, name: str, template: VoteTemplate, at: float) -> VoteOffered | str:
-        if template.options in ("teams", "maps"):
-            self._awaiting[str(template.options)] = name, template
-            return str(template.options)
-        options = template.options if isinstance(template.options, list) else []
-        return self._offer(name, template, options, at)
-
-    def _offer(
-        self, name: str, template: VoteTemplate, options: list[str], at: float
-    ) -> VoteOffered:
+    def _open(
+        self, name: str, template: VoteTemplate, at: float, from_host: bool
+    ) -> VoteOffered | str:
         duration = None if template.untimed else self._config.time
-        return VoteOffered(at, name, plain(template.title), self._remember(name, options), duration)
+        vote = VoteOffered(at, name, plain(template.title), (), duration, from_host)
+        if isinstance(template.options, str):
+            self._awaiting[template.options] = vote
+            return template.options
+        return replace(vote, options=self._remember(name, template.options or []))
 
     def _remember(self, name: str, options: list[str]) -> tuple[str, ...]:
         self._offers[name] = {plain(option, 80): option for option in options}

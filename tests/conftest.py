@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from vimp_tui.practice import practice_room
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    """No test reads or writes the user's settings, cache, keyring or token."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+            patch.setenv(name, os.fspath(tmp_path_factory.mktemp("home")))
+        patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        patch.delenv("VIMP_TOKEN", raising=False)
+        yield
+
+
+@pytest.fixture
+async def room():
+    """An empty practice room."""
+    async with practice_room(opponents=0, seed=1) as started:
+        yield started

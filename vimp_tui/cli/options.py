@@ -1,0 +1,112 @@
+"""The options that several commands share, and the way from a target to a server."""
+
+import functools
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import asyncclick as click
+import msgspec
+
+from vimp_tui.files import write_text
+
+if TYPE_CHECKING:
+    from vimp_tui.net.server import Server
+    from vimp_tui.world.profile import Profile
+
+Command = Callable[..., Awaitable[int | None]]
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to reach a target and who to be there."""
+
+    ca: Path | None = None
+    insecure: bool = False
+    token: str | None = field(default=None, repr=False)
+    dev_login: str | None = None
+
+    @asynccontextmanager
+    async def open(self, target: str | None, **practice: Any) -> AsyncIterator["Server"]:
+        """With no target, starts a practice room with these options for as long as it is open."""
+        async with AsyncExitStack() as stack:
+            if target is None:
+                from vimp_tui.practice import practice_room
+
+                target = (await stack.enter_async_context(practice_room(**practice))).url
+            from vimp_tui.net.server import open_server
+
+            async with open_server(target, ca=self.ca, insecure=self.insecure) as server:
+                yield server
+
+    async def token_for(self, server: "Server", name: str) -> str | None:
+        """From `--dev-login`, `--token` or `login`, in that order. Only a lobby gets one."""
+        if server.dedicated:
+            return None
+        if self.dev_login:
+            return await server.dev_login(self.dev_login, name)
+        return self.token.strip().strip("\"'") if self.token else None
+
+
+def trust_options(command: Command) -> Command:
+    """Adds `--ca` and `--insecure`, which reach the command as `access`."""
+
+    @click.option(
+        "--ca",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Trust this CA or self-signed certificate.",
+    )
+    @click.option("--insecure", is_flag=True, help="Do not verify the server's certificate.")
+    @functools.wraps(command)
+    async def with_access(**options: Any) -> int | None:
+        given = {
+            each.name: options.pop(each.name) for each in fields(Access) if each.name in options
+        }
+        return await command(access=Access(**given), **options)
+
+    return with_access
+
+
+def access_options(command: Command) -> Command:
+    """Like `trust_options`, with `--token` and `--dev-login`."""
+    token = click.option("--token", envvar="VIMP_TOKEN", show_envvar=True, help="A lobby token.")
+    dev_login = click.option(
+        "--dev-login", metavar="AUTH_URL", help="Get tokens from a development auth service."
+    )
+    return token(dev_login(trust_options(command)))
+
+
+def _read_profile(context: click.Context, option: click.Parameter, value: str | None) -> Any:
+    if value is None:
+        return None
+    from vimp_tui.world.profile import INFERRED, read_profile
+
+    profile: Profile = INFERRED if value == "infer" else read_profile(Path(value))
+    return profile
+
+
+target_argument = click.argument("target", required=False)
+room_option = click.option("--room", metavar="ID", help="The room to join. [default: the emptiest]")
+team_option = click.option("--team", help="The team to join.")
+profile_option = click.option(
+    "--profile",
+    metavar="FILE|infer",
+    callback=_read_profile,
+    help="Use this profile for the game, or infer one.",
+)
+json_option = click.option(
+    "--json", "json_file", metavar="FILE", help="Write the result as JSON; - is standard output."
+)
+
+
+def write_json(file: str, value: object) -> None:
+    """Writes the result that `--json` asked for."""
+    text = msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
+    if file == "-":
+        sys.stdout.write(text)
+    else:
+        write_text(Path(file), text)

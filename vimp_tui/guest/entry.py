@@ -1,0 +1,55 @@
+"""`connect`: from an address to a guest in the match."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from vimp_tui.errors import CoreError, JoinError
+from vimp_tui.guest.connection import Connection
+from vimp_tui.guest.player import Guest
+from vimp_tui.guest.teams import join_team
+from vimp_tui.net.server import Server, open_server
+from vimp_tui.protocol.form import Answer
+from vimp_tui.world.game import Game
+from vimp_tui.world.profile import Profile, read_profile
+
+
+async def load_game(server: Server, game_id: str, profile: Profile | None = None) -> Game:
+    """Downloads and compiles a game's core. Do this before joining: pings do not wait."""
+    manifest = await server.manifest(game_id)
+    game = Game(manifest, await server.core(manifest), profile)
+    try:
+        await asyncio.to_thread(lambda: game.module)
+    except CoreError as error:
+        raise JoinError(str(error), error.cause) from error
+    return game
+
+
+@asynccontextmanager
+async def connect(
+    target: str,
+    *,
+    name: str = "Guest",
+    team: str | None = None,
+    room: str | None = None,
+    token: str | None = None,
+    dev_login: str | None = None,
+    ca: str | Path | None = None,
+    insecure: bool = False,
+    answers: Mapping[str, Answer] | None = None,
+    profile: str | Path | None = None,
+) -> AsyncIterator[Guest]:
+    """Enters a room and joins `team`, or the smallest playing one. Leaves politely at the end."""
+    chosen_profile = read_profile(Path(profile)) if profile else None
+    async with open_server(target, ca=ca, insecure=insecure) as server:
+        chosen = await server.room(room)
+        game = await load_game(server, chosen.game, chosen_profile)
+        if server.dedicated:
+            token = None  # it has no use for one, and is not the lobby that it is for
+        elif dev_login:
+            token = await server.dev_login(dev_login, name)
+        guest = Guest(game, name, token=token, answers=answers or {})
+        async with Connection(guest, server, chosen):
+            await join_team(guest, team)
+            yield guest

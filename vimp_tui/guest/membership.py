@@ -1,0 +1,167 @@
+"""A guest's standing with a lobby: its signaling socket, and on engine 0.36 its room's news."""
+
+import asyncio
+import contextlib
+import uuid
+
+from vimp_tui.errors import Disconnected, JoinError
+from vimp_tui.guest.player import Guest
+from vimp_tui.net.server import Room, Server
+from vimp_tui.net.signaling import Signal, Signaling
+from vimp_tui.protocol import events
+from vimp_tui.protocol.chat import read_chat
+from vimp_tui.protocol.votes import HOST_VOTE
+from vimp_tui.text import plain
+
+HOST_WAIT_MS = (40_000, 120_000)
+JOIN_RETRIES_S = (1, 2, 4, 8, 8, 8, 8)
+MAX_RECONNECT_PAUSE_S = 30
+
+# Only a member that can host is ever made the host.
+_CAPS = {"canHost": False, "mobile": False, "hidden": False, "iceType": None, "fps": None}
+_VOTE_REFUSALS = {
+    "host": "v:7",
+    "roomCooldown": "v:9",
+    "userCooldown": "v:9",
+    "noSuccessor": "v:10",
+    "active": "v:11",
+}
+
+
+class Membership:
+    """`news` is set when the room's host is changing or has changed."""
+
+    def __init__(self, guest: Guest, server: Server, room: Room, source: str | None) -> None:
+        self.id = str(uuid.uuid4())
+        self.epoch = 0  # stays 0 on engine 0.14, whose rooms never change host
+        self.news = asyncio.Event()
+        self.waiting_until: float | None = None  # on the guest's clock, for a new host
+        self._guest = guest
+        self._server = server
+        self._room = room
+        self._source = source
+        self._signaling: Signaling | None = None
+        self._opening = asyncio.Lock()
+        self._keeper: asyncio.Task[None] | None = None
+        self._admitted = False
+        self._join_retries = iter(JOIN_RETRIES_S)
+        self._retry: asyncio.TimerHandle | None = None
+        self._vote_id: int | str | None = None
+        guest.on(events.Admitted, self._admit)
+        guest.to_lobby = self._command
+
+    async def signaling(self) -> Signaling:
+        """The socket, opened anew if the last one has dropped."""
+        async with self._opening:
+            if self._signaling is None or self._signaling.closed.is_set():
+                if self._signaling:
+                    await self._signaling.close()
+                self._signaling = await Signaling.open(self._server, self._source)
+                self._signaling.listeners.append(self._hear)
+                self._keeper = self._keeper or asyncio.create_task(self._keep())
+                self._join()
+            return self._signaling
+
+    def send(self, type: str, **fields: object) -> None:
+        if self._signaling:
+            self._signaling.send(type, roomId=self._room.id, **fields)
+
+    async def close(self) -> None:
+        for pending in (self._keeper, self._retry):
+            if pending:
+                pending.cancel()
+        if self._keeper:
+            await asyncio.wait([self._keeper])
+        if self._signaling:
+            await self._signaling.close()
+
+    async def _keep(self) -> None:
+        pause = 1
+        while self._signaling:
+            await self._signaling.closed.wait()
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, MAX_RECONNECT_PAUSE_S)
+            with contextlib.suppress(JoinError):
+                await self.signaling()
+                pause = 1
+
+    def _admit(self, event: events.Admitted) -> None:
+        self._admitted = True
+        self._join()
+
+    def _join(self) -> None:
+        if self._admitted:
+            self.send("join_room", memberId=self.id, token=self._guest.machine.token, caps=_CAPS)
+
+    def _hear(self, signal: Signal) -> None:
+        if signal.room_id not in (None, self._room.id):
+            return
+        match signal.type:
+            case "room_joined":
+                self.epoch = max(self.epoch, signal.epoch or 0)
+                self._join_retries = iter(JOIN_RETRIES_S)
+            case "host_migrating" if (signal.epoch or 0) > self.epoch:
+                self._migrating(signal)
+            case "host_changed" if (signal.epoch or 0) >= self.epoch:
+                self._changed(signal)
+            case "room_closed":
+                self._guest.end(Disconnected("the room closed: its host left", "room_closed"))
+            case "host_vote" | "host_vote_started" | "host_vote_accepted" | "host_vote_result":
+                self._vote_news(signal)
+            case "error":
+                self._error(signal)
+
+    def _migrating(self, signal: Signal) -> None:
+        wait = min(max(signal.wait_ms or 0, HOST_WAIT_MS[0]), HOST_WAIT_MS[1])
+        self.waiting_until = max(self.waiting_until or 0, self._guest.clock() + wait)
+        self.news.set()
+
+    def _changed(self, signal: Signal) -> None:
+        self.epoch = signal.epoch or 0
+        if signal.mode == "reclaimed" and self.waiting_until is None:
+            return  # the same host, and our link to it never dropped
+        if signal.mode == "cold":
+            self._guest.machine.session = None
+        self.waiting_until = self._vote_id = None
+        mode, reason = plain(signal.mode or "", 40), plain(signal.reason or "", 40)
+        self._guest.emit(events.HostChanged(self._guest.clock(), mode, reason))
+        self.news.set()
+
+    def _error(self, signal: Signal) -> None:
+        if signal.re == "join_room" and signal.code == "unknownRoom":
+            if pause := next(self._join_retries, None):
+                self._retry = asyncio.get_running_loop().call_later(pause, self._join)
+        elif signal.code in ("voteRejected", "noSuccessor"):
+            self._tell(_VOTE_REFUSALS.get(signal.reason or signal.code or "", "v:12"))
+
+    def _vote_news(self, signal: Signal) -> None:
+        if signal.type == "host_vote":
+            self._vote_id = signal.vote_id
+            title = f"{plain(signal.initiator_nick, 40)} wants another host"
+            now, duration = self._guest.clock(), signal.duration_ms or 15_000
+            self._guest.emit(events.VoteOffered(now, HOST_VOTE, title, ("Yes", "No"), duration))
+        elif signal.type == "host_vote_result":
+            self._vote_id = None
+            code = "v:15" if signal.cancelled else "v:13" if signal.passed else "v:14"
+            self._tell(f"{code}:{signal.yes},{signal.eligible_count}")
+        else:
+            self._tell("v:1" if signal.type == "host_vote_started" else "v:2")
+
+    def _command(self, text: str) -> bool:
+        word, _, rest = text.partition(" ")
+        if word == HOST_VOTE:
+            if self._vote_id is not None:
+                value = "yes" if rest == "Yes" else "no"
+                self.send("host_vote_answer", voteId=self._vote_id, value=value)
+        elif word.lower() == "/changehost" and self.epoch:
+            if self._signaling and not self._signaling.closed.is_set():
+                self.send("host_vote_start")
+            else:
+                self._tell("v:8")
+        else:
+            return False
+        return True
+
+    def _tell(self, code: str) -> None:
+        guest = self._guest
+        guest.emit(read_chat(code, guest.config.modules.chat.params, guest.clock()))

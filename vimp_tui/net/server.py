@@ -1,0 +1,257 @@
+"""The routes of a lobby or a dedicated server: rooms, manifests, cores and maps."""
+
+import asyncio
+import contextlib
+import hashlib
+import os
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+from urllib.parse import quote
+
+import msgspec
+from yarl import URL
+
+from vimp_tui.errors import JoinError, ProtocolError
+from vimp_tui.files import cache_dir
+from vimp_tui.net.http import Http, trust
+from vimp_tui.net.target import Target, is_loopback, parse_target
+from vimp_tui.protocol.form import NAME_RULE
+from vimp_tui.protocol.messages import parse
+from vimp_tui.text import file_name, plain
+
+T = TypeVar("T")
+
+MAX_CORE_BYTES = 32 << 20
+MAX_ROOMS = 1000
+MAX_MAPS = 256
+HOST_CHANGE_WAIT_S = 90
+_PAGE = 50
+
+
+class Room(msgspec.Struct, frozen=True):
+    """A dedicated server is one room, with the id `dedicated` and no known size."""
+
+    id: str
+    game: str
+    info: str = ""
+    players: int = 0
+    size: int | None = None
+    region: str = ""
+
+    @property
+    def full(self) -> bool:
+        return self.size is not None and self.players >= self.size
+
+
+class _Listing(msgspec.Struct, rename="camel"):
+    game_id: str
+    room_id: str | None = None
+    host_id: str = ""
+    name: str | None = None
+    info: str | None = None
+    map_name: str | None = None
+    current_players: int = 0
+    max_players: int | None = None
+    region: str | None = None
+    status: str = "online"
+
+    def room(self) -> Room:
+        info = self.info or ", ".join(filter(None, (self.name, self.map_name)))
+        id, game = plain(self.room_id or self.host_id, 64), plain(self.game_id, 64)
+        region = plain(self.region or "", 32)
+        return Room(id, game, plain(info, 80), self.current_players, self.max_players, region)
+
+
+class _Page(msgspec.Struct):
+    servers: list[_Listing]
+    total: int = 0
+
+
+class _Config(msgspec.Struct, rename="camel"):
+    mode: Literal["lobby", "dedicated"]
+    game_id: str = ""
+    ws_path: str = "/game"
+
+
+class _Entries(msgspec.Struct):
+    wasm: str
+
+
+class _MapList(msgspec.Struct):
+    names: list[str] = msgspec.field(default=[], name="list")
+
+
+class _Manifest(msgspec.Struct, rename="camel"):
+    id: str
+    entries: _Entries
+    version: str | int = ""
+    maps: _MapList = msgspec.field(default_factory=_MapList)
+    maps_base: str | None = None
+    compat: dict[str, Any] | None = None
+
+
+class Server:
+    """Made by `open_server`."""
+
+    def __init__(self, target: Target, http: Http, config: _Config) -> None:
+        self.target = target
+        self.http = http
+        self.origin = http.origin
+        self.dedicated = config.mode == "dedicated" or target.socket_path is not None
+        self.socket_path = target.socket_path or config.ws_path
+        self.loopback = is_loopback(self.origin.host)
+        self._game_id = config.game_id
+
+    async def rooms(self) -> list[Room]:
+        if self.dedicated:
+            game = self._game_id or next(iter(await self.games()), "")
+            return [Room("dedicated", plain(game, 64))]
+        rooms: dict[str, Room] = {}
+        for offset in range(0, MAX_ROOMS, _PAGE):
+            page = await self._json(f"/servers?offset={offset}&limit={_PAGE}", _Page)
+            rooms |= {room.id: room for room in map(_Listing.room, page.servers[:MAX_ROOMS])}
+            if not page.servers or len(rooms) >= min(page.total, MAX_ROOMS):
+                break
+        return list(rooms.values())
+
+    async def room(self, id: str | None = None) -> Room:
+        """The room with that id or the target's; else the emptiest, of the target's game."""
+        rooms = await self.rooms()
+        if self.dedicated:
+            return rooms[0]
+        if id := (id or self.target.room or "").strip().lower():
+            listed = next((room for room in rooms if room.id.lower() == id), None)
+            return listed or await self._unlisted_room(id)
+        game = self.target.game
+        rooms = [room for room in rooms if game in (None, room.game.lower())]
+        if not rooms:
+            of_game = f" of {game}" if game else ""
+            raise JoinError(f"{self.origin} has no room{of_game}; host one in a browser", "no_room")
+        return min(rooms, key=lambda room: (room.full, room.players))
+
+    async def games(self) -> dict[str, str]:
+        """The titles of the served games, by id."""
+        manifests = await self._json("/games/manifest.json", list[dict[str, Any]])
+        return {
+            plain(each.get("id"), 64): plain(each.get("title") or each.get("id"), 64)
+            for each in manifests
+        }
+
+    async def manifest(self, game_id: str) -> dict[str, Any]:
+        manifest = await self._json(f"/games/{quote(game_id, '')}/manifest.json", dict[str, Any])
+        compat = _typed(manifest).compat or {}
+        if compat.get("ok") is False:
+            reason = compat.get("text") or compat.get("reason") or "no reason given"
+            raise JoinError(f"this server's engine cannot run {game_id}: {reason}", "incompatible")
+        return manifest
+
+    async def core(self, manifest: dict[str, Any]) -> bytes:
+        """The game's `.wasm`, from the cache if this host has served this version before."""
+        typed = _typed(manifest)
+        url = self.http.url(typed.entries.wasm)
+        key = hashlib.sha256(f"{url.host} {url.path_qs} {typed.version}".encode()).hexdigest()
+        path = cache_dir() / "cores" / f"{file_name(typed.id)}-{key[:24]}.wasm"
+        # A development server's core changes under one name, and one on this machine is no
+        # slower than the cache.
+        cached = not self.loopback and not url.path.startswith("/@fs/")
+        if cached:
+            with contextlib.suppress(OSError):
+                return path.read_bytes()
+        wasm = await self._get(typed.entries.wasm, MAX_CORE_BYTES)
+        if cached:
+            _keep(path, wasm)
+        return wasm
+
+    async def maps(self, manifest: dict[str, Any]) -> dict[str, dict[str, Any]]:
+        """The game's maps by name, as they are served."""
+        typed = _typed(manifest)
+        base = (typed.maps_base or f"/games/{quote(typed.id, '')}/maps").rstrip("/")
+        return {
+            name: await self._json(f"{base}/{quote(name, '')}", dict[str, Any])
+            for name in typed.maps.names[:MAX_MAPS]
+        }
+
+    async def dev_login(self, auth_url: str, nick: str) -> str:
+        """A token for this lobby from a development auth service."""
+        login = parse_target(auth_url if "://" in auth_url else f"http://{auth_url}").origin
+        # The service knows a lobby on this machine by one name only.
+        lobby = self.origin.with_host("localhost") if self.loopback else self.origin
+        url = (login / "dev/login").with_query(nick=nick, returnUrl=f"{lobby}/")
+        with contextlib.suppress(ValueError, KeyError):
+            return URL(await self.http.redirect(url) or "").query["token"]
+        raise JoinError(
+            f"{login} gave no token for {nick!r}; it must be a development auth service that "
+            f"allows {lobby}, and {NAME_RULE}",
+            "token",
+        )
+
+    async def _unlisted_room(self, id: str) -> Room:
+        """Engine 0.36 lists no room that is changing its host, but has a route for each."""
+        for _ in range(HOST_CHANGE_WAIT_S):
+            try:
+                listing = await self._json(f"/rooms/{quote(id, '')}", _Listing)
+            except JoinError:
+                break
+            if listing.status == "online":
+                return listing.room()
+            await asyncio.sleep(1)
+        raise JoinError(f"{self.origin} has no room {id!r}; see `vimp-tui rooms`", "no_room")
+
+    async def _get(self, reference: str, *limit: int) -> bytes:
+        if (body := await self.http.get(reference, *limit)) is None:
+            raise JoinError(f"{self.origin} does not serve {reference}", "http")
+        return body
+
+    async def _json(self, reference: str, kind: type[T]) -> T:
+        try:
+            return parse(await self._get(reference), kind, f"answer to {reference}")
+        except ProtocolError as error:
+            raise JoinError(str(error), error.cause) from error
+
+
+def _typed(manifest: dict[str, Any]) -> _Manifest:
+    try:
+        return msgspec.convert(manifest, _Manifest)
+    except msgspec.ValidationError as error:
+        raise JoinError(f"the game's manifest is not valid: {error}", "protocol") from error
+
+
+def _keep(path: Path, data: bytes) -> None:
+    """A cache that cannot be written costs only another download."""
+    partial = path.with_suffix(f".{os.getpid()}")
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextlib.asynccontextmanager
+async def open_server(
+    target: str, *, ca: str | Path | None = None, insecure: bool = False
+) -> AsyncIterator[Server]:
+    parsed = parse_target(target)
+    http = Http(parsed.origin, trust(ca, insecure))
+    try:
+        yield Server(parsed, http, await _read_config(http, parsed))
+    finally:
+        await http.close()
+
+
+async def _read_config(http: Http, target: Target) -> _Config:
+    try:
+        body = await http.get("/config")
+    except JoinError as error:
+        if target.scheme_given or error.cause != "no_tls":
+            raise
+        http.origin = http.origin.with_scheme("http")
+        body = await http.get("/config")
+    try:
+        return parse(body or b"", _Config, "configuration")
+    except ProtocolError as error:
+        raise JoinError(
+            f"{http.origin} is not a VIMP lobby or server; check the address", "not_vimp"
+        ) from error

@@ -1,0 +1,113 @@
+"""The WebSocket to a lobby. A host knows its peers by these sockets, so each guest has its own."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from vimp_tui.errors import JoinError, ProtocolError
+from vimp_tui.net.http import TIMEOUT_S
+from vimp_tui.net.server import Server
+from vimp_tui.net.websocket import Socket
+from vimp_tui.protocol import endings
+from vimp_tui.protocol.messages import parse
+from vimp_tui.protocol.throttle import Throttle
+
+
+class IceServer(msgspec.Struct, frozen=True):
+    urls: str | list[str]
+    username: str | None = None
+    credential: str | None = None
+
+
+class Candidate(msgspec.Struct, frozen=True, rename="camel"):
+    candidate: str = ""
+    sdp_mid: str | None = None
+
+
+class Description(msgspec.Struct, frozen=True):
+    sdp: str
+
+
+class Signal(msgspec.Struct, frozen=True, rename="camel"):
+    """Any message from the lobby; each type fills only some of the fields."""
+
+    type: str
+    room_id: str | None = None
+    host_id: str | None = None
+    epoch: int | None = None
+    ice_servers: list[IceServer] = []
+    sdp: Description | None = None
+    candidate: Candidate | None = None
+    ping_id: int | str | None = None
+    code: str | None = None
+    re: str | None = None
+    reason: str | None = None
+    mode: str | None = None
+    wait_ms: float | None = None
+    vote_id: int | str | None = None
+    initiator_nick: str | None = None
+    duration_ms: float | None = None
+    passed: bool | None = None
+    cancelled: bool | None = None
+    yes: int | None = None
+    eligible_count: int | None = None
+
+
+class Signaling:
+    """Each listener hears every message. `closed` is set when the lobby is gone."""
+
+    def __init__(self, socket: Socket) -> None:
+        self.listeners: list[Callable[[Signal], None]] = []
+        self.ice_servers: list[IceServer] = []
+        self.closed = asyncio.Event()
+        self._socket = socket
+        self._welcomed = asyncio.Event()
+        self._code: int | None = None
+        self._throttle = Throttle()
+        socket.listen(self._receive, self._ended)
+
+    @classmethod
+    async def open(cls, server: Server, source: str | None = None) -> "Signaling":
+        signaling = cls(Socket(await server.http.socket("/", source)))
+        try:
+            await signaling._welcome()
+        except BaseException:
+            await signaling.close()
+            raise
+        return signaling
+
+    def send(self, type: str, **fields: Any) -> None:
+        self._socket.write(msgspec.json.encode({"type": type, **fields}).decode())
+
+    async def close(self) -> None:
+        self.closed.set()
+        await self._socket.close()
+
+    async def _welcome(self) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._welcomed.wait(), TIMEOUT_S)
+        if (ending := endings.by_close_code(self._code)).cause == "origin":
+            raise JoinError(str(ending), ending.cause)
+        if self.closed.is_set() or not self._welcomed.is_set():
+            raise JoinError("the lobby's signaling did not welcome us; try again", "signaling")
+
+    def _receive(self, data: str | bytes) -> None:
+        # Like unknown types, unreadable messages and a flood's excess are passed over.
+        try:
+            self._throttle.admit(len(data), 1000 * asyncio.get_running_loop().time())
+            signal = parse(data, Signal, "signal")
+        except ProtocolError:
+            return
+        if signal.type == "welcome":
+            self.ice_servers = signal.ice_servers
+            self._welcomed.set()
+        for listener in [*self.listeners]:
+            listener(signal)
+
+    def _ended(self, code: int | None) -> None:
+        self._code = code
+        self.closed.set()
+        self._welcomed.set()

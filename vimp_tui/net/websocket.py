@@ -1,0 +1,65 @@
+"""The link to a dedicated server, and the ordered sending that signaling shares with it."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+import aiohttp
+
+from vimp_tui.protocol.link import Channel, Receiver
+
+CLOSE_S = 2
+
+
+class Socket:
+    """A WebSocket that is written to, and read from, without awaiting."""
+
+    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+        self._socket = socket
+        self._outgoing: asyncio.Queue[str | None] = asyncio.Queue()
+        self._writer = asyncio.create_task(self._write())
+        self._reader: asyncio.Task[None] | None = None
+
+    def listen(
+        self, receive: Callable[[str | bytes], None], closed: Callable[[int | None], None]
+    ) -> None:
+        self._reader = asyncio.create_task(self._read(receive, closed))
+
+    def write(self, text: str) -> None:
+        if not self._writer.done():
+            self._outgoing.put_nowait(text)
+
+    async def close(self) -> None:
+        self._outgoing.put_nowait(None)
+        tasks = [task for task in (self._reader, self._writer) if task]
+        if self._reader:
+            self._reader.cancel()
+        try:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(CLOSE_S):
+                    await asyncio.wait(tasks)
+                    await self._socket.close()
+        finally:
+            self._writer.cancel()
+
+    async def _read(
+        self, receive: Callable[[str | bytes], None], closed: Callable[[int | None], None]
+    ) -> None:
+        async for message in self._socket:
+            if message.type is aiohttp.WSMsgType.ERROR:
+                break
+            receive(message.data)
+        closed(self._socket.close_code)
+
+    async def _write(self) -> None:
+        with contextlib.suppress(ConnectionError, aiohttp.ClientError):  # the reader reports it
+            while (text := await self._outgoing.get()) is not None:
+                await self._socket.send_str(text)
+
+
+class SocketLink(Socket):
+    def start(self, receiver: Receiver) -> None:
+        self.listen(lambda data: receiver.receive(data, "meta"), receiver.link_closed)
+
+    def send(self, text: str, channel: Channel) -> None:
+        self.write(text)

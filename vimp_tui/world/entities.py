@@ -1,0 +1,113 @@
+"""Entities as numpy columns, with the same names in every game."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+class Entity(NamedTuple):
+    """One thing in the world. `x` and `y` are its centre, a chain's head or a line's start."""
+
+    key: str
+    id: str
+    points: Floats | None  # a chain's body, head first, as rows of x and y
+    x: float
+    y: float
+    end_x: float
+    end_y: float
+    angle: float
+    gun: float  # where it shoots, in world terms like `angle`
+    vx: float
+    vy: float
+    length: float
+    width: float
+    radius: float
+    team: float  # 0 where the game has none
+    color: float
+    alive: float  # 1 or 0
+    level: float
+    value: float
+    owner: float  # an actor's id, or -1
+    age: float  # of a shot or blast, in ms
+
+    def distance_to(self, x: float, y: float) -> float:
+        return math.hypot(x - self.x, y - self.y)
+
+
+COLUMNS = {name: index for index, name in enumerate(Entity._fields[3:])}
+
+Label = tuple[str, str, Floats | None]
+
+
+class _Column:
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._index = COLUMNS[name]
+
+    def __get__(self, entities: "Entities", owner: type) -> Floats:
+        return entities.data[:, self._index]
+
+
+class Entities:
+    """A read-only set, in id order. Index it with a number, a mask or an array of indexes."""
+
+    x, y, end_x, end_y = _Column(), _Column(), _Column(), _Column()
+    angle, gun, vx, vy = _Column(), _Column(), _Column(), _Column()
+    length, width, radius = _Column(), _Column(), _Column()
+    team, color, alive, level = _Column(), _Column(), _Column(), _Column()
+    value, owner, age = _Column(), _Column(), _Column()
+
+    def __init__(
+        self,
+        labels: Sequence[Label] = (),
+        data: Floats | None = None,
+        origin: tuple[float, float] = (0, 0),
+    ) -> None:
+        self._labels = labels
+        self._origin = origin
+        self.data = np.empty((0, len(COLUMNS))) if data is None else data
+        self.data.flags.writeable = False  # the bots of one room share it
+
+    @property
+    def ids(self) -> list[str]:
+        return [label[1] for label in self._labels]
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    def __iter__(self) -> Iterator[Entity]:
+        rows = zip(self._labels, self.data.tolist(), strict=True)
+        return (Entity(*label, *row) for label, row in rows)
+
+    @overload
+    def __getitem__(self, which: int) -> Entity: ...
+    @overload
+    def __getitem__(self, which: NDArray[Any] | slice) -> "Entities": ...
+    def __getitem__(self, which: int | NDArray[Any] | slice) -> "Entity | Entities":
+        if isinstance(which, int | np.integer):
+            return Entity(*self._labels[which], *self.data[which].tolist())
+        chosen = np.arange(len(self))[which]
+        return Entities([self._labels[i] for i in chosen.tolist()], self.data[chosen], self._origin)
+
+    def get(self, id: str | None) -> Entity | None:
+        for index, label in enumerate(self._labels):
+            if label[1] == id:
+                return self[index]
+        return None
+
+    def seen_from(self, x: float, y: float) -> "Entities":
+        """The same set, with distances taken from this point."""
+        return Entities(self._labels, self.data, (x, y))
+
+    def distances(self) -> Floats:
+        return np.hypot(self.x - self._origin[0], self.y - self._origin[1])
+
+    def nearest(self) -> Entity | None:
+        return self[int(self.distances().argmin())] if self._labels else None
+
+    def within(self, radius: float) -> "Entities":
+        return self[self.distances() <= radius]

@@ -1,0 +1,24 @@
+"""A game as a guest has it: its manifest, its core and its profile."""
+
+from functools import cached_property
+from typing import Any
+
+from vimp_tui.core import CoreModule
+from vimp_tui.text import plain
+from vimp_tui.world.profile import Profile, find_profile
+
+
+class Game:
+    def __init__(
+        self, manifest: dict[str, Any], wasm: bytes, profile: Profile | None = None
+    ) -> None:
+        self.manifest = manifest
+        self.wasm = wasm
+        self.id = plain(manifest.get("id"), 64)
+        self.title = plain(manifest.get("title") or self.id, 64)
+        self.profile = profile or find_profile(self.id)
+
+    @cached_property
+    def module(self) -> CoreModule:
+        """Compiled at first use, which can take seconds: read it off the event loop first."""
+        return CoreModule(self.wasm)

@@ -1,0 +1,132 @@
+"""Profiles: what the host does not say about its game. docs/profiles.md has the format."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import field
+
+from vimp_tui.files import config_dir, read_toml
+from vimp_tui.text import file_name
+
+Role = Literal["actor", "body", "pickup", "hazard", "shot", "blast", "none"]
+Shape = Literal["box", "chain", "disc", "line"]
+Slot = Annotated[int, msgspec.Meta(ge=0, le=7)]
+
+
+class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Derived(_Section, frozen=True):
+    """A field's value, looked up in `table` if there is one, and then multiplied."""
+
+    field: str
+    times: float = 1
+    table: list[float] = []
+
+
+# A field's name, a constant, or a value derived from a field.
+Source = str | float | Derived
+
+
+class Style(_Section, frozen=True):
+    """One snapshot key. A column that is not given comes from the field of its own name."""
+
+    role: Role
+    shape: Shape = "disc"
+    glyph: Annotated[str, msgspec.Meta(pattern="^[!-~]$")] | None = None
+    points: list[str] = []  # a chain's fields: x, y, x, y…, head first
+    x: Source = "x"
+    y: Source = "y"
+    end_x: Source = "endX"
+    end_y: Source = "endY"
+    angle: Source = "angle"
+    gun: Source | None = None  # relative to `angle`
+    vx: Source = "vx"
+    vy: Source = "vy"
+    length: Source = "length"
+    width: Source = "width"
+    radius: Source = "radius"
+    team: Source = "team"
+    color: Source = "color"
+    alive: Source = "alive"
+    level: Source = "level"
+    value: Source = "value"
+    owner: Source = "owner"
+
+
+class Steering(_Section, frozen=True):
+    """A `hull` turns at rest and has a throttle; a `snake` always moves. Names are actions."""
+
+    kind: Literal["hull", "snake"] = "hull"
+    forward: str | None = None
+    back: str | None = None
+    left: str | None = None
+    right: str | None = None
+    gun_left: str | None = None
+    gun_right: str | None = None
+    gun_center: str | None = None
+    fire: str | None = None
+    boost: str | None = None
+    respawn: str | None = None
+    speed: Annotated[float, msgspec.Meta(gt=0)] = 200  # units a second
+    turn_rate: Annotated[float, msgspec.Meta(gt=0)] = 3  # radians a second
+    gun_rate: Annotated[float, msgspec.Meta(gt=0)] = 3
+    gun_limit: float = 0  # radians to either side
+    range: float = 1000
+
+
+class State(_Section, frozen=True):
+    """Where the player block's eight numbers hold what we use."""
+
+    x: Slot | None = None
+    y: Slot | None = None
+    angle: Slot | None = None
+    cos: Slot | None = None
+    sin: Slot | None = None
+    vx: Slot | None = None
+    vy: Slot | None = None
+    gun: Slot | None = None
+    alive: Slot | None = None
+
+
+class KeyHook(_Section, frozen=True):
+    """A core method to call when a key goes down. An argument of `"now"` is the time."""
+
+    call: str
+    args: list[bool | float | str] = []
+
+
+class Hooks(_Section, frozen=True):
+    """What the game's browser plugin does with its core. A method the core lacks is skipped."""
+
+    model: str = "set_model"
+    panel: str = "sync_panel"
+    keys: dict[str, KeyHook] = {}
+
+
+class Profile(_Section, frozen=True):
+    """What is left out is inferred from the game's configuration."""
+
+    version: Literal[1]
+    arena: Literal["grid", "disc"] | None = None
+    steering: Steering | None = None
+    state: State = field(default_factory=State)
+    hooks: Hooks | None = None
+    entities: dict[str, Style] = {}
+
+
+INFERRED = Profile(1)
+
+
+def read_profile(path: Path) -> Profile:
+    return read_toml(path, Profile)
+
+
+def find_profile(game_id: str) -> Profile:
+    """The user's profile for a game, else ours, else the empty one."""
+    for folder in (config_dir() / "profiles", Path(__file__).parent / "profiles"):
+        if (path := folder / f"{file_name(game_id)}.toml").is_file():
+            return read_profile(path)
+    return INFERRED

@@ -1,0 +1,111 @@
+"""One view for all the guests of a room.
+
+After the player block, a frame is the same for every guest. Maps and clears are per guest and
+carry no `seq`, so one guest leads: only its messages feed the core.
+"""
+
+import msgspec
+
+from vimp_tui.core import ClientCore
+from vimp_tui.protocol import events, frames
+from vimp_tui.world.game import Game
+from vimp_tui.world.profile import Profile
+from vimp_tui.world.state import World
+from vimp_tui.world.view import View
+
+MAX_FRAMES_BEHIND = 10
+
+_ROOM_EVENTS = (events.MapLoaded, events.FirstShot, events.Cleared, events.Resumed)
+
+
+class SharedView:
+    """Give each guest its own `seat()`. Nothing is predicted, and the camera is not set."""
+
+    def __init__(self, game: Game) -> None:
+        self.view = View(game)
+        self._seats: set[Seat] = set()
+        self._leader: Seat | None = None
+        self._seq = -1
+        self._ahead: dict[int, events.Frame] = {}  # frames that the leader has yet to get
+
+    def seat(self) -> "Seat":
+        seat = Seat(self)
+        self._seats.add(seat)
+        return seat
+
+    def _frame(self, seat: "Seat", frame: events.Frame) -> None:
+        if seat is self._leader:
+            self._ahead.pop(frame.seq, None)
+            self._push(frame)
+        elif frame.seq > self._seq or self._leader is None:
+            self._ahead.setdefault(frame.seq, frame)
+            if self._leader is None or len(self._ahead) > MAX_FRAMES_BEHIND:
+                self._lead(seat)
+
+    def _push(self, frame: events.Frame) -> None:
+        self._seq = max(self._seq, frame.seq)
+        if self._ahead:
+            self._ahead = {seq: each for seq, each in self._ahead.items() if seq > self._seq}
+        data = frames.without_player(frame)
+        self.view.apply(msgspec.structs.replace(frame, data=data, body_at=frames.HEAD.size))
+
+    def _lead(self, seat: "Seat") -> None:
+        self._leader = seat
+        terrain = self.view.terrain
+        if seat.map and (terrain is None or terrain.data.map != seat.map.map.map):
+            if not seat.map.bare:
+                self.view.apply(events.Cleared(seat.map.at, None))
+            self.view.apply(seat.map)
+        for _, frame in sorted(self._ahead.items()):
+            self._push(frame)
+
+    def _other(self, seat: "Seat", event: events.Event) -> None:
+        if isinstance(event, events.Configured):
+            # The first guest, or one that enters afresh because the room has begun again.
+            if self.view.core is None or seat is self._leader:
+                self._leader, self._seq, self._ahead = seat, -1, {}
+                self.view.apply(event)
+        elif seat is self._leader:
+            if isinstance(event, events.Resumed):
+                self._seq = -1
+            self.view.apply(event)
+        elif isinstance(event, events.MapLoaded) and self.view.terrain is None:
+            self.view.apply(event)  # this guest may be in before the leader
+
+    def _vacate(self, seat: "Seat") -> None:
+        self._seats.discard(seat)
+        if seat is self._leader:
+            self._leader = None
+        if not self._seats:
+            self.view.close()
+
+
+class Seat:
+    """One guest's place in a shared view."""
+
+    def __init__(self, shared: SharedView) -> None:
+        self.shared = shared
+        self.map: events.MapLoaded | None = None
+
+    @property
+    def profile(self) -> Profile:
+        return self.shared.view.profile
+
+    @property
+    def core(self) -> ClientCore | None:
+        """None: this guest has no core of its own."""
+        return None
+
+    def apply(self, event: events.Event) -> None:
+        if type(event) is events.Frame:
+            self.shared._frame(self, event)
+        elif isinstance(event, (events.Configured, *_ROOM_EVENTS)):
+            if isinstance(event, events.MapLoaded):
+                self.map = event
+            self.shared._other(self, event)
+
+    def look(self, now: float) -> World:
+        return self.shared.view.look(now)
+
+    def close(self) -> None:
+        self.shared._vacate(self)

@@ -1,0 +1,157 @@
+"""The world at one moment, as a value. Its parts are built when they are first read."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from vimp_tui.protocol.schema import Block, Schema
+from vimp_tui.world.entities import COLUMNS, Entities, Floats, Label
+from vimp_tui.world.profile import Derived, Profile, Role, Source, Style
+from vimp_tui.world.terrain import Terrain
+
+Row = Sequence[float | None]
+
+# Anything larger is not a place in any map, and would overflow the arithmetic downstream.
+MAX_VALUE = 1e12
+
+_ABSENT = {"alive": 1.0, "value": 1.0, "owner": -1.0}
+
+
+class Effect(NamedTuple):
+    """A row of a `list16` key, such as a shot, and when it was first shown."""
+
+    key: str
+    row: Row
+    at: float
+
+
+class Table(NamedTuple):
+    """The rows of one snapshot key, with the game's own field names."""
+
+    ids: list[str]
+    rows: Floats
+    block: Block
+
+    def column(self, field: str) -> Floats:
+        return self.rows[:, self.block.columns[field]]
+
+
+class World:
+    def __init__(
+        self,
+        time: float,
+        schema: Schema,
+        profile: Profile,
+        terrain: Terrain | None = None,
+        camera: tuple[float, float] = (0, 0),
+        rows: Mapping[str, Mapping[str, Row]] | None = None,
+        effects: Sequence[Effect] = (),
+    ) -> None:
+        self.time = time
+        self.schema = schema
+        self.profile = profile
+        self.terrain = terrain
+        self.camera = camera
+        self._rows = rows or {}
+        self._effects = effects
+
+    def table(self, key: str) -> Table:
+        """Rows in id order, or for a `list16` key the recent ones, oldest first."""
+        block = self.schema[key]
+        if block.kind == "list16":
+            rows = [effect.row for effect in self._effects if effect.key == key]
+            ids = list(map(str, range(len(rows))))
+        else:
+            by_id = self._rows.get(key, {})
+            ids = sorted(sorted(by_id), key=len)
+            rows = [by_id[id] for id in ids]
+        return Table(ids, np.array(rows, float).reshape(len(rows), len(block.fields)), block)
+
+    @cached_property
+    def actors(self) -> Entities:
+        return self._with_role("actor")
+
+    @cached_property
+    def bodies(self) -> Entities:
+        return self._with_role("body")
+
+    @cached_property
+    def pickups(self) -> Entities:
+        return self._with_role("pickup")
+
+    @cached_property
+    def hazards(self) -> Entities:
+        return self._with_role("hazard")
+
+    @cached_property
+    def shots(self) -> Entities:
+        return self._with_role("shot")
+
+    @cached_property
+    def blasts(self) -> Entities:
+        return self._with_role("blast")
+
+    def _with_role(self, role: Role) -> Entities:
+        labels: list[Label] = []
+        parts = []
+        for key, style in self.profile.entities.items():
+            if style.role != role or not (table := self.table(key)).ids:
+                continue
+            table.rows[~(np.abs(table.rows) <= MAX_VALUE)] = 0  # NaN too; the checks report it
+            points = _points(table, style)
+            parts.append(self._columns(key, table, style, points))
+            chains = [None] * len(table.ids) if points is None else points
+            labels += [(key, id, chain) for id, chain in zip(table.ids, chains, strict=True)]
+        return Entities(labels, np.concatenate(parts)) if parts else Entities()
+
+    def _columns(self, key: str, table: Table, style: Style, points: Floats | None) -> Floats:
+        data = np.zeros((len(table.ids), len(COLUMNS)))
+        column = dict(zip(COLUMNS, data.T, strict=True))
+        for name, values in column.items():
+            values[:] = _values(table, getattr(style, name, None), _ABSENT.get(name, 0.0))
+        column["alive"][:] = column["alive"] > 0
+        column["gun"] += column["angle"]
+        if points is not None:
+            column["x"][:], column["y"][:] = points[:, 0].T
+        if table.block.kind == "list16":
+            column["age"][:] = [self.time - each.at for each in self._effects if each.key == key]
+        if self.terrain and key == self.terrain.data.set_id:
+            _place_bodies(column, [self.terrain.body_sizes.get(id, (0, 0)) for id in table.ids])
+        if style.shape == "box":
+            column["radius"][:] = np.hypot(column["length"], column["width"]) / 2
+        else:
+            column["length"][:] = column["width"][:] = 2 * column["radius"]
+        return data
+
+
+def _values(table: Table, source: Source | None, absent: float) -> Floats | float:
+    if isinstance(source, int | float):
+        return source
+    field = source.field if isinstance(source, Derived) else source
+    if field is None or field not in table.block.columns:
+        return absent
+    values = table.column(field)
+    if not isinstance(source, Derived):
+        return values
+    if source.table:
+        values = np.take(source.table, values.astype(int), mode="clip")
+    return values * source.times
+
+
+def _points(table: Table, style: Style) -> Floats | None:
+    columns = [table.block.columns[name] for name in style.points if name in table.block.columns]
+    if not columns or len(columns) % 2:
+        return None
+    points = table.rows[:, columns].reshape(len(table.ids), -1, 2)
+    points.flags.writeable = False
+    return points
+
+
+def _place_bodies(column: dict[str, Floats], sizes: list[tuple[float, float]]) -> None:
+    """A map body's size is in the map, and its row holds the corner that it turns about."""
+    length, width = column["length"][:], column["width"][:] = np.array(sizes, float).T
+    cos, sin = np.cos(column["angle"]), np.sin(column["angle"])
+    column["x"] += (length * cos - width * sin) / 2
+    column["y"] += (length * sin + width * cos) / 2
