@@ -5,11 +5,11 @@ import contextlib
 from collections.abc import Sequence
 from functools import partial
 
-from aiortc import RTCIceServer, RTCPeerConnection, RTCSessionDescription
+from aiortc import RTCDataChannel, RTCIceServer, RTCPeerConnection, RTCSessionDescription
 from aiortc.sdp import candidate_from_sdp
 
 from vimp_tui.errors import JoinError
-from vimp_tui.net import ice
+from vimp_tui.net import ice, shortpath
 from vimp_tui.net.signaling import Candidate, IceServer, Signal, Signaling
 from vimp_tui.protocol.link import Channel, Receiver
 
@@ -24,10 +24,11 @@ class PeerLink:
         self.peer: RTCPeerConnection = ice.new_peer(
             RTCIceServer(each.urls, each.username, each.credential) for each in ice_servers
         )
-        self.channels = {
+        self.channels: dict[Channel, RTCDataChannel] = {
             "meta": self.peer.createDataChannel("meta"),
             "state": self.peer.createDataChannel("state", ordered=False, maxRetransmits=0),
         }
+        self.short_path = shortpath.install(self.peer)
         self.settled = asyncio.Event()  # both channels have opened, or the link has ended
         self.was_open = False
         self._receiver: Receiver | None = None
@@ -46,6 +47,12 @@ class PeerLink:
             self._receive(data, channel)
         if self._ended:
             receiver.link_closed(None)
+        elif self.short_path:
+            self.short_path.receivers = {
+                channel.id: partial(receiver.receive, channel=name)
+                for name, channel in self.channels.items()
+                if channel.id is not None
+            }
 
     def send(self, text: str, channel: Channel) -> None:
         if self.channels[channel].readyState == "open":
@@ -53,6 +60,8 @@ class PeerLink:
 
     async def close(self) -> None:
         self._receiver = None
+        if self.short_path:
+            self.short_path.receivers.clear()
         try:
             # Closing drops what is queued, and a LEAVE that is lost holds the slot.
             with contextlib.suppress(TimeoutError):

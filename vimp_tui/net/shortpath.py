@@ -1,0 +1,324 @@
+"""A short way from a UDP datagram to a data channel's message, under aiortc.
+
+aiortc passes each datagram through a queue, a task and several layers of objects, and answers each
+with a SACK. Here a datagram is decrypted in the socket's own callback, and this module is SCTP's
+whole receiving half (RFC 9260 part 6, RFC 3758): DATA, FORWARD TSN and the SACKs for them.
+Handshakes, sending, congestion control and all other chunks stay with aiortc.
+
+Owning that half also avoids two faults of aiortc 1.17: it loses a whole unordered message that
+follows an incomplete one, and stops acknowledging if TSNs wrap around while one is missing.
+
+`VIMP_SHORT_PATH=0` turns it off. It uses private names of aiortc, aioice and pyOpenSSL.
+"""
+
+import asyncio
+import contextlib
+import os
+import struct
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from aiortc import RTCPeerConnection
+from aiortc import rtcsctptransport as sctp
+from google_crc32c import value as crc32c
+from OpenSSL._util import ffi, lib
+
+ACK_DELAY_S = 0.2
+WINDOW_BYTES = 1 << 20
+MAX_HELD_BYTES = 4 << 20
+MAX_HELD_CHUNKS = 4096
+MAX_GAPS = 128  # so that a SACK fits one packet
+
+_DATA, _SACK, _FORWARD_TSN = 0, 3, 192
+_LAST, _FIRST, _UNORDERED, _ACK_NOW = 1, 2, 4, 8
+_WHOLE = _FIRST | _LAST
+
+_COMMON = struct.Struct("!HHL")
+_CHUNK = struct.Struct("!BBH")
+_DATA_HEAD = struct.Struct("!LHHL")
+_SACK_HEAD = struct.Struct("!BBHLLHH")
+_NO_CHECKSUM = bytes(4)
+
+_BUFFER_BYTES = 1 << 14  # the most that a DTLS record holds
+_RECORD_OVERHEAD = 40  # more than one record adds, and less than two do
+
+Deliver = Callable[[str | bytes], None]
+
+
+def install(peer: RTCPeerConnection) -> "ShortPath | None":
+    """Call it after `createDataChannel`, and before the peer connects."""
+    return None if os.environ.get("VIMP_SHORT_PATH") == "0" else ShortPath(peer.sctp)
+
+
+class ShortPath:
+    """Messages of the streams in `receivers` go there; all others are emitted by their channels."""
+
+    def __init__(self, transport: Any) -> None:
+        self.receivers: dict[int, Deliver] = {}
+        self.datagrams = 0  # that came the short way
+        self._sctp = transport
+        self._dtls = transport.transport
+        self._loop = asyncio.get_running_loop()
+        self._buffer = ffi.new("char[]", _BUFFER_BYTES)
+        self._bytes = ffi.buffer(self._buffer)
+        # TSNs are counted on from the first without wrapping, so that they compare as numbers.
+        self._cumulative = -1
+        self._ahead: set[int] = set()
+        self._duplicates: list[int] = []
+        self._fragments: dict[int, tuple[int, bytes]] = {}
+        self._next_in_order: dict[int, int] = {}
+        self._out_of_order: dict[tuple[int, int], tuple[int, bytes]] = {}
+        self._held_bytes = 0
+        self._unacknowledged = 0
+        self._ack_timer: asyncio.TimerHandle | None = None
+        self._pair: Any = None
+        transport._handle_data = self._packet_from_aiortc
+
+    # DTLS
+
+    async def _packet_from_aiortc(self, packet: bytes) -> None:
+        """The first packet, and any that come by a pair of addresses we have not tapped."""
+        pair = self._dtls.transport._connection._nominated.get(1)
+        if pair is not None and pair is not self._pair:
+            self._tap(pair)
+        self._packet(packet)
+
+    def _tap(self, pair: Any) -> None:
+        self._pair = pair
+        connection, protocol = self._dtls._ssl, pair.protocol
+        ssl, into_ssl = connection._ssl, connection._into_ssl
+        buffer, plain, packet = self._buffer, self._bytes, self._packet
+        host, port = pair.remote_addr
+        long_way = type(protocol).datagram_received
+
+        def datagram_received(data: bytes, address: tuple[Any, ...]) -> None:
+            if address[1] != port or address[0] != host or not data or not 19 < data[0] < 64:
+                return long_way(protocol, data, address)  # type: ignore[no-any-return]
+            self.datagrams += 1
+            unread = len(data)
+            lib.BIO_write(into_ssl, data, unread)
+            while (size := lib.SSL_read(ssl, buffer, _BUFFER_BYTES)) > 0:
+                packet(plain[:size])
+                unread -= size
+                if unread <= _RECORD_OVERHEAD:
+                    return None
+            # An alert or a part of the handshake. aiortc's own read now finds what it meant.
+            lib.ERR_clear_error()
+            return long_way(protocol, data, address)  # type: ignore[no-any-return]
+
+        protocol.datagram_received = datagram_received
+        self._dtls._send_data = self._send_for_aiortc
+
+    async def _send_for_aiortc(self, packet: bytes) -> None:
+        self._send(packet)
+
+    def _send(self, packet: bytes) -> None:
+        connection = self._dtls._ssl
+        pair = self._dtls.transport._connection._nominated.get(1)
+        if pair is None or lib.SSL_write(connection._ssl, packet, len(packet)) <= 0:
+            lib.ERR_clear_error()  # the link has ended, and its channels will say so
+        elif (size := lib.BIO_read(connection._from_ssl, self._buffer, _BUFFER_BYTES)) > 0:
+            pair.protocol.transport.sendto(self._bytes[:size], pair.remote_addr)
+
+    # SCTP
+
+    def _packet(self, packet: bytes) -> None:
+        transport, end = self._sctp, len(packet)
+        if (
+            end < 16
+            or transport._association_state not in _RECEIVING
+            or _COMMON.unpack_from(packet)[2] != transport._local_verification_tag
+        ):
+            return self._before_association(packet)
+        if packet[8:12] != _checksum(packet[:8], packet[12:]):
+            return None
+        if self._cumulative < 0:
+            self._cumulative = transport._last_received_tsn
+        at, data_seen, urgent = 12, False, bool(self._ahead)
+        while at + 4 <= end:
+            kind, flags, length = _CHUNK.unpack_from(packet, at)
+            if length < 4 or at + length > end:
+                break
+            if kind == _DATA and length > 16:
+                self._data(
+                    flags, packet[at + 16 : at + length], *_DATA_HEAD.unpack_from(packet, at + 4)
+                )
+                data_seen = True
+                urgent = urgent or bool(flags & _ACK_NOW)
+            elif kind != _DATA:
+                self._control(kind, flags, packet[at + 4 : at + length])
+                urgent = urgent or kind == _FORWARD_TSN
+            at += length + 3 & ~3
+        self._unacknowledged += data_seen
+        if urgent or self._ahead or self._duplicates or self._unacknowledged > 1:
+            if data_seen or self._unacknowledged:
+                self._acknowledge()
+        elif data_seen:
+            self._ack_timer = self._loop.call_later(ACK_DELAY_S, self._acknowledge)
+        if transport._reconfig_deferred:
+            self._for_aiortc(transport._reset_deferred_streams())
+        return None
+
+    def _before_association(self, packet: bytes) -> None:
+        """aiortc gets each chunk that sets one up. DATA may share a packet with the last."""
+        transport = self._sctp
+        with contextlib.suppress(ValueError):
+            _, _, tag, chunks = sctp.parse_packet(packet)
+            opening = [type(chunk) for chunk in chunks] == [sctp.InitChunk]
+            if tag != (0 if opening else transport._local_verification_tag):
+                return
+            rest = []
+            for chunk in chunks:
+                if opening or transport._association_state not in _RECEIVING:
+                    self._for_aiortc(transport._receive_chunk(chunk))
+                else:
+                    rest.append(bytes(chunk))
+            if body := b"".join(rest):
+                self._packet(packet[:8] + _checksum(packet[:8], body) + body)
+
+    def _control(self, kind: int, flags: int, body: bytes) -> None:
+        try:
+            chunk = sctp.CHUNK_TYPES[kind](flags=flags, body=body)
+        except (KeyError, ValueError, struct.error):
+            return
+        if isinstance(chunk, sctp.ForwardTsnChunk):
+            self._forward(chunk)
+        else:
+            self._for_aiortc(self._sctp._receive_chunk(chunk))
+
+    def _for_aiortc(self, handling: Coroutine[Any, Any, None]) -> None:
+        """aiortc's handlers are coroutines that never wait, so they run in order with ours."""
+        if self._cumulative >= 0:
+            self._sctp._last_received_tsn = self._cumulative & 0xFFFFFFFF
+        with contextlib.suppress(StopIteration, ConnectionError):
+            handling.send(None)
+            raise RuntimeError("aiortc waited while it handled a chunk")
+
+    def _data(self, flags: int, data: bytes, tsn: int, stream: int, order: int, ppid: int) -> None:
+        distance = tsn - self._cumulative & 0xFFFFFFFF
+        number = self._cumulative + distance
+        if distance == 1:
+            self._cumulative = number
+            if self._ahead:
+                self._catch_up()
+        elif 1 < distance <= 0xFFFF and number not in self._ahead:
+            self._ahead.add(number)
+        else:
+            self._duplicates.append(tsn)  # or too far ahead for a SACK to name
+            return
+        if flags & _WHOLE != _WHOLE:
+            self._fragments[number] = flags, data
+            self._hold(len(data))
+            if not (flags & _LAST or number + 1 in self._fragments):
+                return
+            if not (data := self._assemble(number)):
+                return
+        if flags & _UNORDERED:
+            self._deliver(stream, ppid, data)
+        elif order == self._next_in_order.get(stream, 0):
+            self._next_in_order[stream] = order + 1 & 0xFFFF
+            self._deliver(stream, ppid, data)
+            if self._out_of_order:
+                self._release(stream)
+        else:
+            self._out_of_order[stream, order] = ppid, data
+            self._hold(len(data))
+
+    def _catch_up(self) -> None:
+        while self._cumulative + 1 in self._ahead:
+            self._cumulative += 1
+            self._ahead.remove(self._cumulative)
+
+    def _assemble(self, number: int) -> bytes:
+        """The message that this fragment completes, if it does. Fragments have adjacent TSNs."""
+        fragments, first, last = self._fragments, number, number
+        try:
+            while not fragments[last][0] & _LAST:
+                last += 1
+            while not fragments[first][0] & _FIRST:
+                first -= 1
+        except KeyError:
+            return b""
+        data = b"".join([fragments.pop(each)[1] for each in range(first, last + 1)])
+        self._held_bytes -= len(data)
+        return data
+
+    def _release(self, stream: int) -> None:
+        while held := self._out_of_order.pop((stream, self._next_in_order[stream]), None):
+            self._next_in_order[stream] = self._next_in_order[stream] + 1 & 0xFFFF
+            self._held_bytes -= len(held[1])
+            self._deliver(stream, *held)
+
+    def _hold(self, size: int) -> None:
+        self._held_bytes += size
+        chunks = len(self._fragments) + len(self._out_of_order)
+        if self._held_bytes > MAX_HELD_BYTES or chunks > MAX_HELD_CHUNKS:  # far past our window
+            self._for_aiortc(self._sctp._abort())
+            self._sctp._set_state(self._sctp.State.CLOSED)
+
+    def _forward(self, chunk: sctp.ForwardTsnChunk) -> None:
+        """The host has given up on some messages."""
+        self._unacknowledged += 1
+        distance = (chunk.cumulative_tsn - self._cumulative + 2**31 & 0xFFFFFFFF) - 2**31
+        point = self._cumulative + distance
+        if distance > 0:
+            self._cumulative = point
+            self._ahead = {number for number in self._ahead if number > point}
+            self._catch_up()
+        for number in [number for number in self._fragments if number <= point]:
+            self._held_bytes -= len(self._fragments.pop(number)[1])
+        for stream, order in chunk.streams:
+            if order - self._next_in_order.get(stream, 0) & 0xFFFF < 0x8000:
+                self._next_in_order[stream] = order + 1 & 0xFFFF
+                self._release(stream)
+
+    def _deliver(self, stream: int, ppid: int, data: bytes) -> None:
+        receiver = self.receivers.get(stream)
+        if receiver and ppid == sctp.WEBRTC_BINARY:
+            receiver(data)
+        elif receiver and ppid == sctp.WEBRTC_STRING:
+            receiver(data.decode(errors="replace"))
+        else:
+            self._for_aiortc(self._sctp._data_channel_receive(stream, ppid, data))
+
+    def _acknowledge(self) -> None:
+        if self._ack_timer:
+            self._ack_timer.cancel()
+            self._ack_timer = None
+        self._unacknowledged = 0
+        transport = self._sctp
+        if transport._association_state not in _RECEIVING:
+            return
+        gaps, duplicates, details = [], self._duplicates[:16], b""
+        if self._ahead or duplicates:
+            gaps = _runs(sorted(number - self._cumulative for number in self._ahead))
+            details = struct.pack(f"!{len(gaps)}H{len(duplicates)}L", *gaps, *duplicates)
+            self._duplicates.clear()
+        window = max(0, WINDOW_BYTES - self._held_bytes)
+        counts = len(gaps) // 2, len(duplicates)
+        cumulative = self._cumulative & 0xFFFFFFFF
+        body = _SACK_HEAD.pack(_SACK, 0, 16 + len(details), cumulative, window, *counts) + details
+        head = _COMMON.pack(
+            transport._local_port, transport._remote_port, transport._remote_verification_tag
+        )
+        self._send(head + _checksum(head, body) + body)
+
+
+_STATE = sctp.RTCSctpTransport.State
+_RECEIVING = _STATE.ESTABLISHED, _STATE.SHUTDOWN_PENDING, _STATE.SHUTDOWN_SENT
+
+
+def _checksum(head: bytes, body: bytes) -> bytes:
+    checksum: int = crc32c(head + _NO_CHECKSUM + body)
+    return checksum.to_bytes(4, "little")
+
+
+def _runs(offsets: list[int]) -> list[int]:
+    """The first and last of each run of consecutive numbers."""
+    edges: list[int] = []
+    for offset in offsets:
+        if edges and edges[-1] == offset - 1:
+            edges[-1] = offset
+        else:
+            edges += offset, offset
+    return edges[: 2 * MAX_GAPS]
