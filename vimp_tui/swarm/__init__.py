@@ -1,0 +1,1 @@
+"""Many bots, and a verdict on the server that they played on."""

@@ -1,0 +1,159 @@
+"""A run's result. Encoded, it is the JSON that `--json` writes: fields may be added, never changed.
+
+Every `at` is seconds since the run began. Text is free of control characters, but not of markup.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+VERSION = 1
+
+Status = Literal["pass", "fail", "skip"]
+Verdict = Literal["running", "passed", "failed", "unreachable", "inconclusive", "interrupted"]
+
+EXIT_CODES: dict[Verdict, int] = {
+    "passed": 0,
+    "failed": 1,
+    "unreachable": 3,
+    "inconclusive": 4,
+    "interrupted": 130,
+}
+
+
+class Bots(Struct):
+    """Each bot counts once. It has `failed` if it could not join, or was kicked or dropped."""
+
+    started: int = 0
+    joined: int = 0
+    failed: int = 0
+
+
+class Frames(Struct):
+    """Of all bots over the whole run, warm-up included."""
+
+    received: int = 0
+    bytes: int = 0
+    lost: int = 0
+    late: int = 0
+
+
+class Distribution(Struct):
+    count: int
+    min: float
+    mean: float
+    p50: float
+    p90: float
+    p95: float
+    p99: float
+    max: float
+
+
+class ThresholdResult(Struct):
+    """`name` is the expression. One that only our own lag broke is `skip` and `inconclusive`."""
+
+    name: str
+    status: Status
+    value: float | None = None
+    reason: str = ""
+    default: bool = False
+    inconclusive: bool = False
+
+
+class Failure(Struct):
+    """One breach of a check, with the last messages that the bot had received."""
+
+    at: float
+    room: str
+    bot: str
+    seq: int | None
+    value: str
+    messages: list[str] = []
+
+
+class CheckResult(Struct):
+    """A `known` fault that showed is `skip` and keeps its `failures`, the first of `count`."""
+
+    name: str
+    status: Status
+    reason: str = ""
+    known: bool = False
+    count: int = 0
+    failures: list[Failure] = []
+
+
+class Slowdown(Struct):
+    """A stretch of time in which one party was slow. `text` is a whole sentence."""
+
+    who: Literal["server", "link", "generator"]
+    room: str | None
+    at: float
+    seconds: float
+    worst_ms: float
+    text: str
+
+
+class RoomResult(Struct):
+    """`name` is unique in the run: the room's id, or a dedicated server's address."""
+
+    name: str
+    target: str
+    game: str
+    bots: int
+    frames: int
+    metrics: dict[str, Distribution]
+
+
+class BotResult(Struct):
+    """`health` is `ok`, or why the bot's breaker is open. `errors` counts by traceback."""
+
+    index: int
+    name: str
+    kind: str
+    room: str
+    state: Literal["waiting", "joining", "playing", "watching", "left", "failed"] = "waiting"
+    team: str | None = None
+    impaired: bool = False
+    joins: int = 0
+    frames: int = 0
+    ending: str | None = None
+    health: str = "ok"
+    ticks: int = 0
+    dropped_commands: int = 0
+    errors: dict[str, int] = {}
+    command_hash: str | None = None
+
+
+class Timeline(Struct):
+    """Columns of one length, named as in `metrics.SERIES`. A long run has fewer, wider points."""
+
+    at: list[float] = []
+    series: dict[str, list[float | None]] = {}
+
+
+class Result(Struct, kw_only=True):
+    """`metrics` and `counters` are named as in `metrics.METRICS`, and leave out the warm-up.
+
+    `endings` counts kicks, drops and failed joins by cause. `slow` holds the worst stretches.
+    """
+
+    version: int = VERSION
+    passed: bool
+    verdict: Verdict
+    reason: str
+    started: str
+    seconds: float = 0
+    measured_from: float | None = None
+    seed: int = 0
+    bots: Bots
+    frames: Frames
+    thresholds: list[ThresholdResult] = []
+    checks: list[CheckResult] = []
+    slow: list[Slowdown] = []
+    endings: dict[str, int] = {}
+    metrics: dict[str, Distribution] = {}
+    counters: dict[str, int] = {}
+    rooms: list[RoomResult] = []
+    roster: list[BotResult] = []
+    recordings: list[str] = []
+    timeline: Timeline
