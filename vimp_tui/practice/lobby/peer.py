@@ -1,6 +1,7 @@
 """The host's end of a WebRTC link."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,10 @@ from vimp_tui.practice.lobby import tasks
 OPEN_SECONDS = 30
 # Time for a last message, such as the reason for a kick, to arrive before the abort does.
 LINGER_SECONDS = 0.3
+
+
+def without_candidates(description: str) -> str:
+    return re.sub(r"^a=(candidate:|end-of-candidates).*\n", "", description, flags=re.MULTILINE)
 
 
 class Peer:
@@ -35,15 +40,14 @@ class Peer:
         await self._peer.setRemoteDescription(RTCSessionDescription(offer, "offer"))
         with ice.gathering([address]):
             await self._peer.setLocalDescription(await self._peer.createAnswer())
-        lines = self._peer.localDescription.sdp.splitlines(keepends=True)
+        answer = self._peer.localDescription.sdp
         mid = self._peer.sctp.mid if self._peer.sctp else "0"
         candidates = [
             {"candidate": line[2:].strip(), "sdpMid": mid, "sdpMLineIndex": 0}
-            for line in lines
+            for line in answer.splitlines()
             if line.startswith("a=candidate:")
         ]
-        kept = (ln for ln in lines if not ln.startswith(("a=candidate:", "a=end-of-candidates")))
-        return "".join(kept), candidates
+        return without_candidates(answer), candidates
 
     async def add_candidate(self, text: str) -> None:
         candidate = candidate_from_sdp(text.removeprefix("candidate:"))

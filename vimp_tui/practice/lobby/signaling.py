@@ -9,7 +9,7 @@ from typing import Any
 from vimp_tui.practice.host.connection import Connection
 from vimp_tui.practice.lobby import tokens
 from vimp_tui.practice.lobby.lobby import Lobby
-from vimp_tui.practice.lobby.peer import Peer
+from vimp_tui.practice.lobby.peer import Peer, without_candidates
 from vimp_tui.practice.lobby.room import Member, Room
 from vimp_tui.practice.lobby.socket import Socket
 
@@ -35,6 +35,11 @@ class Session:
         if self._connection and self._connection.name:
             return self._connection.name
         return self._membership[2].nick if self._membership else None
+
+    @property
+    def _hides_candidates(self) -> bool:
+        """Either side's candidates are enough for a link, so a fault must withhold both."""
+        return "ice_candidate" in self.lobby.muted
 
     def send(self, kind: str, **fields: Any) -> None:
         if kind not in self.lobby.muted:
@@ -100,6 +105,8 @@ class Session:
             self._connection.begin(resume)
             return self._connection
 
+        if self._hides_candidates:
+            offer = without_candidates(offer)
         self._peer = peer = Peer(connect)
         try:
             answer, candidates = await peer.answer(offer, self._address)
@@ -112,7 +119,7 @@ class Session:
             self.send("ice_candidate", fromId=room.id, epoch=host.epoch, candidate=candidate)
 
     async def _add_candidate(self, candidate: str) -> None:
-        if self._peer and not self._peer.closed:
+        if self._peer and not self._peer.closed and not self._hides_candidates:
             with suppress(*_UNREADABLE):
                 await self._peer.add_candidate(candidate)
 

@@ -1,0 +1,75 @@
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.practice.bare import CLOSED, DEADLINE, BareGuest
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.practice import practice_room
+
+PARENT = """
+import asyncio, sys
+from vimp_tui.practice import practice_room
+
+async def main():
+    async with practice_room() as room:
+        await room.misbehave("stall", seconds=1000)
+        print(room.pid, "aiortc" in sys.modules or "aiohttp" in sys.modules, flush=True)
+        await asyncio.Future()
+
+asyncio.run(main())
+"""
+
+
+def test_even_a_stalled_room_ends_with_its_killed_parent(tmp_path):
+    (tmp_path / "aiortc.py").write_text("raise SystemExit('a file of the user')")
+    command = [sys.executable, "-c", PARENT]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as parent:
+        pid, heavy_imports = parent.stdout.readline().split()
+        group = os.getpgid(int(pid))
+        parent.kill()
+        # The room shares its parent's stderr, so that pipe ends when both have.
+        _, errors = parent.communicate(timeout=DEADLINE)
+    assert (group, heavy_imports, errors) == (int(pid), "False", "")
+
+
+async def test_guests_are_told_when_the_room_stops():
+    async with BareGuest(None) as ann:
+        async with practice_room() as ann.room:
+            await ann.enter()
+        assert await ann.until(CLOSED) == 1001
+    assert not psutil.pid_exists(ann.room.pid)
+
+
+async def test_a_room_that_vanished_says_so():
+    async with practice_room() as room:
+        await room.misbehave("vanish")
+        await asyncio.wait_for(room.wait(), DEADLINE)
+        with pytest.raises(JoinError, match="has stopped"):
+            await room.misbehave("state")
+
+
+async def test_a_port_in_use_is_explained():
+    message = r"cannot listen on 127.0.0.1:\d+: .* another --port"
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(UsageError, match=message):
+        async with practice_room(port=taken.getsockname()[1]):
+            pass
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"size": 0}, "size"),
+        ({"mapp": "yard"}, "mapp"),
+        ({"cert": "missing.pem"}, "cannot use the certificate missing.pem"),
+    ],
+)
+async def test_a_bad_option_is_explained(options, message):
+    with pytest.raises(UsageError, match=message):
+        async with practice_room(**options):
+            pass
