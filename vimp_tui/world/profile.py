@@ -13,6 +13,11 @@ Role = Literal["actor", "body", "pickup", "hazard", "shot", "blast", "none"]
 Shape = Literal["box", "chain", "disc", "line"]
 Slot = Annotated[int, msgspec.Meta(ge=0, le=7)]
 
+MOVES = (
+    *("forward", "back", "left", "right"),
+    *("gun_left", "gun_right", "gun_center", "fire", "boost", "respawn"),
+)
+
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     pass
@@ -75,6 +80,11 @@ class Steering(_Section, frozen=True):
     gun_rate: Annotated[float, msgspec.Meta(gt=0)] = 3
     gun_limit: float = 0  # radians to either side
     range: float = 1000
+
+    @property
+    def moves(self) -> dict[str, str]:
+        """The game's actions by the names above, for those that it has."""
+        return {move: action for move in MOVES if (action := getattr(self, move))}
 
 
 class State(_Section, frozen=True):

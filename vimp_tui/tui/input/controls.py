@@ -1,0 +1,150 @@
+"""A person's hands on a guest."""
+
+from textual import events as terminal
+
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events
+from vimp_tui.tui.input.bindings import Bindings, Target
+from vimp_tui.tui.input.keys import KeyDown, KeyUp, names_of
+from vimp_tui.tui.input.keyset import COMMANDS, Keyset
+from vimp_tui.tui.input.latches import Latches
+from vimp_tui.tui.input.pointer import Pointer, ToWorld
+from vimp_tui.world.profile import Steering
+
+_REPEATING_COMMANDS = ("zoom_in", "zoom_out", "scroll_up", "scroll_down")
+
+
+class Controls:
+    """`to_world` turns a screen cell's column and row into a point of the world."""
+
+    def __init__(self, guest: Guest, keyset: Keyset, to_world: ToWorld) -> None:
+        self.guest = guest
+        self.keyset = keyset
+        self.true_releases = False
+        self._latches = Latches(guest)
+        self._pointer = Pointer(guest, to_world)
+        self._down: dict[str, str] = {}  # actions by the place of the key that holds them
+        self._alive = False
+        self._bind()
+        guest.on(events.Configured, lambda _: self._bind())
+        guest.on(events.KeysetChanged, self._new_actor)
+        guest.on(events.Interrupted, lambda _: self.release_all())
+        guest.on(events.Entered, lambda _: self.release_all())
+
+    @property
+    def clashes(self) -> list[str]:
+        """What the player should be told about keys that are not where they were wanted."""
+        return list(dict.fromkeys(line for each in self._bindings[::-1] for line in each.clashes))
+
+    def key(self, event: terminal.Key) -> str | None:
+        """Presses a game's key, or returns the name of the app's command."""
+        target = self._target(event)
+        repeat = isinstance(event, KeyDown) and event.repeat
+        self.true_releases |= isinstance(event, KeyDown) and event.ends
+        if target is None:
+            return None
+        if not target.is_command:
+            self._press(target.name, event, repeat)
+        elif target.name == "stop":
+            self.release_all()
+        elif not repeat or target.name in _REPEATING_COMMANDS:
+            return target.name
+        return None
+
+    def command(self, event: terminal.Key) -> str | None:
+        """The command that a key stands for, with nothing pressed: for use under a menu."""
+        target = self._target(event)
+        repeat = isinstance(event, KeyDown) and event.repeat
+        return target.name if target and target.is_command and not repeat else None
+
+    def key_up(self, event: KeyUp) -> None:
+        self.true_releases = True
+        action = self._down.pop(event.place, None)
+        if action and action not in self._down.values():
+            self._latches.release(action)
+
+    def mouse(self, event: terminal.MouseEvent) -> None:
+        self._pointer.mouse(event)
+
+    def tick(self, alive: bool) -> None:
+        """Call for each picture, with whether the guest has a living actor."""
+        if self._alive and not alive:
+            self.release_all()
+        self._alive = alive
+        self._pointer.tick()
+
+    def release_all(self) -> None:
+        """Call whenever keys stop reaching `key` and `key_up`."""
+        self._down.clear()
+        self._latches.release_all()
+        self._pointer.release()
+        self.guest.release_all()
+
+    def keys_for(self, name: str) -> list[str]:
+        """The keys of a command, or of an action that can be pressed now."""
+        bindings = self._bindings[self.guest.playing]
+        return bindings.keys_of(Target(name)) or bindings.keys_of(Target(name, True))
+
+    def help(self) -> dict[str, list[tuple[str, str]]]:
+        """Titled lists of keys and what they do."""
+        config = self.guest.config
+        sections = {
+            title: self._rows(playing, [Target(action) for action in config.actions[playing]])
+            for title, playing in (("Playing", True), ("Watching", False))
+        }
+        if config.takes_aim(True):
+            sections["Playing"] += [("hold click", "aim"), ("right click", "aim, as a double tap")]
+        commands = [Target(command, True) for command in COMMANDS]
+        sections["App"] = [*self._rows(self.guest.playing, commands), ("ctrl+c", "quit")]
+        return {title: rows for title, rows in sections.items() if rows}
+
+    @property
+    def advice(self) -> str:
+        """How to drive in this terminal, if that needs saying."""
+        if self.true_releases:
+            return ""
+        turns = "Tap to turn a little, hold to keep turning, add Shift to turn 45°."
+        throttle = " The throttle stays on until you press the opposite key."
+        return turns + throttle * bool(self._steering.forward)
+
+    @property
+    def _steering(self) -> Steering:
+        return self.guest.profile.steering or Steering()
+
+    def _bind(self) -> None:
+        config = self.guest.config
+        self._bindings = [Bindings(self.keyset, config, self._steering, p) for p in (False, True)]
+
+    def _rows(self, playing: bool, targets: list[Target]) -> list[tuple[str, str]]:
+        keys_of = self._bindings[playing].keys_of
+        return [(" ".join(keys), each.label) for each in targets if (keys := keys_of(each))]
+
+    def _target(self, event: terminal.Key) -> Target | None:
+        targets = self._bindings[self.guest.playing].targets
+        names = names_of(event)
+        if isinstance(event, KeyDown):
+            # Where Ctrl or Alt is a game's key, holding it must not mute the others.
+            held = {"ctrl", "alt"} & {event.place, *self._down}
+            names += (event.place,) if held else ()
+        return next((targets[name] for name in names if name in targets), None)
+
+    def _press(self, action: str, event: terminal.Key, repeat: bool) -> None:
+        guest = self.guest
+        if not guest.playing or not guest.config.is_held(action):
+            if not repeat:
+                guest.press(action)
+            return
+        if isinstance(event, KeyDown):
+            self._down[event.place] = action
+        if self.true_releases and isinstance(event, KeyDown):
+            self._latches.forget(action)
+            guest.press(action)  # a repeat too: it brings back a key held since before a menu
+        else:
+            shifted = (event.character or "").isupper() or "shift+" in event.key
+            self._latches.press(action, self._steering, shifted)
+
+    def _new_actor(self, event: events.KeysetChanged) -> None:
+        """Only a finger that is still on its key carries over to a new round."""
+        self._latches.release_all()
+        if not event.playing:
+            self.release_all()
