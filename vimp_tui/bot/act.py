@@ -1,0 +1,104 @@
+"""The commands of one tick. They are checked as they are given, and go out when it returns."""
+
+import math
+from typing import Any
+
+from vimp_tui.bot.base import Bot
+from vimp_tui.bot.frame import Frame
+from vimp_tui.errors import UsageError, unknown
+from vimp_tui.protocol.outbox import MAX_AIM
+from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE, Votes
+from vimp_tui.text import plain
+
+# A verb and its arguments, all plain values, so that their `repr` can be hashed.
+Command = tuple[Any, ...]
+Value = bool | int | float | str | None
+
+MAX_COMMANDS = 64
+
+
+class Act:
+    """An action of None does nothing, so `act.tap(frame.steering.fire)` suits any game."""
+
+    def __init__(self, bot: Bot, frame: Frame, votes: Votes) -> None:
+        self.commands: list[Command] = []
+        self.excess = 0
+        self._bot = bot
+        self._frame = frame
+        self._votes = votes
+
+    def tap(self, action: str | None) -> None:
+        """Acts once, or holds a key until the next tick. A tap in every tick keeps it down."""
+        self._key("tap", action)
+
+    def press(self, action: str | None) -> None:
+        """Holds a key until `release`."""
+        self._key("press", action)
+
+    def release(self, action: str | None) -> None:
+        self._key("release", action)
+
+    def release_all(self) -> None:
+        self._add("release_all")
+
+    def aim(self, x: float, y: float, *, pressed: bool = True, double: bool = False) -> None:
+        """Points at a place in the world, in a game that has a pointer."""
+        if not math.hypot(x, y) <= MAX_AIM:
+            raise UsageError(f"cannot aim at ({x}, {y}): it is not a point of the world")
+        self._add("aim", round(float(x), 2), round(float(y), 2), bool(pressed), bool(double))
+
+    def say(self, text: object) -> None:
+        self._add("say", plain(text))
+
+    def vote(self, name: str, option: str) -> None:
+        """Answers a `VoteOffered` with one of its options."""
+        if name != HOST_VOTE:
+            self._votes.ballot(name, option)
+        self._add("vote", str(name), str(option))
+
+    def open_vote(self, name: str) -> None:
+        """Starts a vote from the game's menu. A `VoteOffered` follows, to be answered."""
+        if name not in self._votes.menu:
+            raise UsageError(unknown("vote", name, self._votes.menu))
+        self._add("open_vote", str(name))
+
+    def join(self, team: str) -> None:
+        """Moves to one of `frame.teams`, now and after each map change."""
+        self.vote(TEAM_VOTE, team)
+
+    def emit(self, name: str, value: Value = None, text: str = "") -> None:
+        """Puts a custom event on the run's event stream."""
+        self._add("emit", plain(name, 80), _simple(value), plain(text))
+
+    def fail(self, text: str, value: Value = None) -> None:
+        """Fails the run, which goes on to its end."""
+        self._add("fail", _simple(value), plain(text))
+
+    def leave(self, *, back_in: float | None = None, abrupt: bool = False) -> None:
+        """Leaves the room, for good or for `back_in` seconds. `abrupt` can kill a 0.14 host."""
+        if back_in is not None and not 0 <= back_in < math.inf:
+            raise UsageError(f"cannot be back in {back_in} seconds")
+        self._add("leave", None if back_in is None else float(back_in), bool(abrupt))
+
+    def _key(self, verb: str, action: str | None) -> None:
+        if action is None:
+            return
+        watching, playing = self._frame.config.actions
+        if action not in playing and action not in watching:
+            raise UsageError(unknown("action", action, dict.fromkeys(playing + watching)))
+        self._add(verb, str(action))
+
+    def _add(self, *command: Any) -> None:
+        if len(self.commands) < MAX_COMMANDS:
+            self.commands.append(command)
+        else:
+            self.excess += 1
+
+
+def _simple(value: object) -> Value:
+    """`value` as JSON can hold it."""
+    if value is None or isinstance(value, bool | int):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    return plain(value)

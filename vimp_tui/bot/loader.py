@@ -1,0 +1,140 @@
+"""From a name or a file to a recipe for bots. Every mistake is found before anything connects."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple, get_origin, get_type_hints
+
+import msgspec
+
+from vimp_tui.bot.base import Bot
+from vimp_tui.bot.health import describe
+from vimp_tui.bot.watchdog import LOAD_POLLS, Hung, guarded
+from vimp_tui.errors import UsageError, unknown
+from vimp_tui.files import read_text, shipped_dir
+
+_SUFFIXES = (".py", ".json")
+
+
+class Recipe(NamedTuple):
+    """A kind of bot with its options. `load_bot(source, options)` gives it again elsewhere."""
+
+    name: str
+    source: str  # a shipped bot's name, or a path with `:Class` if that was given
+    path: Path | None  # the user's file
+    kind: type[Bot]
+    options: Mapping[str, Any]
+
+    def make(self, seed: int, index: int) -> Bot:
+        bot = self.kind()
+        vars(bot).update(self.options, seed=seed, index=index)
+        bot.init()
+        return bot
+
+
+def shipped_bots() -> dict[str, Path]:
+    paths = sorted(shipped_dir("bots").iterdir())
+    return {path.stem: path for path in paths if path.suffix in _SUFFIXES}
+
+
+def load_bot(
+    bot: str | Path | type[Bot], options: Mapping[str, Any] | None = None, base: Path = Path()
+) -> Recipe:
+    """`bot` is a shipped bot's name, a class, or a file under `base`, perhaps with `:Class`."""
+    if isinstance(bot, type):
+        name, source, path, kind = bot.__name__.lower(), bot.__qualname__, None, bot
+    elif shipped := shipped_bots().get(str(bot)):
+        name, source, path, kind = str(bot), str(bot), None, _read(shipped, "")
+    else:
+        file, _, wanted = str(bot).rpartition(".py:")
+        file, wanted = (f"{file}.py", wanted) if file else (wanted, "")
+        path = base / Path(file).expanduser()
+        if path.suffix.lower() not in _SUFFIXES:
+            raise UsageError(f"{unknown('bot', file, shipped_bots())}, or give a .py or .json file")
+        name, kind = wanted.lower() or path.stem, _read(path, wanted)
+        path = path.resolve()
+        source = f"{path}:{wanted}" if wanted else str(path)
+    _check(kind, name)
+    return Recipe(name, source, path, kind, _options(kind, name, options or {}))
+
+
+def _read(path: Path, wanted: str) -> type[Bot]:
+    if path.suffix.lower() == ".json":
+        kind: type[Bot] = import_module("vimp_tui.bot.triggers").load_triggers(path)
+        return kind
+    module = _run(path)
+    found = {
+        name: each
+        for name, each in vars(module).items()
+        if isinstance(each, type) and issubclass(each, Bot) and each.__module__ == module.__name__
+    }
+    if wanted:
+        if wanted not in found:
+            raise UsageError(f"{path}: {unknown('class', wanted, found)}")
+        return found[wanted]
+    bases = {base for each in found.values() for base in each.__mro__[1:]}
+    leaves = list(dict.fromkeys(each for each in found.values() if each not in bases))
+    if len(leaves) > 1:
+        names = ", ".join(each.__name__ for each in leaves)
+        raise UsageError(
+            f"{path} has several bots ({names}); name one, as {path}:{names.split(',')[0]}"
+        )
+    if not leaves:
+        raise UsageError(f"{path} has no bot; define a class derived from vimp_tui.Bot")
+    return leaves[0]
+
+
+def _run(path: Path) -> ModuleType:
+    """Runs the file as a module that can import those beside it, and whose classes pickle."""
+    text = read_text(path)
+    name = "vimp_bot_" + hashlib.sha256(f"{path.resolve()}\0{text}".encode()).hexdigest()[:16]
+    if name in sys.modules:
+        return sys.modules[name]
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)
+    try:
+        guarded(LOAD_POLLS, exec, compile(text, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit, Hung) as error:
+        del sys.modules[name]
+        raise UsageError(f"cannot load the bot: {describe(error)}") from error
+    return module
+
+
+def _check(kind: type[Bot], name: str) -> None:
+    """Refuses the mistakes that would otherwise make a bot that silently does nothing."""
+    for method in (kind.init, kind.tick, kind.shutdown):
+        if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
+            raise UsageError(
+                f"{method.__code__.co_filename}:{method.__code__.co_firstlineno}: "
+                f"`{method.__name__}` cannot wait; a bot that waits is a vimp_tui.Script"
+            )
+    if kind.tick is Bot.tick and hasattr(kind, "run"):
+        raise UsageError(f"the bot {name} has `run` but no `tick`; derive it from vimp_tui.Script")
+
+
+def _options(kind: type[Bot], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        hints = get_type_hints(kind, include_extras=True)
+    except NameError as error:
+        raise UsageError(f"the bot {name} has an annotation that is wrong: {error}") from error
+    hints |= get_type_hints(Bot, include_extras=True)
+    types = {
+        key: hint
+        for key, hint in hints.items()
+        if not key.startswith("_") and get_origin(hint) is not ClassVar
+    }
+    checked = {}
+    for key, value in ({"rate": kind.rate, "budget": kind.budget} | dict(given)).items():
+        if key not in types:
+            raise UsageError(f"the bot {name}: {unknown('option', key, types)}")
+        try:
+            checked[key] = msgspec.convert(value, types[key])
+        except (msgspec.ValidationError, TypeError) as error:
+            raise UsageError(f"the bot {name}: option {key!r}: {error}") from error
+    return {key: checked[key] for key in given}

@@ -1,0 +1,57 @@
+"""Turns a bot's commands into a guest's messages, within the quotas."""
+
+from collections.abc import Sequence
+
+from vimp_tui.bot.act import Command
+from vimp_tui.bot.health import Health, Quota
+from vimp_tui.guest import Guest
+
+MESSAGES_PER_S = 120
+CHAT_LINES_PER_S = 1
+CHAT_BURST = 5
+
+
+class Sender:
+    """Letting go of a key is never dropped, or the key would stay down."""
+
+    def __init__(self, guest: Guest, health: Health) -> None:
+        self.tapped: list[str] = []
+        self._guest = guest
+        self._health = health
+        self._messages = Quota(MESSAGES_PER_S, MESSAGES_PER_S)
+        self._chat = Quota(CHAT_LINES_PER_S, CHAT_BURST)
+
+    def send(self, commands: Sequence[Command], now: float) -> None:
+        guest = self._guest
+        for action in self.tapped:
+            if ("tap", action) not in commands and ("press", action) not in commands:
+                guest.release(action)
+        were_tapped, self.tapped = self.tapped, []
+        for command in commands:
+            match command:
+                case ("tap" | "press") as verb, action:
+                    down = action in guest.machine.outbox.held
+                    if verb == "tap" and (not down or action in were_tapped):
+                        self.tapped.append(action)
+                    elif verb == "press":
+                        self.tapped = [each for each in self.tapped if each != action]
+                    if not down and self._within(self._messages, "messages", now):
+                        guest.press(action)
+                case "release", action:
+                    guest.release(action)
+                case ("release_all",):
+                    guest.release_all()
+                case "say", text if self._within(self._chat, "chat", now):
+                    guest.say(text)
+                case "aim", x, y, pressed, double if self._within(self._messages, "messages", now):
+                    guest.aim(x, y, pressed=pressed, double=double)
+                case "vote", name, option if self._within(self._chat, "chat", now):
+                    guest.vote(name, option)
+                case "open_vote", name if self._within(self._chat, "chat", now):
+                    guest.open_vote(name)
+
+    def _within(self, quota: Quota, name: str, now: float) -> bool:
+        if quota.take(now):
+            return True
+        self._health.drop(name)
+        return False
