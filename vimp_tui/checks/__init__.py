@@ -1,0 +1,66 @@
+"""Invariants over the events of many guests. docs/checks.md says what each one means."""
+
+from collections.abc import Callable, Iterable
+
+from vimp_tui.checks.drift import DIVERGENCE
+from vimp_tui.checks.ledger import Ledger
+from vimp_tui.checks.results import NAMES, CheckResult, Finding, merge
+from vimp_tui.checks.room import RoomChecks
+from vimp_tui.checks.watch import Watch
+
+__all__ = [
+    "DIVERGENCE",
+    "NAMES",
+    "CheckResult",
+    "Checks",
+    "Finding",
+    "RoomChecks",
+    "Watch",
+    "merge",
+]
+
+
+class Checks:
+    """All the checks of one process.
+
+    What the `known` checks find does not fail, and even what is harmless fails the `strict` ones.
+    `on_finding` is called with each finding that is kept.
+    """
+
+    def __init__(
+        self,
+        known: Iterable[str] = (),
+        strict: Iterable[str] = (),
+        on_finding: Callable[[Finding], object] = lambda finding: None,
+    ) -> None:
+        self._ledger = Ledger(known, strict, on_finding)
+        self._rooms: dict[str, RoomChecks] = {}
+
+    @property
+    def failed(self) -> bool:
+        return self._ledger.failed
+
+    @property
+    def wants_core(self) -> bool:
+        """Whether one bot of each room must have a `View(game, DIVERGENCE)` of its own."""
+        return "predictionDrift" in self._ledger.strict
+
+    def room(self, name: str, size: int | None = None) -> RoomChecks:
+        if name not in self._rooms:
+            self._rooms[name] = RoomChecks(name, size, self._ledger)
+        return self._rooms[name]
+
+    def tick(self) -> None:
+        """Once a second. Ticks are counted, not timed, so a pause of ours raises no alarm."""
+        for room in self._rooms.values():
+            room.tick()
+
+    def results(self) -> list[CheckResult]:
+        return self._ledger.results()
+
+    def finish(self) -> list[CheckResult]:
+        """The results, with what can be judged only at the end."""
+        for room in self._rooms.values():
+            room.finish()
+        self._rooms.clear()
+        return self.results()

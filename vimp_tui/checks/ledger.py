@@ -1,0 +1,75 @@
+"""Counts what was checked and keeps the first findings of each check."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from vimp_tui.checks.results import MAX_FINDINGS, NAMES, CheckResult, Finding, judge
+from vimp_tui.checks.witness import Witness
+from vimp_tui.errors import UsageError, unknown
+from vimp_tui.text import plain
+
+
+class Ledger:
+    def __init__(
+        self, known: Iterable[str], strict: Iterable[str], on_finding: Callable[[Finding], object]
+    ) -> None:
+        self.known = _names(known)
+        self.strict = _names(strict)
+        self.checked: Counter[str] = Counter()
+        self.failed = False
+        self._on_finding = on_finding
+        self._found: Counter[str] = Counter()
+        self._findings: dict[str, list[Finding]] = {name: [] for name in NAMES}
+
+    def add(
+        self,
+        room: str,
+        check: str,
+        message: str,
+        witness: Witness | str | None,
+        *,
+        seq: int | None = None,
+        value: object = None,
+        harmless: bool = False,
+    ) -> None:
+        self._found[check] += 1
+        fails = check not in self.known and (not harmless or check in self.strict)
+        self.failed |= fails
+        # A fault that repeats in every frame must not crowd out another, nor a harmless one
+        # a failure.
+        alike = [each for each in self._findings[check] if each.fails == fails]
+        room, message = plain(room), plain(message)
+        if len(alike) >= MAX_FINDINGS or any((f.room, f.message) == (room, message) for f in alike):
+            return
+        messages: list[str] = []
+        if isinstance(witness, Witness):
+            seq = witness.seq if seq is None else seq
+            witness, messages = witness.guest.name, witness.last_messages()
+        bot = witness and plain(witness, 40)
+        shown = None if value is None else plain(value, 200)
+        finding = Finding(check, message, room, bot, seq, shown, time.time(), fails, messages)
+        self._findings[check].append(finding)
+        self._on_finding(finding)
+
+    def results(self) -> list[CheckResult]:
+        return [
+            judge(name, self.checked[name], self._found[name], findings, name in self.known)
+            for name, findings in self._findings.items()
+        ]
+
+
+class RoomLedger:
+    """The ledger as the checks of one room write in it."""
+
+    def __init__(self, ledger: Ledger, room: str) -> None:
+        self.checked = ledger.checked
+        self.add = partial(ledger.add, room)
+
+
+def _names(names: Iterable[str]) -> frozenset[str]:
+    chosen = frozenset(names)
+    for name in sorted(chosen.difference(NAMES)):
+        raise UsageError(unknown("check", name, NAMES))
+    return chosen

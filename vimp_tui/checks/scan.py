@@ -1,0 +1,104 @@
+"""Tells quickly that a frame's body is sound, without decoding a row.
+
+A big-endian f32 that is NaN or infinite begins with the byte 7F or FF. Rows of one shape lie at a
+fixed stride, so one slice gathers that byte from a whole column. `protocol.frames.read_body` does
+the slow, exact reading, and is needed only to say what is wrong.
+"""
+
+from typing import NamedTuple
+
+from vimp_tui.protocol.schema import Block, Field, Schema
+
+_SIZES = {"f32": 4, "u8": 1, "u16": 2, "u32": 4}
+# For each kind: the bytes of its count, of an entry's id, and whether a marker follows the id.
+_KINDS = {
+    "indexed8": (1, 1, True),
+    "indexed32": (2, 4, True),
+    "list16": (2, 0, False),
+    "indexedNoNull8": (1, 1, False),
+}
+
+
+class _Shape(NamedTuple):
+    """An entry's size, and where in it the floats begin."""
+
+    stride: int
+    floats: tuple[int, ...]
+
+
+def _shape(head: int, fields: tuple[Field, ...]) -> _Shape:
+    floats = []
+    for field in fields:
+        if field.ty == "f32":
+            floats.append(head)
+        head += _SIZES[field.ty]
+    return _Shape(head, tuple(floats))
+
+
+class _BlockScanner:
+    def __init__(self, key: str, block: Block) -> None:
+        self.key = key
+        self.has_had_rows = False
+        self._count_size, id_size, marked = _KINDS[block.kind]
+        optional = block.optional_from is not None
+        head = id_size + marked + optional
+        self._full = _shape(head, block.fields)
+        self._removal = _shape(id_size + 1, ())
+        # The bytes that decide an entry's shape, each with the shape that a 0 there means.
+        self._switches: list[tuple[int, _Shape]] = []
+        if marked:
+            self._switches.append((id_size, self._removal))
+        if optional:
+            self._switches.append((head - 1, _shape(head, block.fields[: block.optional_from])))
+        self._last = b""
+
+    def end(self, data: bytes, start: int) -> int:
+        """Where the block whose count is at `start` ends; -1 if it may not be sound."""
+        if self._last and data.startswith(self._last, start):  # as with bodies at rest
+            return start + len(self._last)
+        at = start + self._count_size
+        count = int.from_bytes(data[start:at])
+        while count and at < len(data):
+            (stride, floats), run = self._run(data, at, count)
+            stop = at + run * stride
+            first_bytes = b"".join([data[at + offset : stop : stride] for offset in floats])
+            if not run or 0x7F in first_bytes or 0xFF in first_bytes:
+                return -1
+            at, count = stop, count - run
+        if count or at > len(data):
+            return -1
+        self._last = data[start:at]
+        return at
+
+    def _run(self, data: bytes, at: int, count: int) -> tuple[_Shape, int]:
+        """The shape of the entry at `at`, and how many entries in a row have it."""
+        shape = self._full
+        for offset, other in self._switches:
+            if data[at + offset : at + offset + 1] == b"\0":
+                shape = other
+                break
+        for offset, other in self._switches:
+            column = data[at + offset : at + count * shape.stride : shape.stride]
+            count = len(column) - len(column.lstrip(column[:1]))
+            if shape is other:
+                break
+        if shape is not self._removal:
+            self.has_had_rows = True
+        return shape, count
+
+
+class Scanner:
+    def __init__(self, schema: Schema) -> None:
+        self._blocks = {block.id: _BlockScanner(key, block) for key, block in schema.items()}
+
+    def is_sound(self, body: bytes) -> bool:
+        """False also for a float beyond 1.7e38, which only the exact reading tells apart."""
+        at = 0
+        while at < len(body):
+            block = self._blocks.get(body[at])
+            if block is None or (at := block.end(body, at + 1)) < 0:
+                return False
+        return True
+
+    def keys_with_rows(self) -> set[str]:
+        return {block.key for block in self._blocks.values() if block.has_had_rows}

@@ -1,0 +1,90 @@
+"""Follows one guest, and checks what only that guest is sent."""
+
+from math import isfinite
+
+from vimp_tui.checks.content import Content
+from vimp_tui.checks.ledger import RoomLedger
+from vimp_tui.checks.turns import Turns
+from vimp_tui.checks.witness import Witness
+from vimp_tui.guest.player import Guest
+from vimp_tui.protocol import events
+
+# Seconds without a frame, while other guests get them; while none does; and in a map load.
+SILENT_S = 5
+ALL_SILENT_S = 10
+LOADING_S = 30
+
+
+class Watch(Witness):
+    def __init__(self, guest: Guest, content: Content, ledger: RoomLedger) -> None:
+        super().__init__(guest)
+        self.has_entered = False
+        self.heard = False  # a frame, since the last tick
+        self._content = content
+        self._ledger = ledger
+        self._turns = Turns(self, ledger)
+        self._quiet = 0
+        self._reported_silent = False
+        guest.on(events.Frame, self._frame)
+        guest.on(events.BadFrame, self._bad_frame)
+        guest.on(events.Configured, lambda event: content.configured(event.config, self))
+        guest.on(events.FirstShot, lambda event: content.first_shot(event.rows, self))
+        guest.on(events.PanelChanged, lambda event: content.panel(event.items, self))
+        guest.on(events.HostChanged, lambda event: content.forget_frames())
+        guest.on(events.Entered, self._entered)
+        guest.on(events.Closed, self._closed)
+
+    def lost(self, reason: str) -> None:
+        """The plan wants this bot, and it is out for good."""
+        what = "dropped out" if self.has_entered else "could not join"
+        cause = self.guest.closed.cause if self.guest.closed else None
+        self._ledger.add("botsPlaying", f"{self.guest.name} {what}: {reason}", self, value=cause)
+
+    def tick(self, others_hear: bool) -> None:
+        self._turns.tick()
+        entered = self.guest.entered
+        if self.heard or not self.has_entered or not (entered or others_hear):
+            self.heard, self._quiet = False, 0
+            return
+        self._quiet += 1
+        if self._quiet >= (LOADING_S if not entered else SILENT_S if others_hear else ALL_SILENT_S):
+            self._silent(f"no frame for {self._quiet} s" + " while others did" * others_hear)
+
+    def _silent(self, what: str) -> None:
+        if not self._reported_silent:
+            self._reported_silent = True
+            message = f"{self.guest.name}'s link is open, but it got {what}"
+            self._ledger.add("linkAlive", message, self, value=f"{self._quiet} s")
+
+    def _frame(self, frame: events.Frame) -> None:
+        self.heard = True
+        self._content.frame(frame, self)
+        player, camera = frame.player, frame.camera
+        if (player and not isfinite(sum(player.state))) or (camera and not isfinite(sum(camera))):
+            self._explain(frame)
+
+    def _explain(self, frame: events.Frame) -> None:
+        state = frame.player.state if frame.player else ()
+        for part, values in (("state", state), ("camera", frame.camera or ())):
+            for index, value in enumerate(values):
+                if not isfinite(value):
+                    message = f"{part}[{index}] of {self.guest.name} is {value}"
+                    self._ledger.add("finiteValues", message, self, seq=frame.seq, value=value)
+                    return
+
+    def _bad_frame(self, event: events.BadFrame) -> None:
+        self.heard = True
+        message = f"a frame was dropped: {event.reason}"
+        self._ledger.add("frameFormat", message, self, value=f"begins {event.data[:16].hex(' ')}")
+
+    def _entered(self, event: events.Entered) -> None:
+        self._quiet = 0
+        if not self.has_entered:
+            self.has_entered = True
+            self._ledger.checked.update(("linkAlive", "botsPlaying"))
+
+    def _closed(self, event: events.Closed) -> None:
+        if event.cause == "hot":
+            self._ledger.add("hotLayout", event.message, self)
+        elif event.cause == "silent":
+            self._silent("nothing more and gave up")
