@@ -1,0 +1,135 @@
+"""What a capture holds. These layouts are stored user data: docs/captures.md has the format.
+
+A later version may add a field with a default at the end of a record, and nothing else without
+raising `VERSION`. `guest` numbers each join, and `at` is the guests' clock in milliseconds, stored
+as it was read so that a replay computes with the very same numbers.
+"""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from vimp_tui.protocol.link import Channel
+
+VERSION = 1
+
+Time = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]
+ToldKind = Literal["interrupted", "host_changed", "host_vote", "chat"]
+
+
+class Record(msgspec.Struct, array_like=True, gc=False):
+    guest: int
+    at: Time
+
+
+class Joined(Record, tag=0):
+    """`shared`: it sat in the room's shared view. `about` is the recording program's own notes.
+
+    A guest that was there before the first record read is `midway`: the messages that follow at
+    the same `at` are its recap, which no host sent in that form.
+    """
+
+    name: str
+    shared: bool = False
+    about: dict[str, Any] = {}
+    midway: bool = False
+
+
+class Left(Record, tag=1):
+    """`cause` is `left`, or the cause of the error that ended the guest."""
+
+    cause: str
+    message: str
+
+
+class Received(Record, tag=2):
+    channel: Channel
+    text: str
+
+
+class Sent(Record, tag=3):
+    channel: Channel
+    text: str
+
+
+class Head(Record, tag=4):
+    """A binary message as it is stored: the guest's own bytes, and the number of the rest."""
+
+    channel: Channel
+    data: bytes
+    body: int
+
+
+class Told(Record, tag=5):
+    """What did not come over the link, but from the lobby or the guest's own watch on it."""
+
+    kind: ToldKind
+    fields: dict[str, Any]
+
+
+class Tick(Record, tag=6):
+    """A bot looked at the world at `at`, after frame `seq`, and gave commands with this hash."""
+
+    seq: int
+    hash: int | str
+
+
+class Mark(Record, tag=7):
+    """A check failed. `guest` is `ROOM` if it is about no guest in particular."""
+
+    name: str
+    message: str
+
+
+class Frame(Record):
+    """A binary message as it is read. If it is not `whole`, it ends after the player block."""
+
+    channel: Channel
+    data: bytes
+    whole: bool = True
+
+
+ROOM = -1
+
+Stored = Joined | Left | Received | Sent | Head | Told | Tick | Mark
+Note = Joined | Left | Mark
+
+
+class Bodies(msgspec.Struct, array_like=True):
+    """The frame bodies that first came in one batch, numbered from `first`."""
+
+    first: int
+    bodies: list[bytes]
+
+
+class GuestRecap(msgspec.Struct, array_like=True):
+    """`messages` are (whether the guest sent it, its place in the recap's `texts`)."""
+
+    joined: Joined
+    messages: Annotated[list[tuple[bool, int]], msgspec.Meta(max_length=512)]
+
+
+class Recap(msgspec.Struct, array_like=True):
+    """For each guest present, a few messages that bring a new guest to the same state."""
+
+    at: Time
+    texts: list[str]
+    guests: list[GuestRecap]
+
+
+class Info(msgspec.Struct, frozen=True):
+    """`clock` is the guests' clock at the Unix time `started_ns`."""
+
+    started_ns: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+    clock: Time
+    room: str = ""
+    server: str = ""
+    dedicated: bool = False
+    seed: int | None = None
+    dropped: dict[str, int] = {}
+
+    def to_ns(self, at: float) -> int:
+        return max(0, self.started_ns + round((at - self.clock) * 1e6))
+
+    def to_clock(self, ns: int) -> float:
+        return self.clock + (ns - self.started_ns) / 1e6

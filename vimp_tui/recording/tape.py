@@ -1,0 +1,177 @@
+"""A capture's contents as records, from any time on."""
+
+import bisect
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from vimp_tui.errors import UsageError
+from vimp_tui.recording import writing
+from vimp_tui.recording.reading import DAMAGE, Container, Entry
+from vimp_tui.recording.recap import unfold
+from vimp_tui.recording.records import (
+    Bodies,
+    Frame,
+    Head,
+    Joined,
+    Left,
+    Mark,
+    Note,
+    Recap,
+    Record,
+    Stored,
+)
+from vimp_tui.text import plain
+from vimp_tui.world.game import Game
+from vimp_tui.world.profile import Profile
+
+MAX_NOTES = 500_000
+
+_Records = Annotated[list[Stored], msgspec.Meta(max_length=200_000)]
+_Notes = Annotated[list[Note], msgspec.Meta(max_length=200_000)]
+
+
+@dataclass
+class Visit:
+    """One guest's time in the capture. `left` is None if it was still there at the end."""
+
+    joined: Joined
+    left: Left | None = None
+
+    @property
+    def number(self) -> int:
+        return self.joined.guest
+
+    @property
+    def name(self) -> str:
+        return plain(self.joined.name, 40)
+
+
+class Tape:
+    """Times are on the guests' clock, from `start` to `end`. Raises only `UsageError`.
+
+    `warning` is set if the file is cut, or once damage is met; the tape then ends there.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = Container(path)
+        self._batches = self._file.batches
+        self.info = self._file.info
+        self.start = self._batches[0].start
+        self.warning: str | None = None
+        self.visits: dict[int, Visit] = {}
+        self.marks: list[Mark] = []
+        if not self._file.whole:
+            self._warn("is cut short")
+        self._read_notes()
+
+    @property
+    def end(self) -> float:
+        return self._batches[-1].end
+
+    @cached_property
+    def game(self) -> Game:
+        with self._essential("game"):
+            attachment = self._file.attachment
+            manifest = msgspec.json.decode(attachment(writing.MANIFEST), type=dict[str, Any])
+            profile = msgspec.json.decode(attachment(writing.GAME_PROFILE), type=Profile)
+            return Game(manifest, attachment(writing.CORE), profile)
+
+    @cached_property
+    def maps(self) -> dict[str, dict[str, Any]]:
+        """The maps that the server served, by name."""
+        with self._essential("maps"):
+            data = self._file.attachment(writing.MAPS)
+            return msgspec.json.decode(data, type=dict[str, dict[str, Any]])
+
+    @cached_property
+    def whole_from(self) -> float:
+        """Before this time, a flight recorder has dropped the bodies of the frames."""
+        if not self.info.dropped.get("frame_bodies"):
+            return self.start
+        return next((b.start for b in self._batches if writing.BODIES in b.parts), self.start)
+
+    def records(self, start: float = -math.inf, *, bodies: bool = True) -> Iterator[Record]:
+        """In their order, from the last recap at or before `start`: up to 10 s earlier.
+
+        Without `bodies`, which is quicker, frames end after the player block.
+        """
+        index = max(0, bisect.bisect_right(self._batches, start, key=lambda b: b.start) - 1)
+        while writing.RECAP not in self._batches[index].parts:
+            index -= 1
+        try:
+            yield from unfold(self._file.part(self._batches[index].parts[writing.RECAP], Recap))
+            # A frame may have reached another guest first, in the batch before.
+            earlier = self._bodies(self._batches[index - 1]) if bodies and index else {}
+            while index < len(self._batches):
+                batch = self._batches[index]
+                own = self._bodies(batch) if bodies else {}
+                yield from self._join(batch, earlier | own)
+                earlier, index = own, index + 1
+        except DAMAGE:
+            self._end_at(index)
+
+    def _join(self, batch: Entry, bodies: dict[int, bytes]) -> Iterator[Record]:
+        records: list[Stored] = self._file.part(batch.parts[writing.RECORDS], _Records)
+        for record in records:
+            if type(record) is Head:
+                body = bodies.get(record.body)
+                data = record.data + body if body else record.data
+                yield Frame(record.guest, record.at, record.channel, data, body is not None)
+            else:
+                yield record
+
+    def _bodies(self, batch: Entry) -> dict[int, bytes]:
+        if writing.BODIES not in batch.parts:
+            return {}
+        part: Bodies = self._file.part(batch.parts[writing.BODIES], Bodies)
+        return dict(enumerate(part.bodies, part.first))
+
+    def _read_notes(self) -> None:
+        with self._essential("beginning"):
+            recap: Recap = self._file.part(self._batches[0].parts[writing.RECAP], Recap)
+            self._note([record for record in unfold(recap) if isinstance(record, Joined)])
+        for index, batch in enumerate(self._batches):
+            try:
+                if writing.NOTES in batch.parts:
+                    self._note(self._file.part(batch.parts[writing.NOTES], _Notes))
+            except DAMAGE:
+                return self._end_at(index)
+        return None
+
+    def _note(self, notes: list[Note]) -> None:
+        for note in notes:
+            if isinstance(note, Joined):
+                self.visits[note.guest] = Visit(note)
+            elif isinstance(note, Mark):
+                self.marks.append(Mark(note.guest, note.at, plain(note.name), plain(note.message)))
+            elif visit := self.visits.get(note.guest):
+                visit.left = Left(note.guest, note.at, plain(note.cause), plain(note.message))
+        if len(self.visits) + len(self.marks) > MAX_NOTES:
+            raise UsageError(
+                f"{self.path} has over {MAX_NOTES} joins and marks, which is the limit"
+            )
+
+    def _end_at(self, index: int) -> None:
+        if index == 0:
+            raise UsageError(f"{self.path} is damaged from its first second on")
+        del self._batches[index:]
+        self._warn("is damaged")
+
+    def _warn(self, problem: str) -> None:
+        seconds = (self.end - self.start) / 1000
+        self.warning = plain(f"{self.path} {problem}; its first {seconds:.1f} s can be read")
+
+    @contextmanager
+    def _essential(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except DAMAGE as error:
+            raise UsageError(f"{self.path} is damaged: its {what} cannot be read") from error
