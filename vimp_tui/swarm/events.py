@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from vimp_tui.swarm.result import Failure, Slowdown, Verdict
+from vimp_tui.checks.results import Finding
+from vimp_tui.swarm.result import Slowdown, Verdict
 
 
 class RunEvent(Struct, frozen=True, tag_field="event"):
@@ -64,9 +65,7 @@ class Custom(RunEvent, frozen=True, tag="custom"):
 
 
 class CheckFailed(RunEvent, frozen=True, tag="check_failed"):
-    name: str
-    failure: Failure
-    known: bool = False
+    finding: Finding
 
 
 class ThresholdFailed(RunEvent, frozen=True, tag="threshold_failed"):
@@ -94,4 +93,4 @@ class Finished(RunEvent, frozen=True, tag="finished"):
 
 
 # The events that a shard sends to the coordinator.
-ShardEvent = Notice | Joined | Ended | BotTrouble | Custom
+ShardEvent = Notice | Joined | Ended | BotTrouble | Custom | CheckFailed

@@ -1,12 +1,10 @@
 """What reports and the dashboard can see of a run while it goes on."""
 
-from collections.abc import Callable
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from vimp_tui.guest.player import Guest
-from vimp_tui.swarm.events import RunEvent
 from vimp_tui.swarm.result import Result
 
 Phase = Literal["preparing", "joining", "warming up", "measuring", "leaving", "done"]
@@ -32,8 +30,6 @@ class Live(Protocol):
 
     def result(self) -> Result:
         """The result so far, with the verdict `running`. It changes once a second."""
-
-    def subscribe(self, handler: Callable[[RunEvent], object]) -> None: ...
 
     def guest(self, index: int) -> Guest | None:
         """A bot's guest, to look at, while it is in a room and runs in this process."""

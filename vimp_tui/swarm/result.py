@@ -7,6 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from vimp_tui.checks.results import CheckResult
+
 VERSION = 1
 
 Status = Literal["pass", "fail", "skip"]
@@ -58,28 +60,6 @@ class ThresholdResult(Struct):
     reason: str = ""
     default: bool = False
     inconclusive: bool = False
-
-
-class Failure(Struct):
-    """One breach of a check, with the last messages that the bot had received."""
-
-    at: float
-    room: str
-    bot: str
-    seq: int | None
-    value: str
-    messages: list[str] = []
-
-
-class CheckResult(Struct):
-    """A `known` fault that showed is `skip` and keeps its `failures`, the first of `count`."""
-
-    name: str
-    status: Status
-    reason: str = ""
-    known: bool = False
-    count: int = 0
-    failures: list[Failure] = []
 
 
 class Slowdown(Struct):
@@ -141,6 +121,7 @@ class Result(Struct, kw_only=True):
     passed: bool
     verdict: Verdict
     reason: str
+    exit_code: int | None = None
     started: str
     seconds: float = 0
     measured_from: float | None = None
@@ -156,4 +137,5 @@ class Result(Struct, kw_only=True):
     rooms: list[RoomResult] = []
     roster: list[BotResult] = []
     recordings: list[str] = []
+    notes: list[str] = []
     timeline: Timeline
