@@ -45,11 +45,7 @@ class Player:
         self._view = view
         self._shared: SharedView | None = None
         self._on_join = on_join
-        self._records = (
-            record
-            for record in tape.records(start, bodies=bodies)
-            if only is None or record.guest in only
-        )
+        self._records = tape.records(start, only=only, bodies=bodies)
         self._next = next(self._records, None)
 
     def play(self, until: float = math.inf) -> Iterator[Record]:

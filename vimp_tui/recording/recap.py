@@ -97,7 +97,7 @@ def _first_shot(guest: Guest) -> str:
 def unfold(recap: Recap) -> Iterator[Record]:
     """A recap as the records that it stands for. Raises `IndexError` if it is damaged."""
     for each in recap.guests:
-        yield replace(each.joined, at=recap.at, midway=True)
+        yield replace(each.joined, at=recap.at, midway=bool(each.messages))
         for sent, place in each.messages:
             kind = Sent if sent else Received
             yield kind(each.joined.guest, recap.at, "meta", recap.texts[place])

@@ -25,7 +25,7 @@ class Record(msgspec.Struct, array_like=True, gc=False):
 class Joined(Record, tag=0):
     """`shared`: it sat in the room's shared view. `about` is the recording program's own notes.
 
-    A guest that was there before the first record read is `midway`: the messages that follow at
+    A guest that had connected before the first record read is `midway`: the messages that follow at
     the same `at` are its recap, which no host sent in that form.
     """
 

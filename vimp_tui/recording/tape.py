@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from vimp_tui.errors import UsageError
+from vimp_tui.errors import UsageError, unknown
 from vimp_tui.recording import writing
 from vimp_tui.recording.reading import DAMAGE, Container, Entry
 from vimp_tui.recording.recap import unfold
@@ -98,29 +98,58 @@ class Tape:
             return self.start
         return next((b.start for b in self._batches if writing.BODIES in b.parts), self.start)
 
-    def records(self, start: float = -math.inf, *, bodies: bool = True) -> Iterator[Record]:
+    def find(self, guest: int | str | None) -> Visit:
+        """The guest with that number or name; with None, the first of those that stayed long."""
+        visits = list(self.visits.values())
+        if not visits:
+            raise UsageError(f"no guest joined while {self.path} was recorded")
+        if guest is None:
+            stays = [end - start for start, end in map(self.span, visits)]
+            enough = max(stays) / 2
+            return next((v for v, s in zip(visits, stays, strict=True) if s >= enough), visits[0])
+        for visit in visits:
+            if guest in (visit.name, visit.number, str(visit.number)):
+                return visit
+        raise UsageError(unknown("guest", guest, dict.fromkeys(visit.name for visit in visits)))
+
+    def span(self, visit: Visit) -> tuple[float, float]:
+        """When a guest joined and left."""
+        return visit.joined.at, visit.left.at if visit.left else self.end
+
+    def records(
+        self,
+        start: float = -math.inf,
+        *,
+        only: Collection[int] | None = None,
+        bodies: bool = True,
+    ) -> Iterator[Record]:
         """In their order, from the last recap at or before `start`: up to 10 s earlier.
 
-        Without `bodies`, which is quicker, frames end after the player block.
+        `only` names the guests wanted. Without `bodies`, which is quicker, frames end after the player block.
         """
         index = max(0, bisect.bisect_right(self._batches, start, key=lambda b: b.start) - 1)
         while writing.RECAP not in self._batches[index].parts:
             index -= 1
         try:
-            yield from unfold(self._file.part(self._batches[index].parts[writing.RECAP], Recap))
+            recap: Recap = self._file.part(self._batches[index].parts[writing.RECAP], Recap)
+            yield from (each for each in unfold(recap) if only is None or each.guest in only)
             # A frame may have reached another guest first, in the batch before.
             earlier = self._bodies(self._batches[index - 1]) if bodies and index else {}
             while index < len(self._batches):
                 batch = self._batches[index]
                 own = self._bodies(batch) if bodies else {}
-                yield from self._join(batch, earlier | own)
+                yield from self._join(batch, earlier | own, only)
                 earlier, index = own, index + 1
         except DAMAGE:
             self._end_at(index)
 
-    def _join(self, batch: Entry, bodies: dict[int, bytes]) -> Iterator[Record]:
+    def _join(
+        self, batch: Entry, bodies: dict[int, bytes], only: Collection[int] | None
+    ) -> Iterator[Record]:
         records: list[Stored] = self._file.part(batch.parts[writing.RECORDS], _Records)
         for record in records:
+            if only is not None and record.guest not in only:
+                continue
             if type(record) is Head:
                 body = bodies.get(record.body)
                 data = record.data + body if body else record.data
