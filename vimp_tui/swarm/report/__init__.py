@@ -1,0 +1,5 @@
+"""Everything that a swarm shows or writes, but for its JSON. docs/reports.md describes each."""
+
+from vimp_tui.swarm.report.outputs import Outputs, Reports
+
+__all__ = ["Outputs", "Reports"]

@@ -1,0 +1,70 @@
+"""Plain lines on stderr, for a log: what happens, and now and then how the run stands."""
+
+import contextlib
+import math
+from collections.abc import AsyncIterator
+
+from vimp_tui.swarm.events import RunEvent, Sampled
+from vimp_tui.swarm.live import Live, Progress
+from vimp_tui.swarm.report.terminal import say
+from vimp_tui.swarm.report.wording import clock, news, number
+
+# The pause between two lines grows with the run, so that a night's log stays short.
+PAUSES_S = (5, 60)
+MAX_NEWS = 20  # between two lines of progress
+
+_READINGS = {
+    "frame_rate": "{} frames/s",
+    "frame_gap_max": "gap max {} ms",
+    "input_ack_p95": "ack p95 {} ms",
+    "traffic": "{} kB/s",
+}
+
+
+class ProgressLines:
+    def __init__(self) -> None:
+        self._run: Live | None = None
+        self._phase = ""
+        self._due = -math.inf
+        self._news = 0
+
+    @contextlib.asynccontextmanager
+    async def showing(self, run: Live) -> AsyncIterator[None]:
+        self._run = run
+        try:
+            yield
+        finally:
+            self._count_left_out()
+
+    def event(self, event: RunEvent) -> None:
+        if isinstance(event, Sampled) and self._run:
+            self._report(event.at, self._run.progress())
+        elif line := news(event):
+            self._news += 1
+            if self._news <= MAX_NEWS:
+                say(f"{clock(event.at):>6}  {line.text}")
+
+    def _report(self, at: float, progress: Progress) -> None:
+        if at < self._due and progress.phase == self._phase:
+            return
+        self._phase = progress.phase
+        self._due = at + min(max(at / 12, PAUSES_S[0]), PAUSES_S[1]) - 0.5
+        self._count_left_out()
+        parts = [standing(progress)]
+        parts += [
+            text.format(number(progress.now[name]))
+            for name, text in _READINGS.items()
+            if name in progress.now
+        ]
+        say(f"{clock(at):>6}  {', '.join(parts)}")
+
+    def _count_left_out(self) -> None:
+        if self._news > MAX_NEWS:
+            say(f"{'':>6}  and {self._news - MAX_NEWS} more; --events FILE keeps them all")
+        self._news = 0
+
+
+def standing(progress: Progress) -> str:
+    left = f" ({clock(math.ceil(progress.remaining))} left)" if progress.remaining > 0 else ""
+    failed = f", {progress.failed} failed" if progress.failed else ""
+    return f"{progress.phase}{left}: {progress.entered} of {progress.wanted} bots in{failed}"

@@ -1,0 +1,31 @@
+"""Printing that outlives a closed pipe, a hung-up terminal and a narrow encoding."""
+
+import contextlib
+import sys
+from typing import TextIO
+
+from rich.console import Console, RenderableType
+
+from vimp_tui.text import plain
+
+PIPE_WIDTH = 100
+
+
+def say(line: str) -> None:
+    _write(plain(line, 1000) + "\n", sys.stderr)
+
+
+def show(renderable: RenderableType, file: TextIO) -> None:
+    width = None if file.isatty() else PIPE_WIDTH
+    console = Console(file=file, width=width, markup=False, emoji=False, highlight=False)
+    with contextlib.suppress(OSError):
+        with console.capture() as captured:
+            console.print(renderable, crop=False)
+        _write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()), file)
+
+
+def _write(text: str, file: TextIO) -> None:
+    encoding = file.encoding or "utf-8"
+    with contextlib.suppress(OSError):
+        file.write(text.encode(encoding, "replace").decode(encoding))
+        file.flush()
