@@ -1,0 +1,125 @@
+import re
+import sys
+from getpass import getpass
+from typing import TYPE_CHECKING
+
+import asyncclick as click
+
+from vimp_tui.cli.options import Access, access_options
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.text import plain
+
+if TYPE_CHECKING:
+    from yarl import URL
+
+MAX_PASTE = 16_384
+
+_JWT = re.compile(r"(?<![\w-])ey[\w-]+\.[\w-]+\.[\w-]*", re.ASCII)
+_WHERE = (
+    "sign in at {} in a browser, open its console (F12) and run copy(localStorage.vimpAuthToken)"
+)
+
+
+@click.command()
+@click.argument("target")
+@click.option("--name", help="The nick to get a token for, with --dev-login.")
+@click.option("--status", is_flag=True, help="Only say whose token is kept, and until when.")
+@click.option("--forget", is_flag=True, help="Remove the kept token.")
+@access_options
+async def login(target: str, name: str | None, status: bool, forget: bool, access: Access) -> None:
+    """Keep a lobby's token in the system keyring.
+
+    The token is asked for, or read from standard input.
+    """
+    from vimp_tui.net import keychain
+
+    if status and forget:
+        raise UsageError("give --status or --forget, not both")
+    if status or forget:
+        return _forget(target) if forget else _status(target)
+    if bool(access.dev_login) != bool(name):
+        raise UsageError("--dev-login and --name go together; give both or neither")
+    async with access.open(target) as server:
+        origin = server.origin
+        if server.dedicated:
+            print(f"{origin} is a dedicated server, which needs no token.")
+            return None
+        kept = keychain.read_token(origin)  # before anyone goes to fetch a token in vain
+        given = await server.dev_login(access.dev_login, name) if access.dev_login and name else ""
+    linked = target if "token=" in target.lower() else ""
+    token = _token_in(given or linked or access.token or _ask(origin, kept), origin)
+    keychain.keep_token(origin, token)
+    print(f"Kept. {_describe(origin, token)}")
+    return None
+
+
+def _ask(origin: "URL", kept: str | None) -> str:
+    if not sys.stdin.isatty():
+        return sys.stdin.buffer.read(MAX_PASTE).decode(errors="replace")
+    if kept:
+        print(_describe(origin, kept))
+    print(f"To find a token, {_WHERE.format(origin)}")
+    try:
+        return getpass("Paste it here (it stays hidden): ")
+    except EOFError:
+        return ""
+
+
+def _token_in(pasted: str, origin: "URL") -> str:
+    """People paste quotes, `Bearer` or a whole sign-in link around it."""
+    from vimp_tui.net.keychain import lifetime
+    from vimp_tui.net.token import read_claims
+
+    found = _JWT.search(pasted[:MAX_PASTE])
+    claims = read_claims(found[0] if found else "")
+    if "pendingToken=" in pasted:
+        problem = "that link is from before a nick was chosen"
+    elif not found or claims.nick is None:
+        problem = "that is not a lobby's token" if pasted.strip() else "no token was given"
+    elif claims.expired:
+        problem = f"that token {lifetime(claims)}"
+    else:
+        return found[0]
+    raise UsageError(f"{problem}; {_WHERE.format(origin)}", "token")
+
+
+def _describe(origin: "URL", token: str) -> str:
+    from vimp_tui.net.keychain import lifetime
+    from vimp_tui.net.token import read_claims
+
+    claims = read_claims(token)
+    return f"The token of {plain(claims.nick, 40)} for {origin} {lifetime(claims)}."
+
+
+def _origins(target: str) -> list["URL"]:
+    """Without asking the lobby, which may be gone, `host:port` can mean either scheme."""
+    from vimp_tui.net.target import parse_target
+
+    parsed = parse_target(target)
+    return [parsed.origin] + [parsed.origin.with_scheme("http")] * (not parsed.scheme_given)
+
+
+def _status(target: str) -> None:
+    from vimp_tui.net.keychain import read_token
+    from vimp_tui.net.token import read_claims
+
+    origins = _origins(target)
+    for origin in origins:
+        if token := read_token(origin):
+            if read_claims(token).expired:
+                again = f"Run `vimp-tui login {origin}`."
+                raise JoinError(f"{_describe(origin, token)} {again}", "token")
+            print(_describe(origin, token))
+            return
+    raise JoinError(f"no token is kept for {origins[0]}; run `vimp-tui login`", "token")
+
+
+def _forget(target: str) -> None:
+    from vimp_tui.net.keychain import forget_token
+
+    origins = _origins(target)
+    forgotten = [origin for origin in origins if forget_token(origin)]
+    for origin in forgotten:
+        print(f"Forgot the token for {origin}.")
+    if not forgotten:
+        print(f"No token was kept for {origins[0]}.")

@@ -1,0 +1,145 @@
+"""The entry form, built from the host's schema."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import msgspec
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalGroup, VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Button, Footer, Select, Static
+from yarl import URL
+
+from vimp_tui.errors import UsageError
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events
+from vimp_tui.protocol.form import Form, FormField
+from vimp_tui.text import plain
+from vimp_tui.tui.entry.fields import Row
+from vimp_tui.tui.entry.remembered import recall, remember
+
+MAX_LINES = 100
+
+
+class _Line(msgspec.Struct):
+    keys: str = ""
+    text: str = ""
+
+
+class _Section(msgspec.Struct):
+    heading: str = ""
+    lines: list[_Line] = []
+
+
+class _Texts(msgspec.Struct):
+    title: str = ""
+    sections: list[_Section] = []
+
+
+class EntryForm(Screen[bool]):
+    """Ends with True once the host has admitted the guest, and False if the player gives up."""
+
+    CSS_PATH = "form.tcss"
+    AUTO_FOCUS = "Input, Select, RadioSet, Checkbox, Button"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "submit", "Play", priority=True),
+        Binding("tab", "app.focus_next", "Next field"),
+        Binding("escape", "dismiss(False)", "Quit"),
+    ]
+
+    def __init__(self, guest: Guest, origin: URL) -> None:
+        super().__init__()
+        self._guest = guest
+        self._form = guest.machine.form or Form()
+        self._memory = f"{origin.host}/{guest.game.id}"
+        kept = recall(self._memory)
+        self._rows = [Row(f, self._first_text(f, kept)) for f in self._form.params if f.shown]
+        self._status = Static(id="status")
+        self._waiting = False
+        self._undo: list[Callable[[], None]] = []
+
+    def compose(self) -> ComposeResult:
+        try:
+            texts = msgspec.convert(self._form.texts, _Texts)
+        except msgspec.ValidationError:
+            texts = _Texts()
+        with VerticalScroll(can_focus=False), VerticalGroup(id="sheet"):
+            yield Static(Content(plain(texts.title, 60) or self._guest.game.title), id="title")
+            yield from self._rows
+            yield Button(Content("[ Play ]"), compact=True)
+            yield self._status
+            yield Static(_instructions(texts.sections), id="instructions")
+        yield Footer(show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self._undo = [
+            self._guest.on(events.FormRefused, self._refused),
+            self._guest.on(events.Admitted, self._admitted),
+        ]
+
+    def on_unmount(self) -> None:
+        for undo in self._undo:
+            undo()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """In an open list, Enter picks."""
+        return action != "submit" or not any(each.expanded for each in self.query(Select))
+
+    def on_button_pressed(self) -> None:
+        self.action_submit()
+
+    def on_row_edited(self) -> None:
+        self._say("")
+
+    def action_submit(self) -> None:
+        if self._waiting:
+            return
+        if wrong := [row for row in self._rows if not row.check()]:
+            self._focus(wrong[0])
+            return
+        try:
+            self._guest.submit({row.field.name: row.text for row in self._rows})
+        except UsageError as error:
+            self._say(f"! {error}")
+        else:
+            self._waiting = True
+            self._say("Entering…")
+
+    def _first_text(self, field: FormField, kept: dict[str, str]) -> str:
+        text = kept.get(str(field.option("storage")))
+        if text is not None and field.check(text) is None:
+            return text
+        return field.default or (self._guest.name if field.is_name else "")
+
+    def _refused(self, event: events.FormRefused) -> None:
+        self._waiting = False
+        problems = {refusal.name: refusal.error for refusal in event.refusals[:8]}
+        self._say("\n".join(f"! The host refused {n}: {e}" for n, e in problems.items()))
+        for row in reversed(self._rows):
+            if row.field.name in problems:
+                self._focus(row)
+
+    def _admitted(self, event: events.Admitted) -> None:
+        stored = [row for row in self._rows if row.field.option("storage")]
+        if stored:
+            remember(self._memory, {str(row.field.option("storage")): row.text for row in stored})
+        if self.is_current:
+            self.dismiss(True)
+
+    def _focus(self, row: Row) -> None:
+        self.set_focus(next((each for each in row.children if each.focusable), self.focused))
+
+    def _say(self, text: str) -> None:
+        self._status.update(Content(text))
+
+
+def _instructions(sections: list[_Section]) -> Content:
+    lines: list[Content] = []
+    for section in sections[:MAX_LINES]:
+        rows = [(plain(e.keys, 24), plain(e.text, 100)) for e in section.lines[:MAX_LINES]]
+        width = max((len(keys) for keys, _ in rows), default=0)
+        lines += [Content(""), Content.styled(plain(section.heading, 60), "bold")]
+        lines += [Content(f"{keys:{width}}  {text}") for keys, text in rows if keys or text]
+    return Content("\n").join(lines[1:MAX_LINES])
