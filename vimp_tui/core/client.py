@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vimp_tui.core.instance import Export, Instance
 from vimp_tui.core.runtime import CoreModule
+from vimp_tui.core.stripped import binder
 from vimp_tui.errors import CoreError
 from vimp_tui.protocol import frames
 from vimp_tui.protocol.config import Config
@@ -37,6 +38,7 @@ class ClientCore:
         self._module = module
         self._instance = Instance(module)
         self._exports: dict[str, Export | None] = {}
+        self._bind = binder(self._instance)
         if start := self._instance.bind("__wbindgen_start"):
             start()
         settings = self._lower((msgspec.json.encode(_settings(config, divergence)),))
@@ -94,7 +96,7 @@ class ClientCore:
         if name not in self._exports:
             if self._instance.failure:
                 raise self._instance.failure
-            self._exports[name] = self._instance.bind(name)
+            self._exports[name] = self._bind(name)
         return self._exports[name]
 
     def _invoke(self, name: str, count: int, *values: float) -> tuple[Any, ...]:

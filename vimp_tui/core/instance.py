@@ -51,6 +51,15 @@ class Instance:
         self._memory = memory
         self._view = memoryview(b"")
 
+    def signatures(self) -> dict[str, tuple[int, int]]:
+        """How many arguments and results each exported function has."""
+        types = {
+            name: each.type(self._store)
+            for name, each in self._exports.items()
+            if isinstance(each, wasmtime.Func)
+        }
+        return {name: (len(each.params), len(each.results)) for name, each in types.items()}
+
     def bind(self, name: str) -> Export | None:
         """The export as a function from numbers to a tuple of numbers; an i32 is unsigned."""
         function = self._exports.get(name)

@@ -79,7 +79,7 @@ class CoreModule:
             raise CoreError(f"the game's core does not compile: {error}") from error
         for wanted in self.module.imports:
             if isinstance(wanted.type, wasmtime.FuncType) and wanted.name:
-                function = _import(wanted.name, self.errors)
+                function = _import(wanted.name, wanted.type, self.errors)
                 self.linker.define_func(
                     wanted.module, wanted.name, wanted.type, function, access_caller=True
                 )
@@ -91,14 +91,15 @@ class CoreModule:
         return [name.removeprefix("clientcore_") for name in names if "clientcore_" in name[:11]]
 
 
-def _import(name: str, errors: list[str]) -> Callable[..., Any]:
+def _import(name: str, kind: wasmtime.FuncType, errors: list[str]) -> Callable[..., Any]:
     """Import names end in a hash, so they are matched by their stem."""
 
     def throw(caller: wasmtime.Caller, pointer: int, length: int) -> None:
         raise CoreError(f"the game's core failed: {_text(caller, pointer, length)}")
 
-    def make_error(caller: wasmtime.Caller, pointer: int, length: int) -> None:
+    def make_error(caller: wasmtime.Caller, pointer: int, length: int) -> int | None:
         errors[:] = [_text(caller, pointer, length)]
+        return 0 if [*map(str, kind.results)] == ["i32"] else None  # a handle that we never follow
 
     def grow_table(caller: wasmtime.Caller) -> None:
         """Done by `Instance` beforehand: a `Caller` cannot reach tables."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from vimp_tui.errors import CoreError, JoinError
@@ -13,6 +13,8 @@ from vimp_tui.net.server import Server, open_server
 from vimp_tui.protocol.form import Answer
 from vimp_tui.world.game import Game
 from vimp_tui.world.profile import Profile, read_profile
+
+TEAM_WAIT_S = 3
 
 
 async def load_game(server: Server, game_id: str, profile: Profile | None = None) -> Game:
@@ -51,5 +53,8 @@ async def connect(
             token = await server.dev_login(dev_login, name)
         guest = Guest(game, name, token=token, answers=answers or {})
         async with Connection(guest, server, chosen):
-            await join_team(guest, team)
+            joined = await join_team(guest, team)
+            if joined in guest.stat.config.bodies.values():
+                with suppress(TimeoutError):  # a full team leaves the guest a spectator
+                    await guest.until(lambda: guest.team == joined, timeout=TEAM_WAIT_S)
             yield guest

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import hashlib
-import os
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -13,12 +11,12 @@ import msgspec
 from yarl import URL
 
 from vimp_tui.errors import JoinError, ProtocolError
-from vimp_tui.files import cache_dir
+from vimp_tui.net import cache
 from vimp_tui.net.http import Http, trust
 from vimp_tui.net.target import Target, is_loopback, parse_target
 from vimp_tui.protocol.form import NAME_RULE
 from vimp_tui.protocol.messages import parse
-from vimp_tui.text import file_name, plain
+from vimp_tui.text import plain
 
 T = TypeVar("T")
 
@@ -150,17 +148,12 @@ class Server:
         """The game's `.wasm`, from the cache if this host has served this version before."""
         typed = _typed(manifest)
         url = self.http.url(typed.entries.wasm)
-        key = hashlib.sha256(f"{url.host} {url.path_qs} {typed.version}".encode()).hexdigest()
-        path = cache_dir() / "cores" / f"{file_name(typed.id)}-{key[:24]}.wasm"
-        # A development server's core changes under one name, and one on this machine is no
-        # slower than the cache.
-        cached = not self.loopback and not url.path.startswith("/@fs/")
-        if cached:
-            with contextlib.suppress(OSError):
-                return path.read_bytes()
-        wasm = await self._get(typed.entries.wasm, MAX_CORE_BYTES)
-        if cached:
-            _keep(path, wasm)
+        if url.path.startswith("/@fs/"):  # a development server's core changes under one name
+            return await self._get(typed.entries.wasm, MAX_CORE_BYTES)
+        key = f"{url.host} {url.path_qs} {typed.version}"
+        if (wasm := cache.read(typed.id, key)) is None:
+            wasm = await self._get(typed.entries.wasm, MAX_CORE_BYTES)
+            cache.keep(typed.id, key, wasm)
         return wasm
 
     async def maps(self, manifest: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -175,14 +168,17 @@ class Server:
     async def dev_login(self, auth_url: str, nick: str) -> str:
         """A token for this lobby from a development auth service."""
         login = parse_target(auth_url if "://" in auth_url else f"http://{auth_url}").origin
-        # The service knows a lobby on this machine by one name only.
-        lobby = self.origin.with_host("localhost") if self.loopback else self.origin
-        url = (login / "dev/login").with_query(nick=nick, returnUrl=f"{lobby}/")
-        with contextlib.suppress(ValueError, KeyError):
-            return URL(await self.http.redirect(url) or "").query["token"]
+        # The real service knows a lobby on this machine only as localhost.
+        names = (
+            [self.origin, self.origin.with_host("localhost")] if self.loopback else [self.origin]
+        )
+        for lobby in dict.fromkeys(names):
+            url = (login / "dev/login").with_query(nick=nick, returnUrl=f"{lobby}/")
+            with contextlib.suppress(ValueError, KeyError):
+                return URL(await self.http.redirect(url) or "").query["token"]
         raise JoinError(
             f"{login} gave no token for {nick!r}; it must be a development auth service that "
-            f"allows {lobby}, and {NAME_RULE}",
+            f"allows {self.origin}, and {NAME_RULE}",
             "token",
         )
 
@@ -215,18 +211,6 @@ def _typed(manifest: dict[str, Any]) -> _Manifest:
         return msgspec.convert(manifest, _Manifest)
     except msgspec.ValidationError as error:
         raise JoinError(f"the game's manifest is not valid: {error}", "protocol") from error
-
-
-def _keep(path: Path, data: bytes) -> None:
-    """A cache that cannot be written costs only another download."""
-    partial = path.with_suffix(f".{os.getpid()}")
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(data)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
 
 
 @contextlib.asynccontextmanager

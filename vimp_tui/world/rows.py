@@ -28,6 +28,9 @@ class RowStore:
         self._by_id = {block.id: (key, len(block.fields), block) for key, block in schema.items()}
         self._unconfirmed = False
 
+    def copy(self) -> dict[str, dict[str, Row]]:
+        return {key: dict(by_id) for key, by_id in self.rows.items()}
+
     def clear(self, keys: list[str] | None) -> None:
         for key in self.schema if keys is None else self.schema.keys() & keys:
             self.rows[key].clear()

@@ -10,7 +10,7 @@ from vimp_tui.core import ClientCore
 from vimp_tui.protocol import events, frames
 from vimp_tui.world.game import Game
 from vimp_tui.world.profile import Profile
-from vimp_tui.world.state import World
+from vimp_tui.world.state import Row, World
 from vimp_tui.world.view import View
 
 MAX_FRAMES_BEHIND = 10
@@ -106,6 +106,9 @@ class Seat:
 
     def look(self, now: float) -> World:
         return self.shared.view.look(now)
+
+    def rows(self) -> dict[str, dict[str, Row]]:
+        return self.shared.view.rows()
 
     def close(self) -> None:
         self.shared._vacate(self)

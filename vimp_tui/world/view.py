@@ -17,7 +17,7 @@ from vimp_tui.world.game import Game
 from vimp_tui.world.infer import complete
 from vimp_tui.world.profile import Hooks, Profile
 from vimp_tui.world.rows import HAS_CAMERA, HAS_FRAMES, HAS_GAME, HAS_PREDICTED, RowStore
-from vimp_tui.world.state import World
+from vimp_tui.world.state import Row, World
 from vimp_tui.world.terrain import Terrain
 
 # A core forgets frames, and the events in them, that nobody has sampled for a second.
@@ -38,6 +38,8 @@ class Viewpoint(Protocol):
         """Raises `FrameError` for a frame that the core cannot read."""
 
     def look(self, now: float) -> World: ...
+
+    def rows(self) -> dict[str, dict[str, Row]]: ...
 
     def close(self) -> None: ...
 
@@ -78,11 +80,18 @@ class View:
             if self.core:
                 self._sample(self.core, now)
             store = self._store
-            rows = {key: dict(by_id) for key, by_id in store.rows.items()}
+            rows = store.copy()
             self._world = World(
                 now, store.schema, self.profile, self.terrain, self._camera, rows, [*store.effects]
             )
         return self._world
+
+    def rows(self) -> dict[str, dict[str, Row]]:
+        """The lasting rows as of the newest frame. Unlike `look`, it leaves the core alone."""
+        store = RowStore(self._store.schema)
+        store.rows = self._store.copy()
+        self._apply_recent(store)
+        return store.rows
 
     def close(self) -> None:
         if self.core:
@@ -127,7 +136,7 @@ class View:
 
     def _frame(self, core: ClientCore, frame: events.Frame) -> None:
         if frame.at - self._pushed_at > RESYNC_MS:
-            self._rescue(frame.at)
+            self._rescue()
             core.call("resync")
         self._pushed_at = frame.at
         if not core.push_frame(frame.data, frame.at):
@@ -137,18 +146,20 @@ class View:
         if frame.at - self._sampled_at > UNSAMPLED_MS:
             self._sample(core, frame.at)
 
-    def _rescue(self, now: float) -> None:
+    def _rescue(self) -> None:
         """Takes the lasting changes from frames that the core is about to throw away unshown."""
-        schema = self._store.schema
+        self._apply_recent(self._store)
+        self._recent.clear()
+
+    def _apply_recent(self, store: RowStore) -> None:
         for frame in sorted(self._recent, key=lambda frame: frame.seq):
             with contextlib.suppress(frames.FrameError):
-                body, _ = frames.read_body(frame, schema)
-                self._store.apply({k: v for k, v in body.items() if isinstance(v, dict)}, now)
-        self._recent.clear()
+                body, _ = frames.read_body(frame, store.schema)
+                store.apply({k: v for k, v in body.items() if isinstance(v, dict)}, frame.at)
 
     def _map(self, core: ClientCore, event: events.MapLoaded) -> None:
         if event.bare:
-            self._rescue(event.at)
+            self._rescue()
         self._recent.clear()
         core.set_map(event.map)
         self.terrain = Terrain(event.map, self.profile.arena == "disc")

@@ -1,0 +1,142 @@
+"""Engine 0.36: resuming after a drop, host changes and host votes."""
+
+import asyncio
+import json
+
+import pytest
+
+from tests.guest.test_connect import WAIT, spawned
+from vimp_tui import connect, events
+from vimp_tui.practice import practice_room
+
+STORY = (
+    events.Interrupted,
+    events.HostChanged,
+    events.Resumed,
+    events.ResumeRefused,
+    events.Configured,
+)
+
+
+async def through(guest, room, fault, **arguments):
+    """The names of what the guest went through, until it had its actor back."""
+    story = []
+    guest.on(events.Event, lambda event: isinstance(event, STORY) and story.append(event))
+    back = asyncio.create_task(guest.wait_for(events.Entered, timeout=WAIT))
+    await room.misbehave(fault, **arguments)
+    await back
+    await spawned(guest)
+    return [type(event).__name__ for event in story]
+
+
+async def on_host(room, holds):
+    async with asyncio.timeout(WAIT):
+        while not holds(await room.misbehave("state")):
+            await asyncio.sleep(0.02)
+
+
+async def test_a_dropped_guest_resumes_its_actor_and_its_keys(room):
+    async with connect(room.url, name="Ann") as guest:
+        await spawned(guest)
+        id = guest.id
+        guest.press("left")
+        for _ in range(2):  # each resume has a new key
+            assert await through(guest, room, "drop_link") == ["Interrupted", "Resumed"]
+            await on_host(room, lambda state: state["guests"]["Ann"]["tank"]["held"] == ["left"])
+        assert (guest.id, guest.held) == (id, ("left",))
+    assert not any("host_unreachable" in each["text"] for each in await room.misbehave("received"))
+
+
+@pytest.mark.parametrize("reason", ["version", "unknown", "auth"])
+async def test_a_refused_resume_enters_afresh(room, reason):
+    async with connect(room.url, team="team2") as guest:
+        await spawned(guest)
+        await room.misbehave("refuse_resume", reason=reason)
+        story = await through(guest, room, "drop_link")
+        assert story == ["Interrupted", "ResumeRefused", "Configured"]
+        await guest.until(lambda: guest.team == "team2", timeout=WAIT)
+
+
+@pytest.mark.parametrize("announce", [True, False])
+@pytest.mark.parametrize(
+    ("mode", "ending"), [("checkpoint", "Resumed"), ("planned", "Resumed"), ("cold", "Configured")]
+)
+async def test_a_host_change(room, mode, ending, announce):
+    async with connect(room.url) as guest:
+        await spawned(guest)
+        await on_host(room, lambda state: state["members"])
+        story = await through(guest, room, "migrate", mode=mode, announce=announce)
+        assert sorted(story[:2]) == ["HostChanged", "Interrupted"]
+        assert story[2:] == [ending]
+        seq = guest.frame.seq
+        await guest.until(lambda: guest.frame.seq > seq + 5, timeout=WAIT)
+
+
+async def test_a_host_that_reclaims_its_room_is_resumed(room):
+    async with connect(room.url) as guest:
+        await spawned(guest)
+        await on_host(room, lambda state: state["members"])
+        story = await through(guest, room, "migrate", mode="reclaimed")
+        assert story == ["Interrupted", "HostChanged", "Resumed"]
+
+
+async def test_an_aborted_handoff_on_a_live_link(room):
+    async with connect(room.url) as guest:
+        await spawned(guest)
+        assert await through(guest, room, "resync") == []
+
+
+async def test_a_room_that_closes(room):
+    async with connect(room.url) as guest:
+        await on_host(room, lambda state: state["members"])
+        await room.misbehave("close_room")
+        closed = guest.closed or await guest.wait_for(events.Closed, timeout=WAIT)
+        assert closed.cause == "room_closed"
+
+
+async def test_signaling_reconnects_as_the_same_member_while_play_goes_on(room):
+    async def joins():
+        sent = [
+            json.loads(each["text"])
+            for each in await room.misbehave("received")
+            if each["via"] == "signal"
+        ]
+        return [each["memberId"] for each in sent if each["type"] == "join_room"]
+
+    async with connect(room.url) as guest:
+        await on_host(room, lambda state: state["members"])
+        await room.misbehave("drop_signaling")
+        async with asyncio.timeout(WAIT):
+            while len(await joins()) < 2:
+                await asyncio.sleep(0.05)
+        assert len(set(await joins())) == 1
+        assert guest.entered
+
+
+async def test_a_host_vote_goes_to_the_lobby_and_never_to_the_host():
+    async with (
+        practice_room(opponents=0, voter_age=0) as room,
+        connect(room.url, name="Ann") as ann,
+        connect(room.url, name="Bea") as bea,
+    ):
+        await on_host(room, lambda state: len(state["members"]) == 2)
+        bea.on(events.VoteOffered, lambda vote: vote.name[0] == "@" and bea.vote(vote.name, "Yes"))
+        ann.say("/changehost")
+        line = await ann.wait_for(events.ChatLine, lambda line: line.code == "v:13", timeout=WAIT)
+        assert line.params == ("2", "2")
+        await ann.wait_for(events.Resumed, timeout=WAIT)
+        to_host = [
+            each["text"] for each in await room.misbehave("received") if each["via"] != "signal"
+        ]
+        assert not any("changehost" in text.lower() for text in to_host)
+
+
+async def test_a_game_with_no_spectators_and_a_leaderboard():
+    async with (
+        practice_room(opponents=0, spectators=False, leaderboard=True) as room,
+        connect(room.url, name="Ann") as guest,
+    ):
+        await spawned(guest)
+        await guest.until(lambda: guest.stat.accolades.boards, timeout=WAIT)
+        assert guest.stat.config.mode == "leaderboard"
+        assert not any("teamChange" in each["text"] for each in await room.misbehave("received"))

@@ -1,0 +1,110 @@
+import json
+import socket
+
+import pytest
+
+from tests.support import vimp_tui
+from vimp_tui import JoinError, UsageError
+from vimp_tui.files import cache_dir
+from vimp_tui.net.server import open_server
+from vimp_tui.net.target import parse_target
+from vimp_tui.practice import practice_room
+
+
+@pytest.mark.parametrize(
+    ("text", "origin", "rest"),
+    [
+        (" https://Lobby.example/ ", "https://lobby.example", (None, None, None)),
+        (
+            "https://lobby.example/#/Tanks/AB12CD34",
+            "https://lobby.example",
+            (None, "tanks", "ab12cd34"),
+        ),
+        ("https://lobby.example/?token=x#/snakes", "https://lobby.example", (None, "snakes", None)),
+        ("ws://127.0.0.1:3002/game", "http://127.0.0.1:3002", ("/game", None, None)),
+        ("wss://lobby.example", "https://lobby.example", (None, None, None)),
+        ("[::1]:3002", "https://[::1]:3002", (None, None, None)),
+    ],
+)
+def test_what_people_paste(text, origin, rest):
+    target = parse_target(text)
+    assert (str(target.origin), target[2:]) == (origin, rest)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "ftp://a", "http://", "a b", "host:port", "a:99999?token=SECRET"]
+)
+def test_what_is_no_address(text):
+    with pytest.raises(UsageError, match="not an address") as error:
+        parse_target(text)
+    assert "SECRET" not in str(error.value)
+
+
+async def test_a_closed_port_is_one_line_and_exit_3():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        code, out, err = await vimp_tui("rooms", f"127.0.0.1:{unused.getsockname()[1]}")
+    assert (code, out, err.count("\n")) == (3, "", 1)
+    assert "connection refused" in err
+
+
+async def test_rooms_are_listed_over_several_pages_and_chosen():
+    async with practice_room(rooms=55, opponents=0) as room:
+        code, out, _ = await vimp_tui("rooms", room.url.removeprefix("http://"), "--json", "-")
+        assert (code, [each["id"] for each in json.loads(out)]) == (0, list(room.room_ids))
+        last = room.room_ids[-1]
+        async with open_server(f"{room.url}/#/practice/{last.upper()}") as server:
+            assert (await server.room()).id == last
+            with pytest.raises(JoinError, match="no room 'zzzzzzzz'"):
+                await server.room("zzzzzzzz")
+        async with open_server(f"{room.url}/#/chess") as server:
+            with pytest.raises(JoinError, match="no room of chess"):
+                await server.room()
+
+
+async def test_a_rooms_text_stays_text(room):
+    listing = {"hostId": "a", "gameId": "[/b]", "name": "\x1b]0;x\x07[red]hi\u202e"}
+    await room.misbehave("http", path="/servers", body=json.dumps({"servers": [listing]}))
+    code, out, _ = await vimp_tui("rooms", room.url)
+    assert (code, out.splitlines()[1].split()) == (0, ["a", "[/b]", "0/?", "]0;x[red]hi"])
+
+
+async def test_the_core_is_cached_inside_the_cache_and_a_damaged_copy_is_not_used(room):
+    await room.misbehave("patch", what="manifest", changes={"id": "../../out"})
+    async with open_server(room.url) as server:
+        manifest = await server.manifest("practice")
+        wasm = await server.core(manifest)
+        (path,) = (cache_dir() / "cores").glob("out-*")
+        await room.misbehave("http", path="*.wasm", status=500)
+        assert await server.core(manifest) == wasm
+        path.write_bytes(wasm[:100])
+        with pytest.raises(JoinError, match="HTTP 500"):
+            await server.core(manifest)
+
+
+async def test_a_server_cannot_send_us_to_another_origin(room):
+    async with practice_room() as other, open_server(room.url) as server:
+        manifest = await server.manifest("practice")
+        there = other.url + manifest["entries"]["wasm"]
+        for reference in (there, there.removeprefix("http:")):
+            with pytest.raises(JoinError, match="another origin"):
+                await server.core({**manifest, "entries": {"wasm": reference}})
+        await room.misbehave("http", path="/moved", status=302, headers={"Location": there})
+        with pytest.raises(JoinError, match="HTTP 302"):
+            await server.core({**manifest, "entries": {"wasm": "/moved"}})
+        with pytest.raises(JoinError, match="redirects"):
+            await server.http.socket("/moved")
+
+
+async def test_a_game_that_the_engine_cannot_run(room):
+    await room.misbehave("patch", what="manifest", changes={"compat": {"ok": False, "text": "old"}})
+    async with open_server(room.url) as server:
+        with pytest.raises(JoinError, match="cannot run practice: old"):
+            await server.manifest("practice")
+
+
+async def test_a_site_that_is_no_vimp_server(room):
+    await room.misbehave("http", path="/config", body="<html>")
+    with pytest.raises(JoinError, match="not a VIMP lobby"):
+        async with open_server(room.url):
+            pass
