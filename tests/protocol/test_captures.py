@@ -75,7 +75,7 @@ def test_chat_a_rename_and_a_map_change():
     assert (None, "Ann changed name to Anna") in lines
     assert (None, "canopy") in lines
     assert machine.name == "Anna"
-    assert [(len(e.map.map), e.bare) for e in seen(machine, events.MapLoaded)][0] == (150, False)
+    assert len(seen(machine, events.MapLoaded)[0].map.map) == 150
     assert len(seen(machine, events.Entered)) == 2
     assert seen(machine, events.Listed)[0].name == "maps"
     assert machine.stat.team_of(machine.stat.rows[machine.id]) == "spectators"

@@ -48,7 +48,11 @@ class Access:
             return None
         if self.dev_login:
             return await server.dev_login(self.dev_login, name)
-        return self.token.strip().strip("\"'") if self.token else None
+        if self.token:
+            return self.token.strip().strip("\"'")  # a browser's console shows it in quotes
+        from vimp_tui.net.keychain import stored_token
+
+        return await stored_token(server.origin)
 
 
 def trust_options(command: Command) -> Command:

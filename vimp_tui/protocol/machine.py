@@ -25,7 +25,7 @@ from vimp_tui.text import plain
 
 MAX_BAD_FRAMES = 30
 
-_ANNOUNCEMENTS: dict[int, Literal["winner", "round_start", "game_over"]] = {
+_ANNOUNCEMENTS: dict[int, Literal["winner", "round_start", "game_over", "other"]] = {
     0: "winner",
     1: "round_start",
     2: "game_over",

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 import msgspec
 
@@ -66,15 +66,18 @@ def decode(text: str) -> tuple[int, msgspec.Raw]:
     return envelope.port, envelope.payload
 
 
-def parse(json: str | bytes | msgspec.Raw, kind: type[T] | Any, what: str) -> T:
+@overload
+def parse(json: str | bytes | msgspec.Raw, kind: type[T], what: str) -> T: ...
+@overload
+def parse(json: str | bytes | msgspec.Raw, kind: Any, what: str) -> Any: ...
+def parse(json: str | bytes | msgspec.Raw, kind: Any, what: str) -> Any:
     """JSON from the host as `kind`."""
     try:
-        value: T = _decoder(kind).decode(json)
+        return _decoder(kind).decode(json)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ProtocolError(f"the host sent a bad {what}: {error}") from error
     except RecursionError as error:
         raise ProtocolError(f"the host sent a {what} that is nested too deeply") from error
-    return value
 
 
 @cache
