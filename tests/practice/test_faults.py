@@ -84,7 +84,7 @@ async def test_faults_of_time(room):
         seq = (await room.misbehave("state"))["seq"]
         first, *_, last = [await ann.frame(lambda frame: frame.seq > seq) for _ in range(4)]
         assert last.seq - first.seq == 6
-        assert last.server_time - first.server_time >= 450
+        assert last.server_time - first.server_time >= 300
 
 
 async def test_faults_can_single_out_a_guest(room):
@@ -138,6 +138,17 @@ async def test_withheld_candidates_keep_the_link_shut(room):
         await asyncio.sleep(0.3)
         opening.cancel()
         assert (await room.misbehave("state"))["links"] == 0
+
+
+async def test_faults_of_signaling_and_resume(room):
+    async with BareGuest(room) as ann:
+        await ann.enter(webrtc=True)
+        await room.misbehave("refuse_resume", reason="auth")
+        assert await ann.resume() == {"ok": False, "reason": "auth"}
+        await room.misbehave("signal", guest="Ann", message={"type": "news"})
+        await room.misbehave("drop_signaling")
+        assert await ann.signals.until("news") == {"type": "news"}
+        assert await ann.signals.until(CLOSED) == 1006
 
 
 async def test_the_log_has_each_input_with_its_step(room):

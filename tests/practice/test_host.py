@@ -151,18 +151,27 @@ async def test_a_tank_that_left_while_a_guest_loaded_is_removed_for_it(room):
         assert await bob.rows("m1") == {"0": None}
 
 
-async def test_refusals_and_kicks():
-    options = {"size": 1, "ping_interval": 0.5, "idle_time": 0.1, "connections_per_minute": 3}
+async def test_a_full_room_an_idle_player_and_too_many_connections():
+    options = {"size": 1, "idle_time": 0.1, "connections_per_minute": 3}
     async with practice_room(**options) as room, BareGuest(room) as ann, BareGuest(room) as bob:
         await ann.enter()
         await bob.open_socket()
         assert (await bob.until(8), await bob.until(CLOSED)) == ([6, [1]], 4006)
-        ann.answers_pings = False
-        assert (await ann.until(8), await ann.until(CLOSED)) == ([5], 4004)
+        await room.misbehave("overfill")
         await bob.enter("team1")
         assert (await bob.until(8), await bob.until(CLOSED)) == ([3], 4005)
+        await bob.open_socket()
+        assert await bob.until(CLOSED) == 4009
+        assert list((await room.misbehave("state"))["guests"]) == ["Ann"]
+
+
+async def test_five_missed_pings_end_in_a_kick():
+    async with practice_room(ping_interval=0.05) as room, BareGuest(room) as ann:
+        ann.answers_pings = False
         await ann.open_socket()
-        assert await ann.until(CLOSED) == 4009
+        await ann.fill_form()
+        assert (await ann.until(8), await ann.until(CLOSED)) == ([5], 4004)
+    assert [ping for port, ping in ann.inbox.all if port == 10] == [1, 2, 3, 4, 5]
 
 
 async def test_a_game_with_no_spectators_and_a_leaderboard():

@@ -105,14 +105,20 @@ async def test_a_dedicated_server_over_tls(tmp_path):
     assert room.ws_url.startswith("wss://")
 
 
-async def test_leave_frees_the_slot_but_a_drop_holds_it_for_a_while():
-    async with practice_room(hold_time=2, ping_interval=0.5) as room:
-        async with BareGuest(room) as ann, BareGuest(room, "Bob") as bob:
-            await ann.enter(webrtc=True)
-            await bob.enter(webrtc=True)
-            await ann.send(10)
-            await ann.signal("leave_room")
-            await state_when(room, lambda s: s["members"] == list(s["guests"]) == ["Bob"])
-            await room.misbehave("drop_link")
-            assert not (await room.misbehave("state"))["guests"]["Bob"]["connected"]
+async def test_leave_frees_the_slot_but_a_drop_holds_it(room):
+    async with BareGuest(room) as ann, BareGuest(room, "Bob") as bob:
+        await ann.enter(webrtc=True)
+        await bob.enter(webrtc=True)
+        await room.misbehave("drop_link", guest="Bob")
+        await ann.send(10)
+        await ann.signal("leave_room")
+        state = await state_when(room, lambda s: "Ann" not in [*s["members"], *s["guests"]])
+    assert not state["guests"]["Bob"]["connected"]
+
+
+async def test_a_held_slot_is_given_up_in_the_end():
+    async with practice_room(hold_time=0.1) as room, BareGuest(room) as ann:
+        await ann.enter(webrtc=True)
+        await room.misbehave("drop_link")
         await state_when(room, lambda state: not state["guests"])
+        assert await ann.resume() == {"ok": False, "reason": "unknown"}

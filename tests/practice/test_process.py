@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import psutil
 import pytest
 
 from tests.practice.bare import CLOSED, DEADLINE, BareGuest
+from tests.support import COMMAND
 from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.guest import connect
 from vimp_tui.practice import practice_room
 
 PARENT = """
@@ -65,6 +68,8 @@ async def test_a_port_in_use_is_explained():
     ("options", "message"),
     [
         ({"size": 0}, "size"),
+        ({"round_time": float("inf")}, "round_time"),
+        ({"host": ""}, "host"),
         ({"mapp": "yard"}, "mapp"),
         ({"cert": "missing.pem"}, "cannot use the certificate missing.pem"),
     ],
@@ -73,3 +78,21 @@ async def test_a_bad_option_is_explained(options, message):
     with pytest.raises(UsageError, match=message):
         async with practice_room(**options):
             pass
+
+
+async def test_the_command_serves_both_addresses_until_ctrl_c():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    command = await asyncio.create_subprocess_exec(*COMMAND, "practice", "--port", "0", **pipes)
+    try:
+        for scheme in ("http://", "ws://"):
+            address = (await command.stdout.readline()).decode().split()[-1]
+            assert address.startswith(scheme)
+            async with connect(address, name="Ann", team="team1") as guest:
+                async with asyncio.timeout(DEADLINE):
+                    while not (me := guest.me(guest.look())):
+                        await asyncio.sleep(0.02)
+                assert me.team == 1
+    finally:
+        command.send_signal(signal.SIGINT)
+        _, errors = await command.communicate()
+    assert (command.returncode, errors.strip()) == (130, b"")

@@ -1,9 +1,11 @@
 import socket
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
 import asyncclick as click
 
+from vimp_tui.cli.options import Command
 from vimp_tui.errors import VimpError
 from vimp_tui.practice import practice_room
 from vimp_tui.practice.options import MOST_GUESTS, MOST_OPPONENTS, MapName, Options
@@ -14,7 +16,7 @@ _PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SECONDS = {"type": click.FloatRange(0, min_open=True), "metavar": "SECONDS"}
 
 
-def _option(flag: str, help: str, **settings: Any) -> Any:
+def _option(flag: str, help: str, **settings: Any) -> Callable[[Command], Command]:
     default = getattr(_DEFAULTS, flag.removeprefix("--").replace("-", "_"))
     return click.option(flag, help=help, **{"default": default, **settings}, show_default=True)
 

@@ -9,11 +9,11 @@ MOST_GUESTS = 224
 MOST_OPPONENTS = 16
 
 MapName = Literal["yard", "maze", "bridge"]
-Seconds = Annotated[float, Meta(gt=0)]
+Seconds = Annotated[float, Meta(gt=0, le=10**7)]
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True):
-    host: str = "127.0.0.1"
+    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 0  # 0 takes any free port
     cert: str | None = None  # a PEM file; with it the room speaks TLS
     key: str | None = None  # the certificate's key, unless `cert` holds it too

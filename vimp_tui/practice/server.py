@@ -55,11 +55,12 @@ async def _listen(runner: web.AppRunner, options: Options) -> None:
     try:
         if options.cert:
             tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            tls.load_cert_chain(options.cert, options.key)
+            # With no password, OpenSSL would ask for an encrypted key's on our stdin.
+            tls.load_cert_chain(options.cert, options.key, password="")
     except OSError as error:
         raise UsageError(
             f"cannot use the certificate {options.cert}: {error.strerror}; "
-            "give a PEM certificate and its key"
+            "give a PEM certificate and its unencrypted key"
         ) from error
     try:
         await web.TCPSite(runner, options.host, options.port, ssl_context=tls, backlog=1024).start()

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from typing import Any, Literal
 
 from aiohttp import web
@@ -50,6 +51,7 @@ def silence(scope: Scope) -> None:
     def swallow(connection: Connection, payload: Any) -> Any:
         if connection.player:
             connection.player.missed_pings = 0
+            connection.player.acted_at = time.monotonic()
         return DROP
 
     scope.on_send(None, swallow)

@@ -112,10 +112,12 @@ class Host:
         self.scores.update()
         self.match.update(now)
         self.votes.update(now)
+        for player in self.players.guests():
+            self._drop_if_absent(player, now)
         if now >= self._ping_due:
             self._ping_due = now + self.options.ping_interval
             for player in self.players.guests():
-                self._check_on(player, now)
+                self._ping(player, now)
 
     def _send_frames(self) -> None:
         self.seq += 1
@@ -140,17 +142,21 @@ class Host:
             player.send(HostPort.FRAME, header + body, reliable)
             self.match.update_panel(player)
 
-    def _check_on(self, player: Player, now: float) -> None:
+    def _drop_if_absent(self, player: Player, now: float) -> None:
         playing = player.ready and player.team != SPECTATORS
         if player.connection is None:
             if now - player.dropped_at >= self.options.hold_time:
                 self.remove(player)
-        elif player.missed_pings >= MOST_MISSED_PINGS:
+        elif playing and now - player.acted_at > self.options.idle_time:
+            player.connection.kick(KICK_IDLE)
+
+    def _ping(self, player: Player, now: float) -> None:
+        if player.connection is None:
+            return
+        if player.missed_pings >= MOST_MISSED_PINGS:
             player.connection.kick(KICK_PINGS)
         elif (player.latency or 0) > MOST_LATENCY_MS:
             player.connection.kick(KICK_LATENCY)
-        elif playing and now - player.acted_at > self.options.idle_time:
-            player.connection.kick(KICK_IDLE)
         else:
             player.ping_id += 1
             player.pinged_at = now

@@ -87,10 +87,11 @@ class Room:
         await asyncio.sleep(seconds)
         if self.status == "closed":
             return
+        if mode != "reclaimed":
+            self._drop_links()
         if mode == "cold":
             self.host = Host(host.package, self.tap, host.epoch + 1)
         elif mode != "reclaimed":
-            self._drop_links()
             host.epoch += 1
             host.seq += SEQ_GAP
             host.clock_skew_ms += CLOCK_JUMP_MS

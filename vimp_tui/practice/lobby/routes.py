@@ -166,9 +166,12 @@ async def _game(request: web.Request) -> web.StreamResponse:
         connection.close(TOO_MANY_CONNECTIONS)
     else:
         connection.begin()
+
+    async def receive(text: str) -> None:
+        connection.receive(text, "ws")
+
     try:
-        async for text in socket.texts():
-            connection.receive(text, "ws")
+        await socket.serve(receive)
     finally:
         connection.forget()
     return socket.response

@@ -6,6 +6,8 @@ import uuid
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from vimp_tui.practice.host.connection import Connection
 from vimp_tui.practice.lobby import tokens
 from vimp_tui.practice.lobby.lobby import Lobby
@@ -49,17 +51,17 @@ class Session:
         self.lobby.sessions.add(self)
         self.send("welcome", id=str(uuid.uuid4()), iceServers=self.lobby.options.ice_servers)
         try:
-            async for text in self.socket.texts():
-                await self._receive(text)
+            await self.socket.serve(self._receive)
         finally:
             self.lobby.sessions.remove(self)
-            if self._membership:
+            # The member may be back on a new socket before this one is seen to close.
+            if self._membership and self._membership[2].send == self.send:
                 self._membership[2].lost_at = time.monotonic()
 
     async def _receive(self, text: str) -> None:
         try:
-            message = dict(json.loads(text))
-        except (ValueError, TypeError, RecursionError):
+            message = msgspec.json.decode(text, type=dict[str, Any])
+        except (msgspec.DecodeError, RecursionError):
             return
         room_id = message.get("roomId") or message.get("hostId") or message.get("targetId")
         if room := self.lobby.find(room_id):

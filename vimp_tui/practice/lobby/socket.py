@@ -1,13 +1,12 @@
 """The server's end of a WebSocket, for signaling and as a dedicated link."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from aiohttp import WSMsgType, web
+from aiohttp import WSCloseCode, WSMsgType, web
 
 from vimp_tui.practice.host.wire import MOST_BACKLOG
-from vimp_tui.practice.lobby import tasks
 
 WRONG_ORIGIN = 4001
 MOST_MESSAGE_BYTES = 64 << 10
@@ -27,22 +26,30 @@ class Socket:
         request = self._request
         await self.response.prepare(request)
         origin = request.headers.get("Origin")
+        hosts = request.host, f"localhost:{request.url.port}", f"127.0.0.1:{request.url.port}"
         if origin is None:
             self._cut()
-        elif origin != f"{request.scheme}://{request.host}":
+        elif origin not in (f"{request.scheme}://{host}" for host in hosts):
             await self.response.close(code=WRONG_ORIGIN)
         else:
-            tasks.start(self._write())
             return True
         return False
 
-    async def texts(self) -> AsyncIterator[str]:
+    async def serve(self, receive: Callable[[str], Awaitable[None]]) -> None:
+        """Passes on text messages and sends what is queued, until either side closes."""
+        reading = asyncio.create_task(self._read(receive))
         try:
-            async for message in self.response:
-                if message.type == WSMsgType.TEXT:
-                    yield message.data
+            code = await self._write()
         finally:
-            self.close(1000)
+            # While a read is pending, aiohttp would close without waiting for the guest's reply,
+            # and the guest might never see the code.
+            reading.cancel()
+            with suppress(asyncio.CancelledError):
+                await reading
+        if code is None:
+            self._cut()
+        else:
+            await self.response.close(code=code)
 
     def send(self, data: str | bytes, reliable: bool = True) -> None:
         if reliable or self._backlog <= MOST_BACKLOG:
@@ -52,18 +59,26 @@ class Socket:
     def close(self, code: int | None) -> None:
         self._queue.put_nowait(code)
 
-    async def _write(self) -> None:
-        with suppress(ConnectionError):
+    async def _read(self, receive: Callable[[str], Awaitable[None]]) -> None:
+        try:
+            async for message in self.response:
+                if message.type == WSMsgType.TEXT:
+                    await receive(message.data)
+        finally:
+            self.close(WSCloseCode.OK)
+
+    async def _write(self) -> int | None:
+        """Gives the close code that ended the queue."""
+        try:
             while isinstance(item := await self._queue.get(), str | bytes):
                 if isinstance(item, str):
                     await self.response.send_str(item)
                 else:
                     await self.response.send_bytes(item)
                 self._backlog -= len(item)
-            if item is None:
-                self._cut()
-            else:
-                await self.response.close(code=item)
+        except ConnectionError:
+            return None
+        return item
 
     def _cut(self) -> None:
         if self._request.transport:
