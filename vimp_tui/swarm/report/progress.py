@@ -22,8 +22,8 @@ _READINGS = {
 
 
 class ProgressLines:
-    def __init__(self) -> None:
-        self._run: Live | None = None
+    def __init__(self, run: Live | None = None) -> None:
+        self._run = run
         self._phase = ""
         self._due = -math.inf
         self._news = 0
