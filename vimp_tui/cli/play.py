@@ -1,0 +1,84 @@
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import asyncclick as click
+
+from vimp_tui.cli.options import (
+    Access,
+    Command,
+    access_options,
+    profile_option,
+    room_option,
+    target_argument,
+    team_option,
+)
+from vimp_tui.errors import UsageError
+from vimp_tui.tui.look import Look
+
+if TYPE_CHECKING:
+    from vimp_tui.world.profile import Profile
+
+
+def look_options(command: Command) -> Command:
+    """Adds the options for the picture, which reach the command as `look`."""
+
+    @click.option(
+        "--renderer",
+        type=click.Choice(["auto", "blocks", "ascii"]),
+        default="auto",
+        help="Half blocks, or only ASCII. [default: blocks, where there are colours and UTF-8]",
+    )
+    @click.option(
+        "--theme",
+        type=click.Choice(["auto", "dark", "light"]),
+        default="auto",
+        help="The background. [default: dark, unless COLORFGBG says light]",
+    )
+    @click.option("--low-bandwidth", is_flag=True, help="Write less than 60 KB/s to the terminal.")
+    @functools.wraps(command)
+    async def with_look(renderer: Any, theme: Any, low_bandwidth: bool, **rest: Any) -> int | None:
+        return await command(look=Look(renderer, theme, low_bandwidth), **rest)
+
+    return with_look
+
+
+@click.command()
+@target_argument
+@click.option("--name", help="Enter under this name, with the form's defaults.")
+@team_option
+@room_option
+@click.option("--keyset", metavar="NAME|FILE", help="default, arrows, vi, or one of your own.")
+@profile_option
+@click.option(
+    "--record",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write a capture and its scenarios there.",
+)
+@look_options
+@access_options
+async def play(
+    target: str | None,
+    name: str | None,
+    team: str | None,
+    room: str | None,
+    keyset: str | None,
+    profile: "Profile | None",
+    record: Path | None,
+    look: Look,
+    access: Access,
+) -> int:
+    """Play or watch. With no TARGET, in the practice room."""
+    from vimp_tui.tui.app import has_terminal
+    from vimp_tui.tui.input.keyset import load_keyset
+    from vimp_tui.tui.play import PlayApp, Wishes
+
+    wishes = Wishes(target, name, team, room, load_keyset(keyset), profile, record)
+    if has_terminal():
+        return await PlayApp(look, wishes, access).play_out()
+    if target is not None:
+        from vimp_tui.tui.visit import try_joining
+
+        await try_joining(wishes, access)
+    raise UsageError("play needs a terminal; over SSH use `ssh -t`, and in scripts use `swarm`")

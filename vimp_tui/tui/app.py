@@ -1,0 +1,97 @@
+"""The base of our full-screen apps: however it ends, the terminal is left as it was found."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+import threading
+from typing import ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+
+from vimp_tui.tui import terminal
+from vimp_tui.tui.input.keys import driver_class
+from vimp_tui.tui.look import Look
+
+INTERRUPTED = 130
+# How long the way out may wait for a terminal that takes no output.
+LAST_WRITE_S = 5
+
+_ENDING_SIGNALS = [
+    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+]
+
+
+def has_terminal() -> bool:
+    streams = sys.stdin, sys.stdout
+    return all(each and each.isatty() for each in streams) and os.environ.get("TERM") != "dumb"
+
+
+class TerminalApp(App[None]):
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", f"leave({INTERRUPTED})", show=False, priority=True),
+        Binding("ctrl+q", "leave(0)", show=False, priority=True),
+        Binding("ctrl+z", "suspend_process", show=False, priority=True),
+    ]
+
+    def __init__(self, look: Look | None = None) -> None:
+        terminal.never_block()
+        super().__init__(driver_class())
+        self.look = look or Look()
+        kind = "textual" if terminal.color_depth(self) == 256 else "ansi"
+        self.theme = f"{kind}-{'light' if terminal.is_light(self.look) else 'dark'}"
+        self._code = 0
+        self._failure: BaseException | None = None
+        self._leaving: asyncio.Task[None] | None = None
+        self._last_resort = threading.Timer(LAST_WRITE_S, lambda: os._exit(self._code or 1))
+        self._last_resort.daemon = True
+
+    async def play_out(self) -> int:
+        """Runs the app and gives its exit code. Raises what it was told to `fail` with."""
+        loop = asyncio.get_running_loop()
+
+        def interrupt(*_: object) -> None:
+            loop.call_soon_threadsafe(self.action_leave, INTERRUPTED)
+
+        before = {number: signal.signal(number, interrupt) for number in _ENDING_SIGNALS}
+        try:
+            await self.run_async()
+        finally:
+            self._last_resort.cancel()
+            terminal.ignore_resumes()
+            await self.wind_up()
+            for number, handler in before.items():
+                signal.signal(number, handler)
+        if failure := terminal.crash_of(self) or self._failure:
+            raise failure
+        return self._code
+
+    async def wind_up(self) -> None:
+        """Ends the work behind the screens. May be called more than once."""
+
+    def fail(self, error: BaseException) -> None:
+        self._failure = self._failure or error
+        self.action_leave(1)
+
+    def action_leave(self, code: int) -> None:
+        if self._leaving is None:
+            self._code = code
+            self._leaving = asyncio.create_task(self._leave())
+
+    async def _leave(self) -> None:
+        with contextlib.suppress(Exception):  # `play_out` winds up again, and reports it
+            await self.wind_up()
+        if not self.is_headless:
+            self._last_resort.start()
+        self.exit()
+
+    def _build_driver(self, *arguments, **options):  # type: ignore[no-untyped-def]
+        return terminal.prepare(super()._build_driver(*arguments, **options))
+
+    def _fatal_error(self) -> None:
+        # Textual would print every local variable, tokens included. `play_out` raises instead.
+        self._close_messages_no_wait()

@@ -1,0 +1,43 @@
+"""A map for any Textual app."""
+
+from collections.abc import Mapping
+
+from vimp_tui.tui.look import Look
+from vimp_tui.tui.picture.lens import DEFAULT_SPAN, scale_for
+from vimp_tui.tui.picture.scene import Scene
+from vimp_tui.tui.surface import Surface
+from vimp_tui.world.state import World
+
+
+class MapView(Surface):
+    def __init__(self, look: Look | None = None, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._look = look or Look()
+        self._scene: Scene | None = None
+        self._camera: tuple[float, float] | None = None
+        self._span = DEFAULT_SPAN
+
+    def show(
+        self,
+        world: World,
+        camera: tuple[float, float] | None = None,
+        own: str | None = None,
+        names: Mapping[str, str] | None = None,
+        span: float | None = None,
+    ) -> None:
+        """Draws about `span` units across around `camera`, or with no camera the whole map."""
+        self._scene = Scene(world, own, names or {})
+        self._camera, self._span = camera, span or DEFAULT_SPAN
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        columns, rows = self.size
+        if self._scene is None or not columns or not rows:
+            return
+        terrain, camera = self._scene.world.terrain, self._camera
+        scale = scale_for(self._span, columns, rows)
+        if camera is None and terrain:
+            camera = terrain.centre
+            scale = max(terrain.width / columns, terrain.height / 2 / rows) * 1.04
+        painter = self.painter(self._look)
+        self.put(painter.paint(self._scene, painter.lens(camera or (0, 0), scale, columns, rows)))

@@ -1,0 +1,61 @@
+"""Chat lines over the map's lower left corner."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from rich.text import Text
+
+from vimp_tui.protocol.events import ChatLine
+from vimp_tui.tui.picture.cells import Cells
+from vimp_tui.tui.picture.painter import Painter
+from vimp_tui.tui.picture.palette import Ink, hue
+
+LINE_MS = 12_000
+MAX_WIDTH = 76
+MAX_RECENT = 5
+
+
+def draw_recent(cells: Cells, chat: Sequence[ChatLine], now: float, painter: Painter) -> None:
+    """The newest lines, for as long as they are news."""
+    recent = [line for line in list(chat)[-MAX_RECENT:] if now - line.at < LINE_MS]
+    _draw(cells, recent, painter, min(MAX_RECENT, cells.height // 5), Ink.VOID)
+
+
+def draw_history(cells: Cells, chat: Sequence[ChatLine], back: int, painter: Painter) -> None:
+    """As many lines as fit, up to the one that is `back` before the newest."""
+    rows = history_rows(cells.height)
+    lines = list(chat)[: len(chat) - back][-rows:]
+    if back:
+        lines.append(ChatLine(0, f"({back} newer)"))
+    _draw(cells, lines, painter, rows, Ink.PANEL)
+
+
+def history_rows(height: int) -> int:
+    return max(height // 2 - 1, 2)
+
+
+def _draw(cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, ink: Ink) -> None:
+    width = min(cells.width, MAX_WIDTH)
+    area = Cells(width, rows, painter.palette[ink])
+    y, widths = rows, []
+    for line in reversed(lines):
+        if y > 0:
+            block = _block(line, width - 2, painter, ink)
+            y -= block.height
+            area.paste(1, y, block)
+            widths += [width if ink == Ink.PANEL else block.width + 2] * block.height
+    for up, used in enumerate(widths[:rows], 1):
+        row = Cells(used, 1)
+        row.paste(0, up - rows, area)
+        cells.paste(0, cells.height - up, row)
+
+
+@lru_cache(maxsize=128)
+def _block(line: ChatLine, width: int, painter: Painter, ink: Ink) -> Cells:
+    palette = painter.palette
+    if not line.name:
+        return painter.text(Text(line.text, palette.style(Ink.DIM)), width, ink)
+    style = palette.chosen(line.color) if line.color else palette.style(hue(line.team or 0, 3))
+    name = Text(f"{line.name}: ", style)
+    name.stylize("bold")
+    return painter.text(Text.assemble(name, line.text), width, ink)

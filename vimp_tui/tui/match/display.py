@@ -1,0 +1,145 @@
+"""One whole picture of a match: the map, and whatever the viewer has opened over it."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+from rich.text import Text
+
+from vimp_tui.protocol.stat import Stat
+from vimp_tui.tui.match import chat, sheets
+from vimp_tui.tui.match.feed import Feed
+from vimp_tui.tui.match.scores import scores
+from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells, encode
+from vimp_tui.tui.picture.lens import Lens, browser_span, scale_for
+from vimp_tui.tui.picture.painter import Painter
+from vimp_tui.tui.picture.palette import Ink
+from vimp_tui.tui.picture.scene import Scene
+from vimp_tui.world.state import World
+
+ZOOM_STEP = 2 ** (1 / 3)
+ZOOM_LIMIT = 7
+# Tables are slow to lay out, and figures that change faster cannot be read.
+SHEET_MS = 330
+
+
+class Display:
+    """`open` has the names of the sheets that are shown: `stat`, `help`, `network`, `debug`."""
+
+    def __init__(self, feed: Feed, painter: Painter) -> None:
+        self.feed = feed
+        self.painter = painter
+        self.zoom = 0
+        self.radar = True
+        self.open: set[str] = set()
+        self.back: int | None = None  # how far the chat's history is scrolled, while it is shown
+        self.lens = Lens(1, 1, 1, 0, 0)
+        self.scene: Scene | None = None
+        self._sheets: dict[str, tuple[object, Cells]] = {}
+        self._names: tuple[Stat | None, dict[str, str]] = None, {}
+
+    def zoom_by(self, steps: int) -> None:
+        self.zoom = min(max(self.zoom + steps, -ZOOM_LIMIT), ZOOM_LIMIT)
+
+    def scroll(self, pages: int) -> None:
+        """Back through the chat's history; forward past its end closes it."""
+        page = chat.history_rows(self.lens.rows) - 1
+        if self.back is None or (not self.back and pages < 0):
+            self.back = 0 if pages > 0 else None
+        else:
+            self.back = max(min(self.back + pages * page, len(self.feed.chat) - page), 0)
+
+    def draw_map(self, now: float, columns: int, rows: int) -> Cells:
+        guest = self.feed.guest
+        world = guest.look(now)
+        camera = world.camera
+        if guest.view.core is None and guest.frame and guest.frame.camera:  # a shared view has none
+            camera = guest.frame.camera if math.isfinite(sum(guest.frame.camera)) else camera
+        me = guest.me(world)
+        own = me.id if me else _followed(world, camera)
+        scale = scale_for(browser_span(guest.config), columns, rows) / ZOOM_STEP**self.zoom
+        if me:
+            camera = me.x, me.y
+        elif world.terrain and camera == (0, 0):  # there is nobody to follow
+            camera = world.terrain.centre
+        self.scene = Scene(world, own, self._names_of(guest.stat), aiming=me is not None)
+        self.lens = self.painter.lens(camera, scale, columns, rows)
+        return self.painter.paint(self.scene, self.lens, self.radar)
+
+    def draw_messages(self, cells: Cells, now: float, status: str) -> None:
+        feed, painter, palette = self.feed, self.painter, self.painter.palette
+        for up, caption in enumerate(reversed(feed.captions(now)), 1):
+            text = f" [{caption}] "
+            x = cells.width - len(encode(text))
+            cells.write(x, cells.height - up, text, palette[Ink.ACCENT], palette[Ink.VOID])
+        if self.back is None:
+            chat.draw_recent(cells, feed.chat, now, painter)
+        else:
+            chat.draw_history(cells, feed.chat, self.back, painter)
+        if status:
+            self._centred(cells, cells.height * 2 // 3, f" {status} ", Ink.TEXT, 0)
+        if banner := feed.banner(now):
+            self._centred(cells, cells.height // 4, f"  {banner}  ", Ink.ACCENT, BOLD | REVERSE)
+        if feed.trouble:
+            paste_centred(cells, _notice(feed.trouble, painter, cells.width))
+
+    def draw_sheets(
+        self,
+        cells: Cells,
+        now: float,
+        help: Callable[[], Cells],
+        pace: Callable[[], sheets.Rows],
+    ) -> None:
+        guest, painter, width = self.feed.guest, self.painter, cells.width
+
+        def network() -> Cells:
+            rows = [*self.feed.network.figures(now), *pace()]
+            return sheets.figures_sheet("Network", rows, painter, width)
+
+        def debug() -> Cells:
+            rows = sheets.core_state(guest, cells.height - 2)
+            return sheets.figures_sheet("Core", rows, painter, width)
+
+        def stat() -> Cells:
+            return scores(guest.stat, guest.id, guest.name, painter, (width, cells.height))
+
+        for name, make in (("debug", debug), ("network", network), ("stat", stat), ("help", help)):
+            if name not in self.open:
+                self._sheets.pop(name, None)
+                continue
+            key = now // SHEET_MS, width, cells.height, painter
+            if self._sheets.get(name, (None,))[0] != key:
+                self._sheets[name] = key, make()
+            sheet = self._sheets[name][1]
+            if name == "network":
+                cells.paste(width - sheet.width, cells.height - sheet.height, sheet)
+            elif name == "debug":
+                cells.paste(0, 0, sheet)
+            else:
+                paste_centred(cells, sheet)
+
+    def _centred(self, cells: Cells, y: int, text: str, ink: Ink, flags: int) -> None:
+        palette = self.painter.palette
+        x = max((cells.width - len(encode(text))) // 2, 0)
+        cells.write(x, y, text, palette[ink], palette[Ink.PANEL], flags)
+
+    def _names_of(self, stat: Stat) -> dict[str, str]:
+        if self._names[0] is not stat:
+            self._names = stat, {id: row.name for id, row in stat.rows.items()}
+        return self._names[1]
+
+
+def paste_centred(cells: Cells, sheet: Cells) -> None:
+    cells.paste((cells.width - sheet.width) // 2, max((cells.height - sheet.height) // 2, 0), sheet)
+
+
+@lru_cache(maxsize=4)
+def _notice(text: str, painter: Painter, width: int) -> Cells:
+    return painter.panel(Text(text), "", width)
+
+
+def _followed(world: World, camera: tuple[float, float]) -> str | None:
+    """A spectator is not told whom it watches, but the camera is on them."""
+    actor = world.actors.seen_from(*camera).nearest()
+    near = actor and actor.distance_to(*camera) <= max(3 * actor.radius, 10)
+    return actor.id if actor and near else None

@@ -1,0 +1,120 @@
+"""The line above the map, with the game's panel and the score, and the line of keys below it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vimp_tui.guest import Guest
+from vimp_tui.protocol.config import PanelField
+from vimp_tui.protocol.panel import ACTIVE_WEAPON
+from vimp_tui.text import plain
+from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells, encode
+from vimp_tui.tui.picture.painter import Painter
+from vimp_tui.tui.picture.palette import Ink, hue
+
+LOW = 0.35
+LAST_SECONDS = 10
+GAP = 2
+
+
+class Piece(NamedTuple):
+    text: str
+    ink: int = Ink.TEXT
+    flags: int = 0
+
+
+Item = Sequence[Piece]
+
+
+class Hint(NamedTuple):
+    key: str
+    does: str
+    active: bool = False
+
+
+def panel_items(guest: Guest, painter: Painter, columns: int) -> list[Item]:
+    fields = [each for each in guest.config.modules.panel.fields if each.type != "time"]
+    return [
+        _cell(field, guest.panel[field.name], guest.panel.get(ACTIVE_WEAPON), painter, columns)
+        for field in fields
+        if field.name in guest.panel
+    ]
+
+
+def _cell(
+    field: PanelField, value: float | str, weapon: object, painter: Painter, columns: int
+) -> Item:
+    name, shown = plain(field.name, 16), number(value)
+    if field.type == "bar" and isinstance(value, float):
+        share = min(max(value / (field.max or 100), 0), 1)
+        ink, width = Ink.BAD if share < LOW else Ink.GOOD, 10 if columns < 120 else 20
+        filled = max(round(share * width), share > 0)
+        full, empty = "#-" if painter.ascii else "■·" if painter.palette.depth < 256 else "■■"
+        return (
+            Piece(f"{name} ", Ink.DIM),
+            Piece(full * filled, ink),
+            Piece(empty * (width - filled), Ink.SIGHT),
+            Piece(f" {shown:>3}", ink, BOLD),
+        )
+    if field.type == "weapon" and weapon == field.name:
+        return (Piece(f" {name} {shown} ", Ink.ACCENT, REVERSE),)
+    edge = " " * (field.type == "weapon")
+    return Piece(f"{edge}{name} ", Ink.DIM), Piece(shown + edge, Ink.TEXT, BOLD)
+
+
+def clock_and_score(guest: Guest) -> list[Item]:
+    """The round's time, between the two teams' scores if there are two."""
+    items: list[Item] = []
+    for field in guest.config.modules.panel.fields:
+        if field.type == "time" and isinstance(seconds := guest.panel.get(field.name), float):
+            minutes, rest = divmod(int(min(max(seconds, 0), 359_999)), 60)
+            ink = Ink.BAD if seconds <= LAST_SECONDS else Ink.TEXT
+            items.append([Piece(f"{minutes}:{rest:02}", ink, BOLD)])
+    stat = guest.stat
+    if "score" in stat.config.columns and len(stat.config.heads) == 2:
+        column = stat.config.columns.index("score")
+        for place, team in zip((0, 2), stat.config.heads, strict=True):
+            score = (stat.heads.get(team, ())[column : column + 1] or (0,))[0]
+            items.insert(place, [Piece(f" {number(score or 0)} ", hue(team), REVERSE)])
+    return items
+
+
+def hint_items(hints: Sequence[Hint]) -> list[Item]:
+    return [
+        [Piece(f"{key} {does}", Ink.ACCENT, REVERSE)]
+        if active
+        else [Piece(key, Ink.ACCENT, BOLD), Piece(f" {does}", Ink.DIM)]
+        for key, does, active in hints
+    ]
+
+
+def draw_bar(
+    cells: Cells,
+    y: int,
+    painter: Painter,
+    left: Sequence[Item],
+    middle: Sequence[Item] = (),
+    right: Sequence[Item] = (),
+) -> None:
+    """Where the line is too short, the last items on the left go."""
+    end = cells.width - 1 - _width(right)
+    room = end - (_width(middle) + GAP * bool(middle)) - GAP * bool(right) - 1
+    while left and _width(left) > room:
+        left = left[:-1]
+    centre = max((cells.width - _width(middle)) // 2, 1 + _width(left) + GAP * bool(left))
+    for x, items in ((1, left), (min(centre, end - GAP - _width(middle)), middle), (end, right)):
+        for item in items:
+            for text, ink, flags in item:
+                x = cells.write(x, y, text, painter.palette[ink], None, flags)
+            x += GAP
+
+
+def _width(items: Sequence[Item]) -> int:
+    text = sum(len(encode(piece.text)) for item in items for piece in item)
+    return text + GAP * max(len(items) - 1, 0)
+
+
+def number(value: object) -> str:
+    """A cell of the panel or of a table."""
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.4g}"
+    return "" if value is None else plain(value, 24)

@@ -1,0 +1,102 @@
+"""The link's health over the last few seconds, as one guest sees it."""
+
+import contextlib
+import math
+from collections import deque
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+import msgspec
+
+from vimp_tui.errors import CoreError
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events
+
+WINDOW_MS = 5000
+PING_COLUMNS = ("latency", "ping")
+# With this the core compares its prediction with every frame, and keeps the newest results.
+DIVERGENCE = {"defaultThreshold": -1, "capacity": 32}
+
+
+class _Record(msgspec.Struct):
+    delta: list[float]
+
+
+class _Divergence(msgspec.Struct):
+    records: list[_Record] = []
+
+
+class _Arrival(NamedTuple):
+    at: float
+    seq: int
+    size: int
+
+
+class Network:
+    def __init__(self, guest: Guest) -> None:
+        self._guest = guest
+        self._frames: deque[_Arrival] = deque(maxlen=1000)
+        self._unanswered: deque[tuple[int, float]] = deque(maxlen=100)
+        self._answers: deque[float] = deque(maxlen=9)
+        self._errors: deque[float] = deque(maxlen=90)
+        guest.on(events.Frame, self._frame)
+        guest.on(events.KeySent, self._input)
+        guest.on(events.AimSent, self._input)
+        guest.on(events.KeysetChanged, lambda _: self._unanswered.clear())
+        # No frames are sent during a map load, and a new host counts them anew.
+        guest.on(events.Entered, lambda _: self._frames.clear())
+
+    @property
+    def ping(self) -> float | None:
+        """In ms. Only the host can measure it, and it tells everyone in the stat table."""
+        stat = self._guest.stat
+        for column in PING_COLUMNS:
+            if column in stat.config.columns and self._guest.id in stat.rows:
+                return stat.value(self._guest.id, column)
+        return None
+
+    def figures(self, now: float) -> list[tuple[str, str]]:
+        frames = [each for each in self._frames if now - each.at <= WINDOW_MS]
+        rows = [
+            ("ping", "-" if self.ping is None else f"{self.ping:.0f} ms"),
+            ("input answered in", f"{median(self._answers):.0f} ms" if self._answers else "-"),
+        ]
+        if len(frames) > 1 and (seconds := (now - frames[0].at) / 1000) > 0:
+            numbers = {each.seq for each in frames}
+            gap = max(b - a for a, b in pairwise([*(each.at for each in frames), now]))
+            rows += [
+                ("loss", f"{1 - len(numbers) / (max(numbers) - min(numbers) + 1):.1%}"),
+                ("frames", f"{(len(frames) - 1) / seconds:.0f} /s"),
+                ("longest gap", f"{gap:.0f} ms"),
+                ("received", f"{sum(each.size for each in frames) / seconds / 1000:.1f} KB/s"),
+            ]
+        else:
+            rows.append(("frames", "none"))
+        errors = self._prediction_errors()
+        error = f"{median(errors):.1f}, at most {max(errors):.1f}" if errors else "-"
+        return [*rows, ("prediction error", error)]
+
+    def _prediction_errors(self) -> deque[float]:
+        """How far the predicted position was from the host's, in world units."""
+        guest = self._guest
+        if not guest.playing or not guest.view.core:
+            self._errors.clear()
+            return self._errors
+        slots = guest.profile.state.x or 0, guest.profile.state.y or 1
+        # A core that has failed ends the guest at the next look.
+        with contextlib.suppress(CoreError, msgspec.ValidationError, IndexError):
+            taken = msgspec.convert(guest.view.core.ask("take_divergence"), _Divergence)
+            self._errors += (math.hypot(*(each.delta[i] for i in slots)) for each in taken.records)
+        return self._errors
+
+    def _input(self, event: events.KeySent | events.AimSent) -> None:
+        if self._guest.playing:
+            self._unanswered.append((event.seq, event.at))
+
+    def _frame(self, frame: events.Frame) -> None:
+        self._frames.append(_Arrival(frame.at, frame.seq, len(frame.data)))
+        while (
+            frame.player and self._unanswered and self._unanswered[0][0] <= frame.player.input_seq
+        ):
+            self._answers.append(frame.at - self._unanswered.popleft()[1])

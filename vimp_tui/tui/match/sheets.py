@@ -1,0 +1,74 @@
+"""The help, the network figures and the core's state."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from vimp_tui.errors import CoreError
+from vimp_tui.guest import Guest
+from vimp_tui.text import plain
+from vimp_tui.tui.picture.cells import Cells
+from vimp_tui.tui.picture.painter import Painter
+from vimp_tui.tui.picture.palette import Ink
+
+Rows = Sequence[tuple[str, str]]
+
+MAX_HELP_ROWS = 40
+MAX_DEBUG_DEPTH = 4
+
+
+def help_sheet(sections: Mapping[str, Rows], advice: str, painter: Painter, width: int) -> Cells:
+    """The last section stands beside the others."""
+    *first, last = (_section(title, rows, painter) for title, rows in sections.items())
+    columns = Table.grid(padding=(0, 4))
+    columns.add_row(*[Group(*first)] * bool(first), last)
+    notes = [Text(line, painter.palette.style(Ink.DIM)) for line in (_legend(painter), advice)]
+    body = Group(columns, *(note for note in notes if note))
+    return painter.panel(body, "Help", min(width, 78), "esc closes")
+
+
+def _legend(painter: Painter) -> str:
+    if painter.ascii:
+        return "@ you  O friend  X enemy  % wreck  # wall  = loose  ! danger  . + * pickup"
+    return "You have the bright arrow. Arrows at the edge point to enemies out of view."
+
+
+def _section(title: str, rows: Rows, painter: Painter) -> Group:
+    style = painter.palette.style
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style=style(Ink.ACCENT), justify="right", min_width=5)
+    for keys, does in rows[:MAX_HELP_ROWS]:
+        table.add_row(Text(plain(keys, 24)), Text(plain(does, 40)))
+    return Group(Text(title, style(Ink.TEXT, bold=True)), table)
+
+
+def figures_sheet(title: str, rows: Rows, painter: Painter, width: int) -> Cells:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style=painter.palette.style(Ink.DIM), no_wrap=True, overflow="crop")
+    table.add_column(min_width=17, no_wrap=True, overflow="crop")
+    for name, value in rows:
+        table.add_row(Text(name), Text(value))
+    return painter.panel(table, title, width)
+
+
+def core_state(guest: Guest, most: int) -> Rows:
+    """The core's `debug_json`, as one row for each value."""
+    try:
+        state = guest.view.core.ask("debug_json") if guest.view.core else None
+    except CoreError as error:
+        return [("error", str(error))]
+    return _flatten(state, "", most, MAX_DEBUG_DEPTH) if state else [("", "the core tells nothing")]
+
+
+def _flatten(value: object, path: str, most: int, depth: int) -> list[tuple[str, str]]:
+    if not (isinstance(value, dict) and value and depth):
+        shown = f"{value:.2f}" if isinstance(value, float) else json.dumps(value)
+        return [(plain(path, 40), plain(shown, 36))]
+    rows: list[tuple[str, str]] = []
+    for key, inner in value.items():
+        if len(rows) < most:
+            rows += _flatten(inner, f"{path}.{key}" if path else key, most - len(rows), depth - 1)
+    return rows

@@ -1,0 +1,197 @@
+"""Pixels and glyphs, and the two renderers that turn them into cells.
+
+Everything is drawn once, as inks on square pixels. `Blocks` shows each pixel in its colour, two
+to a cell; `Ascii` gives each cell one character.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vimp_tui.tui.picture.cells import BOLD, SPACE, Cells
+from vimp_tui.tui.picture.ground import Inks
+from vimp_tui.tui.picture.lens import Lens
+from vimp_tui.tui.picture.palette import INKS, Ink, Palette
+from vimp_tui.world.entities import Floats
+
+Indexes = NDArray[np.intp]
+
+MAX_BRUSH = 24
+
+
+class Canvas(ABC):
+    """Coordinates are pixels. Shapes may lie partly or wholly outside, and be of any size."""
+
+    ARROWS: ClassVar[str]  # by angle, clockwise from the right
+    DOT: ClassVar[str]
+    PICKUPS: ClassVar[str]  # small to large
+    STEP: ClassVar[int]  # pixels by which the picture scrolls up and down
+
+    def __init__(self, lens: Lens, palette: Palette, ground: Inks) -> None:
+        self.lens = lens
+        self.palette = palette
+        self.ground = ground
+        self.inks = ground.copy()
+        self.height, self.width = ground.shape
+        # What ASCII shows of a pixel, where its ink does not say.
+        self.letters = np.zeros(ground.shape, np.uint8)
+
+    @classmethod
+    def arrow(cls, angle: float) -> str:
+        return cls.ARROWS[round(angle / math.tau * len(cls.ARROWS)) % len(cls.ARROWS)]
+
+    def dots(self, x: Floats, y: Floats, ink: int | Inks, letter: str = "\0") -> None:
+        inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        where = y[inside].astype(np.intp), x[inside].astype(np.intp)
+        self.inks[where] = ink[inside] if isinstance(ink, np.ndarray) else ink
+        self.letters[where] = ord(letter)
+
+    def line(self, x: float, y: float, end_x: float, end_y: float, ink: int) -> None:
+        dx, dy = end_x - x, end_y - y
+        # Only the part within the picture's reach is stepped along.
+        steps = max(abs(dx), abs(dy), 1)
+        start, delta, size = (x, dx, self.width) if abs(dx) > abs(dy) else (y, dy, self.height)
+        first = max(0, -start if delta > 0 else start - size)
+        along = np.arange(math.floor(first), min(steps + 0.5, first + size + 1)) / steps
+        self.dots(x + dx * along, y + dy * along, ink, stroke(math.atan2(dy, dx)))
+
+    def stroke(self, x: Floats, y: Floats, radius: float, inks: Inks, letter: str) -> None:
+        """A round brush set down at each point. Later points lie over earlier ones."""
+        dx, dy = _brush(min(round(radius * 4), 4 * MAX_BRUSH))
+        x, y = (x[:, None] + dx).ravel(), (y[:, None] + dy).ravel()
+        self.dots(x, y, inks.repeat(len(dx)), letter)
+
+    def ring(
+        self, x: float, y: float, inner: float, outer: float, ink: int, letter: str = "\0"
+    ) -> None:
+        window, dx, dy = self._around(x, y, outer)
+        squares = dx * dx + dy * dy
+        self._fill(window, (squares <= outer * outer) & (squares >= inner * inner), ink, letter)
+
+    def box(
+        self, x: float, y: float, size: tuple[float, float], angle: float, ink: int, letter: str
+    ) -> None:
+        length, width = size[0] / 2, size[1] / 2
+        window, dx, dy = self._around(x, y, math.hypot(length, width))
+        cos, sin = math.cos(angle), math.sin(angle)
+        inside = (abs(dx * cos + dy * sin) <= length) & (abs(dy * cos - dx * sin) <= width)
+        self._fill(window, inside, ink, letter)
+
+    def _around(
+        self, x: float, y: float, reach: float
+    ) -> tuple[tuple[slice, slice], Floats, Floats]:
+        """The pixels within reach of a point, and how far the middle of each is from it."""
+        left, right = (int(min(max(at, 0), self.width)) for at in (x - reach, x + reach + 1))
+        top, bottom = (int(min(max(at, 0), self.height)) for at in (y - reach, y + reach + 1))
+        dx, dy = np.arange(left, right) + (0.5 - x), np.arange(top, bottom) + (0.5 - y)
+        return np.s_[top:bottom, left:right], dx[None], dy[:, None]
+
+    def _fill(
+        self, window: tuple[slice, slice], mask: NDArray[np.bool_], ink: int, letter: str
+    ) -> None:
+        self.inks[window][mask] = ink
+        self.letters[window][mask] = ord(letter)
+
+    def scatter(self, cells: Cells, x: Floats, y: Floats, chars: Indexes, inks: Indexes) -> None:
+        """Puts small glyphs wherever there is nothing but ground."""
+        inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        column, row = x[inside].astype(np.intp), y[inside].astype(np.intp) // 2
+        under = np.maximum(self.inks[2 * row, column], self.inks[2 * row + 1, column])
+        free = under <= Ink.SIGHT
+        where = row[free], column[free]
+        cells.char[where] = chars[inside][free]
+        cells.fg[where] = self.palette.colors[inks[inside][free]]
+        cells.bg[where] = self.backdrop(*where)
+
+    def backdrop(self, row: Indexes | int, column: Indexes | int) -> NDArray[np.uint16]:
+        """The colour to put behind a glyph."""
+        under = np.minimum(self.ground[2 * row, column], self.ground[2 * row + 1, column])
+        colors: NDArray[np.uint16] = self.palette.colors[_BEHIND[under]]
+        return colors
+
+    @abstractmethod
+    def cells(self) -> Cells: ...
+
+
+class Blocks(Canvas):
+    ARROWS = "→↘↓↙←↖↑↗"
+    DOT = "·"
+    PICKUPS = "·•◆"
+    STEP = 1
+
+    def cells(self) -> Cells:
+        cells = Cells(self.width, self.height // 2)
+        if not self.palette.depth:
+            upper, lower = _TONES[self.inks[::2]], _TONES[self.inks[1::2]]
+            cells.char[:] = _MONO[upper, lower]
+            return cells
+        colors = self.palette.colors[self.inks]
+        upper, lower = colors[::2], colors[1::2]
+        # The background is the lesser ink, so that a run of cells seldom has to change it.
+        on_top = self.inks[::2] > self.inks[1::2]
+        cells.fg, cells.bg = np.where(on_top, upper, lower), np.where(on_top, lower, upper)
+        cells.char[:] = np.where(upper == lower, SPACE, np.where(on_top, ord("▀"), ord("▄")))
+        return cells
+
+
+class Ascii(Canvas):
+    ARROWS = ">v<^"
+    DOT = "`"  # a full stop is a pickup
+    PICKUPS = ".+*"
+    STEP = 2
+
+    def cells(self) -> Cells:
+        cells = Cells(self.width, self.height // 2)
+        on_top = self.inks[::2] > self.inks[1::2]
+        inks = np.where(on_top, self.inks[::2], self.inks[1::2])
+        letters = np.where(on_top, self.letters[::2], self.letters[1::2])
+        cells.char[:] = np.where(letters, letters, _LETTERS[inks])
+        cells.fg = self.palette.colors[_PENS[inks]]
+        cells.bg = self.palette.colors[_BEHIND[np.minimum(self.ground[::2], self.ground[1::2])]]
+        cells.flags[inks >= Ink.EMBER] = BOLD
+        return cells
+
+
+def stroke(angle: float) -> str:
+    """The ASCII character of a line at this angle."""
+    return "-\\|/"[round(angle / math.pi * 4) % 4]
+
+
+@lru_cache(maxsize=128)
+def _brush(quarters: int) -> tuple[Floats, Floats]:
+    """The offsets that cover a disc whose radius is so many quarters of a pixel."""
+    reach = max(quarters / 4 - 0.5, 0)
+    side = np.linspace(-reach, reach, math.ceil(2 * reach) + 1)
+    dx, dy = np.meshgrid(side, side)
+    inside = np.hypot(dx, dy) <= reach + 0.35
+    return dx[inside], dy[inside]
+
+
+def _table(values: dict[Ink, int], others: Indexes | int) -> Inks:
+    table = np.full(INKS, others, np.uint8)
+    table[list(values)] = list(values.values())
+    return table
+
+
+_SAME = np.arange(INKS)
+_GLYPHS = {
+    **{Ink.SIGHT: ".", Ink.OTHER_WALL: ":", Ink.WALL: "#", Ink.WALL_TOP: "#", Ink.SMOKE: "."},
+    **{Ink.EMBER: "+", Ink.FIRE: "*", Ink.FLASH: "*", Ink.ABOVE: "'"},
+}
+_LETTERS = _table({ink: ord(glyph) for ink, glyph in _GLYPHS.items()}, SPACE)
+# Thin strokes need more contrast than filled pixels do.
+_PENS = _table({Ink.WALL: Ink.WALL_TOP, Ink.OTHER_WALL: Ink.SIGHT, Ink.ABOVE: Ink.SIGHT}, _SAME)
+_BEHIND = _table(dict.fromkeys((Ink.OTHER_WALL, Ink.WALL, Ink.WALL_TOP), Ink.FLOOR), _SAME)
+
+# With no colours a pixel is empty, faint, a wall or solid.
+_TONES = _table(
+    dict.fromkeys((Ink.VOID, Ink.FLOOR, Ink.PATCH, Ink.BELOW, Ink.ABOVE, Ink.RAMP), 0)
+    | dict.fromkeys((Ink.OTHER_WALL, Ink.SMOKE, Ink.EMBER, Ink.FADED), 1)
+    | dict.fromkeys((Ink.WALL, Ink.WALL_TOP), 2),
+    3,
+)
+_MONO = np.array([[*map(ord, row)] for row in (" ░▒▄", "░░▒▄", "▒▒▒▄", "▀▀▀█")])

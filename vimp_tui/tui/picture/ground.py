@@ -1,0 +1,85 @@
+"""The map itself: floors, walls, other levels and ramps."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vimp_tui.tui.picture.lens import Lens
+from vimp_tui.tui.picture.palette import Ink
+from vimp_tui.world.terrain import Terrain
+
+Inks = NDArray[np.uint8]
+
+RIM_PIXELS = 1.5
+RAMP_ANGLES = {"east": 0, "south": math.pi / 2, "west": math.pi, "north": -math.pi / 2}
+
+
+def ground(terrain: Terrain | None, lens: Lens, level: int) -> Inks:
+    """The ink of each pixel, as seen by someone on `level`."""
+    x, y = lens.axes()
+    if terrain is None:
+        return np.full((len(y), len(x)), Ink.VOID, np.uint8)
+    if terrain.radius is not None:
+        squares = ((x - terrain.centre[0]) ** 2)[None] + ((y - terrain.centre[1]) ** 2)[:, None]
+        inks = np.full(squares.shape, Ink.VOID, np.uint8)
+        inks[squares <= (terrain.radius + RIM_PIXELS * lens.scale) ** 2] = Ink.WALL
+        inks[squares <= terrain.radius**2] = Ink.FLOOR
+        return inks
+    # A wall thinner than a pixel must not fall between two samples.
+    pool = min(math.ceil(lens.scale / terrain.cell), max(terrain.rows, terrain.columns))
+    tiles = _tiles(terrain, nearest_level(terrain, level), pool)
+    size = terrain.cell * pool
+    columns = np.clip(x // size + 1, 0, tiles.shape[1] - 1).astype(np.intp)
+    rows = np.clip(y // size + 1, 0, tiles.shape[0] - 1).astype(np.intp)
+    return tiles.take(rows, axis=0).take(columns, axis=1)
+
+
+def light_walls(inks: Inks) -> None:
+    """Brightens the upper edge of each wall, which sets it off from the floor."""
+    wall = inks == Ink.WALL
+    inks[1:][wall[1:] & ~wall[:-1]] = Ink.WALL_TOP
+
+
+def nearest_level(terrain: Terrain, level: float) -> int:
+    return int(min(max(level, 0), len(terrain.tiles) - 1))
+
+
+@lru_cache(maxsize=8)
+def ramp_marks(terrain: Terrain) -> NDArray[np.float64]:
+    """For each cell of a ramp: x, y, the way up as an angle, and the two levels that it joins."""
+    ramps = terrain.data.ramps or []
+    kinds = np.array([(RAMP_ANGLES[each.dir], each.start, each.end) for each in ramps])
+    where = np.nonzero(terrain.ramps >= 0)
+    _, row, column = ((each + 0.5) * terrain.cell for each in where)
+    return np.column_stack((column, row, kinds.reshape(-1, 3)[terrain.ramps[where]]))
+
+
+@lru_cache(maxsize=16)
+def _tiles(terrain: Terrain, level: int, pool: int) -> Inks:
+    """The ink of each `pool` by `pool` cells, with a border of void."""
+    inks = _level_inks(terrain, level)
+    for axis in (0, 1):
+        inks = np.maximum.reduceat(inks, np.arange(0, inks.shape[axis], pool), axis)
+    return np.pad(inks, 1, constant_values=Ink.VOID)
+
+
+def _level_inks(terrain: Terrain, level: int) -> Inks:
+    tiles, walls, floors = terrain.tiles, terrain.walls, terrain.floors
+    inks = np.full(tiles.shape[1:], Ink.BELOW, np.uint8)
+    for lower in range(level):
+        inks[floors[lower]] = Ink.BELOW
+        inks[walls[lower]] = Ink.OTHER_WALL
+    inks[floors[level]] = Ink.PATCH
+    kinds, counts = np.unique(tiles[level][floors[level] & ~walls[level]], return_counts=True)
+    if len(kinds) and not level:
+        inks[tiles[0] == kinds[counts.argmax()]] = Ink.FLOOR
+    for upper in range(level + 1, len(tiles)):
+        inks[floors[upper]] = Ink.ABOVE
+        inks[walls[upper]] = Ink.OTHER_WALL
+    for index, ramp in enumerate(terrain.data.ramps or ()):
+        if ramp.start < len(tiles) and level in (ramp.start, ramp.end):
+            inks[terrain.ramps[ramp.start] == index] = Ink.RAMP
+    inks[walls[level]] = Ink.WALL
+    return inks

@@ -1,0 +1,114 @@
+"""Turns cells into what a terminal or Textual takes."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.segment import Segment
+from rich.style import Style
+
+from vimp_tui.tui.picture.cells import BOLD, REVERSE, SPACE, TAIL, Cells, decode
+from vimp_tui.tui.picture.palette import DEFAULT, color_of
+
+# Writing this many unchanged cells again is shorter than jumping over them.
+MAX_GAP = 4
+
+_UNKNOWN = 1 << 20
+
+
+def _pens(cells: Cells) -> NDArray[np.uint32]:
+    """Each cell's colours and flags as one number. A blank has no use for a foreground."""
+    blank = (cells.char == SPACE) & (cells.flags < REVERSE)
+    front = cells.flags.astype(np.uint32) << 18 | cells.fg.astype(np.uint32) << 9
+    pens: NDArray[np.uint32] = np.where(blank, np.uint32(_UNKNOWN), front) | cells.bg
+    return pens
+
+
+def segments(cells: Cells, y: int, left: int, right: int) -> list[Segment]:
+    """Part of one line, for Textual to compose."""
+    line = Cells(right - left, 1)
+    line.paste(-left, -y, cells)
+    pens, chars = _pens(line)[0], line.char[0]
+    starts = [0, *(np.flatnonzero(np.diff(pens)) + 1).tolist()]
+    spans = zip(starts, [*starts[1:], line.width], strict=True)
+    return [Segment(decode(chars[a:b]), _style(int(pens[a]))) for a, b in spans]
+
+
+@cache
+def _style(pen: int) -> Style:
+    flags, fg = pen >> 18, DEFAULT if pen & _UNKNOWN else pen >> 9 & 511
+    bold, reverse = bool(flags & BOLD), bool(flags & REVERSE)
+    return Style(color=color_of(fg), bgcolor=color_of(pen & 511), bold=bold, reverse=reverse)
+
+
+def changes(before: Cells | None, after: Cells, left: int = 0, top: int = 0) -> str:
+    """The escape codes that turn one picture into the next, with its corner at `left`, `top`."""
+    pens = _pens(after)
+    where = np.flatnonzero(_to_write(before, after, pens))
+    if not len(where):
+        return ""
+    chars, pen = after.char.ravel()[where], pens.ravel()[where]
+    y, x = np.divmod(where, after.width)
+    jumps = np.ones(len(where), bool)
+    jumps[1:] = (np.diff(where) != 1) | (x[1:] == 0)
+    # A terminal may give a foreign character another width than we do, so we say where we are.
+    foreign = (chars > 0x25FF) | (chars == TAIL) | ((chars > 0x52F) & (chars < 0x2010))
+    jumps[1:] |= foreign[:-1] & ~foreign[1:]
+    breaks = jumps.copy()
+    breaks[1:] |= pen[1:] != pen[:-1]
+    starts = np.flatnonzero(breaks)
+    ends = [*starts[1:].tolist(), len(where)]
+    text = "" if foreign.any() else chars.astype("<u4").tobytes().decode("utf-32-le")
+    out = ["\x1b[0m"]
+    now = DEFAULT << 9 | DEFAULT
+    columns = (starts, jumps[starts], pen[starts], x[starts] + left + 1, y[starts] + top + 1)
+    for end, start, jump, wanted, column, row in zip(
+        ends, *(each.tolist() for each in columns), strict=True
+    ):
+        if jump:
+            out.append(f"\x1b[{row};{column}H")
+        if wanted & _UNKNOWN:
+            wanted = now & ~(511 | REVERSE << 18) | wanted & 511
+        if wanted != now:
+            out.append(_switch(now, wanted))
+            now = wanted
+        out.append(text[start:end] if text else decode(chars[start:end]))
+    out.append("\x1b[0m")
+    return "".join(out)
+
+
+def _to_write(before: Cells | None, after: Cells, pens: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    if before is None or before.char.shape != after.char.shape:
+        return np.ones(pens.shape, bool)
+    changed: NDArray[np.bool_] = (before.char != after.char) | (_pens(before) != pens)
+    tails = (after.char == TAIL)[:, 1:]
+    changed[:, :-1] |= changed[:, 1:] & tails
+    changed[:, 1:] |= changed[:, :-1] & tails
+    flat, pen = changed.ravel(), pens.ravel()
+    where = np.flatnonzero(flat)
+    steps = np.diff(where)
+    for gap in range(1, MAX_GAP + 1):
+        between = where[:-1][steps == gap + 1, None] + np.arange(1, gap + 1)
+        free = (pen[between] == pen[between[:, :1] - 1]) & (after.char.ravel()[between] == SPACE)
+        flat[between[free.all(axis=1)]] = True
+    return changed
+
+
+def _switch(now: int, wanted: int) -> str:
+    differs = now ^ wanted
+    codes = []
+    if differs >> 18 & BOLD:
+        codes.append("1" if wanted >> 18 & BOLD else "22")
+    if differs >> 18 & REVERSE:
+        codes.append("7" if wanted >> 18 & REVERSE else "27")
+    if differs >> 9 & 511:
+        codes.append(_FOREGROUNDS[wanted >> 9 & 511])
+    if differs & 511:
+        codes.append(_BACKGROUNDS[wanted & 511])
+    return f"\x1b[{';'.join(codes)}m"
+
+
+_FOREGROUNDS, _BACKGROUNDS = (
+    [";".join(color_of(number).get_ansi_codes(front)) for number in range(DEFAULT + 1)]
+    for front in (True, False)
+)

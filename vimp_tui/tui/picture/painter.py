@@ -1,0 +1,111 @@
+"""Puts the layers of the map together."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from rich import box
+from rich.console import RenderableType
+from rich.panel import Panel
+from rich.text import Text
+
+from vimp_tui.tui.picture import figures, markers
+from vimp_tui.tui.picture.canvas import Ascii, Blocks, Canvas
+from vimp_tui.tui.picture.cells import Cells, render
+from vimp_tui.tui.picture.ground import ground, light_walls, ramp_marks
+from vimp_tui.tui.picture.lens import Lens
+from vimp_tui.tui.picture.palette import Ink, Palette
+from vimp_tui.tui.picture.scene import Scene
+
+DOT_PIXELS = 12
+
+
+class Painter(NamedTuple):
+    """A renderer and its colours. A `frugal` one leaves out what only decorates."""
+
+    palette: Palette
+    ascii: bool = False
+    frugal: bool = False
+
+    @property
+    def kind(self) -> type[Canvas]:
+        return Ascii if self.ascii else Blocks
+
+    @property
+    def box(self) -> box.Box:
+        return box.ASCII2 if self.ascii else box.ROUNDED
+
+    def lens(self, camera: tuple[float, float], scale: float, columns: int, rows: int) -> Lens:
+        return Lens.at(*camera, scale, columns, rows, self.kind.STEP)
+
+    def paint(self, scene: Scene, lens: Lens, radar: bool = False) -> Cells:
+        inks = ground(scene.world.terrain, lens, scene.level)
+        if not self.frugal:
+            light_walls(inks)
+        canvas = self.kind(lens, self.palette, inks)
+        figures.draw_figures(canvas, scene)
+        cells = canvas.cells()
+        _draw_dots(canvas, cells)
+        _draw_ramps(canvas, cells, scene)
+        figures.draw_pickups(canvas, cells, scene)
+        figures.draw_headings(canvas, cells, scene)
+        markers.draw_names(canvas, cells, scene)
+        if radar and (small := markers.radar(canvas, scene)):
+            framed = self.framed(small)
+            cells.paste(lens.columns - framed.width, 0, framed)
+        markers.draw_offscreen(canvas, cells, scene)
+        return cells
+
+    def text(self, renderable: RenderableType, width: int, ink: Ink = Ink.PANEL) -> Cells:
+        """Text or a table, on a background of `ink`."""
+        return render(renderable, width, self.palette[Ink.TEXT], self.palette[ink])
+
+    def panel(self, body: RenderableType, title: str, width: int, note: str = "") -> Cells:
+        """A box of at most `width` cells, with `note` in its lower edge."""
+        style = self.palette.style
+        panel = Panel(
+            body,
+            self.box,
+            title=Text(title, style(Ink.ACCENT, bold=True)) if title else None,
+            subtitle=Text(note, style(Ink.DIM)) if note else None,
+            expand=False,
+            border_style=style(Ink.DIM),
+            safe_box=False,
+        )
+        return self.text(panel, width)
+
+    def framed(self, inner: Cells) -> Cells:
+        palette, lines = self.palette, self.box
+        cells = Cells(inner.width + 2, inner.height + 2, palette[Ink.VOID])
+        cells.fg[:] = palette[Ink.SIGHT]
+        cells.char[[0, -1]] = ord(lines.top)
+        cells.char[:, [0, -1]] = ord(lines.mid_left)
+        corners = lines.top_left, lines.top_right, lines.bottom_left, lines.bottom_right
+        cells.char[[0, 0, -1, -1], [0, -1, 0, -1]] = [*map(ord, corners)]
+        cells.paste(1, 1, inner)
+        return cells
+
+
+def _draw_dots(canvas: Canvas, cells: Cells) -> None:
+    """Marks on the floor, without which open ground would not seem to move."""
+    lens = canvas.lens
+    columns = np.arange(-lens.left % DOT_PIXELS, canvas.width, DOT_PIXELS)
+    rows = np.arange(-lens.top % DOT_PIXELS, canvas.height, DOT_PIXELS) // 2
+    where = np.ix_(rows, columns)
+    under = canvas.inks[2 * where[0], where[1]]
+    bare = (cells.char[where] == ord(" ")) & ((under == Ink.FLOOR) | (under == Ink.PATCH))
+    row, column = np.nonzero(bare)
+    cells.char[rows[row], columns[column]] = ord(canvas.DOT)
+    cells.fg[rows[row], columns[column]] = canvas.palette[Ink.DOT]
+
+
+def _draw_ramps(canvas: Canvas, cells: Cells, scene: Scene) -> None:
+    """Chevrons that point uphill, on the ramps that lead to or from the own level."""
+    terrain = scene.world.terrain
+    if terrain is None or not terrain.data.ramps:
+        return
+    marks = ramp_marks(terrain)
+    marks = marks[(marks[:, 3:] == scene.level).any(axis=1)]
+    chars = np.array([*map(ord, Ascii.ARROWS)])[np.rint(marks[:, 2] / math.pi * 2).astype(int) % 4]
+    x, y = canvas.lens.pixel(marks[:, 0], marks[:, 1])
+    canvas.scatter(cells, x, y, chars, np.full(len(marks), Ink.GOOD))

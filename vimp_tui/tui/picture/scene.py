@@ -1,0 +1,48 @@
+"""One moment of a match, and whose eyes it is seen through."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from vimp_tui.tui.picture.palette import Ink, hue
+from vimp_tui.world.entities import Entity
+from vimp_tui.world.state import World
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`own` is the id of the actor that the viewer plays or follows. `names` go by actor id."""
+
+    world: World
+    own: str | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
+    aiming: bool = False  # show where the own gun points
+
+    @cached_property
+    def actors(self) -> list[Entity]:
+        """In drawing order: wrecks first, and the own actor last."""
+        return sorted(self.world.actors, key=lambda actor: (actor.alive, actor.id == self.own))
+
+    @cached_property
+    def me(self) -> Entity | None:
+        return next((actor for actor in self.actors if actor.id == self.own), None)
+
+    @cached_property
+    def level(self) -> int:
+        return int(self.me.level) if self.me else 0
+
+    def is_enemy(self, actor: Entity) -> bool:
+        if self.me is None:
+            return actor.team != 1  # only so that two teams look different to an onlooker
+        return actor.id != self.own and (not actor.team or actor.team != self.me.team)
+
+    def ink(self, actor: Entity) -> int:
+        if not actor.alive or actor.level != self.level:
+            return Ink.FADED
+        return hue(actor.team, actor.color)
+
+    def letter(self, actor: Entity) -> str:
+        """Tells the viewer, friends and enemies apart where colours cannot."""
+        if not actor.alive:
+            return "%"
+        return "@" if actor.id == self.own else "X" if self.is_enemy(actor) else "O"

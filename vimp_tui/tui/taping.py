@@ -1,0 +1,74 @@
+"""Recording a person's match, from the start or at the press of a key."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Self
+
+from vimp_tui.errors import UsageError, VimpError
+from vimp_tui.net.server import Room, Server
+from vimp_tui.recording import Recorder
+from vimp_tui.text import plain
+from vimp_tui.tui.match.feed import Feed
+
+DEFAULT_FOLDER = Path("recordings")
+
+
+class Taping:
+    def __init__(self, recorder: Recorder, feed: Feed, at_once: bool) -> None:
+        self._recorder = recorder
+        self._feed = feed
+        self._at_once = at_once
+
+    @classmethod
+    async def of(cls, server: Server, room: Room, feed: Feed, folder: Path | None) -> Self:
+        """Call before the guest connects. With no `folder`, nothing is written until `toggle`."""
+        recorder = await Recorder.of(
+            server, room, feed.guest.game, folder or DEFAULT_FOLDER, on_error=feed.tell
+        )
+        recorder.watch(feed.guest)
+        return cls(recorder, feed, folder is not None)
+
+    async def __aenter__(self) -> None:
+        if self._at_once:
+            self._recorder.start()
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._recorder.close()
+
+    @property
+    def on(self) -> bool:
+        return self._recorder.recording
+
+    def toggle(self) -> None:
+        recorder = self._recorder
+        if self.on:
+            recorder.stop()
+            self._feed.tell(f"Saved {recorder.paths[-1]}")
+            return
+        try:
+            recorder.start()
+        except UsageError as error:
+            self._feed.tell(str(error))
+        else:
+            self._feed.tell(f"Recording to {recorder.paths[-1]}")
+
+    def report(self) -> None:
+        """Writes each capture's scenarios, and names every file. For after the match."""
+        if not self._recorder.paths:
+            return
+        from vimp_tui.recording.scenario import export_beside
+
+        written = []
+        warnings = [self._recorder.error] if self._recorder.error else []
+        for path in self._recorder.paths:
+            written.append(path)
+            try:
+                written += [each.path for each in export_beside(path)]
+            except VimpError as error:
+                warnings.append(str(error))
+        with contextlib.suppress(OSError):  # the terminal has hung up
+            for path in written:
+                print(f"Wrote {plain(path)}", flush=True)
+            for warning in warnings:
+                print(f"vimp-tui: {plain(warning)}", file=sys.stderr)

@@ -1,0 +1,65 @@
+"""What the terminal can show, and the short way to it. Our use of Textual's private names."""
+
+import os
+import signal
+import sys
+from typing import Any, Literal
+
+from textual.app import App
+from textual.driver import Driver
+from textual.drivers import _writer_thread
+
+from vimp_tui.tui.look import Look
+
+
+def never_block() -> None:
+    """Textual waits once 30 writes are queued, and with it the event loop and our PONG.
+
+    With no limit it does not, and the queue stays short because we skip pictures instead.
+    """
+    _writer_thread.MAX_QUEUED_WRITES = 0  # type: ignore[misc]
+
+
+def prepare(driver: Driver) -> Driver:
+    """Textual draws on standard error, which the user may have sent to a file."""
+    if getattr(driver, "_file", None) is sys.__stderr__ and not os.isatty(2):
+        driver._file = sys.__stdout__  # type: ignore[attr-defined]
+    return driver
+
+
+def ignore_resumes() -> None:
+    """Textual's handlers outlive its app, and would take over the terminal again after `fg`."""
+    for number in signal.Signals:
+        if number.name in ("SIGTSTP", "SIGCONT"):
+            signal.signal(number, signal.SIG_DFL)
+
+
+def is_behind(app: App[Any]) -> bool:
+    """Whether the terminal has yet to take what was written, or has been handed to the shell."""
+    writer = getattr(app._driver, "_writer_thread", None)
+    return writer is not None and (not writer._queue.empty() or not writer.is_alive())
+
+
+def can_write(app: App[Any]) -> bool:
+    return getattr(app._driver, "_writer_thread", None) is not None and not app.is_inline
+
+
+def write(app: App[Any], codes: str) -> None:
+    assert app._driver
+    app._driver.write(f"\x1b[?2026h{codes}\x1b[?2026l" if app._sync_available else codes)
+
+
+def crash_of(app: App[Any]) -> Exception | None:
+    return app._exception
+
+
+def color_depth(app: App[Any]) -> Literal[256, 16, 0]:
+    if app.no_color:
+        return 0
+    return 256 if app.is_headless or app.console.color_system in ("256", "truecolor") else 16
+
+
+def is_light(look: Look) -> bool:
+    if look.theme != "auto":
+        return look.theme == "light"
+    return os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
