@@ -12,6 +12,8 @@ from vimp_tui.text import file_name
 Role = Literal["actor", "body", "pickup", "hazard", "shot", "blast", "none"]
 Shape = Literal["box", "chain", "disc", "line"]
 Slot = Annotated[int, msgspec.Meta(ge=0, le=7)]
+Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]  # which also keeps out nan and inf
+Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 
 MOVES = (
     *("forward", "back", "left", "right"),
@@ -27,12 +29,12 @@ class Derived(_Section, frozen=True):
     """A field's value, looked up in `table` if there is one, and then multiplied."""
 
     field: str
-    times: float = 1
-    table: list[float] = []
+    times: Number = 1
+    table: list[Number] = []
 
 
 # A field's name, a constant, or a value derived from a field.
-Source = str | float | Derived
+Source = str | Number | Derived
 
 
 class Style(_Section, frozen=True):
@@ -60,11 +62,22 @@ class Style(_Section, frozen=True):
     value: Source = "value"
     owner: Source = "owner"
 
+    def __post_init__(self) -> None:
+        if len(self.points) % 2:
+            raise ValueError("`points` must hold an x and a y for each point")
+        if self.shape == "chain" and not self.points:
+            raise ValueError("a chain needs `points`")
+
+
+COLUMN_NAMES = Style.__struct_fields__[Style.__struct_fields__.index("x") :]
+
 
 class Steering(_Section, frozen=True):
-    """A `hull` turns at rest and has a throttle; a `snake` always moves. Names are actions."""
+    """A `hull` turns at rest and has a throttle, and a `snake` always moves. A `walker` does not
+    turn: forward, back, left and right are the map's up, down, left and right. Names are actions.
+    """
 
-    kind: Literal["hull", "snake"] = "hull"
+    kind: Literal["hull", "snake", "walker"] = "hull"
     forward: str | None = None
     back: str | None = None
     left: str | None = None
@@ -75,11 +88,11 @@ class Steering(_Section, frozen=True):
     fire: str | None = None
     boost: str | None = None
     respawn: str | None = None
-    speed: Annotated[float, msgspec.Meta(gt=0)] = 200  # units a second
-    turn_rate: Annotated[float, msgspec.Meta(gt=0)] = 3  # radians a second
-    gun_rate: Annotated[float, msgspec.Meta(gt=0)] = 3
-    gun_limit: float = 0  # radians to either side
-    range: float = 1000
+    speed: Positive = 200  # units a second
+    turn_rate: Positive = 3  # radians a second
+    gun_rate: Positive = 3
+    gun_limit: Annotated[float, msgspec.Meta(ge=0, le=7)] = 0  # radians to either side
+    range: Positive = 1000
 
     @property
     def moves(self) -> dict[str, str]:
@@ -129,14 +142,20 @@ class Profile(_Section, frozen=True):
 
 INFERRED = Profile(1)
 
+_SHIPPED = Path(__file__).parent / "profiles"
+
 
 def read_profile(path: Path) -> Profile:
     return read_toml(path, Profile)
 
 
+def shipped_profiles() -> list[Profile]:
+    return [read_profile(path) for path in _SHIPPED.glob("*.toml")]
+
+
 def find_profile(game_id: str) -> Profile:
     """The user's profile for a game, else ours, else the empty one."""
-    for folder in (config_dir() / "profiles", Path(__file__).parent / "profiles"):
+    for folder in (config_dir() / "profiles", _SHIPPED):
         if (path := folder / f"{file_name(game_id)}.toml").is_file():
             return read_profile(path)
     return INFERRED

@@ -1,8 +1,9 @@
 """A person's hands on a guest."""
 
+from typing import TYPE_CHECKING
+
 from textual import events as terminal
 
-from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.tui.input.bindings import Bindings, Target
 from vimp_tui.tui.input.keys import KeyDown, KeyUp, names_of
@@ -11,13 +12,16 @@ from vimp_tui.tui.input.latches import Latches
 from vimp_tui.tui.input.pointer import Pointer, ToWorld
 from vimp_tui.world.profile import Steering
 
+if TYPE_CHECKING:
+    from vimp_tui.guest import Guest
+
 _REPEATING_COMMANDS = ("zoom_in", "zoom_out", "scroll_up", "scroll_down")
 
 
 class Controls:
     """`to_world` turns a screen cell's column and row into a point of the world."""
 
-    def __init__(self, guest: Guest, keyset: Keyset, to_world: ToWorld) -> None:
+    def __init__(self, guest: "Guest", keyset: Keyset, to_world: ToWorld) -> None:
         self.guest = guest
         self.keyset = keyset
         self.true_releases = False

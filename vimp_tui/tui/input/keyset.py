@@ -26,10 +26,17 @@ COMMANDS = {
     "renderer": "ASCII or half blocks",
     "network": "network figures",
     "debug": "the core's state",
+    "record": "record to a file",
     "scroll_up": "older chat",
     "scroll_down": "newer chat",
 }
-RESERVED = {"ctrl+c": "quits", "ctrl+q": "quits", "ctrl+z": "suspends", "escape": "closes menus"}
+RESERVED = {
+    "ctrl+c": "quits",
+    "ctrl+q": "quits",
+    "ctrl+z": "suspends",
+    "ctrl+l": "redraws",
+    "escape": "closes menus",
+}
 
 _SPELLINGS = {" ": "space", "esc": "escape", "return": "enter", "control": "ctrl"}
 

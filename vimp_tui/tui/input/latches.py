@@ -6,9 +6,12 @@ is pressed. So the throttle stays on by itself, which frees the repeats for turn
 
 import asyncio
 import math
+from typing import TYPE_CHECKING
 
-from vimp_tui.guest import Guest
 from vimp_tui.world.profile import Steering
+
+if TYPE_CHECKING:
+    from vimp_tui.guest import Guest
 
 REPEAT_GAP_S = 0.12  # presses closer than this are the keyboard's, not a finger's
 FIRST_REPEAT_S = 0.7
@@ -24,7 +27,7 @@ _PAIRS = (("forward", "back"), ("left", "right"), ("gun_left", "gun_right"))
 
 
 class Latches:
-    def __init__(self, guest: Guest) -> None:
+    def __init__(self, guest: "Guest") -> None:
         self._guest = guest
         self._timers: dict[str, asyncio.TimerHandle | None] = {}  # None for one that stays on
         self._last = ("", -math.inf)
@@ -41,7 +44,7 @@ class Latches:
         reversing = opposite in self._timers
         if opposite:
             self.release(opposite)
-        if move in ("forward", "back"):
+        if move in ("forward", "back") or (steering.kind == "walker" and move in _PAIRS[1]):
             if not reversing:  # the first press of the other key only stops
                 self._hold(action, None)
         elif gap < REPEAT_GAP_S:

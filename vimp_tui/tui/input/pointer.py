@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from textual import events
 
-from vimp_tui.guest import Guest
+if TYPE_CHECKING:
+    from vimp_tui.guest import Guest
+
 
 ToWorld = Callable[[float, float], tuple[float, float]]
 
@@ -17,7 +20,7 @@ _SHORTEST_INTERVAL_MS = 30
 class Pointer:
     """Aims while a button is down. The right button is the browser's double tap."""
 
-    def __init__(self, guest: Guest, to_world: ToWorld) -> None:
+    def __init__(self, guest: "Guest", to_world: ToWorld) -> None:
         self._guest = guest
         self._to_world = to_world
         self._cell = (0.0, 0.0)

@@ -1,0 +1,80 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import asyncclick as click
+
+from vimp_tui.cli.options import Access, access_options, room_option, target_argument
+from vimp_tui.errors import UsageError
+from vimp_tui.files import config_dir, write_text
+from vimp_tui.text import file_name
+
+if TYPE_CHECKING:
+    from vimp_tui.guest import Guest
+
+NAME = "Profiler"
+
+
+@click.command()
+@target_argument
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write it here, not to standard output.",
+)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@click.option(
+    "--check",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="List where this profile does not fit the game, instead.",
+)
+@room_option
+@access_options
+async def profile(
+    target: str | None,
+    output: Path | None,
+    force: bool,
+    check: Path | None,
+    room: str | None,
+    access: Access,
+) -> int:
+    """Write the inferred profile of a room's game, to edit."""
+    from vimp_tui.world.infer import mistakes
+    from vimp_tui.world.infer.writing import describe
+    from vimp_tui.world.profile import read_profile
+
+    if check and output:
+        raise UsageError("give --check or --output, not both")
+    output = None if str(output) == "-" else output
+    if output and output.is_file() and output.stat().st_size and not force:
+        raise UsageError(f"{output} exists; add --force to replace it, or choose another name")
+    checked = read_profile(check) if check else None
+    guest = await _visit(access, target, room)
+    if checked:
+        found = mistakes(checked, guest.config)
+        print("\n".join(found) or f"{check} fits {guest.game.title}.")
+        return 1 if found else 0
+    text = describe(guest.game.title, guest.config, guest.machine.map)
+    if output:
+        write_text(output, text)
+        home = config_dir() / "profiles" / f"{file_name(guest.game.id)}.toml"
+        print(f"Wrote {output}. Use it with --profile, or keep it as {home}.", file=sys.stderr)
+    else:
+        sys.stdout.write(text)
+    return 0
+
+
+async def _visit(access: Access, target: str | None, room_id: str | None) -> "Guest":
+    """Enters and leaves again: only a host has the schema, and it shows its map only inside."""
+    from vimp_tui.guest import Connection, Guest, load_game
+    from vimp_tui.world.profile import INFERRED
+
+    async with access.open(target, opponents=0) as server:
+        room = await server.room(room_id)
+        game = await load_game(server, room.game, INFERRED)
+        guest = Guest(game, NAME, token=await access.token_for(server, NAME))
+        async with Connection(guest, server, room):
+            return guest

@@ -1,0 +1,42 @@
+"""Guesses a profile from the names, kinds and roles in a game's configuration."""
+
+import msgspec
+
+from vimp_tui.protocol.config import Config
+from vimp_tui.protocol.maps import MapData
+from vimp_tui.world.infer.clues import browser_span
+from vimp_tui.world.infer.mistakes import mistakes
+from vimp_tui.world.infer.slots import SlotFinder
+from vimp_tui.world.infer.steering import infer_hooks, infer_steering
+from vimp_tui.world.infer.styles import infer_styles
+from vimp_tui.world.profile import Profile, Steering
+
+__all__ = ["SlotFinder", "browser_span", "complete", "is_disc", "mistakes"]
+
+
+def complete(profile: Profile, config: Config) -> Profile:
+    """The profile with a style for each of the game's keys, and only actions that it has.
+
+    Two parts must wait: the arena for a map (`is_disc`), and the state for play (`SlotFinder`).
+    """
+    entities = infer_styles(config)
+    entities |= {key: style for key, style in profile.entities.items() if key in entities}
+    chained = any(style.role == "actor" and style.points for style in entities.values())
+    steering = infer_steering(config, chained)
+    if profile.steering:
+        steering = _mend(profile.steering, steering, config)
+    hooks = profile.hooks or infer_hooks(config, steering)
+    return msgspec.structs.replace(profile, steering=steering, hooks=hooks, entities=entities)
+
+
+def is_disc(profile: Profile, data: MapData) -> bool:
+    """What cannot stop must be kept in by something. With no walls, a disc is the safe guess."""
+    if profile.arena:
+        return profile.arena == "disc"
+    snake = profile.steering is not None and profile.steering.kind == "snake"
+    return snake and not data.physics_static and not data.levels
+
+
+def _mend(given: Steering, inferred: Steering, config: Config) -> Steering:
+    lacking = [move for move, action in given.moves.items() if action not in config.actions[True]]
+    return msgspec.structs.replace(given, **{move: inferred.moves.get(move) for move in lacking})
