@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from vimp_tui.errors import Disconnected, JoinError, UsageError, VimpError
 
 if TYPE_CHECKING:
-    from vimp_tui.bot import Bot
+    from vimp_tui.bot import Bot, Script
     from vimp_tui.guest import Guest, connect
     from vimp_tui.protocol import events
     from vimp_tui.recording import Capture
@@ -17,6 +17,7 @@ __all__ = [
     "Disconnected",
     "Guest",
     "JoinError",
+    "Script",
     "UsageError",
     "VimpError",
     "connect",
@@ -24,7 +25,13 @@ __all__ = [
 ]
 
 # Imported on first use, so that the command line starts without numpy, aiortc and wasmtime.
-_HOMES = {"Bot": "bot", "Capture": "recording", "Guest": "guest", "connect": "guest"}
+_HOMES = {
+    "Bot": "bot",
+    "Script": "bot",
+    "Capture": "recording",
+    "Guest": "guest",
+    "connect": "guest",
+}
 
 
 def __getattr__(name: str) -> Any:

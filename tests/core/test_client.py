@@ -114,6 +114,8 @@ def test_the_current_abi_describes_and_dispatches(core):
     assert json.loads(core.dispatch("debug.json")) == core.ask("debug_json")
     assert core.dispatch("no.such.op") is None
     assert core.ask("no_such_method") is None
+    assert core.hook("debug_json", 1, 2) is None
+    assert core.hook("debug_json")
 
 
 def test_core_params_are_spread_flat_and_layered_fields_reach_the_core(monkeypatch, core):

@@ -1,5 +1,6 @@
 """The ClientCore's methods, by wasm-bindgen's calling conventions."""
 
+import contextlib
 import json
 from typing import Any
 
@@ -7,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from vimp_tui.core.instance import Export, Instance
+from vimp_tui.core.instance import Export, Instance, WrongCall
 from vimp_tui.core.runtime import CoreModule
 from vimp_tui.core.stripped import binder
 from vimp_tui.errors import CoreError
@@ -58,6 +59,12 @@ class ClientCore:
         answer = self._read(*results)
         self._invoke("__wbindgen_free", 0, *results, 1)
         return answer
+
+    def hook(self, method: str, *arguments: Argument) -> bytes | None:
+        """Like `call`, for a method that a profile names and may have guessed wrong."""
+        with contextlib.suppress(WrongCall):
+            return self.call(method, *arguments)
+        return None
 
     def push_frame(self, data: bytes, now: float) -> bool:
         """False if the core cannot read the frame."""

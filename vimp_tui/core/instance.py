@@ -32,6 +32,10 @@ _call = ctypes.CFUNCTYPE(_POINTER, _POINTER, _POINTER, _POINTER, ctypes.c_size_t
 _SLOTS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}
 
 
+class WrongCall(CoreError):
+    """The arguments do not fit the export, so it was not called."""
+
+
 class Instance:
     def __init__(self, module: CoreModule) -> None:
         self.failure: CoreError | None = None
@@ -84,13 +88,18 @@ class Instance:
             try:
                 arguments.pack_into(slots, 0, *values)
             except (struct.error, OverflowError) as wrong:
-                raise self._fail(CoreError(f"the core's {name} takes other arguments")) from wrong
+                raise WrongCall(f"the game's core's {name} takes other arguments") from wrong
             error = _call(context, target, at_slots, count, at_trap)
             if error or trap:
                 self._raise(error, trap)
             return results.unpack_from(slots)
 
         return call
+
+    @property
+    def size(self) -> int:
+        """Of the memory, in bytes."""
+        return self._memory.data_len(self._store)
 
     def read(self, pointer: int, length: int) -> bytes:
         return bytes(self._span(pointer, length))

@@ -55,6 +55,7 @@ class Connection:
         self._wrap = wrap
         self._silence = silence
         self._person = person
+        self._by_hand = guest.answers is None  # a person fills the form in, and takes their time
         self._membership = None if server.dedicated else Membership(guest, server, room, source)
         self._manners = Manners(guest)
         self._heard = False
@@ -85,6 +86,7 @@ class Connection:
             self.guest.end(error if isinstance(error, Exception) else None)
             await self.close()
             raise error from None
+        self._by_hand = False
         self._watcher = asyncio.create_task(self._watch())
 
     async def close(self, abrupt: bool = False) -> None:
@@ -132,7 +134,7 @@ class Connection:
 
         if not session:
             await self._reach(lambda: machine.stage == Stage.FORM or guest.entered, "its form")
-            if guest.answers is None or self._person:  # a person takes their time over it
+            if self._by_hand:
                 await guest.until(lambda: machine.stage > Stage.FORM, timeout=None)
         await self._reach(lambda: guest.entered or gave_up(), "the map")
         if not guest.entered:
@@ -170,7 +172,7 @@ class Connection:
 
     def _refused(self, event: events.FormRefused) -> None:
         """A person with the form in front of them may try again, but not with another token."""
-        if not self._person or any(each.name == "token" for each in event.refusals):
+        if not self._by_hand or any(each.name == "token" for each in event.refusals):
             self.guest.end(_explain(event.refusals[0], self.guest))
 
     # Staying in
@@ -184,19 +186,27 @@ class Connection:
             self.guest.end(error)
 
     async def _until_trouble(self) -> None:
+        loop = asyncio.get_running_loop()
+
         # Silent rounds are counted, not timed, so that a pause of our own is not the host's.
-        silent = 0.0
-        while not self._wake.is_set():
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(WATCH_S):
-                    await self._wake.wait()
-            silent = 0 if self._heard else silent + WATCH_S
-            self._heard = False
+        def listen(silent: float) -> None:
+            nonlocal timer
+            if self._heard:
+                self._heard, silent = False, 0
             resumable = self.guest.machine.session and self.guest.entered
             if silent >= (min(RESUMABLE_SILENCE_S, self._silence) if resumable else self._silence):
                 message = f"the host has sent nothing for {silent:g} s; join again"
                 self._lost = Disconnected(message, "silent")
-                return
+                self._wake.set()
+            else:  # on a beat that all guests share, since waking the loop is most of the cost
+                beat = round(loop.time() / WATCH_S + 1) * WATCH_S
+                timer = loop.call_at(beat, listen, silent + WATCH_S)
+
+        timer = loop.call_soon(listen, 0)
+        try:
+            await self._wake.wait()
+        finally:
+            timer.cancel()
 
     def _can_return(self) -> bool:
         membership = self._membership

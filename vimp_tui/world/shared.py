@@ -9,7 +9,8 @@ import msgspec
 from vimp_tui.core import ClientCore
 from vimp_tui.protocol import events, frames
 from vimp_tui.world.game import Game
-from vimp_tui.world.profile import Profile
+from vimp_tui.world.infer import SlotFinder
+from vimp_tui.world.profile import Profile, State
 from vimp_tui.world.state import Row, World
 from vimp_tui.world.view import View
 
@@ -25,6 +26,7 @@ class SharedView:
         self.view = View(game)
         self._seats: set[Seat] = set()
         self._leader: Seat | None = None
+        self._slots = SlotFinder() if game.profile.state == State() else None
         self._seq = -1
         self._ahead: dict[int, events.Frame] = {}  # frames that the leader has yet to get
 
@@ -34,6 +36,8 @@ class SharedView:
         return seat
 
     def _frame(self, seat: "Seat", frame: events.Frame) -> None:
+        if self._slots:
+            self.view.profile = self._slots.see(frame, self.view.profile, self.view.schema)
         if seat is self._leader:
             self._ahead.pop(frame.seq, None)
             self._push(frame)

@@ -13,8 +13,9 @@ from vimp_tui.errors import CoreError
 from vimp_tui.protocol import events, frames
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.messages import parse
+from vimp_tui.protocol.schema import Schema
 from vimp_tui.world.game import Game
-from vimp_tui.world.infer import complete
+from vimp_tui.world.infer import complete, is_disc
 from vimp_tui.world.profile import Hooks, Profile
 from vimp_tui.world.rows import HAS_CAMERA, HAS_FRAMES, HAS_GAME, HAS_PREDICTED, RowStore
 from vimp_tui.world.state import Row, World
@@ -85,6 +86,10 @@ class View:
                 now, store.schema, self.profile, self.terrain, self._camera, rows, [*store.effects]
             )
         return self._world
+
+    @property
+    def schema(self) -> Schema:
+        return self._store.schema
 
     def rows(self) -> dict[str, dict[str, Row]]:
         """The lasting rows as of the newest frame. Unlike `look`, it leaves the core alone."""
@@ -162,7 +167,7 @@ class View:
             self._rescue()
         self._recent.clear()
         core.set_map(event.map)
-        self.terrain = Terrain(event.map, self.profile.arena == "disc")
+        self.terrain = Terrain(event.map, is_disc(self.profile, event.map))
 
     def _first_shot(self, core: ClientCore, event: events.FirstShot) -> None:
         self._store.first_shot(event.rows, event.at)
@@ -184,10 +189,10 @@ class View:
 
     def _admitted(self, core: ClientCore, event: events.Admitted) -> None:
         if isinstance(model := event.answers.get("model"), str):
-            core.call(self._hooks.model, model)
+            core.hook(self._hooks.model, model)
 
     def _panel(self, core: ClientCore, event: events.PanelChanged) -> None:
-        core.call(self._hooks.panel, msgspec.json.encode(event.items))
+        core.hook(self._hooks.panel, msgspec.json.encode(event.items))
 
     def _key(self, core: ClientCore, event: events.KeySent) -> None:
         if not self._playing:
@@ -200,7 +205,7 @@ class View:
             self._held[event.action] = None
         if hook := self._hooks.keys.get(event.action):
             arguments = [event.at if each == "now" else each for each in hook.args]
-            if spawned := core.call(hook.call, *arguments):
+            if spawned := core.hook(hook.call, *arguments):
                 self._store.apply(parse(spawned, dict[str, Any], "shot"), event.at)
 
     def _aim(self, core: ClientCore, event: events.AimSent) -> None:
