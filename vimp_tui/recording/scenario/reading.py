@@ -1,0 +1,209 @@
+"""Sorts a capture's events into stretches."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events, messages
+from vimp_tui.protocol.maps import MapData
+from vimp_tui.protocol.messages import GuestPort
+from vimp_tui.protocol.votes import TEAM_VOTE
+from vimp_tui.recording.player import read_events
+from vimp_tui.recording.scenario.document import Op
+from vimp_tui.recording.scenario.stretch import Act, Round, Spawn, Stretch, Track
+from vimp_tui.recording.tape import Tape
+
+MAX_EVENTS = 3_000_000  # about 1 GiB of player blocks
+MAX_OTHERS = 64
+# The causes with which guests end when their host goes away without a word.
+HOST_LOST = "lost", "silent", "unreachable"
+# A join or vote that the host has not answered with an actor by then did not bring one.
+SPAWN_MS = 2000
+
+
+@dataclass
+class _Seat:
+    """A guest while it is in one stretch."""
+
+    stretch: Stretch
+    track: Track
+    lives: int = 0
+    entered: bool = False
+    introduced: bool = False
+    host_changed: bool = False
+    asked: Act | None = None  # its newest join or team vote
+    spawning: bool = False
+    round_starting: bool = False
+    time_up: bool = False
+
+
+class Reader:
+    """`cut_at` is how many seconds were read, if the deadline or `MAX_EVENTS` came first."""
+
+    def __init__(self, tape: Tape, deadline: float = math.inf) -> None:
+        self.cut_at: float | None = None
+        self._tape = tape
+        self._stretches: list[Stretch] = []
+        self._seats: dict[int, _Seat] = {}
+        self._ours: set[str] = set()
+        for count, (number, guest, event) in enumerate(read_events(tape, bodies=False)):
+            self._take(number, guest, event)
+            if count % 1024 == 1023 and (count > MAX_EVENTS or time.monotonic() > deadline):
+                self.cut_at = (event.at - tape.start) / 1000
+                break
+        self.stretches = [each for each in self._stretches if each.tracks]
+        for stretch in self.stretches:
+            stretch.times = dict(sorted(stretch.times.items()))
+            stretch.others -= self._ours
+            for track in stretch.tracks:
+                track.states = dict(sorted(track.states.items()))
+                _acknowledge(track)
+
+    def _take(self, number: int, guest: Guest, event: events.Event) -> None:
+        seat = self._seats.get(number)
+        if isinstance(event, events.MapLoaded) and not event.bare:
+            self._load(number, guest, event)
+        elif isinstance(event, events.Closed) and self._stretches:
+            self._stretches[-1].died |= event.cause in HOST_LOST
+        if seat is None:
+            return
+        match event:
+            case events.Frame():
+                self._frame(seat, guest, event)
+            case events.KeySent(action=name, down=down):
+                _input(seat, guest, event, op="key", action="down" if down else "up", name=name)
+            case events.AimSent():
+                _input(seat, guest, event, op="aim", x=event.x, y=event.y, flags=event.flags)
+            case events.Sent() if seat.entered:
+                _said(seat, event)
+            case events.Entered():
+                seat.entered = True
+            case events.KeysetChanged(playing=True):
+                seat.lives += 1
+                seat.spawning = True
+            case events.PanelChanged() if (left := _seconds_left(guest, event)) is not None:
+                seat.time_up = left <= 1
+            case events.Announced():
+                seat.round_starting = event.kind == "round_start"
+                seat.time_up &= seat.round_starting
+            case events.StatChanged():
+                self._ours.add(guest.name)
+                _note_players(seat.stretch, guest)
+            case events.HostChanged():
+                seat.host_changed = True
+            case events.Configured() | events.Closed() if not seat.host_changed:
+                del self._seats[number]
+                if getattr(event, "cause", None) not in HOST_LOST:
+                    _act(seat, event.at, op="leave")
+
+    def _load(self, number: int, guest: Guest, event: events.MapLoaded) -> None:
+        seat, name = self._seats.get(number), map_name(event.map, self._tape.maps)
+        newest = self._stretches[-1] if self._stretches else None
+        stays = seat is not None and seat.stretch is newest
+        if seat and stays and not seat.host_changed and (event.map.resume or not seat.entered):
+            if name == seat.stretch.map_name:
+                return
+        if newest is None or stays or name != newest.map_name:
+            newest = Stretch(self._tape.game, guest.config, event.map, name)
+            self._stretches.append(newest)
+        model = guest.machine.outbox.answers.get("model")
+        track = Track(f"p{len(newest.tracks) + 1}", guest.name, model)
+        newest.tracks.append(track)
+        seat = self._seats[number] = _Seat(newest, track)
+        seat.asked = _act(seat, event.at, op="join")
+
+    def _frame(self, seat: _Seat, guest: Guest, frame: events.Frame) -> None:
+        stretch, track = seat.stretch, seat.track
+        if seat.host_changed or not abs(frame.server_time) < 1e15:
+            return
+        stretch.times[frame.seq] = frame.server_time
+        if stretch.offset is None or frame.server_time - frame.at > stretch.offset:
+            stretch.offset = frame.server_time - frame.at
+        stretch.died = False  # whoever was lost, the host is still here
+        if not seat.introduced:
+            _introduce(seat, guest, frame)
+        if frame.player:
+            track.states[frame.seq] = frame.player
+        # A spawn resets the camera, which makes its frame keep its place among the messages.
+        if seat.spawning and frame.player and frame.reset:
+            asked = seat.asked if seat.asked and frame.at - seat.asked.sent < SPAWN_MS else None
+            track.spawns.append(Spawn(frame.seq, asked))
+            seat.spawning, seat.asked = False, None
+        if seat.round_starting and frame.reset:
+            if not stretch.rounds or frame.seq > stretch.rounds[-1].seq:
+                stretch.rounds.append(Round(frame.seq, seat.time_up))
+            seat.round_starting = seat.time_up = False
+
+
+def _introduce(seat: _Seat, guest: Guest, frame: events.Frame) -> None:
+    """By its first frame the host has told a guest its id and final name, and any old team."""
+    seat.introduced = True
+    track = seat.track
+    track.name = guest.name
+    track.game_id = int(guest.id) if guest.id and guest.id.isdecimal() else None
+    if guest.team in seat.stretch.map.respawns and all(act.kind != "vote" for act in track.acts):
+        track.acts[0].op["team"] = guest.team
+    if frame.player and not frame.reset:
+        seat.stretch.midway = True
+        seat.spawning = False
+
+
+def _act(seat: _Seat, at: float, op: str, **fields: Any) -> Act:
+    entry: Op = {"op": op, "who": seat.track.who, **fields}
+    seat.track.acts.append(act := Act(entry, at))
+    return act
+
+
+def _input(seat: _Seat, guest: Guest, event: events.KeySent | events.AimSent, **op: Any) -> None:
+    act = _act(seat, event.at, **op)
+    act.number, act.life = event.seq, seat.lives if guest.playing else 0
+
+
+def _said(seat: _Seat, event: events.Sent) -> None:
+    port, raw = messages.decode(event.data)
+    if port not in (GuestPort.CHAT, GuestPort.VOTE):
+        return
+    payload: Any = messages.parse(raw, Any, "message")
+    if port == GuestPort.CHAT:
+        _act(seat, event.at, "chat", text=payload)
+    elif isinstance(payload, list):  # a request for a list changes nothing
+        act = _act(seat, event.at, "vote", data=payload)
+        if payload[:1] == [TEAM_VOTE]:
+            seat.asked = act
+
+
+def _seconds_left(guest: Guest, event: events.PanelChanged) -> float | None:
+    clocks = (each.name for each in guest.config.modules.panel.fields if each.type == "time")
+    values = (event.changes.get(name) for name in clocks)
+    return next((value for value in values if isinstance(value, int | float)), None)
+
+
+def _note_players(stretch: Stretch, guest: Guest) -> None:
+    if len(stretch.others) < MAX_OTHERS + len(stretch.tracks):
+        stat = guest.stat
+        playing = (row for row in stat.rows.values() if stat.team_of(row) in stretch.map.respawns)
+        stretch.others.update(row.name for row in playing if row.name)
+
+
+def map_name(data: MapData, served: dict[str, dict[str, Any]]) -> str | None:
+    """MAP_DATA has no name. A game with one map may have resized it."""
+
+    def matches(name: str) -> int:
+        return sum(value == data.raw.get(key) for key, value in served[name].items())
+
+    alike = [name for name in served if len(served) == 1 or served[name].get("map") == data.map]
+    return max(alike, key=matches, default=None)
+
+
+def _acknowledge(track: Track) -> None:
+    """Finds each input's first frame. One that no actor received is never acknowledged."""
+    inputs = [act for act in track.acts if act.number]
+    lives = {act.number: act.life for act in inputs}
+    waiting = 0
+    for seq, player in track.states.items():
+        while waiting < len(inputs) and (act := inputs[waiting]).number <= player.input_seq:
+            if act.life and act.life == lives.get(player.input_seq):
+                act.seen = seq
+            waiting += 1

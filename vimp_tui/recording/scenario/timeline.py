@@ -1,0 +1,197 @@
+"""Puts joins, votes, chat and leaves among the fitted inputs, and makes the scenario."""
+
+import bisect
+import itertools
+import math
+from typing import Any
+
+from vimp_tui.protocol.votes import TEAM_VOTE
+from vimp_tui.recording.scenario.document import Op, Scenario
+from vimp_tui.recording.scenario.estimate import Clock, room_delay, send_rate
+from vimp_tui.recording.scenario.stretch import Act, Spawn, Stretch, Track
+
+# A timed round is given this many steps more than it had, so that none of its frames is cut off.
+ROUND_SLACK = 6
+OLDEST_SPAWN = 24  # steps before its first frame
+# Chance is spent from the room's start, but a long wait in an empty room adds nothing to it.
+LONGEST_LEAD_MS = 30_000
+
+
+def place_acts(stretch: Stretch) -> None:
+    """Gives a tick to all that the host does not acknowledge."""
+    clock, delay, seqs = Clock(stretch), room_delay(stretch), [*stretch.ticks]
+    for track in stretch.tracks:
+        for act in track.acts:
+            if act.seen is None:
+                act.tick = clock.tick(act, delay)
+        for spawn in track.spawns:
+            if spawn.cause:
+                before = seqs[bisect.bisect_left(seqs, spawn.seq) - 1]
+                _place_spawn(stretch, track, spawn, spawn.cause, before)
+    keep_order(stretch)
+    _order_joins(stretch)
+
+
+def _place_spawn(stretch: Stretch, track: Track, spawn: Spawn, act: Act, before: int) -> None:
+    latest = int(stretch.ticks[spawn.seq])
+    if age := _age(stretch, track, spawn):
+        act.tick = latest - age + 1
+    elif before < spawn.seq:
+        act.tick = max(act.tick, int(stretch.ticks[before]) + 1)
+    act.tick = min(act.tick, latest)
+
+
+def _age(stretch: Stretch, track: Track, spawn: Spawn) -> int | None:
+    """The steps that an actor had moved by its first frame, if it moves by itself."""
+    second = next((seq for seq in track.states if seq > spawn.seq + 1), None)
+    if second is None or track.states[second].input_seq:
+        return None
+    start, end = (stretch.position(track.states[seq]) for seq in (spawn.seq, second))
+    steps = stretch.ticks[second] - stretch.ticks[spawn.seq]
+    scale = stretch.map.scale
+    points = [(x * scale, y * scale) for team in stretch.map.respawns.values() for x, y, *_ in team]
+    if not points or not (moved := math.dist(start, end)) > 0:
+        return None
+    age = min(math.dist(start, point) for point in points) * steps / moved
+    return round(age) if age <= OLDEST_SPAWN and abs(age - round(age)) < 0.1 else None
+
+
+def keep_order(stretch: Stretch) -> None:
+    """A guest's ops stay in their order: an estimate gives way to what the frames have shown."""
+    for track in stretch.tracks:
+        shown = {spawn.cause for spawn in track.spawns}
+        for act, following in reversed([*itertools.pairwise(track.acts)]):
+            if act.seen is None and (act not in shown or following.seen is not None):
+                act.tick = min(act.tick, following.tick)
+        for earlier, act in itertools.pairwise(track.acts):
+            act.tick = max(act.tick, earlier.tick)
+
+
+def _order_joins(stretch: Stretch) -> None:
+    """Spawn points go by the order of joining, which for guests that came together is their ids'."""
+    acts = sorted(stretch.acts, key=lambda act: (act.tick, act.sent))
+    ids = {track.who: track.game_id or 0 for track in stretch.tracks}
+    for joining, run in itertools.groupby(
+        acts, lambda act: act.kind == "join" and len(act.op) == 2
+    ):
+        if joining:
+            joins = [*run]
+            moments = [(act.tick, act.sent) for act in joins]
+            joins.sort(key=lambda act: ids[act.op["who"]])
+            for act, moment in zip(joins, moments, strict=True):
+                act.tick, act.sent = moment
+
+
+def start_at_zero(stretch: Stretch, seeded: bool) -> None:
+    """Puts the first join at tick 0 or, when the seed is known, at the age that the room had."""
+    first = min(act.tick for act in stretch.acts)
+    lead = 0
+    if seeded and stretch.ticks:
+        seq, tick = next(iter(stretch.ticks.items()))
+        age = seq * send_rate(stretch) - (tick - first)
+        lead = int(min(max(age, 0), LONGEST_LEAD_MS / stretch.step_ms))
+    for act in stretch.acts:
+        act.tick += lead - first
+    stretch.ticks = {seq: tick + lead - first for seq, tick in stretch.ticks.items()}
+
+
+def align_rounds(stretch: Stretch) -> int | None:
+    """Stretches each round that ran out of time to one length, and gives that length in ticks.
+
+    The live timer runs on the wall clock, and the runner's on steps. Keys that are pressed for a
+    new actor are lost if they come even one tick before the runner has made it.
+    """
+    lengths = [_last_tick(stretch, seq) - began for seq, began in _timed_rounds(stretch)]
+    if not lengths:
+        return None
+    length = max(lengths) + ROUND_SLACK
+    for index in range(len(lengths)):
+        seq, began = _timed_rounds(stretch)[index]
+        last = _last_tick(stretch, seq)
+        wait = began + length - last
+        for act in stretch.acts:
+            act.tick += wait if (act.seen >= seq if act.seen else act.tick > last) else 0
+        for later in stretch.ticks:
+            stretch.ticks[later] += wait if later >= seq else 0
+    return length
+
+
+def _last_tick(stretch: Stretch, seq: int) -> int:
+    """The tick of the frame before frame `seq`."""
+    return int(max((tick for each, tick in stretch.ticks.items() if each < seq), default=0))
+
+
+def _timed_rounds(stretch: Stretch) -> list[tuple[int, int]]:
+    """For each round that ran out: the next one's first frame, and the tick at which it began."""
+    asked = [act.tick for act in stretch.acts if _picks_team(act.op)]
+    causes = [spawn for track in stretch.tracks for spawn in track.spawns if spawn.cause]
+    began = max(sorted(asked)[:2], default=0)  # each of the first two players restarts the round
+    rounds = []
+    for seq, timed in stretch.rounds:
+        if timed and began < _last_tick(stretch, seq):
+            rounds.append((seq, began))
+        votes = sorted(each.cause.tick for each in causes if each.cause and each.seq == seq)
+        began = max(votes[:2]) if votes and not timed else _last_tick(stretch, seq)
+    return rounds
+
+
+def _picks_team(op: Op) -> bool:
+    return "team" in op or (op["op"] == "vote" and op["data"][:1] == [TEAM_VOTE])
+
+
+def to_scenario(stretch: Stretch, seed: int | None, round_ticks: int | None) -> Scenario:
+    timeline = _timeline(stretch)
+    end = int(max(stretch.ticks.values(), default=0))
+    rate = send_rate(stretch)
+    ticks = max(end, timeline[-1]["tick"] + rate)
+    beyond = math.ceil(ticks * stretch.step_ms / 1000 + 1) * 1000
+    timers = {
+        "networkSendRate": rate,
+        # Half a step short, so that rounding cannot move the restart to another tick.
+        "roundTime": round((round_ticks - 0.5) * stretch.step_ms, 3) if round_ticks else beyond,
+        "mapTime": beyond,
+    }
+    joined = {op["who"] for op in timeline}
+    scenario: dict[str, Any] = {
+        "version": 1,
+        "seed": seed,
+        "map": stretch.map_name,
+        # A guest that the live host kicked has a `leave` of its own.
+        "config": {"timers": timers, "idleKickTimeout": {"player": None, "spectator": None}},
+        "participants": [
+            {"id": track.who, "name": track.name, "model": track.model}
+            for track in stretch.tracks
+            if track.who in joined
+        ],
+        "timeline": timeline,
+        "ticks": ticks,
+        "unusedSnapshotKeys": "*",
+    }
+    # The runner's default threshold of drift is passed by plain motion.
+    return {key: value for key, value in scenario.items() if value is not None} | {
+        "divergence": None
+    }
+
+
+def _timeline(stretch: Stretch) -> list[Op]:
+    ordered = []
+    for track in stretch.tracks:
+        sent = -math.inf
+        for act in track.acts:
+            sent = max(sent, act.sent)
+            # Sharing a tick with a spawn would crash the runner, by nothing but our estimate.
+            leaves = act.kind == "leave"
+            ordered.append(((act.tick + leaves, not leaves, sent), act.op))
+    ordered.sort(key=lambda each: each[0])
+    ops = [{"tick": tick, **op} for (tick, _, _), op in ordered]
+    return ops if stretch.died else _without_goodbyes(ops)
+
+
+def _without_goodbyes(ops: list[Op]) -> list[Op]:
+    """The runner checks only those who are still there, so the run's last leaves are dropped."""
+    last = max(
+        index
+        for index, op in enumerate(ops)
+        if op["op"] != "leave" and op.get("action") != "up" and op.get("flags") != 0
+    )
+    return [op for index, op in enumerate(ops) if index <= last or op["op"] != "leave"]

@@ -1,0 +1,51 @@
+"""A simulated match as worlds, by way of the same view that a live guest has."""
+
+from typing import Any
+
+import msgspec
+
+from vimp_tui.errors import UsageError
+from vimp_tui.protocol import events
+from vimp_tui.protocol.config import Config, read_config
+from vimp_tui.protocol.frames import read_header
+from vimp_tui.protocol.maps import read_map
+from vimp_tui.recording.scenario.package import Package
+from vimp_tui.recording.scenario.trace import Trace
+from vimp_tui.world.game import Game
+from vimp_tui.world.state import World
+from vimp_tui.world.view import View
+
+
+def simulated_worlds(trace: Trace, package: Package) -> list[World]:
+    """One for each frame of the participant who stayed longest. `trace` has whole frames."""
+    new, *calls = max((calls for _, calls in trace.clients()), key=len, default=None) or [None]
+    if new is None or all(call.method != "push_frame" for call in calls):
+        raise UsageError("there is nothing to watch: no participant received a frame")
+    config = _config(msgspec.json.decode(new.arguments[0]))
+    view = View(Game(package.manifest, package.entry("wasm").read_bytes()))
+    view.apply(events.Configured(0, config))
+    worlds: list[World] = []
+    now = 0.0
+    for method, arguments in calls:
+        if method == "set_map":
+            view.apply(events.MapLoaded(now, read_map(arguments[0].encode()), bool(worlds)))
+        elif method == "reset":
+            view.apply(events.Cleared(now, [*config.snapshot]))
+        else:
+            now = arguments[1]
+            view.apply(read_header(*arguments))
+            worlds.append(view.look(now))
+    view.close()
+    return worlds
+
+
+def _config(settings: dict[str, Any]) -> Config:
+    """As much of CONFIG_DATA as the runner gave its client core."""
+    engine, game = settings["engine"], settings["game"]
+    prediction = {name: game.get(name, {}) for name in ("playerKeys", "models", "weapons")}
+    raw = {
+        "snapshot": engine["snapshot"]["keys"],
+        "interpolation": engine["interpolation"],
+        "prediction": prediction | {"timeStep": engine["timeStepMs"], "coreParams": game},
+    }
+    return read_config(msgspec.json.encode(raw))
