@@ -13,6 +13,7 @@ from vimp_tui.swarm.live import Live
 from vimp_tui.swarm.report.summary import text
 from vimp_tui.swarm.report.wording import number
 from vimp_tui.tui.map import MapView
+from vimp_tui.tui.picture.lens import browser_span
 
 PICTURES_A_SECOND = 10
 
@@ -57,7 +58,7 @@ class Watching(Screen[None]):
         if guest and guest.entered and guest.frame:
             names = {id: row.name for id, row in guest.stat.rows.items()}
             camera = None if self._whole else guest.frame.camera
-            self._map.show(guest.look(), camera, guest.id, names)
+            self._map.show(guest.look(), camera, guest.id, names, browser_span(guest.config))
 
     def _absence(self) -> Text:
         bot = next(bot for bot in self._run.result().roster if bot.index == self._index)

@@ -1,0 +1,115 @@
+"""The summary, the progress lines and the event stream."""
+
+import io
+import json
+import math
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.swarm.report.sample import HOSTILE, MARKUP, FakeRun, assert_tame, failed, finding, passed
+from vimp_tui.errors import UsageError
+from vimp_tui.swarm import events
+from vimp_tui.swarm.report import Outputs, Reports
+from vimp_tui.swarm.report.wording import clock, number
+
+
+async def report(result, happenings=(), **outputs):
+    async with Reports(Outputs(**outputs)) as reports:
+        async with reports.live(FakeRun(result)):
+            for event in happenings:
+                reports.event(event)
+        reports.finish(result)
+
+
+async def test_a_failure_comes_last_with_its_place_and_the_verdict(capsys):
+    await report(failed())
+    lines = capsys.readouterr().out.splitlines()
+    at = lines.index("FAIL finiteValues  boom (found 7 times)")
+    assert lines[at + 1 : at + 3] == ["  room boom, bot boom, seq 360, value boom", "  said boom"]
+    assert at > lines.index("Checks  1 failed, 16 passed, 1 skipped")
+    assert lines[-1] == "FAILED: boom"
+
+
+async def test_quiet_leaves_only_the_verdict_of_a_good_run(capsys):
+    await report(passed(), [events.Sampled(1, {}), events.Notice(1, "wait")], quiet=True)
+    assert capsys.readouterr() == ("PASSED: all held\n", "")
+
+
+@pytest.mark.parametrize("taken", [{"stdout_taken": True}, {"events": Path("-")}])
+async def test_stdout_is_left_to_a_machine_that_asked_for_it(capsys, taken):
+    await report(passed(), **taken)
+    out, err = capsys.readouterr()
+    assert out == "" and err.endswith("PASSED: all held\n")
+
+
+async def test_progress_lines_thin_out_over_a_night(capsys):
+    await report(passed(), [events.Sampled(at, {}) for at in range(8 * 3600)])
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[1] == "  0:05  measuring (0:18 left): 2 of 2 bots in, 30 frames/s"
+    assert 8 * 60 < len(lines) < 9 * 60
+
+
+async def test_a_flood_of_drops_is_counted_and_leaving_is_no_news(capsys):
+    drops = [events.Ended(1, "here", f"Bot{i}", "lost", "gone", True) for i in range(300)]
+    await report(passed(), [events.Ended(1, "here", "Ann", "left", "", True), *drops])
+    lines = capsys.readouterr().err.splitlines()
+    assert lines[0] == "  0:01  Bot0 dropped out: gone"
+    assert len(lines) == 21 and "and 280 more" in lines[-1]
+
+
+async def test_hostile_text_stays_text(capsys, tmp_path):
+    happenings = [
+        events.Ended(1, HOSTILE, HOSTILE, "lost", HOSTILE, True),
+        events.CheckFailed(2, finding(HOSTILE)),
+        events.Custom(3, "here", "Ann", "said", {HOSTILE: [math.nan, "\ud800"]}, "", 1),
+    ]
+    await report(failed(HOSTILE), happenings, events=tmp_path / "events.jsonl")
+    for stream in capsys.readouterr():
+        assert_tame(stream)
+        assert MARKUP in stream
+    lines = (tmp_path / "events.jsonl").read_text("ascii").splitlines()
+    ended, check, custom = map(json.loads, lines)
+    assert (ended["event"], ended["version"]) == ("ended", 1)
+    assert list(custom["value"].values()) == [[None, ""]]
+    assert_tame(ended["bot"] + check["finding"]["messages"][0] + next(iter(custom["value"])))
+
+
+async def test_a_terminal_that_is_not_utf8_gets_the_summary_too(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    await report(failed("漢字"))
+    assert sys.stdout.buffer.getvalue().endswith(b"FAILED: ??\n")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+async def test_a_full_disk_costs_only_that_file(capsys, tmp_path):
+    full, junit = Path("/dev/full"), tmp_path / "new" / "junit.xml"
+    await report(passed(), [events.Notice(1, "a")] * 3, events=full, html=full, junit=junit)
+    out, err = capsys.readouterr()
+    assert err.count("the event stream stops here") == err.count("cannot write /dev/full") == 1
+    assert junit.exists() and out.endswith("PASSED: all held\n")
+
+
+@pytest.mark.parametrize("output", ["html", "junit", "events"])
+async def test_a_file_that_cannot_be_written_is_refused_before_the_run(tmp_path, output):
+    with pytest.raises(UsageError, match="cannot write"):
+        await Reports(Outputs(**{output: tmp_path})).__aenter__()
+
+
+@pytest.mark.parametrize(
+    ("outputs", "message"),
+    [
+        ({"dashboard": True}, "needs a terminal"),
+        ({"events": Path("-"), "stdout_taken": True}, "cannot both be -"),
+    ],
+)
+async def test_outputs_that_cannot_be_had_are_refused(outputs, message):
+    with pytest.raises(UsageError, match=message):
+        await Reports(Outputs(**outputs)).__aenter__()
+
+
+def test_numbers_and_times_are_short():
+    values = None, 0, 0.00001, 0.1234, 29.96, 99.96, 1234.5
+    assert [number(each) for each in values] == ["-", "0", "0", "0.123", "30", "100", "1,234"]
+    assert [clock(each) for each in (-1, 65.9, 3600)] == ["0:00", "1:05", "1:00:00"]
