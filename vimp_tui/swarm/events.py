@@ -54,7 +54,7 @@ class BotTrouble(RunEvent, frozen=True, tag="bot_trouble"):
 
 
 class Custom(RunEvent, frozen=True, tag="custom"):
-    """Raised by a bot or its triggers."""
+    """Raised by a bot or its triggers. An assertion that has `failed` fails the run."""
 
     room: str
     bot: str
@@ -62,6 +62,7 @@ class Custom(RunEvent, frozen=True, tag="custom"):
     value: Any
     text: str
     tick: int
+    failed: bool = False
 
 
 class CheckFailed(RunEvent, frozen=True, tag="check_failed"):

@@ -13,6 +13,7 @@ VERSION = 1
 
 Status = Literal["pass", "fail", "skip"]
 Verdict = Literal["running", "passed", "failed", "unreachable", "inconclusive", "interrupted"]
+BotState = Literal["unused", "waiting", "joining", "playing", "watching", "left", "failed"]
 
 EXIT_CODES: dict[Verdict, int] = {
     "passed": 0,
@@ -91,10 +92,11 @@ class BotResult(Struct):
     name: str
     kind: str
     room: str
-    state: Literal["waiting", "joining", "playing", "watching", "left", "failed"] = "waiting"
+    state: BotState = "unused"
     team: str | None = None
     impaired: bool = False
     joins: int = 0
+    failures: int = 0
     frames: int = 0
     ending: str | None = None
     health: str = "ok"

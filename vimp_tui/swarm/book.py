@@ -1,0 +1,177 @@
+"""Merges the shards' batches into one account of the run."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+
+from vimp_tui.checks import CheckResult, Checks, Finding, merge
+from vimp_tui.checks.results import MAX_FINDINGS
+from vimp_tui.swarm import events
+from vimp_tui.swarm.blame import Blame
+from vimp_tui.swarm.judge import Judge
+from vimp_tui.swarm.metrics import IMPAIRED, METRICS
+from vimp_tui.swarm.plan import Plan
+from vimp_tui.swarm.result import BotResult, Bots, Frames, Result, RoomResult, Slowdown
+from vimp_tui.swarm.shard import Batch, RoomSpec
+from vimp_tui.swarm.tally import Tally
+from vimp_tui.swarm.thresholds import choose_thresholds
+from vimp_tui.swarm.timeline import History, Values, sample
+from vimp_tui.text import plain
+
+MAX_NOTES = 50
+# The warm-up is when most joins happen, and a drop is one whenever it comes.
+_FROM_THE_START = tuple(
+    name for name in METRICS if "join" in name or name in ("drops", "bot_errors")
+)
+
+
+class Book:
+    """`checks` is for what only the coordinator can see. `tell` gets every event."""
+
+    def __init__(self, plan: Plan, began: float, tell: Callable[[events.RunEvent], None]) -> None:
+        self.rooms: list[RoomSpec] = []
+        self.roster: dict[int, BotResult] = {}
+        self.checks = Checks(plan.known_faults, plan.strict_checks, self._found)
+        self.measured_from: float | None = None
+        self.aborted_by: str | None = None
+        self.first_refusal: str | None = None
+        self.now: Values = {}
+        self._began, self._tell = began, tell
+        thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds)
+        self._judges = [Judge(threshold) for threshold in thresholds]
+        self._announced: set[Judge] = set()
+        self._totals: dict[str, Tally] = {}  # by room; our own lag is under ""
+        self._frames = Frames()
+        self._latest: dict[int, Batch] = {}  # by shard
+        self._endings: Counter[str] = Counter()
+        self._assertions: list[Finding] = []
+        self._failed_assertions = 0
+        self._notes: list[str] = []
+        self._blame, self._history = Blame(), History()
+        self._at = 0.0
+
+    @property
+    def captures(self) -> list[str]:
+        return [path for batch in self._latest.values() for path in batch.captures]
+
+    @property
+    def entered(self) -> int:
+        return sum(row.state in ("playing", "watching") for row in self.roster.values())
+
+    def tell(self, event: events.RunEvent) -> None:
+        match event:
+            case events.Notice(text=text) if len(self._notes) < MAX_NOTES:
+                self._notes.append(text)
+            case events.Ended(cause=cause) if cause != "left":
+                self._endings[cause] += 1
+                self.first_refusal = self.first_refusal or event.message
+            case events.Custom(failed=True):
+                self._assertion(event)
+        self._tell(event)
+
+    def add(self, at: float, batches: Mapping[int, Batch], others: Values | None) -> None:
+        """Takes each shard's batch up to `at`. With `others` to chart, it makes a point too."""
+        seconds, self._at = at - self._at, at
+        self._latest |= batches
+        parts: list[tuple[str, Tally, float]] = []
+        for batch in batches.values():
+            self.roster |= {row.index: row for row in batch.roster}
+            for event in batch.events:
+                self.tell(event)
+            parts += [(room.name, room.tally, batch.lag) for room in batch.rooms]
+            parts.append(("", batch.own, batch.lag))
+            for slowdown in self._slowdowns(at, batch):
+                self.tell(events.Slowed(at, slowdown))
+        whole = self._sum(seconds, parts)
+        self._judge(at, seconds, parts)
+        if others is not None and seconds > 0.5:
+            self.now = sample(whole) | others | {"bots": self.entered}
+            self.now["own_cpu"] = sum(batch.cpu for batch in batches.values())
+            self.now["own_memory"] = sum(batch.memory for batch in batches.values())
+            self.now = {name: round(value, 2) for name, value in self.now.items()}
+            self._history.add(at, self.now)
+            self.tell(events.Sampled(at, self.now))
+
+    def fill(self, result: Result, final: bool) -> None:
+        """Writes all that was measured into `result`."""
+        total = Tally()
+        for tally in self._totals.values():
+            total.merge(tally)
+        for judge in self._judges if final else ():
+            judge.finish(self._at)
+        rows = [row for _, row in sorted(self.roster.items()) if row.state != "unused"]
+        joined, failed = sum(row.joins > 0 for row in rows), sum(row.failures > 0 for row in rows)
+        result.bots, result.frames = Bots(len(rows), joined, failed), self._frames
+        result.measured_from = self.measured_from
+        result.thresholds = [judge.result(final) for judge in self._judges]
+        result.checks = self._check_results()
+        result.slow = self._blame.stretches()
+        result.endings = dict(self._endings.most_common())
+        result.metrics, result.counters = (
+            total.distributions(),
+            dict(sorted(total.counters.items())),
+        )
+        result.rooms, result.roster = list(self._room_results(rows)), rows
+        result.recordings, result.notes = self.captures, self._notes
+        result.timeline = self._history.timeline()
+
+    def _slowdowns(self, at: float, batch: Batch) -> Iterator[Slowdown]:
+        yield from self._blame.own(at, batch.own.peak("own_lag_ms"))
+        for room in batch.rooms:
+            yield from self._blame.room(at, room.name, room.tally, room.delayed, batch.lag)
+
+    def _sum(self, seconds: float, parts: list[tuple[str, Tally, float]]) -> Tally:
+        whole = Tally(seconds)
+        counted = _FROM_THE_START if self.measured_from is None else None
+        for room, tally, _ in parts:
+            whole.merge(tally)
+            self._totals.setdefault(room, Tally()).merge(tally, counted)
+        if sizes := whole.histograms.get("frame_bytes"):
+            self._frames.received += sizes.count
+            self._frames.bytes += round(sizes.total)
+        for prefix in "", IMPAIRED:
+            self._frames.lost += whole.counters.get(prefix + "frames_lost", 0)
+            self._frames.late += whole.counters.get(prefix + "frames_late", 0)
+        return whole
+
+    def _judge(self, at: float, seconds: float, parts: list[tuple[str, Tally, float]]) -> None:
+        for judge in self._judges:
+            threshold = judge.threshold
+            if self.measured_from is not None or threshold.metric in _FROM_THE_START:
+                judge.add(at, seconds, parts)
+            if judge not in self._announced and judge.failed_early:
+                self._announced.add(judge)
+                self.tell(events.ThresholdFailed(at, threshold.text, judge.result().reason))
+                if threshold.abort:
+                    self.aborted_by = self.aborted_by or threshold.text
+
+    def _found(self, finding: Finding) -> None:
+        self.tell(events.CheckFailed(round(finding.time - self._began, 3), finding))
+
+    def _assertion(self, event: events.Custom) -> None:
+        self._failed_assertions += 1
+        if len(self._assertions) < MAX_FINDINGS:
+            message = plain(f"{event.bot}, at its tick {event.tick}: {event.text}")
+            value = None if event.value is None else plain(event.value, 200)
+            time = self._began + event.at
+            self._assertions.append(
+                Finding("botAssertions", message, event.room, event.bot, None, value, time)
+            )
+
+    def _check_results(self) -> list[CheckResult]:
+        results = merge([*(batch.checks for batch in self._latest.values()), self.checks.results()])
+        if found := self._assertions:
+            title, count = "what the bots assert holds", self._failed_assertions
+            failed = CheckResult(
+                found[0].check, "fail", title, found[0].message, count, count, findings=found
+            )
+            results.append(failed)
+        return results
+
+    def _room_results(self, rows: list[BotResult]) -> Iterator[RoomResult]:
+        bots: Counter[str] = Counter(row.room for row in rows if row.joins)
+        frames: Counter[str] = Counter()
+        for row in rows:
+            frames[row.room] += row.frames
+        for spec in self.rooms:
+            name, metrics = spec.name, self._totals.get(spec.name, Tally()).distributions()
+            yield RoomResult(name, spec.origin, spec.room.game, bots[name], frames[name], metrics)

@@ -1,0 +1,84 @@
+"""Who plays where. It follows from the plan and the rooms alone, so no shard has a say."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from yarl import URL
+
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.net.keychain import stored_token
+from vimp_tui.net.server import Room, Server, open_server
+from vimp_tui.swarm.plan import Plan
+from vimp_tui.swarm.shard import BotSpec, RoomSpec
+
+ALL_ROOMS = "all"
+
+
+async def find_rooms(plan: Plan) -> list[RoomSpec]:
+    ids = plan.room_ids
+    if len(plan.targets) > 1 and ids not in ([], [ALL_ROOMS]):
+        raise UsageError("with several targets, give each room as a link, or ask for all rooms")
+    found: dict[str, RoomSpec] = {}
+    for target in plan.targets:
+        async with open_server(target, ca=plan.ca, insecure=plan.insecure) as server:
+            address = f"{server.origin.host}:{server.origin.port}"
+            for room in await _rooms_of(server, ids):
+                name = f"{address}/{room.id}" if len(plan.targets) > 1 else room.id
+                name = address if server.dedicated else name
+                found[name] = RoomSpec(name, target, str(server.origin), room, server.dedicated)
+    return list(found.values())
+
+
+async def _rooms_of(server: Server, ids: list[str]) -> list[Room]:
+    if ALL_ROOMS not in ids:
+        return [await server.room(id) for id in ids] or [await server.room()]
+    game = server.target.game
+    rooms = [room for room in await server.rooms() if game in (None, room.game.lower())]
+    if not rooms:
+        raise JoinError(f"{server.origin} has no room; host one in a browser", "no_room")
+    return rooms
+
+
+async def with_kept_tokens(bots: list[BotSpec], rooms: Sequence[RoomSpec]) -> list[BotSpec]:
+    """Each bot gets the token that `vimp-tui login` has kept for its lobby, and for no other."""
+    lobbies = {room.name: room.origin for room in rooms if not room.dedicated}
+    kept = {origin: await stored_token(URL(origin)) for origin in set(lobbies.values())}
+    return [replace(bot, token=kept.get(lobbies.get(bot.room, ""))) for bot in bots]
+
+
+def free_places(spec: RoomSpec) -> float:
+    return float("inf") if spec.room.size is None else max(spec.room.size - spec.room.players, 0)
+
+
+def cast(plan: Plan, rooms: Sequence[RoomSpec], tokens: Sequence[str | None]) -> list[BotSpec]:
+    """The first so many bots are always the plan's mix, spread evenly over rooms and teams."""
+    count = plan.most_bots
+    impaired = _impaired(plan)
+    weights = [mix.weight for mix in plan.bots]
+    made = [0] * len(weights)
+    seated: Counter[tuple[str, int]] = Counter()
+    vacant: list[RoomSpec] = []
+    rounds = 0
+    bots = []
+    for index in range(count):
+        kind = min(range(len(weights)), key=lambda each: (made[each] + 0.5) / weights[each])
+        made[kind] += 1
+        if not vacant:  # each round seats one more bot in every room that has a place for it
+            vacant = [room for room in rooms if free_places(room) > rounds] or list(rooms)
+            rounds += 1
+        room = min(vacant, key=lambda each: seated[each.name, kind])
+        vacant.remove(room)
+        turn = seated[room.name, kind] + kind
+        seated[room.name, kind] += 1
+        name = f"{plan.name}{index + 1}"
+        bots.append(BotSpec(index, name, kind, room.name, turn, index in impaired, tokens[index]))
+    return bots
+
+
+def _impaired(plan: Plan) -> set[int]:
+    if not plan.impair or not plan.impair.share:
+        return set()
+    count = max(round(plan.impair.share * plan.most_bots), 1)
+    return set(random.Random(plan.seed).sample(range(plan.most_bots), count))

@@ -1,0 +1,232 @@
+"""One bot's life in a swarm: joining, playing, leaving and coming back. It fails alone."""
+
+import asyncio
+import contextlib
+import random
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from vimp_tui.bot.driver import Driver, Leave, Raised, Tick
+from vimp_tui.checks import Watch
+from vimp_tui.errors import UsageError
+from vimp_tui.guest import Connection, Guest
+from vimp_tui.protocol import events
+from vimp_tui.protocol.link import Link
+from vimp_tui.swarm.durations import parse_duration
+from vimp_tui.swarm.events import BotTrouble, Custom, Ended, Joined
+from vimp_tui.swarm.impair import ImpairedLink
+from vimp_tui.swarm.meter import Meter
+from vimp_tui.swarm.result import BotResult
+from vimp_tui.swarm.shard import BotSpec
+from vimp_tui.swarm.site import Site
+from vimp_tui.text import plain
+
+FIRST_FRAME_S = 10
+MAX_RECONNECT_PAUSE_S = 15
+
+
+class Member:
+    def __init__(
+        self,
+        spec: BotSpec,
+        site: Site,
+        driver: Driver,
+        team: str | None,
+        stagger: Callable[[], Awaitable[None]],
+    ) -> None:
+        self.spec, self.site, self.driver = spec, site, driver
+        self.row = BotResult(spec.index, spec.name, driver.recipe.name, site.name)
+        self.row.impaired = spec.impaired
+        self.guest: Guest | None = None
+        self.ticking = False
+        self._team, self._stagger = team, stagger
+        self._rng = random.Random(f"{site.plan.seed} {spec.index} link")
+        self._life: asyncio.Task[None] | None = None
+        self._leaving: asyncio.Task[None] | None = None
+        self._settled = asyncio.Event()
+        self._meter: Meter | None = None
+        self._watch: Watch | None = None
+        self._error: Exception | None = None  # why it is out, until it is back in
+        self._failures = self._raised = 0
+        self._abrupt = False
+        driver.on_raised = self._custom
+        driver.on_tick = self._record_tick if site.recorder else None
+
+    async def start(self) -> None:
+        if self._life is None:
+            self._settled.clear()
+            self._life = asyncio.create_task(self._live())
+        await self._settled.wait()
+        if isinstance(self._error, UsageError):
+            raise self._error
+
+    async def stop(self, abrupt: bool) -> None:
+        if life := self._life:
+            self._abrupt = abrupt
+            life.cancel()
+            await asyncio.wait([life])
+            self._life = None
+            self._settled.set()
+        if self._leaving:
+            await asyncio.wait([self._leaving])
+
+    def fold(self, now: float) -> None:
+        """Once a second: takes in the measurements, and brings `row` up to date."""
+        row, guest = self.row, self.guest
+        if self._meter:
+            self._meter.fold(now)
+            row.frames += self._meter.take_frames()
+        if guest and guest.entered:
+            row.state, row.team = "playing" if guest.playing else "watching", guest.team
+        self._note_health()
+
+    async def _live(self) -> None:
+        try:
+            while (pause := await self._try_visit()) is not None:
+                await asyncio.sleep(pause)
+        finally:
+            self._settled.set()
+            if self._error:
+                self._lose(plain(self._error))
+            else:
+                self.row.state = "left"
+
+    async def _try_visit(self) -> float | None:
+        """Gives the seconds until the next visit, if there is to be one."""
+        site, row = self.site, self.row
+        row.state = "waiting"
+        self._watch, self._abrupt, joins = None, False, row.joins
+        source = await self._source()
+        try:
+            return await self._visit(source)
+        except Exception as error:
+            cause, entered = getattr(error, "cause", "bug"), row.joins > joins
+            if cause == "rate_limited" and site.pacer and site.was_entered and not self._failures:
+                site.pacer.refused(source)
+                self._failures += 1
+                return 0
+            self._error, self._failures = error, self._failures + 1
+            row.state, row.ending, row.failures = "failed", cause, row.failures + 1
+            site.samples.counters["drops" if entered else "join_failures"] += 1
+            site.emit(Ended(site.at, site.name, row.name, cause, plain(error), entered))
+            self._settled.set()
+            if isinstance(error, UsageError) or not site.plan.reconnect:
+                return None
+            return min(2.0 ** min(self._failures - 1, 9), MAX_RECONNECT_PAUSE_S)
+
+    async def _source(self) -> str | None:
+        if self.site.pacer:
+            return await self.site.pacer.turn()
+        sources = self.site.plan.sources
+        return sources[self.spec.index % len(sources)] if sources else None
+
+    async def _visit(self, source: str | None) -> float | None:
+        site, row = self.site, self.row
+        wishes: asyncio.Queue[Leave | None] = asyncio.Queue()  # None: the guest has closed
+        connection, joins = None, row.joins
+        try:
+            with site.gathering.entering():
+                row.state = "joining"
+                connection = await self._prepare(source, wishes.put_nowait)
+                await self._enter(connection)
+            await site.gathering.wait()
+            await self.driver.join_team(self._team, self.spec.turn)
+            self.ticking = True
+            self._settled.set()
+            if (leave := await wishes.get()) is None:
+                assert connection.guest.error
+                raise connection.guest.error
+            self._abrupt = leave.abrupt
+            return leave.back_in
+        finally:
+            self.ticking = False
+            if connection:
+                # A task of its own, so that being stopped cannot cut a polite leave short.
+                self._leaving = asyncio.create_task(self._leave(connection, row.joins > joins))
+                await asyncio.wait([self._leaving])
+
+    async def _prepare(
+        self, source: str | None, end: Callable[[Leave | None], object]
+    ) -> Connection:
+        site, spec = self.site, self.spec
+        token = None
+        if not site.server.dedicated:
+            await self._stagger()
+            login = site.plan.dev_login
+            token = await site.server.dev_login(login, spec.name) if login else spec.token
+        guest = self.guest = Guest(site.game, spec.name, token=token, view=site.view_for(spec))
+        self.row.name = plain(guest.name, 40)
+        self._meter = Meter(guest, site.samples, spec.impaired)
+        if site.recorder:
+            recipe = self.driver.recipe
+            about = {"bot": recipe.source, "options": dict(recipe.options), "index": spec.index}
+            site.recorder.watch(guest, seed=site.plan.seed, **about)
+        self._watch = site.checks.watch(guest)
+        self.driver.attach(guest)
+        self.driver.on_leave = end
+        guest.on(events.Closed, lambda _: end(None))
+        wrap = self._impair if spec.impaired else None
+        return Connection(guest, site.server, site.room, source=source, wrap=wrap)
+
+    async def _enter(self, connection: Connection) -> None:
+        site, guest = self.site, connection.guest
+        await connection.open()
+        site.entered(guest)
+        self.row.joins += 1
+        self.row.state, self._error, self._failures = "watching", None, 0
+        with contextlib.suppress(TimeoutError):  # a check reports a link that stays silent
+            await guest.until(lambda: guest.frame, timeout=FIRST_FRAME_S)
+        assert self._meter
+        whole = self._meter.joined(connection.timings)
+        site.emit(Joined(site.at, site.name, self.row.name, round(whole, 1)))
+
+    async def _leave(self, connection: Connection, entered: bool) -> None:
+        site, guest = self.site, connection.guest
+        await connection.close(self._abrupt)
+        if self._meter:
+            self.row.frames += self._meter.take_frames()
+        self.guest = self._meter = None
+        if entered and not guest.error:
+            how = "left abruptly" if self._abrupt else "left"
+            site.emit(Ended(site.at, site.name, self.row.name, "left", how, True))
+
+    def _impair(self, link: Link) -> Link:
+        impair = self.site.plan.impair
+        assert impair
+        delay, jitter = parse_duration(impair.delay), parse_duration(impair.jitter)
+        return ImpairedLink(link, delay, jitter, impair.loss, self._rng)
+
+    def _lose(self, reason: str) -> None:
+        if self._watch:
+            self._watch.lost(reason)
+        else:
+            self.site.checks.missing(self.row.name, reason)
+
+    def _note_health(self) -> None:
+        site, row, health = self.site, self.row, self.driver.health
+        trouble = partial(BotTrouble, room=site.name, bot=row.name)
+        row.ticks, row.command_hash = health.ticks, self.driver.hash
+        row.dropped_commands = sum(health.dropped.values())
+        if (raised := sum(error.count for error in health.errors)) > self._raised:
+            site.samples.counters["bot_errors"] += raised - self._raised
+            self._raised = raised
+            errors: dict[str, int] = {}
+            for error in health.errors:
+                if error.message not in row.errors and error.message not in errors:
+                    site.emit(trouble(site.at, text=error.message))
+                errors[error.message] = errors.get(error.message, 0) + error.count
+            row.errors = errors
+        if health.breaker and row.health == "ok":
+            row.health = health.breaker
+            site.emit(trouble(site.at, text=f"stopped: it {health.breaker}"))
+            self._lose(f"its code {health.breaker}")
+
+    def _custom(self, raised: Raised) -> None:
+        site, (name, value, text, tick, _, failed) = self.site, raised
+        site.emit(Custom(site.at, site.name, self.row.name, name, value, text, tick, failed))
+        if failed and site.recorder:
+            site.recorder.mark(name, text)
+
+    def _record_tick(self, tick: Tick) -> None:
+        if self.site.recorder and self.guest:
+            self.site.recorder.tick(self.guest, tick.now, tick.seq, tick.hash)

@@ -1,0 +1,182 @@
+"""Measures bots. A frame costs one append; once a second the lot is folded with numpy."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vimp_tui.guest.player import Guest
+from vimp_tui.protocol import events
+from vimp_tui.swarm.metrics import IMPAIRED
+from vimp_tui.swarm.tally import Tally
+
+# The engine sends every fourth of its 120 ticks a second, and does not tell its guests so.
+FRAME_MS = 1000 / 30
+LATE_MS = 100
+UNACKNOWLEDGED_MS = 5000
+# Two clocks drift apart, so a frame's delay is taken against the fastest of the last minute.
+BASELINE_FOLDS = 60
+
+_PHASES = ("start", "signaling", "link", "config", "admitted", "map", "entered", "frame")
+_AT, _SEQ, _SERVER_TIME, _SIZE = range(4)
+# After these, the next frame does not follow from the last.
+_BREAKS = (events.Loading, events.Entered, events.Interrupted, events.HostChanged)
+
+
+class Samples:
+    """A second's samples from all the bots of a room."""
+
+    def __init__(self) -> None:
+        self.values: defaultdict[str, list[ArrayLike]] = defaultdict(list)
+        self.counters: Counter[str] = Counter()
+        self.delayed: dict[str, float] = {}  # by bot: a delay that several frames had
+
+    def take(self) -> tuple[Tally, dict[str, float]]:
+        tally = Tally(counters=dict(self.counters))
+        for name, parts in self.values.items():
+            tally.add(name, np.concatenate(parts))
+        delayed, self.delayed = self.delayed, {}
+        self.values.clear()
+        self.counters.clear()
+        return tally, delayed
+
+
+class Meter:
+    """One guest's frames and inputs. Make it before the guest enters."""
+
+    def __init__(self, guest: Guest, samples: Samples, impaired: bool = False) -> None:
+        self._frames = 0
+        self._guest = guest
+        self._samples = samples
+        self._prefix = IMPAIRED * impaired
+        self._rows: list[float] = []
+        self._pending: deque[tuple[int, float]] = deque()
+        self._acks: list[float] = []
+        self._folded_at: float | None = None
+        self._loading = False
+        self._begin()
+        guest.on(events.Frame, self._frame)
+        guest.on(events.KeySent, self._input)
+        guest.on(events.AimSent, self._input)
+        guest.on(events.KeysetChanged, lambda _: self._pending.clear())
+        guest.on(events.Closed, self._closed)
+        for kind in _BREAKS:
+            guest.on(kind, self._break)
+
+    def joined(self, timings: Mapping[str, float]) -> float:
+        """Records each phase of joining, and gives the whole."""
+        phases = [(name, timings[name]) for name in _PHASES if name in timings]
+        if not self._prefix:
+            for (_, before), (name, at) in pairwise(phases):
+                self._samples.values[f"join_{name}_ms"].append([at - before])
+        whole = phases[-1][1] - phases[0][1]
+        self._add("join_ms", [whole])
+        return whole
+
+    def take_frames(self) -> int:
+        """How many frames were folded since the last call."""
+        frames, self._frames = self._frames, 0
+        return frames
+
+    def fold(self, now: float) -> None:
+        count = len(self._rows) // 4
+        self._fold_frames()
+        if self._folded_at is not None and (seconds := (now - self._folded_at) / 1000) > 0.5:
+            self._add("frame_rate", [count / seconds] * round(seconds))
+        self._folded_at = now if self._newest is not None else None
+        pending = self._pending
+        while pending and now - pending[0][1] > UNACKNOWLEDGED_MS:
+            self._acks.append(now - pending.popleft()[1])
+        if self._acks:
+            self._add("input_ack_ms", self._acks)
+            self._acks = []
+
+    def _begin(self) -> None:
+        self._newest: NDArray[np.float64] | None = None  # the row with the highest `seq`
+        self._arrived = 0.0
+        self._folded_at = None
+        self._fastest: deque[float] = deque(maxlen=BASELINE_FOLDS)
+        self._overcounted = 0
+
+    def _frame(self, frame: events.Frame) -> None:
+        self._rows += frame.at, frame.seq, frame.server_time, len(frame.data)
+        if pending := self._pending:
+            if frame.player is None:
+                pending.clear()
+                return
+            while pending and pending[0][0] <= frame.player.input_seq:
+                self._acks.append(frame.at - pending.popleft()[1])
+
+    def _input(self, event: events.KeySent | events.AimSent) -> None:
+        self._samples.counters["inputs"] += 1
+        guest = self._guest
+        if guest.playing and guest.frame and guest.frame.player:  # only an actor acknowledges
+            self._pending.append((event.seq, event.at))
+
+    def _break(self, event: events.Event) -> None:
+        self._fold_frames()
+        self._pending.clear()
+        self._loading = not self._guest.entered
+        self._begin()
+
+    def _closed(self, event: events.Closed) -> None:
+        self._folded_at = None
+        self.fold(event.at)
+        # A gap that no frame ever closed counts too.
+        if self._newest is not None and event.at - self._arrived > LATE_MS:
+            self._add("frame_gap_ms", [event.at - self._arrived])
+        self._break(event)
+
+    def _add(self, name: str, values: ArrayLike) -> None:
+        self._samples.values[self._prefix + name].append(values)
+
+    def _count(self, name: str, amount: int) -> None:
+        self._samples.counters[self._prefix + name] += amount
+
+    def _fold_frames(self) -> None:
+        if not self._rows:
+            return
+        rows = np.array(self._rows).reshape(-1, 4)
+        self._rows.clear()
+        self._frames += len(rows)
+        self._count("frames", len(rows))
+        self._samples.values["frame_bytes"].append(rows[:, _SIZE])
+        if self._loading:
+            return  # these were under way as the load began
+        arrivals = rows[:, _AT]
+        if self._newest is not None:
+            self._add("frame_gap_ms", arrivals[:1] - self._arrived)
+        self._add("frame_gap_ms", arrivals[1:] - arrivals[:-1])
+        self._arrived = arrivals[-1]
+        with np.errstate(all="ignore"):  # the host's clock may be anything
+            self._fold_delays(arrivals - rows[:, _SERVER_TIME])
+            self._fold_sequence(rows[rows[:, _SEQ].argsort()])
+
+    def _fold_delays(self, offsets: NDArray[np.float64]) -> None:
+        self._fastest.append(offsets.min())
+        delays = offsets - min(self._fastest)
+        self._add("frame_delay_ms", delays)
+        late = delays[delays > LATE_MS]
+        self._count("frames_late", len(late))
+        # One frame may carry a pause of the host's; a slow link delays several.
+        if len(late) >= 3:
+            self._samples.delayed[self._guest.name] = float(np.sort(late)[-3])
+
+    def _fold_sequence(self, rows: NDArray[np.float64]) -> None:
+        if self._newest is not None:
+            stale = rows[:, _SEQ] <= self._newest[_SEQ]
+            self._overcounted += int(stale.sum())  # they were counted as lost
+            rows = np.concatenate((self._newest[None], rows[~stale]))
+        self._newest = rows[-1]
+        steps = rows[1:] - rows[:-1]
+        frames, elapsed = steps[:, _SEQ], steps[:, _SERVER_TIME]
+        made, seconds = frames.sum(), elapsed.sum() / 1000
+        missing = int(made) - np.count_nonzero(frames) - self._overcounted
+        self._overcounted = max(-int(missing), 0)
+        self._count("frames_lost", max(int(missing), 0))
+        self._samples.values["host_lag_ms"].append(elapsed - frames * FRAME_MS)
+        if seconds > 0.5:
+            # One sample for each second, or a stall would weigh no more than a good second.
+            self._samples.values["host_rate"].append([made / seconds] * round(min(seconds, 3600)))

@@ -1,0 +1,172 @@
+"""A plan: a swarm's bots, stages and thresholds, from a TOML file or from flags."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
+
+from vimp_tui.checks import NAMES
+from vimp_tui.errors import UsageError, unknown
+from vimp_tui.files import read_text, read_toml
+from vimp_tui.swarm.durations import parse_duration
+from vimp_tui.swarm.thresholds import parse_threshold
+
+VERSION = 1
+MAX_BOTS = 100_000
+MAX_CHURN = 60_000
+MAX_TOKENS_BYTES = 128 << 20
+DEFAULT_BOTS = 4
+DEFAULT_SECONDS = 30
+CORES = ("shared", "each")
+
+Duration = str | float
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class _Table(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Mix(_Table, frozen=True):
+    bot: str = "wander"
+    weight: Annotated[float, Meta(gt=0, le=1e6)] = 1
+    team: str | None = None
+    options: dict[str, Any] = {}
+
+
+class Stage(_Table, frozen=True):
+    """Goes to `bots` over `ramp`, then holds, replacing `churn` of them a minute."""
+
+    bots: Annotated[int, Meta(ge=0, le=MAX_BOTS)]
+    ramp: Duration = 0
+    hold: Duration = 0
+    churn: Annotated[float, Meta(ge=0, le=MAX_CHURN)] = 0
+    abrupt: bool = False
+
+    @property
+    def seconds(self) -> float:
+        return parse_duration(self.ramp) + parse_duration(self.hold)
+
+
+class Impairment(_Table, frozen=True):
+    share: Share = 1
+    delay: Duration = 0
+    jitter: Duration = 0
+    loss: Share = 0
+
+
+class Plan(_Table, frozen=True):
+    version: int = VERSION
+    target: str | list[str] = []
+    rooms: list[str] | str = []
+    name: str = "Bot"
+    team: str | None = None
+    seed: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] = 0
+    bots: Annotated[list[Mix], Meta(min_length=1, max_length=100)] = field(
+        default_factory=lambda: [Mix()]
+    )
+    stages: Annotated[list[Stage], Meta(min_length=1, max_length=1000)] = field(
+        default_factory=lambda: [Stage(DEFAULT_BOTS, hold=DEFAULT_SECONDS)]
+    )
+    thresholds: Annotated[list[str], Meta(max_length=200)] = []
+    default_thresholds: bool = True
+    known_faults: list[str] = []
+    strict_checks: list[str] = []
+    room_size: Annotated[int, Meta(ge=1)] | None = None
+    tokens: str | None = None
+    dev_login: str | None = None
+    ca: str | None = None
+    insecure: bool = False
+    sources: list[str] = []
+    connections_per_minute: Annotated[int, Meta(ge=0, le=1_000_000)] = 30
+    reconnect: bool = False
+    impair: Impairment | None = None
+    cores: str = "shared"
+    profile: str | None = None
+
+    @property
+    def most_bots(self) -> int:
+        return max(stage.bots for stage in self.stages)
+
+    @property
+    def targets(self) -> list[str]:
+        return [self.target] if isinstance(self.target, str) else self.target
+
+    @property
+    def room_ids(self) -> list[str]:
+        return [self.rooms] if isinstance(self.rooms, str) else self.rooms
+
+
+class _Versioned(Struct):
+    version: int = VERSION
+
+
+def read_plan(path: Path) -> Plan:
+    """The plan, checked, with the files that it names found beside it."""
+    if (version := read_toml(path, _Versioned).version) != VERSION:
+        advice = "upgrade vimp-tui" if version > VERSION else f"write version = {VERSION}"
+        raise UsageError(f"{path} is a plan of version {version}; {advice}")
+    plan = read_toml(path, Plan)
+    try:
+        check_plan(plan)
+    except UsageError as error:
+        raise UsageError(f"{path}: at `{error.cause}`: {error}") from None
+
+    def beside(name: str | None) -> str | None:
+        return name and str(path.parent / Path(name).expanduser())
+
+    bots = [
+        replace(mix, bot=beside(mix.bot)) if "." in mix.bot else mix  # a shipped one has no suffix
+        for mix in plan.bots
+    ]
+    profile = plan.profile if plan.profile == "infer" else beside(plan.profile)
+    return replace(plan, bots=bots, tokens=beside(plan.tokens), ca=beside(plan.ca), profile=profile)
+
+
+def check_plan(plan: Plan) -> None:
+    """Raises a `UsageError` whose `cause` is the place of the mistake."""
+    place = "$"
+    try:
+        for index, text in enumerate(plan.thresholds):
+            place = f"$.thresholds[{index}]"
+            parse_threshold(text)
+        for key in "known_faults", "strict_checks":
+            for index, name in enumerate(getattr(plan, key)):
+                place = f"$.{key}[{index}]"
+                _choose("check", name, NAMES)
+        for index, stage in enumerate(plan.stages):
+            for key in "ramp", "hold":
+                place = f"$.stages[{index}].{key}"
+                parse_duration(getattr(stage, key))
+        for key in ("delay", "jitter") if plan.impair else ():
+            place = f"$.impair.{key}"
+            if parse_duration(value := getattr(plan.impair, key)) > 10:
+                raise UsageError(f"a {key} of {value} is over the limit of 10s; write it like 80ms")
+        place = "$.cores"
+        _choose("value", plan.cores, CORES)
+        place = "$.stages"
+        if not plan.most_bots or not any(stage.seconds for stage in plan.stages):
+            raise UsageError("the swarm would do nothing; it needs some bots and some time to hold")
+    except UsageError as error:
+        raise UsageError(str(error), place) from None
+
+
+def read_tokens(path: Path, needed: int) -> list[str]:
+    """One token a line. Blank lines and those that begin with `#` are passed over."""
+    tokens = []
+    for number, line in enumerate(read_text(path, MAX_TOKENS_BYTES).splitlines(), 1):
+        token = line.strip().strip("\"'")
+        if not token or token.startswith("#"):
+            continue
+        if " " in token or not (token.isascii() and token.isprintable()):
+            raise UsageError(f"{path}: line {number} is not a token; write one token a line")
+        tokens.append(token)
+    if len(tokens) < needed:
+        raise UsageError(f"{path} has {len(tokens)} tokens for {needed} bots; add one for each")
+    return tokens
+
+
+def _choose(what: str, name: str, choices: tuple[str, ...]) -> None:
+    if name not in choices:
+        raise UsageError(unknown(what, name, choices))

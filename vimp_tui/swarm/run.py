@@ -1,0 +1,231 @@
+"""The coordinator: it starts the shards, steers them through the plan, and gives the verdict."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from vimp_tui.errors import JoinError, VimpError
+from vimp_tui.guest import Guest
+from vimp_tui.swarm import events
+from vimp_tui.swarm.book import Book
+from vimp_tui.swarm.cast import cast, find_rooms, free_places, with_kept_tokens
+from vimp_tui.swarm.crew import Crew
+from vimp_tui.swarm.live import Phase, Progress
+from vimp_tui.swarm.local import LocalShard
+from vimp_tui.swarm.plan import Stage
+from vimp_tui.swarm.result import EXIT_CODES, Bots, Frames, Result, Timeline
+from vimp_tui.swarm.schedule import Schedule, describe
+from vimp_tui.swarm.setup import Setup
+from vimp_tui.swarm.shard import Shard, ShardLost, ShardSpec
+from vimp_tui.swarm.timeline import Values
+from vimp_tui.swarm.verdict import decide
+
+WARM_UP_S = 3
+EXPORT_BUDGET_S = 5
+
+
+def in_process(spec: ShardSpec) -> list[Shard]:
+    return [LocalShard(spec)]
+
+
+class Run:
+    """One run of a plan. It is the `Live` that reports read."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        tell: Callable[[events.RunEvent], None] = lambda event: None,
+        make_shards: Callable[[ShardSpec], list[Shard]] = in_process,
+    ) -> None:
+        self._setup, self._make_shards = setup, make_shards
+        self._began, self._zero = time.time(), time.monotonic()
+        self._book = Book(setup.plan, self._began, tell)
+        self._crew = Crew([], self._shard_lost)
+        self._schedule: Schedule | None = None
+        self._phase: Phase = "preparing"
+        self._stage = ""
+        self._warm_at: float | None = None
+        self._ending = asyncio.Event()
+        self._interrupted = False
+
+    async def run(self) -> Result:
+        """Raises `UsageError` for a mistake that only the server could show, such as a team."""
+        refusal = None
+        try:
+            await self._play()
+        except JoinError as error:
+            refusal = str(error)
+        finally:
+            self._phase = "leaving"
+            batches = await self._crew.close()
+            self._book.add(self._at, batches, None)
+        result = self.result(final=True)
+        result.recordings += await self._export()
+        refusal = refusal or self._book.first_refusal
+        result.verdict, result.reason = decide(result, self._interrupted, refusal)
+        result.passed, result.exit_code = result.verdict == "passed", EXIT_CODES[result.verdict]
+        self._phase = "done"
+        self._book.tell(events.Finished(self._at, result.verdict, result.reason))
+        return result
+
+    def interrupt(self) -> None:
+        """Once the run is ending anyway, it keeps its verdict."""
+        self._interrupted |= not self._ending.is_set()
+        self._ending.set()
+
+    def progress(self) -> Progress:
+        book, schedule = self._book, self._schedule
+        remaining, wanted = (schedule.remaining, schedule.wanted) if schedule else (0, 0)
+        failed = sum(row.state == "failed" for row in book.roster.values())
+        return Progress(
+            self._phase, self._stage, self._at, remaining, wanted, book.entered, failed, book.now
+        )
+
+    def result(self, final: bool = False) -> Result:
+        result = Result(
+            passed=False,
+            verdict="running",
+            reason=self._phase,
+            started=datetime.fromtimestamp(self._began, UTC).isoformat(timespec="seconds"),
+            seconds=self._at,
+            seed=self._setup.plan.seed,
+            bots=Bots(),
+            frames=Frames(),
+            timeline=Timeline(),
+        )
+        self._book.fill(result, final)
+        return result
+
+    def guest(self, index: int) -> Guest | None:
+        return self._crew.guest(index)
+
+    @property
+    def _at(self) -> float:
+        return round(time.monotonic() - self._zero, 3)
+
+    def _notice(self, text: str) -> None:
+        self._book.tell(events.Notice(self._at, text))
+
+    async def _play(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                work = tasks.create_task(self._work(tasks))
+                await self._ending.wait()
+                work.cancel()
+        except BaseExceptionGroup as group:
+            error: BaseException = group
+            while isinstance(error, BaseExceptionGroup):
+                error = error.exceptions[0]
+            raise error from None
+        finally:
+            self._ending.set()
+
+    async def _work(self, tasks: asyncio.TaskGroup) -> None:
+        await self._prepare()
+        self._phase = "joining"
+        self._schedule = Schedule(
+            self._setup.plan, self._crew, self._can_churn, self._stage_began, self._entered
+        )
+        tasks.create_task(self._sample())
+        await self._schedule.run()
+        self._ending.set()
+
+    async def _prepare(self) -> None:
+        setup, plan = self._setup, self._setup.plan
+        rooms = self._book.rooms = await find_rooms(plan)
+        bots = cast(plan, rooms, setup.tokens)
+        if setup.wants_login:
+            bots = await with_kept_tokens(bots, rooms)
+        used = {bot.room for bot in bots}
+        rooms = self._book.rooms = [room for room in rooms if room.name in used]
+        spec = ShardSpec(
+            plan, self._began, rooms, setup.kinds, bots, setup.profile, setup.recording
+        )
+        self._crew = Crew(self._make_shards(spec), self._shard_lost)
+        await self._crew.open()
+        self._book.tell(events.Started(self._at, [r.name for r in rooms], len(bots), plan.seed))
+        if (free := sum(map(free_places, rooms))) < len(bots):
+            self._notice(f"the lobby lists {free:.0f} free places for {len(bots)} bots")
+
+    def _stage_began(self, number: int, stage: Stage) -> None:
+        self._stage = describe(stage)
+        self._book.tell(events.StageBegan(self._at, number, self._stage))
+
+    def _entered(self) -> None:
+        if self._warm_at is None:
+            self._phase, self._warm_at = "warming up", self._at + WARM_UP_S
+
+    def _can_churn(self, bot: int) -> bool:
+        row = self._book.roster.get(bot)
+        return row is None or row.state != "failed"
+
+    async def _sample(self) -> None:
+        book = self._book
+        while not await self._ends_within(self._next_sample() - self._at):
+            batches = await self._crew.collect()
+            at = self._at
+            book.add(at, batches, self._server_usage())
+            warm = self._warm_at is not None and at >= self._warm_at - 0.01
+            if warm and book.measured_from is None and self.progress().remaining > 0.1:
+                self._phase, book.measured_from = "measuring", at
+            if book.aborted_by:
+                self._notice(f"the run was ended early by the threshold {book.aborted_by}")
+                self._ending.set()
+            elif self._nobody_left():
+                self._ending.set()
+
+    def _next_sample(self) -> float:
+        """In a second or so; one sample falls exactly on the end of the warm-up."""
+        at = self._at
+        if self._warm_at is not None and 0.01 < self._warm_at - at < 1.6:
+            return self._warm_at
+        return at + 1
+
+    async def _ends_within(self, seconds: float) -> bool:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._ending.wait()
+        return self._ending.is_set()
+
+    def _nobody_left(self) -> bool:
+        progress, roster = self.progress(), self._book.roster.values()
+        may_return = self._setup.plan.reconnect and any(row.joins for row in roster)
+        return 0 < progress.wanted <= progress.failed and not may_return
+
+    def _server_usage(self) -> Values:
+        if self._setup.server is None:
+            return {}
+        if reading := self._setup.server.read():
+            return dict(zip(("server_cpu", "server_memory"), reading, strict=True))
+        self._book.checks.room(self._book.rooms[0].name).died("the server's process has ended")
+        return {}
+
+    def _shard_lost(self, shard: Shard, error: ShardLost) -> None:
+        book = self._book
+        self._notice(str(error))
+        for bot in shard.spec.bots:
+            book.checks.room(bot.room).missing(bot.name, str(error))
+            if row := book.roster.get(bot.index):
+                book.roster[bot.index] = replace(
+                    row, state="failed", ending=error.cause, failures=row.failures + 1
+                )
+
+    async def _export(self) -> list[str]:
+        """The scenarios of the captures. One that cannot be made does not change the verdict."""
+        captures, paths = self._book.captures, []
+        for capture in captures:
+            from vimp_tui.recording.scenario import export_beside
+
+            budget = EXPORT_BUDGET_S / len(captures)
+            try:
+                for each in await asyncio.to_thread(export_beside, Path(capture), budget=budget):
+                    paths.append(str(each.path))
+                    self._notice(f"{each.path.name}: {each.summary}")
+            except VimpError as error:
+                self._notice(f"no scenario was made: {error}")
+        return paths

@@ -1,0 +1,45 @@
+"""A plan with all its files read, so that each mistake in them shows before anything connects."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vimp_tui.bot import load_bot
+from vimp_tui.swarm.plan import Plan, check_plan, read_tokens
+from vimp_tui.swarm.shard import Kind, Recording
+from vimp_tui.swarm.usage import Usage
+from vimp_tui.world.profile import INFERRED, Profile, read_profile
+
+
+@dataclass
+class Setup:
+    plan: Plan
+    kinds: list[Kind]
+    tokens: list[str | None] = field(repr=False)
+    wants_login: bool  # whether to look for the token that `vimp-tui login` has kept
+    profile: Profile | None
+    recording: Recording | None
+    server: Usage | None
+
+
+def set_up(
+    plan: Plan,
+    *,
+    token: str | None = None,
+    profile: Profile | None = None,
+    recording: Recording | None = None,
+    server_pid: int | None = None,
+) -> Setup:
+    """`token` is for all bots, unless the plan has one for each. `profile` overrides the plan's."""
+    check_plan(plan)
+    kinds = [
+        Kind(load_bot(mix.bot, mix.options).source, mix.options, mix.team or plan.team)
+        for mix in plan.bots
+    ]
+    tokens = [token] * plan.most_bots
+    if plan.tokens:
+        tokens = [*read_tokens(Path(plan.tokens), plan.most_bots)]
+    if profile is None and plan.profile:
+        profile = INFERRED if plan.profile == "infer" else read_profile(Path(plan.profile))
+    server = None if server_pid is None else Usage(server_pid)
+    wants_login = bool(plan.targets) and not (tokens[0] or plan.dev_login)
+    return Setup(plan, kinds, tokens, wants_login, profile, recording, server)

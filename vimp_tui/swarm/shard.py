@@ -1,0 +1,110 @@
+"""A shard runs the bots of some rooms. All that goes to it or comes from it is a msgspec value."""
+
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from vimp_tui.checks import CheckResult
+from vimp_tui.errors import VimpError
+from vimp_tui.net.server import Room
+from vimp_tui.swarm.events import ShardEvent
+from vimp_tui.swarm.plan import Plan
+from vimp_tui.swarm.result import BotResult
+from vimp_tui.swarm.tally import Tally
+from vimp_tui.world.profile import Profile
+
+
+class RoomSpec(Struct, frozen=True):
+    """Reports show `origin`, since a pasted `target` may hold a token."""
+
+    name: str
+    target: str
+    origin: str
+    room: Room
+    dedicated: bool
+
+
+class Kind(Struct, frozen=True):
+    """One of the mix, as `load_bot` takes it."""
+
+    source: str
+    options: dict[str, Any]
+    team: str | None
+
+
+class BotSpec(Struct, frozen=True):
+    """`index` is the bot's in the whole run, and `kind` one into `ShardSpec.kinds`."""
+
+    index: int
+    name: str
+    kind: int
+    room: str
+    turn: int
+    impaired: bool
+    token: str | None
+
+
+class Recording(Struct, frozen=True):
+    folder: str
+    failures_only: bool
+
+
+class ShardSpec(Struct, frozen=True):
+    """A room's bots are never split. `began` is the Unix time from which every `at` counts."""
+
+    plan: Plan
+    began: float
+    rooms: list[RoomSpec]
+    kinds: list[Kind]
+    bots: list[BotSpec]
+    profile: Profile | None
+    recording: Recording | None
+
+
+class RoomBatch(Struct):
+    name: str
+    tally: Tally
+    delayed: dict[str, float]
+
+
+class Batch(Struct):
+    """What happened since the last batch; but `roster`, `checks` and `captures` are whole.
+
+    `own` has the shard's `own_lag_ms`, and `lag` is how much of that may still show in the rooms.
+    """
+
+    rooms: list[RoomBatch]
+    own: Tally
+    lag: float
+    cpu: float
+    memory: float
+    events: list[ShardEvent]
+    roster: list[BotResult]
+    checks: list[CheckResult]
+    captures: list[str]
+
+
+class ShardLost(VimpError):
+    """Any call to a shard in another process may raise this. The run goes on without it."""
+
+    cause = "shard_lost"
+
+
+class Shard(Protocol):
+    """Calls may overlap and be cancelled. `close` always comes last, even if `open` failed."""
+
+    spec: ShardSpec
+
+    async def open(self) -> None:
+        """Makes the bots and fetches the games. Raises `UsageError` or `JoinError`."""
+
+    async def start(self, bots: list[int]) -> None:
+        """Returns once each has entered or failed. Raises `UsageError` for a bad team or name."""
+
+    async def stop(self, bots: list[int], abrupt: bool) -> None:
+        """Returns once they have left. They can be started again."""
+
+    async def collect(self) -> Batch: ...
+
+    async def close(self) -> Batch:
+        """Lets all bots leave politely, and gives the last batch."""

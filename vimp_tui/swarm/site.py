@@ -1,0 +1,95 @@
+"""What the bots of one room share: the game, the view, the checks, the pace and the recorder."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from vimp_tui.checks import DIVERGENCE, Checks
+from vimp_tui.guest import Guest
+from vimp_tui.net.server import Server
+from vimp_tui.recording import BaseRecorder, FlightRecorder, Recorder
+from vimp_tui.swarm.events import Notice, ShardEvent
+from vimp_tui.swarm.meter import Samples
+from vimp_tui.swarm.pacing import Gathering, Pacer
+from vimp_tui.swarm.shard import BotSpec, RoomBatch, RoomSpec, ShardSpec
+from vimp_tui.world.game import Game
+from vimp_tui.world.infer.mistakes import mistakes
+from vimp_tui.world.shared import SharedView
+from vimp_tui.world.view import View, Viewpoint
+
+# Present from the start, so that "none" is a value and not a lack of samples.
+_ZEROS = dict.fromkeys(("joins", "join_failures", "drops", "bot_errors", "inputs"), 0)
+
+
+class Site:
+    def __init__(
+        self,
+        shard: ShardSpec,
+        spec: RoomSpec,
+        server: Server,
+        game: Game,
+        checks: Checks,
+        emit: Callable[[ShardEvent], None],
+    ) -> None:
+        self.plan = plan = shard.plan
+        self.name, self.room, self.server, self.game = spec.name, spec.room, server, game
+        self.emit = emit
+        self.checks = checks.room(spec.name, plan.room_size or spec.room.size)
+        self.samples = Samples()
+        self.gathering = Gathering()
+        self.recorder: BaseRecorder | None = None
+        self.was_entered = False
+        self.pacer: Pacer | None = None
+        if spec.dedicated and plan.connections_per_minute:
+            self.pacer = Pacer(plan.sources or [None], plan.connections_per_minute, self._waiting)
+        self._shard = shard
+        self._wants_core = checks.wants_core
+        self._shared: SharedView | None = None
+        self._said_why = False
+
+    @property
+    def at(self) -> float:
+        return round(time.time() - self._shard.began, 3)
+
+    async def record(self) -> None:
+        if recording := self._shard.recording:
+            kind: type[BaseRecorder] = FlightRecorder if recording.failures_only else Recorder
+            self.recorder = await kind.of(
+                self.server,
+                self.room,
+                self.game,
+                Path(recording.folder),
+                seed=self.plan.seed,
+                on_error=lambda message: self.emit(Notice(self.at, message)),
+            )
+            self.recorder.start()
+
+    def view_for(self, bot: BotSpec) -> Viewpoint:
+        if self._wants_core and bot.turn == bot.kind:  # the room's first bot of each kind
+            return View(self.game, DIVERGENCE)
+        if bot.impaired or self.plan.cores == "each":
+            return View(self.game)
+        self._shared = self._shared or SharedView(self.game)
+        return self._shared.seat()
+
+    def entered(self, guest: Guest) -> None:
+        self.samples.counters["joins"] += 1
+        if not self.was_entered:
+            self.was_entered = True
+            for mistake in mistakes(self.game.profile, guest.config):
+                self.emit(Notice(self.at, mistake))
+
+    def collect(self) -> RoomBatch:
+        tally, delayed = self.samples.take()
+        tally.counters = _ZEROS | tally.counters
+        return RoomBatch(self.name, tally, delayed)
+
+    def _waiting(self, seconds: float) -> None:
+        if not self._said_why:
+            self._said_why = True
+            text = (
+                f"{self.name} takes {self.plan.connections_per_minute} connections a minute from "
+                f"one address, so joins are paced and the next waits {seconds:.0f} s; "
+                "more --source addresses let more in at once"
+            )
+            self.emit(Notice(self.at, text))
