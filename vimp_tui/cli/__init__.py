@@ -62,9 +62,19 @@ def _fail(message: str, code: int) -> int:
     return code
 
 
+def _new_loop() -> asyncio.AbstractEventLoop:
+    """uvloop makes a swarm's frames cheaper. The other commands have too few to gain."""
+    if sys.platform != "win32" and sys.argv[1:2] == ["swarm"]:
+        import uvloop
+
+        return uvloop.new_event_loop()
+    return asyncio.new_event_loop()
+
+
 def main() -> None:
     try:
-        code = asyncio.run(run(sys.argv[1:]))
+        with asyncio.Runner(loop_factory=_new_loop) as runner:
+            code = runner.run(run(sys.argv[1:]))
         sys.stdout.flush()
     except (KeyboardInterrupt, click.Abort):
         code = INTERRUPTED
