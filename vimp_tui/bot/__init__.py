@@ -6,6 +6,8 @@ from vimp_tui.bot.driver import Driver, Leave, Raised, Tick
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.health import Health
 from vimp_tui.bot.loader import Recipe, load_bot, shipped_bots
+from vimp_tui.bot.replay import Replay, replay_bot
+from vimp_tui.bot.script import Outcome, Script
 
 __all__ = [
     "Act",
@@ -14,9 +16,13 @@ __all__ = [
     "Frame",
     "Health",
     "Leave",
+    "Outcome",
     "Raised",
     "Recipe",
+    "Replay",
+    "Script",
     "Tick",
     "load_bot",
+    "replay_bot",
     "shipped_bots",
 ]

@@ -3,12 +3,15 @@
 import math
 from typing import Any
 
+from vimp_tui.bot import steering
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.frame import Frame
+from vimp_tui.bot.frame import Frame, Target, point_of
+from vimp_tui.bot.pilot import Progress
 from vimp_tui.errors import UsageError, unknown
-from vimp_tui.protocol.outbox import MAX_AIM
 from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE, Votes
 from vimp_tui.text import plain
+from vimp_tui.world.entities import Entity
+from vimp_tui.world.navigation import Goal
 
 # A verb and its arguments, all plain values, so that their `repr` can be hashed.
 Command = tuple[Any, ...]
@@ -43,9 +46,31 @@ class Act:
 
     def aim(self, x: float, y: float, *, pressed: bool = True, double: bool = False) -> None:
         """Points at a place in the world, in a game that has a pointer."""
-        if not math.hypot(x, y) <= MAX_AIM:
-            raise UsageError(f"cannot aim at ({x}, {y}): it is not a point of the world")
-        self._add("aim", round(float(x), 2), round(float(y), 2), bool(pressed), bool(double))
+        x, y = point_of((x, y))
+        self._add("aim", round(x, 2), round(y, 2), bool(pressed), bool(double))
+
+    def steer_to(self, target: Target) -> None:
+        """Heads straight for an entity or a point during this tick, whatever is in the way."""
+        self._taps(steering.straight_to(self._frame, point_of(target), 1 / self._bot.rate))
+
+    def aim_at(self, target: Target) -> bool:
+        """Turns the gun, or the hull if it has none, toward `target`. True if a shot would hit."""
+        keys, hits = steering.aim_at(self._frame, target, 1 / self._bot.rate)
+        self._taps(keys)
+        if self._frame.steering.kind == "walker":
+            self.aim(*point_of(target))
+        return hits
+
+    def goto(
+        self, target: Target, *, within: float | None = None, level: int | None = None
+    ) -> Progress:
+        """Drives one tick along a way to `target`. Call it in each tick while it is `driving`."""
+        if level is None and isinstance(target, Entity):
+            level = int(target.level)
+        goal = Goal(*point_of(target), level, within or 0)
+        progress, keys = self._bot._pilot.drive(self._frame, goal, 1 / self._bot.rate)
+        self._taps(keys)
+        return progress
 
     def say(self, text: object) -> None:
         self._add("say", plain(text))
@@ -79,6 +104,12 @@ class Act:
         if back_in is not None and not 0 <= back_in < math.inf:
             raise UsageError(f"cannot be back in {back_in} seconds")
         self._add("leave", None if back_in is None else float(back_in), bool(abrupt))
+
+    def _taps(self, keys: steering.Keys) -> None:
+        """A profile may name a key that this version of the game lacks."""
+        for action in keys:
+            if action in self._frame.actions:
+                self._add("tap", action)
 
     def _key(self, verb: str, action: str | None) -> None:
         if action is None:

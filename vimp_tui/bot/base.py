@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
+from vimp_tui.bot.pilot import Pilot
+
 if TYPE_CHECKING:
     from vimp_tui.bot.act import Act
     from vimp_tui.bot.frame import Frame
@@ -55,3 +57,8 @@ class Bot:
     @cached_property
     def _generators(self) -> dict[str | int, Random]:
         return {}
+
+    @cached_property
+    def _pilot(self) -> Pilot:
+        """What `act.goto` remembers. It is kept here, so that a snapshot holds it."""
+        return Pilot()

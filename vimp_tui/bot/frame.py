@@ -1,18 +1,26 @@
 """What a bot sees in one tick. Its parts are built when they are first read."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
+from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
+from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.events import Event
+from vimp_tui.protocol.outbox import MAX_AIM
 from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.world.entities import Entities, Entity
 from vimp_tui.world.own import own_actor
 from vimp_tui.world.profile import Steering
+from vimp_tui.world.sight import Point, body_reach, wall_reach
 from vimp_tui.world.state import World
 from vimp_tui.world.terrain import Terrain
+
+Target = Entity | Point
 
 _NO_STEERING = Steering()
 
@@ -52,6 +60,11 @@ class Frame:
     def actions(self) -> tuple[str, ...]:
         """What can be pressed now."""
         return self.config.actions[self.playing]
+
+    @property
+    def menu(self) -> list[str]:
+        """The names of the votes that can be opened."""
+        return [name for name, _ in self.config.modules.vote.params.menu]
 
     @property
     def team(self) -> str | None:
@@ -110,8 +123,57 @@ class Frame:
     def blasts(self) -> Entities:
         return self.world.blasts.seen_from(*self.position)
 
+    @property
+    def lag(self) -> float:
+        """How many seconds `me` is behind the moment when this tick's commands will act."""
+        if self._predicted or not self._header:
+            return 0
+        return min(max(self.world.time - self._header.at, 0) / 1000, 0.1) + 0.01
+
+    def distance_to(self, target: Target) -> float:
+        return math.dist(self.position, point_of(target))
+
+    def sees(self, target: Target) -> bool:
+        """Whether it is on the own level, with no wall or body in between."""
+        level = self.me.level if self.me else 0
+        if isinstance(target, Entity) and target.level != level:
+            return False
+        return self._reach(point_of(target)) == 1
+
+    def visible(self, entities: Entities) -> Entities:
+        """Those of `entities` that `sees` holds for."""
+        return entities[np.array([self.sees(each) for each in entities], bool)]
+
+    def reach(self, angle: float, most: float) -> float:
+        """How far it is, up to `most`, to a wall or body in that direction."""
+        x, y = self.position
+        return most * self._reach((x + most * math.cos(angle), y + most * math.sin(angle)))
+
+    def random_point(self, rng: Random) -> Point:
+        """A place on the ground that is not in a wall."""
+        if self.map:
+            for _ in range(100):
+                point = rng.uniform(0, self.map.width), rng.uniform(0, self.map.height)
+                if wall_reach(self.map, point, point):
+                    return point
+        return self.position
+
+    def _reach(self, end: Point) -> float:
+        level = max(int(self.me.level), 0) if self.me else 0
+        walls = wall_reach(self.map, self.position, end, level) if self.map else 1
+        return min(walls, body_reach(self.world.bodies, self.position, end, level))
+
     @cached_property
-    def _allied(self) -> np.typing.NDArray[np.bool_]:
+    def _allied(self) -> NDArray[np.bool_]:
         own = self.me or self.stat.rows.get(self.id or "")
-        allied: np.typing.NDArray[np.bool_] = self.others.team == (own.team if own else 0)
+        allied: NDArray[np.bool_] = self.others.team == (own.team if own else 0)
         return allied & (self.others.team != 0)
+
+
+def point_of(target: Target) -> Point:
+    if isinstance(target, Entity):
+        return target.x, target.y
+    x, y = target
+    if not math.hypot(x, y) <= MAX_AIM:
+        raise UsageError(f"({x}, {y}) is not a point of the world")
+    return float(x), float(y)

@@ -13,6 +13,7 @@ import msgspec
 
 from vimp_tui.bot.base import Bot
 from vimp_tui.bot.health import describe
+from vimp_tui.bot.script import Script
 from vimp_tui.bot.watchdog import LOAD_POLLS, Hung, guarded
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.files import read_text, shipped_dir
@@ -46,7 +47,7 @@ def load_bot(
 ) -> Recipe:
     """`bot` is a shipped bot's name, a class, or a file under `base`, perhaps with `:Class`."""
     if isinstance(bot, type):
-        name, source, path, kind = bot.__name__.lower(), bot.__qualname__, None, bot
+        name, source, path, kind = bot.__name__.lower(), bot.__name__.lower(), None, bot
     elif shipped := shipped_bots().get(str(bot)):
         name, source, path, kind = str(bot), str(bot), None, _read(shipped, "")
     else:
@@ -83,9 +84,13 @@ def _read(path: Path, wanted: str) -> type[Bot]:
         raise UsageError(
             f"{path} has several bots ({names}); name one, as {path}:{names.split(',')[0]}"
         )
-    if not leaves:
-        raise UsageError(f"{path} has no bot; define a class derived from vimp_tui.Bot")
-    return leaves[0]
+    if leaves:
+        return leaves[0]
+    if inspect.iscoroutinefunction(run := vars(module).get("run")):
+        return type("Script", (Script,), {"run": run})
+    raise UsageError(
+        f"{path} has no bot; derive a class from vimp_tui.Bot, or write `async def run`"
+    )
 
 
 def _run(path: Path) -> ModuleType:
@@ -116,6 +121,8 @@ def _check(kind: type[Bot], name: str) -> None:
             )
     if kind.tick is Bot.tick and hasattr(kind, "run"):
         raise UsageError(f"the bot {name} has `run` but no `tick`; derive it from vimp_tui.Script")
+    if issubclass(kind, Script) and not inspect.iscoroutinefunction(kind.run):
+        raise UsageError(f"the bot {name}: a script's `run` must be an `async def`")
 
 
 def _options(kind: type[Bot], name: str, given: Mapping[str, Any]) -> dict[str, Any]:

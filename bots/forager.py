@@ -1,0 +1,29 @@
+"""Collects pickups: the one that is worth the most for the time that it takes to get there."""
+
+import numpy as np
+
+from vimp_tui import Bot
+from vimp_tui.bot import Act, Frame
+
+
+class Forager(Bot):
+    def init(self) -> None:
+        self.given_up: list[str] = []
+        self.stroll: tuple[float, float] | None = None
+
+    def tick(self, frame: Frame, act: Act) -> None:
+        if not (me := frame.me):
+            return
+        pickups = frame.pickups
+        if self.given_up:
+            pickups = pickups[~np.isin(pickups.ids, self.given_up)]
+        if not pickups:
+            self.stroll = self.stroll or frame.random_point(self.rng())
+            if act.goto(self.stroll) != "driving":
+                self.stroll = None
+            return
+        turns = np.arccos(np.cos(np.arctan2(pickups.y - me.y, pickups.x - me.x) - me.angle))
+        seconds = pickups.distances() / frame.steering.speed + turns / frame.steering.turn_rate
+        best = pickups[int((seconds / np.sqrt(np.maximum(pickups.value, 1))).argmin())]
+        if act.goto(best, within=best.radius / 2) in ("unreachable", "stuck"):
+            self.given_up = [*self.given_up[-15:], best.id]

@@ -1,0 +1,124 @@
+"""Runs a bot over a capture, with no network, and compares its commands with those recorded."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import msgspec
+
+from vimp_tui.bot.base import Bot
+from vimp_tui.bot.driver import Driver, Raised, Tick
+from vimp_tui.bot.health import Health
+from vimp_tui.bot.loader import load_bot
+from vimp_tui.errors import UsageError, unknown
+from vimp_tui.guest import Guest
+from vimp_tui.recording import Player, Tape, records
+from vimp_tui.recording.tape import Visit
+
+
+class _About(msgspec.Struct):
+    """What a swarm notes of each bot that it records."""
+
+    bot: str | None = None
+    options: dict[str, Any] = {}
+    seed: int = 0
+    index: int | None = None
+
+
+@dataclass
+class Replay:
+    """`recorded_hash` is None where the capture does not hold a bot's run from its start."""
+
+    guest: str
+    bot: Bot
+    health: Health
+    hash: str = ""
+    recorded_hash: str | None = None
+    differs_at: int | None = None  # the first tick whose commands are not the recorded ones
+    raised: list[Raised] = field(default_factory=list)
+    warning: str | None = None  # set if the capture is cut short
+
+    @property
+    def same(self) -> bool:
+        return self.hash == self.recorded_hash and self.differs_at is None
+
+
+def replay_bot(
+    capture: str | Path,
+    bot: str | Path | type[Bot],
+    *,
+    guest: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    on_tick: Callable[[Tick], object] | None = None,
+) -> Replay:
+    """Shows `bot` what the guest of that name saw: by default the first that ran it, or any.
+
+    The bot is always the caller's to name. A capture is data, and never chooses code to run.
+    """
+    tape, recipe = Tape(Path(capture)), load_bot(bot, options)
+    visits = _visits(tape, guest, recipe.name)
+    about = _about(visits[0])
+    if options is None and _name_of(about.bot) == recipe.name:
+        recipe = load_bot(bot, about.options)
+    driver = Driver(recipe, seed=about.seed, index=about.index or 0)
+    replay = Replay(visits[0].name, driver.bot, driver.health)
+    driver.on_tick, driver.on_raised = on_tick, replay.raised.append
+    with closing(driver):
+        recorded = about.bot is not None and not visits[0].joined.midway
+        _play(tape, {visit.number for visit in visits}, driver, replay, recorded)
+    replay.hash, replay.warning = driver.hash, tape.warning
+    return replay
+
+
+def _play(tape: Tape, ours: set[int], driver: Driver, replay: Replay, recorded: bool) -> None:
+    def attach(joined: records.Joined, guest: Guest) -> None:
+        if joined.guest in ours:
+            driver.attach(guest)
+
+    sharing = {number for number, visit in tape.visits.items() if visit.joined.shared}
+    needed, ticks = ours | sharing if ours & sharing else ours, 0
+    with closing(Player(tape, only=needed, on_join=attach)) as player:
+        for record in player.play():
+            if record.guest in ours and not recorded:
+                driver.tick(record.at)
+            elif record.guest in ours and isinstance(record, records.Tick):
+                driver.step(record.at)
+                replay.recorded_hash = _hex(record.hash)
+                if replay.differs_at is None and driver.hash != replay.recorded_hash:
+                    replay.differs_at = ticks
+                ticks += 1
+            elif isinstance(record, records.Tick) and record.guest in player.guests:
+                player.guests[record.guest].look(record.at)  # a shared core keeps each sample
+
+
+def _visits(tape: Tape, guest: str | None, bot: str) -> list[Visit]:
+    """All the visits of one guest, which are several if it left and came back."""
+    visits = list(tape.visits.values())
+    if guest is None:
+        chosen = [each for each in visits if _name_of(_about(each).bot) == bot] or visits
+    else:
+        chosen = [each for each in visits if each.name == guest]
+    if not chosen:
+        names = dict.fromkeys(each.name for each in visits)
+        raise UsageError(f"{tape.path}: {unknown('guest', guest or '', names)}")
+    first = chosen[0]
+    return [v for v in visits if (v.name, v.joined.about) == (first.name, first.joined.about)]
+
+
+def _about(visit: Visit) -> _About:
+    try:
+        return msgspec.convert(visit.joined.about, _About)
+    except msgspec.ValidationError:
+        return _About()  # the notes of some other program
+
+
+def _name_of(source: str | None) -> str:
+    """A recipe's name from its source, which may be a path on another system."""
+    _, _, kind = (source or "").partition(".py:")
+    return kind.lower() or PureWindowsPath(source or "").stem
+
+
+def _hex(hash: int | str) -> str:
+    return hash if isinstance(hash, str) else f"{hash:016x}"

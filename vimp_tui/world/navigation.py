@@ -1,0 +1,208 @@
+"""Finds a way across a map, round walls and bodies and over ramps.
+
+A search is a flood over one big integer with a bit for each node, so that a whole wave costs a
+few shifts, and the worst case is a few milliseconds.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from vimp_tui.world.entities import Entities, Entity
+from vimp_tui.world.grid import Grid, Mask, grid_for
+from vimp_tui.world.sight import Point, cells_along, wall_reach
+from vimp_tui.world.terrain import Terrain
+
+MAX_WAVES = 4096
+
+
+class Waypoint(NamedTuple):
+    x: float
+    y: float
+    level: int
+
+
+class Goal(NamedTuple):
+    x: float
+    y: float
+    level: int | None = None  # None is any
+    within: float = 0
+
+
+def size_of(actor: Entity, terrain: Terrain) -> float:
+    """Its radius, or a guess where the profile gives none."""
+    return actor.radius if actor.radius > 0 else terrain.cell / 3
+
+
+def find_way(
+    terrain: Terrain, actor: Entity, goal: Goal, obstacles: list[Entities]
+) -> list[Waypoint] | None:
+    """The corners of a way, the goal last. None if there is none.
+
+    A roomy way is preferred to a tight one, and that to one that pushes through `obstacles`.
+    """
+    radius = size_of(actor, terrain)
+    grid = grid_for(terrain, radius)
+    start = Goal(actor.x, actor.y, int(actor.level))
+    tight = 1.1 * min(actor.width / 2 or radius, radius)
+    tries = [(2 * radius, obstacles), (tight, obstacles)]
+    for clearance, avoided in [*tries, (tight, [])] if any(obstacles) else tries:
+        search = _Search(terrain, grid, grid.free(clearance, avoided), clearance)
+        if way := search.way(start, goal):
+            return way
+    return None
+
+
+class _Search:
+    def __init__(self, terrain: Terrain, grid: Grid, free: Mask, clearance: float) -> None:
+        self._terrain = terrain
+        self._grid = grid
+        self._free = free
+        self._clearance = clearance
+        _, self._rows, self._columns = free.shape
+        self._ends = [self._slope_ends(index) for index in range(len(grid.slopes))]
+        pairs = [ends for ends in self._ends if len(ends) == 2]
+        self._links = {a: b for one, other in pairs for a, b in ((one, other), (other, one))}
+
+    def way(self, start: Goal, goal: Goal) -> list[Waypoint] | None:
+        firsts, lasts = self._anchors(start), self._anchors(goal)
+        if not firsts or not lasts:
+            return None
+        ends = [self._place(firsts[0]), self._place(lasts[0])]
+        if len(firsts) == 1 and self._open(*ends):
+            corners = ends
+        elif nodes := self._flood(firsts, lasts):
+            corners = list(self._straighten([self._place(node) for node in nodes]))
+        else:
+            return None
+        last = Waypoint(goal.x, goal.y, corners[-1].level if goal.level is None else goal.level)
+        # The first and last nodes only stand in for the real ends, unless a ramp begins there.
+        if len(corners) > 1 and corners[-2].level == last.level and self._open(corners[-2], last):
+            corners.pop()
+        if len(firsts) == 1 and corners[0].level == [*corners, last][1].level:
+            del corners[0]
+        return [*corners, last]
+
+    def _place(self, node: int) -> Waypoint:
+        rest, column = divmod(node, self._columns)
+        level, row = divmod(rest, self._rows)
+        return Waypoint(
+            (column + 0.5) * self._grid.spacing, (row + 0.5) * self._grid.spacing, level
+        )
+
+    def _anchors(self, place: Goal) -> list[int]:
+        """The free nodes from which a straight line leads to `place`."""
+        for slope, ends in zip(self._grid.slopes, self._ends, strict=True):
+            if slope.holds(place.x, place.y, place.level):
+                return ends
+        top = len(self._free) - 1
+        levels = range(top + 1) if place.level is None else [min(max(place.level, 0), top)]
+        nodes = (self._nearest((place.x, place.y), level, place.within) for level in levels)
+        return [node for node in nodes if node is not None]
+
+    def _nearest(self, point: Point, level: int, within: float) -> int | None:
+        spacing = self._grid.spacing
+        reach = max(within, 1.5 * self._clearance + 1.5 * spacing)
+        left, top = (max(int((at - reach) / spacing), 0) for at in point)
+        right, bottom = (max(int((at + reach) / spacing) + 1, 0) for at in point)
+        rows, columns = self._free[level, top:bottom, left:right].nonzero()
+        x, y = (columns + left + 0.5) * spacing, (rows + top + 0.5) * spacing
+        distances = np.hypot(x - point[0], y - point[1])
+        carried = level == 0 or self._carried(point, level)
+        for index in distances.argsort(kind="stable")[:12].tolist():
+            if distances[index] < within or (
+                carried and wall_reach(self._terrain, (x[index], y[index]), point, level) == 1
+            ):
+                row, column = int(rows[index]) + top, int(columns[index]) + left
+                return (level * self._rows + row) * self._columns + column
+        return None
+
+    def _carried(self, point: Point, level: int) -> bool:
+        column, row = (int(at // self._terrain.cell) for at in point)
+        return bool(
+            self._terrain.floors[level, max(row, 0) : row + 1, max(column, 0) : column + 1].any()
+        )
+
+    def _slope_ends(self, index: int) -> list[int]:
+        slope, spacing = self._grid.slopes[index], self._grid.spacing
+        beyond = self._clearance + spacing * np.array([0.5, 1.5, 2.5])
+        ends = []
+        for ahead, level in enumerate(slope.levels):
+            x, y = np.array([slope.end(bool(ahead), each) for each in beyond]).T
+            nodes = np.ravel_multi_index(self._grid.index(x, y, level), self._free.shape, "clip")
+            ends += np.extract(self._free.flat[nodes], nodes)[:1].tolist()
+        return ends
+
+    def _open(self, a: Waypoint, b: Waypoint) -> bool:
+        if a.level != b.level:
+            return False
+        _, x, y = cells_along(a[:2], b[:2], self._grid.spacing, max(self._rows, self._columns))
+        return bool(self._free[self._grid.index(x, y, a.level)].all())
+
+    def _flood(self, firsts: list[int], lasts: list[int]) -> list[int] | None:
+        """Floods back from the goal. Every other wave also takes corners, which rounds it out."""
+        free = int.from_bytes(np.packbits(self._free, bitorder="little").tobytes(), "little")
+        wanted, linked, row = _bits(firsts), _bits([*self._links]), self._columns
+        waves = [_bits(lasts)]
+        unseen = free & ~waves[0]
+        while not (wave := waves[-1]) & wanted:
+            if not wave or len(waves) > MAX_WAVES:
+                return None
+            across, down = (wave << 1 | wave >> 1) & free, (wave << row | wave >> row) & free
+            grown = across | down
+            if len(waves) % 2:
+                grown |= across << row | across >> row | down << 1 | down >> 1
+            if wave & linked:
+                grown |= _bits([b for a, b in self._links.items() if wave >> a & 1])
+            waves.append(grown & unseen)
+            unseen ^= waves[-1]
+        return self._trace(next(node for node in firsts if wave >> node & 1), waves)
+
+    def _trace(self, node: int, waves: list[int]) -> list[int]:
+        row, free = self._columns, self._free.ravel()
+        nodes = [node]
+        for wave in reversed(waves[:-1]):
+            base = node - row - 1
+            near = wave >> base & (1 << 2 * row + 3) - 1
+            steps = [node + step for step in (1, -1, row, -row)]
+            steps += [
+                node + across + down
+                for across, down in itertools.product((1, -1), (row, -row))
+                if free[node + across] or free[node + down]
+            ]
+            node = next((n for n in steps if near >> n - base & 1), self._links.get(node, node))
+            nodes.append(node)
+        return nodes
+
+    def _straighten(self, places: list[Waypoint]) -> Iterator[Waypoint]:
+        """Keeps the corners, and both ends of each ramp."""
+        for _, group in itertools.groupby(places, lambda place: place.level):
+            rest = list(group)
+            yield rest[0]
+            while len(rest) > 1:
+                del rest[: self._furthest(rest)]
+                yield rest[0]
+
+    def _furthest(self, places: list[Waypoint]) -> int:
+        """The index of a far place in a straight line from the first, found by halving."""
+        low, high = 1, len(places) - 1
+        middle = high
+        while low < high:
+            if self._open(places[0], places[middle]):
+                low = middle
+            else:
+                high = middle - 1
+            middle = (low + high + 1) // 2
+        return low
+
+
+def _bits(nodes: list[int]) -> int:
+    return sum(1 << node for node in set(nodes))
+
+
+def length_of(start: Point, way: list[Waypoint]) -> float:
+    points = [start, *(each[:2] for each in way)]
+    return sum(itertools.starmap(math.dist, itertools.pairwise(points)))

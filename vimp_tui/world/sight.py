@@ -1,0 +1,69 @@
+"""How far a ray gets: past walls, the arena's rim and movable bodies."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vimp_tui.world.entities import Entities, Floats
+from vimp_tui.world.terrain import Terrain
+
+Point = tuple[float, float]
+
+
+def wall_reach(terrain: Terrain, start: Point, end: Point, level: int = 0) -> float:
+    """The share of the way from `start` to `end` that is free of walls, from 0 to 1."""
+    if terrain.radius is not None:
+        return _rim_reach(terrain.centre, terrain.radius, start, end)
+    shares, x, y = cells_along(start, end, terrain.cell, max(terrain.rows, terrain.columns))
+    blocked = terrain.blocked(x, y, level)
+    return float(shares[blocked.argmax()]) if blocked.any() else 1
+
+
+def cells_along(start: Point, end: Point, cell: float, side: int) -> tuple[Floats, Floats, Floats]:
+    """For each cell of a grid that a line crosses: the share at which it enters, and a point."""
+    cuts = [np.array([0.0, 1.0])]
+    for a, b in zip(start, end, strict=True):
+        first = max(math.floor(min(a, b) / cell) + 1, 0)
+        last = min(math.ceil(max(a, b) / cell) - 1, side)
+        if first <= last:
+            cuts.append((np.arange(first, last + 1) * cell - a) / (b - a))
+    shares = np.sort(np.concatenate(cuts))
+    middles = (shares[:-1] + shares[1:]) / 2
+    return (
+        shares[:-1],
+        start[0] + middles * (end[0] - start[0]),
+        start[1] + middles * (end[1] - start[1]),
+    )
+
+
+def body_reach(bodies: Entities, start: Point, end: Point, level: int = 0) -> float:
+    """Like `wall_reach`, for boxes. One that holds `end` is the thing looked at, so is no bar."""
+    if not bodies:
+        return 1
+    cos, sin = np.cos(bodies.angle), np.sin(bodies.angle)
+    half = np.array([bodies.length, bodies.width]) / 2
+
+    def local(point: Point) -> Floats:
+        dx, dy = point[0] - bodies.x, point[1] - bodies.y
+        return np.array([dx * cos + dy * sin, dy * cos - dx * sin])
+
+    a, b = local(start), local(end)
+    step = np.where(a == b, 1e-12, b - a)
+    low, high = (-half - a) / step, (half - a) / step
+    enters, leaves = np.minimum(low, high).max(0), np.maximum(low, high).min(0)
+    solid: NDArray[np.bool_] = (bodies.alive > 0) & (bodies.level == level)
+    hit = solid & (enters < leaves) & (leaves > 0) & (leaves < 1)
+    return max(float(enters[hit].min()), 0) if hit.any() else 1
+
+
+def _rim_reach(centre: Point, radius: float, start: Point, end: Point) -> float:
+    if math.dist(start, centre) > radius:
+        return 0
+    if math.dist(end, centre) <= radius:
+        return 1
+    x, y = start[0] - centre[0], start[1] - centre[1]
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    along, square = x * dx + y * dy, dx * dx + dy * dy
+    inside = max(radius * radius - x * x - y * y, 0)
+    return (math.sqrt(along * along + square * inside) - along) / square
