@@ -2,9 +2,10 @@
 
 from vimp_tui.protocol.frames import FrameError, read_header
 from vimp_tui.protocol.link import Channel
-from vimp_tui.recording.records import Bodies, Head, Note, Recap, Stored
+from vimp_tui.recording.records import MAX_RECORDS, Bodies, Head, Note, Recap, Stored
 from vimp_tui.recording.writing import BODIES, NOTES, RECAP, RECORDS, Batch, pack
 
+MAX_BATCH_BYTES = 8 << 20
 # A frame's port, version, `seq` and server time. The time tells one host's `seq` from the next's.
 _FRAME_NAME_BYTES = 14
 
@@ -18,6 +19,10 @@ class Batcher:
         self._bodies = Bodies(0, [])
         self._known: dict[bytes, tuple[int, bytes]] = {}
         self._known_before: dict[bytes, tuple[int, bytes]] = {}
+
+    @property
+    def full(self) -> bool:
+        return self.size > MAX_BATCH_BYTES or len(self.records) >= MAX_RECORDS
 
     def frame(self, guest: int, at: float, channel: Channel, data: bytes) -> None:
         name = data[:_FRAME_NAME_BYTES]

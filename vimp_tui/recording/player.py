@@ -10,7 +10,16 @@ from vimp_tui.core import ClientCore
 from vimp_tui.errors import Disconnected, ProtocolError, UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
-from vimp_tui.recording.records import Frame, Joined, Left, Received, Record, Sent, Told
+from vimp_tui.recording.records import (
+    MAX_GUESTS_AT_ONCE,
+    Frame,
+    Joined,
+    Left,
+    Received,
+    Record,
+    Sent,
+    Told,
+)
 from vimp_tui.recording.tap import told_event
 from vimp_tui.recording.tape import Tape
 from vimp_tui.text import plain
@@ -18,8 +27,6 @@ from vimp_tui.world.profile import INFERRED, Profile
 from vimp_tui.world.shared import SharedView
 from vimp_tui.world.state import Row, World
 from vimp_tui.world.view import View, Viewpoint
-
-MAX_GUESTS_AT_ONCE = 1024
 
 
 class Player:
@@ -88,7 +95,7 @@ class Player:
                     del self.guests[record.guest]
                     cause = plain(record.cause, 40)
                     guest.end(None if cause == "left" else Disconnected(record.message, cause))
-        except (ProtocolError, msgspec.ValidationError) as error:
+        except (ProtocolError, msgspec.DecodeError, RecursionError) as error:
             guest.end(ProtocolError(f"the capture holds a bad record: {error}"))
         return None
 

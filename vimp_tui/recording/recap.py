@@ -89,8 +89,7 @@ def take_recap(memories: Iterable[Memory], at: float) -> Recap:
 
 
 def _first_shot(guest: Guest) -> str:
-    view = guest.view
-    rows = view.rows() if hasattr(view, "rows") else guest.look()._rows
+    rows = guest.view.rows()
     return messages.encode(HostPort.FIRST_SHOT, [{key: rows[key] for key in rows if rows[key]}])
 
 

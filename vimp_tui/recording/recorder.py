@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import Guest, now_ms
 from vimp_tui.net.server import Room, Server
@@ -24,8 +26,6 @@ from vimp_tui.world.shared import Seat
 
 BATCH_S = 1
 BATCHES_PER_RECAP = 10
-MAX_BATCH_BYTES = 8 << 20
-MAX_BATCH_RECORDS = 100_000
 
 
 class BaseRecorder(ABC):
@@ -85,7 +85,8 @@ class BaseRecorder(ABC):
     def watch(self, guest: Guest, **about: Any) -> int:
         """Adds a guest that has yet to connect, and gives its number. `about` is kept with it."""
         shared = isinstance(guest.view, Seat)
-        joined = Joined(next(self._numbers), self._clock(), guest.name, shared, about)
+        notes = msgspec.json.encode(about).decode()
+        joined = Joined(next(self._numbers), self._clock(), guest.name, shared, notes)
         self._taps[guest] = Tap(self, guest, joined)
         self.add(joined)
         return joined.guest
@@ -126,13 +127,13 @@ class BaseRecorder(ABC):
         if batcher := self._batcher:
             batcher.records.append(record)
             batcher.size += size
-            if batcher.size > MAX_BATCH_BYTES or len(batcher.records) >= MAX_BATCH_RECORDS:
+            if batcher.full:
                 self._cut(self._clock())
 
     def add_frame(self, guest: int, at: float, channel: Channel, data: bytes) -> None:
         if batcher := self._batcher:
             batcher.frame(guest, at, channel, data)
-            if batcher.size > MAX_BATCH_BYTES or len(batcher.records) >= MAX_BATCH_RECORDS:
+            if batcher.full:
                 self._cut(self._clock())
 
     def forget(self, guest: Guest) -> None:

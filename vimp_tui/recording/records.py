@@ -12,8 +12,12 @@ import msgspec
 from vimp_tui.protocol.link import Channel
 
 VERSION = 1
+MAX_RECORDS = 200_000  # in one batch
+MAX_GUESTS_AT_ONCE = 1024
 
 Time = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]
+# What has no fixed shape is JSON text, so that a hostile file cannot unpack to endless objects.
+Json = Annotated[str, msgspec.Meta(max_length=1 << 20)]
 ToldKind = Literal["interrupted", "host_changed", "host_vote", "chat"]
 
 
@@ -31,8 +35,16 @@ class Joined(Record, tag=0):
 
     name: str
     shared: bool = False
-    about: dict[str, Any] = {}
+    about_json: Json = "{}"
     midway: bool = False
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """Empty if the notes are damaged."""
+        try:
+            return msgspec.json.decode(self.about_json, type=dict[str, Any])
+        except (msgspec.DecodeError, RecursionError):
+            return {}
 
 
 class Left(Record, tag=1):
@@ -64,7 +76,7 @@ class Told(Record, tag=5):
     """What did not come over the link, but from the lobby or the guest's own watch on it."""
 
     kind: ToldKind
-    fields: dict[str, Any]
+    fields_json: Json
 
 
 class Tick(Record, tag=6):
@@ -99,7 +111,7 @@ class Bodies(msgspec.Struct, array_like=True):
     """The frame bodies that first came in one batch, numbered from `first`."""
 
     first: int
-    bodies: list[bytes]
+    bodies: Annotated[list[bytes], msgspec.Meta(max_length=MAX_RECORDS)]
 
 
 class GuestRecap(msgspec.Struct, array_like=True):
@@ -113,8 +125,8 @@ class Recap(msgspec.Struct, array_like=True):
     """For each guest present, a few messages that bring a new guest to the same state."""
 
     at: Time
-    texts: list[str]
-    guests: list[GuestRecap]
+    texts: Annotated[list[str], msgspec.Meta(max_length=MAX_RECORDS)]
+    guests: Annotated[list[GuestRecap], msgspec.Meta(max_length=MAX_GUESTS_AT_ONCE)]
 
 
 class Info(msgspec.Struct, frozen=True):

@@ -66,7 +66,7 @@ class Tap:
 
     def _told(self, kind: ToldKind, event: events.Event) -> None:
         fields = {name: getattr(event, name) for name in _TOLD[kind][1]}
-        self._recorder.add(Told(self.number, event.at, kind, fields))
+        self._recorder.add(Told(self.number, event.at, kind, msgspec.json.encode(fields).decode()))
 
     def _closed(self, event: events.Closed) -> None:
         self._recorder.add(Left(self.number, event.at, event.cause, event.message))
@@ -74,9 +74,10 @@ class Tap:
 
 
 def told_event(told: Told) -> events.Event:
-    """Raises `msgspec.ValidationError` if the record is damaged."""
+    """Raises `msgspec.DecodeError` if the record is damaged."""
     kind, names = _TOLD[told.kind]
-    fields = {name: _plain(told.fields[name]) for name in names if name in told.fields}
+    stored = msgspec.json.decode(told.fields_json, type=dict[str, object])
+    fields = {name: _plain(stored[name]) for name in names if name in stored}
     return msgspec.convert(fields | {"at": told.at}, kind)
 
 

@@ -16,6 +16,7 @@ from vimp_tui.recording import writing
 from vimp_tui.recording.reading import DAMAGE, Container, Entry
 from vimp_tui.recording.recap import unfold
 from vimp_tui.recording.records import (
+    MAX_RECORDS,
     Bodies,
     Frame,
     Head,
@@ -31,10 +32,13 @@ from vimp_tui.text import plain
 from vimp_tui.world.game import Game
 from vimp_tui.world.profile import Profile
 
-MAX_NOTES = 500_000
+MAX_NOTES_BYTES = 256 << 20
+NOTE_BYTES = 256  # what Python needs for one, beside its text
+# A batch's times are whole nanoseconds, and so differ a little from those of its records.
+CLOCK_SLACK_MS = 0.01
 
-_Records = Annotated[list[Stored], msgspec.Meta(max_length=200_000)]
-_Notes = Annotated[list[Note], msgspec.Meta(max_length=200_000)]
+_Records = Annotated[list[Stored], msgspec.Meta(max_length=MAX_RECORDS)]
+_Notes = Annotated[list[Note], msgspec.Meta(max_length=MAX_RECORDS)]
 
 
 @dataclass
@@ -68,6 +72,7 @@ class Tape:
         self.warning: str | None = None
         self.visits: dict[int, Visit] = {}
         self.marks: list[Mark] = []
+        self._notes_size = 0
         if not self._file.whole:
             self._warn("is cut short")
         self._read_notes()
@@ -125,17 +130,22 @@ class Tape:
     ) -> Iterator[Record]:
         """In their order, from the last recap at or before `start`: up to 10 s earlier.
 
-        `only` names the guests wanted. Without `bodies`, which is quicker, frames end after the player block.
+        `only` names the guests wanted. Without `bodies`, which is quicker, frames end after the
+        player block.
         """
         index = max(0, bisect.bisect_right(self._batches, start, key=lambda b: b.start) - 1)
         while writing.RECAP not in self._batches[index].parts:
             index -= 1
+        leaves = [
+            self.span(self.visits[number])[1] for number in only or () if number in self.visits
+        ]
+        last = max(leaves, default=math.inf) + CLOCK_SLACK_MS
         try:
             recap: Recap = self._file.part(self._batches[index].parts[writing.RECAP], Recap)
             yield from (each for each in unfold(recap) if only is None or each.guest in only)
             # A frame may have reached another guest first, in the batch before.
             earlier = self._bodies(self._batches[index - 1]) if bodies and index else {}
-            while index < len(self._batches):
+            while index < len(self._batches) and self._batches[index].start <= last:
                 batch = self._batches[index]
                 own = self._bodies(batch) if bodies else {}
                 yield from self._join(batch, earlier | own, only)
@@ -176,6 +186,10 @@ class Tape:
         return None
 
     def _note(self, notes: list[Note]) -> None:
+        self._notes_size += len(msgspec.msgpack.encode(notes)) + NOTE_BYTES * len(notes)
+        if self._notes_size > MAX_NOTES_BYTES:
+            limit = f"{MAX_NOTES_BYTES >> 20} MiB"
+            raise UsageError(f"{self.path} has more joins and marks than the limit of {limit}")
         for note in notes:
             if isinstance(note, Joined):
                 self.visits[note.guest] = Visit(note)
@@ -183,10 +197,6 @@ class Tape:
                 self.marks.append(Mark(note.guest, note.at, plain(note.name), plain(note.message)))
             elif visit := self.visits.get(note.guest):
                 visit.left = Left(note.guest, note.at, plain(note.cause), plain(note.message))
-        if len(self.visits) + len(self.marks) > MAX_NOTES:
-            raise UsageError(
-                f"{self.path} has over {MAX_NOTES} joins and marks, which is the limit"
-            )
 
     def _end_at(self, index: int) -> None:
         if index == 0:
