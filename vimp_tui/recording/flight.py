@@ -1,6 +1,7 @@
 """The flight recorder: keeps the recent past in memory, and writes it when a check fails."""
 
 import asyncio
+import math
 from collections import Counter, deque
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -108,16 +109,16 @@ class FlightRecorder(BaseRecorder):
         spawns = [tap.spawned_at for tap in self._taps.values() if tap.spawned_at is not None]
         # Guests that have just ended, as when the server dies, are the ones whose past matters.
         self._recent_spawns.append(min(spawns, default=now))
-        needed = min(self._recent_spawns)
+        needed = -math.inf if self._due else min(self._recent_spawns)
         while thin and (thin[0].batches[-1].end < needed or self.size > self._max_bytes):
             self._dropped += thin.popleft().counts
 
     def _save(self) -> None:
         if not self._due:
             return
+        self._cut(self._clock())
         self._due.cancel()
         self._due = None
-        self._cut(self._clock())
         bodies = sum(stretch.counts["frames"] for stretch in self._thin)
         info = replace(self._info, dropped=dict(self._dropped + Counter(frame_bodies=bodies)))
         batches = [batch for stretch in (*self._thin, *self._whole) for batch in stretch.batches]

@@ -1,0 +1,122 @@
+"""The keys and the time bar that move through any timeline."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from textual import events
+
+from vimp_tui.guest import now_ms
+from vimp_tui.recording.playback import Timeline
+from vimp_tui.tui.input.keys import names_of
+from vimp_tui.tui.match import hud
+from vimp_tui.tui.match.hud import Hint
+from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells
+from vimp_tui.tui.picture.painter import Painter
+from vimp_tui.tui.picture.palette import Ink
+
+SKIP_MS = 5000
+LONG_SKIP_MS = 60_000
+# After a stall of our own, such as Ctrl-Z, play goes on from where it was.
+LONGEST_PAUSE_MS = 250
+SHORTEST_BAR = 20
+
+HELP = [
+    ("space", "pause or play"),
+    (", .", "a frame back, forward"),
+    ("left right", "5 s back, forward; with shift, a minute"),
+    ("up down", "faster, slower"),
+    ("home end 1-9", "to the start, the end, a tenth; or click the bar"),
+]
+HINTS = [Hint("space", "pause"), Hint("arrows", "seek, speed"), Hint(", .", "step")]
+
+
+class Transport:
+    """`keys` may be given more entries."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.keys: dict[str, Callable[[], object]] = {
+            "space": timeline.toggle,
+            ",": partial(timeline.step, -1),
+            ".": partial(timeline.step, 1),
+            "left": partial(self._skip, -SKIP_MS),
+            "right": partial(self._skip, SKIP_MS),
+            "shift+left": partial(self._skip, -LONG_SKIP_MS),
+            "shift+right": partial(self._skip, LONG_SKIP_MS),
+            "up": partial(timeline.change_speed, 1),
+            "down": partial(timeline.change_speed, -1),
+            "home": partial(self._go_to, 0),
+            "end": partial(self._go_to, 1),
+        } | {str(tenth): partial(self._go_to, tenth / 10) for tenth in range(1, 10)}
+        self._ran_at = now_ms()
+        self._bar = range(0)
+        self._row = -1
+
+    def run(self) -> None:
+        """Moves the timeline on by the real time that has passed."""
+        now = now_ms()
+        self.timeline.run(min(now - self._ran_at, LONGEST_PAUSE_MS))
+        self._ran_at = now
+
+    def take_key(self, event: events.Key) -> bool:
+        action = next(filter(None, map(self.keys.get, (event.key, *names_of(event)))), None)
+        if action:
+            action()
+        return action is not None
+
+    def click(self, event: events.MouseDown) -> None:
+        if event.screen_y == self._row and event.screen_x in self._bar:
+            self._go_to(self._bar.index(event.screen_x) / max(len(self._bar) - 1, 1))
+
+    def draw(
+        self,
+        cells: Cells,
+        row: int,
+        painter: Painter,
+        hints: Sequence[Hint],
+        marks: Iterable[float] = (),
+    ) -> None:
+        """Into the last line of `cells`, which is `row` of the screen. The last hints may go."""
+        line, palette, y = self.timeline, painter.palette, cells.height - 1
+        length = line.end - line.start
+        total = clock_text(length)
+        speed = f"{line.speed:g}x" if line.speed >= 1 else f"1/{1 / line.speed:g}x"
+        state = "end" if line.position >= line.end else "paused" if line.paused else "playing"
+        flags = REVERSE if line.paused else BOLD
+        x = cells.write(0, y, f" {state:<7} {speed:>4} ", palette[Ink.ACCENT], None, flags)
+        position = f" {clock_text(line.position - line.start):>{len(total)}}"
+        x = cells.write(x, y, position, palette[Ink.TEXT], None, BOLD)
+        x = cells.write(x, y, f" / {total} ", palette[Ink.DIM])
+        room = cells.width - x - 1
+        while hints and room - _width(hints) < max(SHORTEST_BAR, room // 3):
+            hints = hints[:-1]
+        hud.draw_bar(cells, y, painter, [], right=hud.hint_items(hints))
+        self._bar, self._row = range(x, x + max(room - _width(hints), 1)), row
+
+        def column(at: float) -> int:
+            share = min(max(at - line.start, 0), length) / (length or 1)
+            return x + round(share * (len(self._bar) - 1))
+
+        played, ahead, knob = "=-O" if painter.ascii else "━─●"
+        cells.write(x, y, ahead * len(self._bar), palette[Ink.DIM])
+        cells.write(x, y, played * (column(line.position) - x), palette[Ink.ACCENT])
+        for place in set(map(column, marks)):
+            cells.write(place, y, "!", palette[Ink.BAD], None, BOLD)
+        cells.write(column(line.position), y, knob, palette[Ink.ACCENT], None, BOLD)
+
+    def _skip(self, ms: float) -> None:
+        self.timeline.seek(self.timeline.position + ms)
+
+    def _go_to(self, share: float) -> None:
+        self.timeline.seek(self.timeline.start * (1 - share) + self.timeline.end * share)
+
+
+def _width(hints: Sequence[Hint]) -> int:
+    return sum(len(hint.key) + 1 + len(hint.does) + hud.GAP for hint in hints)
+
+
+def clock_text(ms: float) -> str:
+    """`1:05.25`, or from an hour on `1:01:05.25`."""
+    minutes, hundredths = divmod(int(max(ms, 0) / 10), 6000)
+    start = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{start}:{hundredths / 100:05.2f}"
