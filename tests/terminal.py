@@ -139,7 +139,9 @@ class Terminal:
         deadline = asyncio.get_running_loop().time() + timeout
         while not (found := check()):
             assert self.process.returncode is None, f"ended before {wanted!r}:\n{self.afterwards}"
-            assert asyncio.get_running_loop().time() < deadline, f"no {wanted!r} in\n{self.text}"
+            assert asyncio.get_running_loop().time() < deadline, (
+                f"no {wanted!r} in\n{self.text.rstrip()}"
+            )
             await asyncio.sleep(0.05)
         return found
 

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from vimp_tui.tui.look import Look
-from vimp_tui.tui.picture.lens import DEFAULT_SPAN, scale_for
+from vimp_tui.tui.picture.lens import scale_for
 from vimp_tui.tui.picture.scene import Scene
 from vimp_tui.tui.surface import Surface
+from vimp_tui.world.infer.clues import DEFAULT_SPAN
 from vimp_tui.world.state import World
 
 

@@ -9,7 +9,7 @@ from textual.widget import Widget
 from vimp_tui.tui import terminal
 from vimp_tui.tui.look import Look
 from vimp_tui.tui.picture.cells import Cells
-from vimp_tui.tui.picture.output import changes, segments
+from vimp_tui.tui.picture.output import Shown, changes, segments
 from vimp_tui.tui.picture.painter import Painter
 from vimp_tui.tui.picture.palette import palette_for
 
@@ -29,7 +29,7 @@ class Surface(Widget):
         super().__init__(id=id)
         self.cells = Cells(0, 0)
         self._direct = direct
-        self._on_terminal: Cells | None = None
+        self._on_terminal: Shown | None = None
 
     def painter(self, look: Look) -> Painter:
         """The renderer and colours that suit this terminal."""
@@ -45,8 +45,8 @@ class Surface(Widget):
             self._on_terminal = None
             self.refresh()
             return 0
-        codes = changes(self._on_terminal, cells, *self.region.offset)
-        self._on_terminal = cells
+        before, self._on_terminal = self._on_terminal, Shown.of(cells)
+        codes = changes(before, self._on_terminal, *self.region.offset)
         if codes:
             terminal.write(self.app, codes)
         return len(codes.encode())

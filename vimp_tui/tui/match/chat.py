@@ -35,19 +35,25 @@ def history_rows(height: int) -> int:
 
 
 def _draw(cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, ink: Ink) -> None:
-    width = min(cells.width, MAX_WIDTH)
-    area = Cells(width, rows, painter.palette[ink])
-    y, widths = rows, []
-    for line in reversed(lines):
-        if y > 0:
-            block = _block(line, width - 2, painter, ink)
-            y -= block.height
-            area.paste(1, y, block)
-            widths += [width if ink == Ink.PANEL else block.width + 2] * block.height
-    for up, used in enumerate(widths[:rows], 1):
-        row = Cells(used, 1)
-        row.paste(0, up - rows, area)
+    laid_out = _rows(tuple(lines), min(cells.width, MAX_WIDTH), rows, painter, ink)
+    for up, row in enumerate(laid_out, 1):
         cells.paste(0, cells.height - up, row)
+
+
+@lru_cache(maxsize=2)
+def _rows(
+    lines: tuple[ChatLine, ...], width: int, most: int, painter: Painter, ink: Ink
+) -> list[Cells]:
+    """From the bottom up. Outside a panel, a row covers no more of the map than its text."""
+    rows = []
+    for line in reversed(lines):
+        block = _block(line, width - 2, painter, ink)
+        for y in reversed(range(block.height)):
+            rows.append(
+                Cells(width if ink == Ink.PANEL else block.width + 2, 1, painter.palette[ink])
+            )
+            rows[-1].paste(1, -y, block)
+    return rows[:most]
 
 
 @lru_cache(maxsize=128)

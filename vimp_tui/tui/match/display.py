@@ -11,16 +11,18 @@ from vimp_tui.tui.match import chat, sheets
 from vimp_tui.tui.match.feed import Feed
 from vimp_tui.tui.match.scores import scores
 from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells, encode
-from vimp_tui.tui.picture.lens import Lens, browser_span, scale_for
+from vimp_tui.tui.picture.lens import Lens, scale_for
 from vimp_tui.tui.picture.painter import Painter
 from vimp_tui.tui.picture.palette import Ink
 from vimp_tui.tui.picture.scene import Scene
+from vimp_tui.world.infer import browser_span
 from vimp_tui.world.state import World
 
 ZOOM_STEP = 2 ** (1 / 3)
 ZOOM_LIMIT = 7
 # Tables are slow to lay out, and figures that change faster cannot be read.
 SHEET_MS = 330
+RADAR_MS = 100
 
 
 class Display:
@@ -36,6 +38,7 @@ class Display:
         self.lens = Lens(1, 1, 1, 0, 0)
         self.scene: Scene | None = None
         self._sheets: dict[str, tuple[object, Cells]] = {}
+        self._radar: tuple[object, Cells | None] = None, None
         self._names: tuple[Stat | None, dict[str, str]] = None, {}
 
     def zoom_by(self, steps: int) -> None:
@@ -62,9 +65,12 @@ class Display:
             camera = me.x, me.y
         elif world.terrain and camera == (0, 0):  # there is nobody to follow
             camera = world.terrain.centre
-        self.scene = Scene(world, own, self._names_of(guest.stat), aiming=me is not None)
+        self.scene = Scene(world, own, self._names_of(guest.stat), playing=me is not None)
         self.lens = self.painter.lens(camera, scale, columns, rows)
-        return self.painter.paint(self.scene, self.lens, self.radar)
+        key = now // RADAR_MS, columns, rows, self.painter, world.terrain
+        if self.radar and self._radar[0] != key:
+            self._radar = key, self.painter.radar(self.scene, self.lens)
+        return self.painter.paint(self.scene, self.lens, self._radar[1] if self.radar else None)
 
     def draw_messages(self, cells: Cells, now: float, status: str) -> None:
         feed, painter, palette = self.feed, self.painter, self.painter.palette

@@ -1,6 +1,7 @@
 """The line above the map, with the game's panel and the score, and the line of keys below it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from vimp_tui.guest import Guest
@@ -87,15 +88,26 @@ def hint_items(hints: Sequence[Hint]) -> list[Item]:
     ]
 
 
-def draw_bar(
-    cells: Cells,
-    y: int,
+def bar(
+    width: int,
     painter: Painter,
     left: Sequence[Item],
     middle: Sequence[Item] = (),
     right: Sequence[Item] = (),
-) -> None:
+) -> Cells:
     """Where the line is too short, the last items on the left go."""
+    return _bar(width, painter, *(tuple(map(tuple, items)) for items in (left, middle, right)))
+
+
+@lru_cache(maxsize=32)
+def _bar(
+    width: int,
+    painter: Painter,
+    left: Sequence[Item],
+    middle: Sequence[Item],
+    right: Sequence[Item],
+) -> Cells:
+    cells = Cells(width, 1, painter.palette[Ink.PANEL])
     end = cells.width - 1 - _width(right)
     room = end - (_width(middle) + GAP * bool(middle)) - GAP * bool(right) - 1
     while left and _width(left) > room:
@@ -104,8 +116,9 @@ def draw_bar(
     for x, items in ((1, left), (min(centre, end - GAP - _width(middle)), middle), (end, right)):
         for item in items:
             for text, ink, flags in item:
-                x = cells.write(x, y, text, painter.palette[ink], None, flags)
+                x = cells.write(x, 0, text, painter.palette[ink], None, flags)
             x += GAP
+    return cells
 
 
 def _width(items: Sequence[Item]) -> int:

@@ -56,7 +56,7 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     def before_frame(self) -> None:
         scene = self.picture.scene
-        self.controls.tick(alive=scene is not None and scene.aiming)
+        self.controls.tick(alive=scene is not None and scene.playing)
 
     # Keys and mouse
 
@@ -70,7 +70,13 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         if ballot and ballot.take(getattr(event, "place", "") or event.key):
             return True
         if event.key == "escape":
-            self._ask("Leave the match?", {"Leave": lambda: self.app.action_leave(0), "Stay": None})
+            self._ask(
+                "Leave the match?",
+                {
+                    "Leave": lambda: self.app.call_next(self.app.run_action, "leave(0)"),
+                    "Stay": None,
+                },
+            )
         elif event.key == "ctrl+l":
             self.surface.forget()
         elif command := self.controls.key(event):
@@ -182,19 +188,19 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         if ballot := self._ballot(now):
             ballot.draw(field, now, self.picture.painter)
 
-    def draw_footer(self, cells: Cells, now: float) -> None:
+    def bottom_line(self, columns: int, now: float) -> Cells:
         if self._line is None:
-            return super().draw_footer(cells, now)
+            return super().bottom_line(columns, now)
         line = self._line
-        while line and len(encode(line)) > cells.width - 15:
+        while line and len(encode(line)) > columns - 15:
             line = line[1:]
         typed = Piece("say: ", Ink.ACCENT, BOLD), Piece(line), Piece(" ", Ink.TEXT, REVERSE)
         left = Piece(f"{MAX_CHAT_LENGTH - len(self._line):>2}", Ink.DIM)
-        return hud.draw_bar(cells, cells.height - 1, self.picture.painter, [typed], right=[[left]])
+        return hud.bar(columns, self.picture.painter, [typed], right=[[left]])
 
     def status(self) -> str:
         guest, scene = self.guest, self.picture.scene
-        if not guest.entered or (scene and scene.aiming):
+        if not guest.entered or (scene and scene.playing):
             return ""
         if guest.playing and (respawn := self._steering.respawn):
             return "".join(f"Press {key} to respawn" for key in self.keys_for(respawn)[:1])

@@ -138,25 +138,25 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         cells = Cells(columns, rows, painter.palette[Ink.PANEL])
         cells.paste(0, 1, field)
         left = hud.panel_items(self.guest, painter, columns)
-        hud.draw_bar(cells, 0, painter, left, hud.clock_and_score(self.guest), self.badges())
-        self.draw_footer(cells, now)
+        middle = hud.clock_and_score(self.guest)
+        cells.paste(0, 0, hud.bar(columns, painter, left, middle, self.badges()))
+        cells.paste(0, rows - 1, self.bottom_line(columns, now))
         self._pace.spent(self.surface.put(cells))
 
     def draw_menus(self, field: Cells, now: float) -> None:
         """Draws over the map and its sheets."""
 
-    def draw_footer(self, cells: Cells, now: float) -> None:
+    def bottom_line(self, columns: int, now: float) -> Cells:
         painter = self.picture.painter
         if self.footer is not None:
-            cells.paste(0, cells.height - 1, painter.text(self.footer, 10_000))
-            return
+            return painter.text(self.footer, 10_000)
         help = hud.hint_items(self.command_hints({"help": "help"}))
-        hud.draw_bar(cells, cells.height - 1, painter, hud.hint_items(self.hints(now)), right=help)
+        return hud.bar(columns, painter, hud.hint_items(self.hints(now)), right=help)
 
     def status(self) -> str:
         """What a viewer with no actor of their own is looking at."""
         scene = self.picture.scene
-        if scene is None or scene.aiming or scene.own not in scene.names:
+        if scene is None or scene.playing or not scene.own or scene.own not in scene.names:
             return ""
         return f"Watching {scene.names[scene.own]}"
 

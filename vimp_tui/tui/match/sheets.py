@@ -32,14 +32,14 @@ def help_sheet(sections: Mapping[str, Rows], advice: str, painter: Painter, widt
 
 def _legend(painter: Painter) -> str:
     if painter.ascii:
-        return "@ you  O friend  X enemy  % wreck  # wall  = loose  ! danger  . + * pickup"
-    return "You have the bright arrow. Arrows at the edge point to enemies out of view."
+        return "@ you  O friend  X enemy  % wreck  # wall  = loose  ! danger  + * $ pickup"
+    return "Yours is the bright arrow. Names at the edge are enemies out of view."
 
 
 def _section(title: str, rows: Rows, painter: Painter) -> Group:
     style = painter.palette.style
     table = Table.grid(padding=(0, 2))
-    table.add_column(style=style(Ink.ACCENT), justify="right", min_width=5)
+    table.add_column(style=style(Ink.ACCENT), justify="right", min_width=11)
     for keys, does in rows[:MAX_HELP_ROWS]:
         table.add_row(Text(plain(keys, 24)), Text(plain(does, 40)))
     return Group(Text(title, style(Ink.TEXT, bold=True)), table)

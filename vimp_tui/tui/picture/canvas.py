@@ -7,7 +7,7 @@ to a cell; `Ascii` gives each cell one character.
 import math
 from abc import ABC, abstractmethod
 from functools import lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +27,11 @@ class Canvas(ABC):
     """Coordinates are pixels. Shapes may lie partly or wholly outside, and be of any size."""
 
     ARROWS: ClassVar[str]  # by angle, clockwise from the right
+    POINTERS: ClassVar[str]  # likewise, for what is off screen
     DOT: ClassVar[str]
     PICKUPS: ClassVar[str]  # small to large
+    SIGHT: ClassVar[str]  # a dot at each height in a cell, from the top
+    STROKES: ClassVar[str]  # likewise, for half the way around
     STEP: ClassVar[int]  # pixels by which the picture scrolls up and down
 
     def __init__(self, lens: Lens, palette: Palette, ground: Inks) -> None:
@@ -39,10 +42,6 @@ class Canvas(ABC):
         self.height, self.width = ground.shape
         # What ASCII shows of a pixel, where its ink does not say.
         self.letters = np.zeros(ground.shape, np.uint8)
-
-    @classmethod
-    def arrow(cls, angle: float) -> str:
-        return cls.ARROWS[round(angle / math.tau * len(cls.ARROWS)) % len(cls.ARROWS)]
 
     def dots(self, x: Floats, y: Floats, ink: int | Inks, letter: str = "\0") -> None:
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
@@ -57,7 +56,9 @@ class Canvas(ABC):
         start, delta, size = (x, dx, self.width) if abs(dx) > abs(dy) else (y, dy, self.height)
         first = max(0, -start if delta > 0 else start - size)
         along = np.arange(math.floor(first), min(steps + 0.5, first + size + 1)) / steps
-        self.dots(x + dx * along, y + dy * along, ink, stroke(math.atan2(dy, dx)))
+        self.dots(
+            x + dx * along, y + dy * along, ink, by_angle(Ascii.STROKES * 2, math.atan2(dy, dx))
+        )
 
     def stroke(self, x: Floats, y: Floats, radius: float, inks: Inks, letter: str) -> None:
         """A round brush set down at each point. Later points lie over earlier ones."""
@@ -87,7 +88,7 @@ class Canvas(ABC):
         """The pixels within reach of a point, and how far the middle of each is from it."""
         left, right = (int(min(max(at, 0), self.width)) for at in (x - reach, x + reach + 1))
         top, bottom = (int(min(max(at, 0), self.height)) for at in (y - reach, y + reach + 1))
-        dx, dy = np.arange(left, right) + (0.5 - x), np.arange(top, bottom) + (0.5 - y)
+        dx, dy = np.arange(left, right, 1.0) + (0.5 - x), np.arange(top, bottom, 1.0) + (0.5 - y)
         return np.s_[top:bottom, left:right], dx[None], dy[:, None]
 
     def _fill(
@@ -100,8 +101,8 @@ class Canvas(ABC):
         """Puts small glyphs wherever there is nothing but ground."""
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
         column, row = x[inside].astype(np.intp), y[inside].astype(np.intp) // 2
-        under = np.maximum(self.inks[2 * row, column], self.inks[2 * row + 1, column])
-        free = under <= Ink.SIGHT
+        lying = np.maximum(self.inks[2 * row, column], self.inks[2 * row + 1, column])
+        free = lying <= Ink.RAMP
         where = row[free], column[free]
         cells.char[where] = chars[inside][free]
         cells.fg[where] = self.palette.colors[inks[inside][free]]
@@ -109,9 +110,13 @@ class Canvas(ABC):
 
     def backdrop(self, row: Indexes | int, column: Indexes | int) -> NDArray[np.uint16]:
         """The colour to put behind a glyph."""
-        under = np.minimum(self.ground[2 * row, column], self.ground[2 * row + 1, column])
-        colors: NDArray[np.uint16] = self.palette.colors[_BEHIND[under]]
+        lying = np.minimum(self.ground[2 * row, column], self.ground[2 * row + 1, column])
+        colors: NDArray[np.uint16] = self.palette.colors[_BEHIND[lying]]
         return colors
+
+    def under(self, row: int, column: int) -> int:
+        """The colour to put behind a glyph that must not cut a hole in what is under it."""
+        return int(self.backdrop(row, column))
 
     @abstractmethod
     def cells(self) -> Cells: ...
@@ -119,29 +124,30 @@ class Canvas(ABC):
 
 class Blocks(Canvas):
     ARROWS = "→↘↓↙←↖↑↗"
+    POINTERS = "▶◢▼◣◀◤▲◥"
     DOT = "·"
-    PICKUPS = "·•◆"
+    PICKUPS = "•◆■"
+    SIGHT = "˙·."
+    STROKES = "━╲┃╱"
     STEP = 1
+
+    def under(self, row: int, column: int) -> int:
+        return self.palette[min(self.inks[2 * row, column], self.inks[2 * row + 1, column])]
 
     def cells(self) -> Cells:
         cells = Cells(self.width, self.height // 2)
-        if not self.palette.depth:
-            upper, lower = _TONES[self.inks[::2]], _TONES[self.inks[1::2]]
-            cells.char[:] = _MONO[upper, lower]
-            return cells
-        colors = self.palette.colors[self.inks]
-        upper, lower = colors[::2], colors[1::2]
-        # The background is the lesser ink, so that a run of cells seldom has to change it.
-        on_top = self.inks[::2] > self.inks[1::2]
-        cells.fg, cells.bg = np.where(on_top, upper, lower), np.where(on_top, lower, upper)
-        cells.char[:] = np.where(upper == lower, SPACE, np.where(on_top, ord("▀"), ord("▄")))
+        pairs = self.inks[::2].astype(np.intp) * INKS + self.inks[1::2]
+        cells.char, cells.fg, cells.bg = (table.take(pairs) for table in _halves(self.palette))
         return cells
 
 
 class Ascii(Canvas):
     ARROWS = ">v<^"
-    DOT = "`"  # a full stop is a pickup
-    PICKUPS = ".+*"
+    POINTERS = ARROWS
+    DOT = "`"  # a full stop is the line of sight
+    PICKUPS = "+*$"
+    SIGHT = "'."
+    STROKES = "-\\|/"
     STEP = 2
 
     def cells(self) -> Cells:
@@ -156,9 +162,21 @@ class Ascii(Canvas):
         return cells
 
 
-def stroke(angle: float) -> str:
-    """The ASCII character of a line at this angle."""
-    return "-\\|/"[round(angle / math.pi * 4) % 4]
+def by_angle(glyphs: str, angle: float) -> str:
+    """The nearest of glyphs that go once around, clockwise from the right."""
+    return glyphs[round(angle / math.tau * len(glyphs)) % len(glyphs)]
+
+
+@lru_cache(maxsize=8)
+def _halves(palette: Palette) -> tuple[NDArray[Any], ...]:
+    """The character and the two colours of a cell, for each upper and lower ink."""
+    upper, lower = np.indices((INKS, INKS))
+    # The background is the lesser ink, so that a run of cells seldom has to change it.
+    fg, bg = palette.colors[np.maximum(upper, lower)], palette.colors[np.minimum(upper, lower)]
+    chars = np.where(fg == bg, SPACE, np.where(upper > lower, ord("▀"), ord("▄")))
+    if not palette.depth:
+        chars = _MONO[_TONES[upper], _TONES[lower]]
+    return chars.astype(np.uint64), fg, bg
 
 
 @lru_cache(maxsize=128)
@@ -179,8 +197,8 @@ def _table(values: dict[Ink, int], others: Indexes | int) -> Inks:
 
 _SAME = np.arange(INKS)
 _GLYPHS = {
-    **{Ink.SIGHT: ".", Ink.OTHER_WALL: ":", Ink.WALL: "#", Ink.WALL_TOP: "#", Ink.SMOKE: "."},
-    **{Ink.EMBER: "+", Ink.FIRE: "*", Ink.FLASH: "*", Ink.ABOVE: "'"},
+    **{Ink.OTHER_WALL: ":", Ink.WALL: "#", Ink.WALL_TOP: "#", Ink.SMOKE: "."},
+    **{Ink.EMBER: "~", Ink.FIRE: "*", Ink.FLASH: "*", Ink.ABOVE: "'"},
 }
 _LETTERS = _table({ink: ord(glyph) for ink, glyph in _GLYPHS.items()}, SPACE)
 # Thin strokes need more contrast than filled pixels do.

@@ -65,9 +65,10 @@ class Cells:
         if left >= right or top >= bottom:
             return
         source = np.s_[top - y : bottom - y, left - x : right - x]
+        cut = not self.char[top:bottom, left].all()
         for name in ("char", "fg", "bg", "flags"):
             getattr(self, name)[top:bottom, left:right] = getattr(other, name)[source]
-        if not (self.char[top:bottom].all() and other.char.all()):
+        if not self.char[top:bottom, left : right + 1].all() or not other.char.all() or cut:
             for row in range(top, bottom):
                 self._mend(row, left)
                 self._mend(row, right)

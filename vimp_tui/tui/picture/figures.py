@@ -1,21 +1,22 @@
 """Everything that moves: bodies, actors, shots and blasts."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
-from vimp_tui.tui.picture.canvas import Ascii, Canvas, stroke
+from vimp_tui.tui.picture.canvas import Canvas, by_angle
 from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.picture.palette import HUES, Ink, shade
 from vimp_tui.tui.picture.scene import Scene
 from vimp_tui.world.entities import Entities, Entity
 
-SHOT_MS = 220
+SHOT_INKS = (40, Ink.FLASH), (100, Ink.FIRE), (160, Ink.EMBER), (220, Ink.SMOKE)  # until, in ms
 BLAST_MS = 480
 # The least size of an actor in pixels, so that it can be seen however far the view is zoomed out.
 MIN_HULL = 3.0, 2.2
 STRIPE_PIXELS = 3
-SIGHT_STEP = 3
+SIGHT_STEP = 2
 MAX_SAMPLES = 2000
 # The most of one kind that are drawn, so that a flood of rows cannot stall the guest.
 MAX_FIGURES = 300
@@ -26,21 +27,14 @@ def draw_figures(canvas: Canvas, scene: Scene) -> None:
     for body in _visible(canvas, world.bodies):
         here = body.alive and body.level == scene.level
         _thing(canvas, scene, body, Ink.BODY if here else Ink.OTHER_WALL, "=" if here else ":")
-    if scene.aiming and scene.me and scene.me.alive:
-        _sight(canvas, scene, scene.me)
     for blast in _visible(canvas, world.blasts):
         _blast(canvas, blast, blast.level == scene.level)
     for hazard in _visible(canvas, world.hazards):
         _thing(canvas, scene, hazard, Ink.HAZARD if hazard.level == scene.level else Ink.FADED, "!")
     for shot in world.shots[-MAX_FIGURES:]:
         _shot(canvas, scene, shot)
-    for actor in scene.actors[-MAX_FIGURES:]:
-        if actor.points is not None:
-            _chain(canvas, scene, actor)
-        elif canvas.lens.shows(
-            *canvas.lens.cell(actor.x, actor.y), 4 + actor.length / canvas.lens.scale
-        ):
-            _hull(canvas, scene, actor)
+    for actor in _near(canvas, scene.actors[-MAX_FIGURES:]):
+        (_hull if actor.points is None else _chain)(canvas, scene, actor)
 
 
 def draw_pickups(canvas: Canvas, cells: Cells, scene: Scene) -> None:
@@ -59,21 +53,37 @@ def draw_pickups(canvas: Canvas, cells: Cells, scene: Scene) -> None:
 
 
 def draw_headings(canvas: Canvas, cells: Cells, scene: Scene) -> None:
-    """An arrow on each living actor, since its few pixels cannot show which way it faces."""
-    palette = canvas.palette
-    for actor in scene.actors:
-        column, row = canvas.lens.cell(actor.x, actor.y)
-        if not actor.alive or not canvas.lens.shows(column, row):
-            continue
-        arrow = canvas.arrow(actor.angle)
+    """An arrow on each living actor, since its few pixels cannot show which way it faces; and its gun."""
+    palette, steering = canvas.palette, scene.world.profile.steering
+    for actor, column, row in scene.in_view(canvas.lens):
+        arrow = by_angle(canvas.ARROWS, actor.angle)
         color = palette[Ink.OWN if actor.id == scene.own else scene.ink(actor)]
+        if steering and steering.fire and actor.points is None:
+            _barrel(
+                canvas, cells, actor, palette[Ink.TEXT] if actor.level == scene.level else color
+            )
         if not palette.depth:
             cells.put(column, row, arrow, color, None, BOLD | REVERSE)
         else:
             cells.put(column, row, arrow, palette[Ink.FLOOR], color, BOLD * (palette.depth > 16))
 
 
+def _near(canvas: Canvas, actors: list[Entity]) -> list[Entity]:
+    """Those of which some part may be in the picture."""
+    if not actors:
+        return []
+    outlines = [np.array([(a.x, a.y)]) if a.points is None else a.points for a in actors]
+    starts = np.cumsum([0, *map(len, outlines[:-1])])
+    points = np.column_stack(canvas.lens.pixel(*np.concatenate(outlines).T))
+    reach = np.array([[actor.radius] for actor in actors]) / canvas.lens.scale + 4
+    low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+    near = ((high > -reach) & (low - reach < (canvas.width, canvas.height))).all(axis=1)
+    return list(compress(actors, near))
+
+
 def _visible(canvas: Canvas, entities: Entities) -> Entities:
+    if not len(entities):
+        return entities
     x, y = canvas.lens.pixel(entities.x, entities.y)
     reach = entities.radius / canvas.lens.scale + 2
     across = (x > -reach) & (x < canvas.width + reach)
@@ -105,25 +115,26 @@ def _hull(canvas: Canvas, scene: Scene, actor: Entity) -> None:
         canvas.box(x, y, (length, width), actor.angle, ink, letter)
     else:
         canvas.ring(x, y, 0, length / 2, ink, letter)
-    steering = scene.world.profile.steering
-    if actor.alive and steering and steering.fire:
-        reach = max(0.8 * length, length / 2 + 2)
-        along = np.arange(length / 2 * isinstance(canvas, Ascii) + 0.6, min(reach, 400), 0.7)
-        barrel = Ink.OWN if actor.id == scene.own else shade(ink)
-        x, y = x + along * math.cos(actor.gun), y + along * math.sin(actor.gun)
-        canvas.dots(x, y, barrel, stroke(actor.gun))
+
+
+def _barrel(canvas: Canvas, cells: Cells, actor: Entity, color: int) -> None:
+    """In line glyphs, which are thinner than a pixel."""
+    column, row = canvas.lens.cell(actor.x, actor.y)
+    length = min(max(actor.length / canvas.lens.scale, MIN_HULL[0]), canvas.width)
+    dx, dy = math.cos(actor.gun), math.sin(actor.gun) / 2
+    glyph = by_angle(canvas.STROKES * 2, actor.gun)
+    step = abs(dx if glyph == canvas.STROKES[0] else dy)  # glyphs to a pixel
+    for count in range(1, max(round(max(0.8 * length, length / 2 + 1.4) * step), 1) + 1):
+        x, y = column + round(dx / step * count), row + round(dy / step * count)
+        if canvas.lens.shows(x, y):
+            cells.put(x, y, glyph, color, canvas.under(y, x), BOLD)
 
 
 def _chain(canvas: Canvas, scene: Scene, actor: Entity) -> None:
     assert actor.points is not None
     x, y = canvas.lens.pixel(actor.points[:, 0], actor.points[:, 1])
     radius = actor.radius / canvas.lens.scale
-    xs, ys = x.tolist(), y.tolist()
-    if max(xs) < -radius or min(xs) > canvas.width + radius:
-        return
-    if max(ys) < -radius or min(ys) > canvas.height + radius:
-        return
-    knots = np.concatenate(([0], np.hypot(np.diff(x), np.diff(y)).cumsum()))
+    knots = np.concatenate(([0], np.hypot(x[1:] - x[:-1], y[1:] - y[:-1]).cumsum()))
     step = max(0.7, radius / 2, knots[-1] / MAX_SAMPLES)
     along = np.arange(0, knots[-1] + step, step)[::-1]
     ink = scene.ink(actor)
@@ -134,33 +145,34 @@ def _chain(canvas: Canvas, scene: Scene, actor: Entity) -> None:
     canvas.stroke(x, y, radius, inks.astype(np.uint8), letter)
 
 
-def _sight(canvas: Canvas, scene: Scene, me: Entity) -> None:
+def draw_sight(canvas: Canvas, cells: Cells, scene: Scene) -> None:
     """A dotted line from the gun to the first wall. It lights up when it meets an enemy."""
     world, lens = scene.world, canvas.lens
-    steering = world.profile.steering
-    if not steering or not steering.fire or world.terrain is None:
+    me, steering = scene.me, world.profile.steering
+    if not (scene.playing and me and steering and steering.fire and world.terrain):
         return
     cos, sin = math.cos(me.gun), math.sin(me.gun)
     reach = min(steering.range, math.hypot(canvas.width, canvas.height) * lens.scale)
     along = np.arange(0, reach, lens.scale)
     blocked = world.terrain.blocked(me.x + along * cos, me.y + along * sin, max(scene.level, 0))
     reach = along[blocked.argmax()] if blocked.any() else reach
-    ink = Ink.SIGHT
+    ink = Ink.DIM
     for actor in scene.actors:
         dx, dy = actor.x - me.x, actor.y - me.y
         ahead, aside = dx * cos + dy * sin, abs(dy * cos - dx * sin)
         in_line = 0 < ahead < reach and aside <= (actor.length + actor.width) / 4
         if in_line and actor.alive and actor.level == me.level:
-            reach, ink = ahead, Ink.FIRE if scene.is_enemy(actor) else Ink.SIGHT
+            reach, ink = ahead, Ink.FIRE if scene.is_enemy(actor) else Ink.DIM
     column, row = lens.cell(me.x, me.y)
     along = np.arange(SIGHT_STEP, reach / lens.scale, SIGHT_STEP)
-    canvas.dots(column + 0.5 + along * cos, 2 * row + 1 + along * sin, ink, ".")
+    x, y = column + 0.5 + along * cos, 2 * row + 1 + along * sin
+    heights = (y % 2 / 2 * len(canvas.SIGHT)).astype(np.intp)
+    chars = np.array([*map(ord, canvas.SIGHT)]).take(heights, mode="clip")
+    canvas.scatter(cells, x, y, chars, np.full(len(x), ink))
 
 
 def _shot(canvas: Canvas, scene: Scene, shot: Entity) -> None:
-    inks = (Ink.FLASH, Ink.FIRE, Ink.EMBER)
-    ink = inks[int(max(shot.age, 0) * 3 / SHOT_MS)] if shot.age < SHOT_MS else None
-    if ink is None:
+    if (ink := next((ink for until, ink in SHOT_INKS if shot.age < until), None)) is None:
         return
     if scene.world.profile.entities[shot.key].shape != "line":
         _thing(canvas, scene, shot, ink, "*")

@@ -22,15 +22,15 @@ def ground(terrain: Terrain | None, lens: Lens, level: int) -> Inks:
     if terrain is None:
         return np.full((len(y), len(x)), Ink.VOID, np.uint8)
     if terrain.radius is not None:
-        squares = ((x - terrain.centre[0]) ** 2)[None] + ((y - terrain.centre[1]) ** 2)[:, None]
-        inks = np.full(squares.shape, Ink.VOID, np.uint8)
-        inks[squares <= (terrain.radius + RIM_PIXELS * lens.scale) ** 2] = Ink.WALL
-        inks[squares <= terrain.radius**2] = Ink.FLOOR
+        across, down = abs(x - terrain.centre[0]), (y - terrain.centre[1])[:, None]
+        rim, floor = (
+            (across < np.sqrt(np.maximum(radius**2 - down**2, 0))).view(np.uint8)
+            for radius in (terrain.radius + RIM_PIXELS * lens.scale, terrain.radius)
+        )
+        inks: Inks = (rim - floor) * np.uint8(Ink.WALL) + floor * np.uint8(Ink.FLOOR)
         return inks
-    # A wall thinner than a pixel must not fall between two samples.
-    pool = min(math.ceil(lens.scale / terrain.cell), max(terrain.rows, terrain.columns))
-    tiles = _tiles(terrain, nearest_level(terrain, level), pool)
-    size = terrain.cell * pool
+    size = max(terrain.cell, lens.scale)
+    tiles = _tiles(terrain, nearest_level(terrain, level), size)
     columns = np.clip(x // size + 1, 0, tiles.shape[1] - 1).astype(np.intp)
     rows = np.clip(y // size + 1, 0, tiles.shape[0] - 1).astype(np.intp)
     return tiles.take(rows, axis=0).take(columns, axis=1)
@@ -38,7 +38,7 @@ def ground(terrain: Terrain | None, lens: Lens, level: int) -> Inks:
 
 def light_walls(inks: Inks) -> None:
     """Brightens the upper edge of each wall, which sets it off from the floor."""
-    wall = inks == Ink.WALL
+    wall = inks == Ink.WALL.value
     inks[1:][wall[1:] & ~wall[:-1]] = Ink.WALL_TOP
 
 
@@ -57,11 +57,12 @@ def ramp_marks(terrain: Terrain) -> NDArray[np.float64]:
 
 
 @lru_cache(maxsize=16)
-def _tiles(terrain: Terrain, level: int, pool: int) -> Inks:
-    """The ink of each `pool` by `pool` cells, with a border of void."""
+def _tiles(terrain: Terrain, level: int, size: float) -> Inks:
+    """The ink of each square of that size, with a border of void. No thin wall is lost."""
     inks = _level_inks(terrain, level)
     for axis in (0, 1):
-        inks = np.maximum.reduceat(inks, np.arange(0, inks.shape[axis], pool), axis)
+        squares = (np.arange(inks.shape[axis]) + 0.5) * terrain.cell // size
+        inks = np.maximum.reduceat(inks, np.unique(squares, return_index=True)[1], axis)
     return np.pad(inks, 1, constant_values=Ink.VOID)
 
 

@@ -8,12 +8,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from vimp_tui.protocol.config import Config
 from vimp_tui.world.entities import Floats
 
-DEFAULT_SPAN = 960.0
-# A browser shows this many units across, divided by the canvas's scale.
-BROWSER_WIDTH = 1920
 BROWSER_SHAPE = 9 / 16
 
 Number = TypeVar("Number", float, Floats)
@@ -58,19 +54,6 @@ class Lens(NamedTuple):
         x = np.arange(self.columns) + (self.left + 0.5)
         y = np.arange(2 * self.rows) + (self.top + 0.5)
         return x * self.scale, y * self.scale
-
-
-def browser_span(config: Config) -> float:
-    """How many units across a browser shows of this game."""
-    for canvas in config.modules.canvas_manager.canvases.values():
-        pixels, _, units = canvas.base_scale.partition(":")
-        try:
-            span = BROWSER_WIDTH * float(units) / float(pixels)
-        except (ValueError, ZeroDivisionError):
-            continue
-        if canvas.fix_size is None and 1 <= span <= 1e6:
-            return span
-    return DEFAULT_SPAN
 
 
 def scale_for(span: float, columns: int, rows: int) -> float:

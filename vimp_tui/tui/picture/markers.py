@@ -1,69 +1,82 @@
 """What is written over the map: name tags, markers for enemies off screen, and the radar."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-from vimp_tui.tui.picture.canvas import Canvas
-from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells, encode
+from vimp_tui.tui.picture.canvas import Canvas, by_angle
+from vimp_tui.tui.picture.cells import BOLD, Cells, encode
 from vimp_tui.tui.picture.ground import ground
 from vimp_tui.tui.picture.lens import Lens
-from vimp_tui.tui.picture.palette import Ink
+from vimp_tui.tui.picture.palette import Ink, Palette
 from vimp_tui.tui.picture.scene import Scene
+from vimp_tui.world.entities import Entity
 
 MAX_TAG = 15
-MAX_MARKERS = 5
+MAX_MARKERS = 4
 RADAR_REACH = 4  # times the width of the main view
 
 
-def draw_names(canvas: Canvas, cells: Cells, scene: Scene) -> None:
-    """A tag goes above its actor, else below, else nowhere: it never hides an actor or a tag."""
-    lens, palette = canvas.lens, canvas.palette
-    placed = [(actor, *lens.cell(actor.x, actor.y)) for actor in scene.actors if actor.alive]
-    placed = [each for each in placed if lens.shows(*each[1:])]
-    taken = [(row, column - 2, column + 3) for _, column, row in placed]
-    for actor, column, row in reversed(placed):
-        name = scene.names.get(actor.id, "")[:MAX_TAG]
-        if not name or (actor.id == scene.own and scene.aiming):
-            continue
-        if not palette.depth and not scene.is_enemy(actor):
-            name = f"({name})"
-        width = len(encode(name))
-        left = max(min(column - width // 2, lens.columns - width), 0)
-        lift = 2 + int(actor.radius / lens.scale / 2.5)
-        for line in (row - lift, row + lift):
-            clear = not any(at == line and a < left + width and left < b for at, a, b in taken)
-            if clear and 0 <= line < lens.rows:
-                behind = int(canvas.backdrop(line, column))
-                cells.write(left, line, name, palette[scene.ink(actor)], behind)
-                taken.append((line, left - 1, left + width + 1))
-                break
+def draw_tags(canvas: Canvas, cells: Cells, scene: Scene, corner: tuple[int, int]) -> None:
+    """No tag hides an actor, a blast or another tag. `corner` is the size of the radar."""
+    lens = canvas.lens
+    taken = np.maximum(canvas.inks[::2], canvas.inks[1::2]) >= Ink.HAZARD.value
+    taken[: corner[1], lens.columns - corner[0] :] = True
+
+    def tag(text: str, ink: int, places: Iterable[tuple[int, int]], flags: int = 0) -> None:
+        width = len(encode(text))
+        for middle, row in places:
+            left = max(min(middle - width // 2, lens.columns - width), 0)
+            if 0 <= row < lens.rows and not taken[row, left : left + width].any():
+                behind = int(canvas.backdrop(row, min(left + width // 2, lens.columns - 1)))
+                cells.write(left, row, text, canvas.palette[ink], behind, flags)
+                taken[row, max(left - 1, 0) : left + width + 1] = True
+                return
+
+    for actor in _hidden_enemies(lens, scene):
+        (column, row), angle = _edge_toward(lens, actor, corner)
+        pointer, name = by_angle(canvas.POINTERS, angle), scene.names.get(actor.id, "")[:MAX_TAG]
+        text = f"{name} {pointer}" if math.cos(angle) > 0 else f"{pointer} {name}"
+        places = ((column, row + down) for down in (0, 1, -1, 2, -2))
+        tag(text.strip(), scene.ink(actor), places, BOLD)
+    for actor, column, row in reversed(scene.in_view(lens)):
+        if (name := scene.names.get(actor.id, "")[:MAX_TAG]) and not scene.is_played(actor):
+            if not canvas.palette.depth and not scene.is_enemy(actor):
+                name = f"({name})"
+            lift, side = 2 + int(actor.radius / lens.scale / 2.5), len(name) // 2 + 4
+            around = (0, -lift), (0, lift), (side, 0), (-side, 0)
+            tag(name, scene.ink(actor), ((column + x, row + y) for x, y in around))
 
 
-def draw_offscreen(canvas: Canvas, cells: Cells, scene: Scene) -> None:
-    """An arrow at the edge for each of the nearest enemies that are out of the picture."""
-    lens, palette, me = canvas.lens, canvas.palette, scene.me
-    if me is None:
-        return
-    hidden = [
-        actor
-        for actor in scene.actors
-        if actor.alive and scene.is_enemy(actor) and not lens.shows(*lens.cell(actor.x, actor.y))
-    ]
+def _hidden_enemies(lens: Lens, scene: Scene) -> list[Entity]:
+    """The nearest of those that are out of the picture."""
+    if (me := scene.me) is None:
+        return []
+    shown = {actor.id for actor, _, _ in scene.in_view(lens)}
+    hidden = [a for a in scene.actors if a.alive and a.id not in shown and scene.is_enemy(a)]
+    return sorted(hidden, key=lambda actor: actor.distance_to(me.x, me.y))[:MAX_MARKERS]
+
+
+def _edge_toward(
+    lens: Lens, actor: Entity, corner: tuple[int, int]
+) -> tuple[tuple[int, int], float]:
+    """The last cell of the map on the way from the middle to an actor, and that way's angle."""
+    x, y = lens.pixel(actor.x, actor.y)
     half_x, half_y = lens.columns / 2, lens.rows
-    for actor in sorted(hidden, key=lambda each: each.distance_to(me.x, me.y))[:MAX_MARKERS]:
-        x, y = lens.pixel(actor.x, actor.y)
-        dx, dy = x - half_x, y - half_y
-        beyond = max(abs(dx) / half_x, abs(dy) / half_y, 1e-9)
-        column = min(max(int(half_x + dx / beyond) - 1, 0), lens.columns - 3)
-        row = min(max(int((half_y + dy / beyond) / 2), 0), lens.rows - 1)
-        arrow = f" {canvas.arrow(math.atan2(dy, dx))} "
-        cells.write(column, row, arrow, palette[scene.ink(actor)], palette[Ink.FLOOR], REVERSE)
+    dx, dy = x - half_x, y - half_y
+    share = 1 / max(abs(dx) / half_x, abs(dy) / half_y, 1e-9)
+    column = int(half_x + dx * share)
+    row = min(max(int((half_y + dy * share) / 2), 0), lens.rows - 1)
+    if row < corner[1] and column > lens.columns - corner[0] - MAX_TAG // 2:
+        beside = lens.columns - corner[0] - MAX_TAG // 2 - 2, 0
+        column, row = (column, corner[1]) if row else beside
+    return (column, row), math.atan2(dy, dx)
 
 
-def radar(main: Canvas, scene: Scene) -> Cells | None:
+def radar(kind: type[Canvas], palette: Palette, view: Lens, scene: Scene) -> Cells | None:
     """The whole map if it is small, else the part around the camera."""
-    terrain, view, palette = scene.world.terrain, main.lens, main.palette
+    terrain = scene.world.terrain
     columns = min(view.columns // 5, 36)
     if terrain is None or columns < 10 or view.rows < 12:
         return None
@@ -79,7 +92,7 @@ def radar(main: Canvas, scene: Scene) -> Cells | None:
     inks = ground(terrain, lens, scene.level)
     inks[inks >= Ink.OTHER_WALL] = Ink.OTHER_WALL
     inks[(inks > Ink.VOID) & (inks < Ink.RAMP)] = Ink.BELOW if terrain.radius is None else Ink.PATCH
-    canvas = type(main)(lens, palette, inks)
+    canvas = kind(lens, palette, inks)
     alive = [actor for actor in scene.actors if actor.alive]
     pixels = bool(palette.depth) and canvas.STEP == 1
     if pixels and alive:

@@ -1,6 +1,7 @@
 """Turns cells into what a terminal or Textual takes."""
 
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,14 +42,24 @@ def _style(pen: int) -> Style:
     return Style(color=color_of(fg), bgcolor=color_of(pen & 511), bold=bold, reverse=reverse)
 
 
-def changes(before: Cells | None, after: Cells, left: int = 0, top: int = 0) -> str:
+class Shown(NamedTuple):
+    """Cells as they are compared."""
+
+    chars: NDArray[np.uint64]
+    pens: NDArray[np.uint32]
+
+    @classmethod
+    def of(cls, cells: Cells) -> "Shown":
+        return cls(cells.char, _pens(cells))
+
+
+def changes(before: Shown | None, after: Shown, left: int = 0, top: int = 0) -> str:
     """The escape codes that turn one picture into the next, with its corner at `left`, `top`."""
-    pens = _pens(after)
-    where = np.flatnonzero(_to_write(before, after, pens))
+    where = np.flatnonzero(_to_write(before, after))
     if not len(where):
         return ""
-    chars, pen = after.char.ravel()[where], pens.ravel()[where]
-    y, x = np.divmod(where, after.width)
+    chars, pen = after.chars.take(where), after.pens.take(where)
+    y, x = np.divmod(where, after.chars.shape[1])
     jumps = np.ones(len(where), bool)
     jumps[1:] = (np.diff(where) != 1) | (x[1:] == 0)
     # A terminal may give a foreign character another width than we do, so we say where we are.
@@ -77,23 +88,23 @@ def changes(before: Cells | None, after: Cells, left: int = 0, top: int = 0) -> 
     return "".join(out)
 
 
-def _to_write(before: Cells | None, after: Cells, pens: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    if before is None or before.char.shape != after.char.shape:
-        return np.ones(pens.shape, bool)
-    changed: NDArray[np.bool_] = (before.char != after.char) | (_pens(before) != pens)
-    tails = (after.char == TAIL)[:, 1:]
-    changed[:, :-1] |= changed[:, 1:] & tails
-    changed[:, 1:] |= changed[:, :-1] & tails
-    flat, pen = changed.ravel(), pens.ravel()
-    where = np.flatnonzero(flat)
-    steps = np.diff(where)
-    for gap in range(1, MAX_GAP + 1):
-        between = where[:-1][steps == gap + 1, None] + np.arange(1, gap + 1)
-        free = (pen[between] == pen[between[:, :1] - 1]) & (after.char.ravel()[between] == SPACE)
-        flat[between[free.all(axis=1)]] = True
+def _to_write(before: Shown | None, after: Shown) -> NDArray[np.bool_]:
+    if before is None or before.chars.shape != after.chars.shape:
+        return np.ones(after.chars.size, bool)
+    chars, pens = after.chars.ravel(), after.pens.ravel()
+    changed: NDArray[np.bool_] = (before.chars.ravel() != chars) | (before.pens.ravel() != pens)
+    tails = np.flatnonzero(chars == TAIL)
+    changed[tails] = changed[tails - 1] = changed[tails] | changed[tails - 1]
+    where = np.flatnonzero(changed)
+    gaps = where[1:] - where[:-1] - 1
+    short = (gaps > 0) & (gaps <= MAX_GAP)
+    between = where[:-1][short, None] + np.minimum(np.arange(1, MAX_GAP + 1), gaps[short, None])
+    blank = (chars[between] == SPACE) & (pens[between] == pens[between[:, :1]])
+    changed[between[blank.all(axis=1)]] = True
     return changed
 
 
+@lru_cache(maxsize=4096)
 def _switch(now: int, wanted: int) -> str:
     differs = now ^ wanted
     codes = []

@@ -38,23 +38,29 @@ class Painter(NamedTuple):
     def lens(self, camera: tuple[float, float], scale: float, columns: int, rows: int) -> Lens:
         return Lens.at(*camera, scale, columns, rows, self.kind.STEP)
 
-    def paint(self, scene: Scene, lens: Lens, radar: bool = False) -> Cells:
+    def paint(self, scene: Scene, lens: Lens, radar: Cells | None = None) -> Cells:
         inks = ground(scene.world.terrain, lens, scene.level)
-        if not self.frugal:
+        if self.frugal:
+            inks[inks == Ink.PATCH] = Ink.FLOOR
+        else:
             light_walls(inks)
         canvas = self.kind(lens, self.palette, inks)
         figures.draw_figures(canvas, scene)
         cells = canvas.cells()
         _draw_dots(canvas, cells)
         _draw_ramps(canvas, cells, scene)
+        figures.draw_sight(canvas, cells, scene)
         figures.draw_pickups(canvas, cells, scene)
         figures.draw_headings(canvas, cells, scene)
-        markers.draw_names(canvas, cells, scene)
-        if radar and (small := markers.radar(canvas, scene)):
-            framed = self.framed(small)
-            cells.paste(lens.columns - framed.width, 0, framed)
-        markers.draw_offscreen(canvas, cells, scene)
+        corner = radar or Cells(0, 0)
+        cells.paste(lens.columns - corner.width, 0, corner)
+        markers.draw_tags(canvas, cells, scene, (corner.width, corner.height))
         return cells
+
+    def radar(self, scene: Scene, lens: Lens) -> Cells | None:
+        """None where there is no room for one."""
+        inner = markers.radar(self.kind, self.palette, lens, scene)
+        return inner and self._framed(inner)
 
     def text(self, renderable: RenderableType, width: int, ink: Ink = Ink.PANEL) -> Cells:
         """Text or a table, on a background of `ink`."""
@@ -74,7 +80,7 @@ class Painter(NamedTuple):
         )
         return self.text(panel, width)
 
-    def framed(self, inner: Cells) -> Cells:
+    def _framed(self, inner: Cells) -> Cells:
         palette, lines = self.palette, self.box
         cells = Cells(inner.width + 2, inner.height + 2, palette[Ink.VOID])
         cells.fg[:] = palette[Ink.SIGHT]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from vimp_tui.tui.picture.lens import Lens
 from vimp_tui.tui.picture.palette import Ink, hue
 from vimp_tui.world.entities import Entity
 from vimp_tui.world.state import World
@@ -16,12 +17,20 @@ class Scene:
     world: World
     own: str | None = None
     names: Mapping[str, str] = field(default_factory=dict)
-    aiming: bool = False  # show where the own gun points
+    playing: bool = False  # rather than following
+    _in_view: dict[Lens, list[tuple[Entity, int, int]]] = field(default_factory=dict, init=False)
 
     @cached_property
     def actors(self) -> list[Entity]:
         """In drawing order: wrecks first, and the own actor last."""
         return sorted(self.world.actors, key=lambda actor: (actor.alive, actor.id == self.own))
+
+    def in_view(self, lens: Lens) -> list[tuple[Entity, int, int]]:
+        """The living actors whose middle is in the picture, each with its column and row."""
+        if lens not in self._in_view:
+            placed = ((actor, *lens.cell(actor.x, actor.y)) for actor in self.actors if actor.alive)
+            self._in_view[lens] = [each for each in placed if lens.shows(each[1], each[2])]
+        return self._in_view[lens]
 
     @cached_property
     def me(self) -> Entity | None:
@@ -35,6 +44,9 @@ class Scene:
         if self.me is None:
             return actor.team != 1  # only so that two teams look different to an onlooker
         return actor.id != self.own and (not actor.team or actor.team != self.me.team)
+
+    def is_played(self, actor: Entity) -> bool:
+        return self.playing and actor.id == self.own
 
     def ink(self, actor: Entity) -> int:
         if not actor.alive or actor.level != self.level:
