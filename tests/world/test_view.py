@@ -57,6 +57,10 @@ def test_the_world_is_interpolated_100_ms_in_the_past(view):
     assert world.table("m1").column("x").tolist() == [75]
 
 
+def test_a_view_is_empty_before_the_game_is_configured():
+    assert len(View(GAME).look(0).actors) == 0
+
+
 def test_a_row_goes_only_with_its_removal_or_a_clear(view):
     view.apply(frame(1, p1={36: row("p1", 1, 1), 2: row("p1", 2, 2)}))
     view.apply(frame(2, p1={2: None}, m1={1: None}))

@@ -97,7 +97,7 @@ class World:
         labels: list[Label] = []
         parts = []
         for key, style in self.profile.entities.items():
-            if style.role != role or not (table := self.table(key)).ids:
+            if style.role != role or key not in self.schema or not (table := self.table(key)).ids:
                 continue
             table.rows[~(np.abs(table.rows) <= MAX_VALUE)] = 0  # NaN too; the checks report it
             points = _points(table, style)
