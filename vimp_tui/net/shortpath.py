@@ -15,6 +15,7 @@ import asyncio
 import contextlib
 import os
 import struct
+import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -23,7 +24,11 @@ from aiortc import rtcsctptransport as sctp
 from google_crc32c import value as crc32c
 from OpenSSL._util import ffi, lib
 
-ACK_DELAY_S = 0.2
+# A SACK costs more than all else that we do with a frame. As in TCP, one goes out for every two
+# full-sized packets, where RFC 9260 would have one for any two; and within the 200 ms it allows.
+ACK_BYTES = 2200
+ACK_AGE_S = 0.09  # a packet that finds an older one unacknowledged brings the SACK forward
+ACK_DELAY_S = 0.15
 WINDOW_BYTES = 1 << 20
 MAX_HELD_BYTES = 4 << 20
 MAX_HELD_CHUNKS = 4096
@@ -69,8 +74,9 @@ class ShortPath:
         self._next_in_order: dict[int, int] = {}
         self._out_of_order: dict[tuple[int, int], tuple[int, bytes]] = {}
         self._held_bytes = 0
-        self._unacknowledged = 0
-        self._ack_timer: asyncio.TimerHandle | None = None
+        self._unacknowledged = 0  # bytes
+        self._waiting_since = 0.0
+        self._ack_timer: asyncio.Handle | None = None
         self._pair: Any = None
         transport._handle_data = self._packet_from_aiortc
 
@@ -134,27 +140,23 @@ class ShortPath:
             return None
         if self._cumulative < 0:
             self._cumulative = transport._last_received_tsn
-        at, data_seen, urgent = 12, False, bool(self._ahead)
+        at, received, urgent = 12, 0, bool(self._ahead)
         while at + 4 <= end:
             kind, flags, length = _CHUNK.unpack_from(packet, at)
             if length < 4 or at + length > end:
                 break
             if kind == _DATA and length > 16:
-                self._data(
-                    flags, packet[at + 16 : at + length], *_DATA_HEAD.unpack_from(packet, at + 4)
-                )
-                data_seen = True
+                head = _DATA_HEAD.unpack_from(packet, at + 4)
+                self._data(flags, packet[at + 16 : at + length], *head)
+                received += length
                 urgent = urgent or bool(flags & _ACK_NOW)
             elif kind != _DATA:
                 self._control(kind, flags, packet[at + 4 : at + length])
-                urgent = urgent or kind == _FORWARD_TSN
+                if kind == _FORWARD_TSN:
+                    received, urgent = received + length, True
             at += length + 3 & ~3
-        self._unacknowledged += data_seen
-        if urgent or self._ahead or self._duplicates or self._unacknowledged > 1:
-            if data_seen or self._unacknowledged:
-                self._acknowledge()
-        elif data_seen:
-            self._ack_timer = self._loop.call_later(ACK_DELAY_S, self._acknowledge)
+        if received:
+            self._plan_ack(received, urgent)
         if transport._reconfig_deferred:
             self._for_aiortc(transport._reset_deferred_streams())
         return None
@@ -258,7 +260,6 @@ class ShortPath:
 
     def _forward(self, chunk: sctp.ForwardTsnChunk) -> None:
         """The host has given up on some messages."""
-        self._unacknowledged += 1
         distance = (chunk.cumulative_tsn - self._cumulative + 2**31 & 0xFFFFFFFF) - 2**31
         point = self._cumulative + distance
         if distance > 0:
@@ -280,6 +281,21 @@ class ShortPath:
             receiver(data.decode(errors="replace"))
         else:
             self._for_aiortc(self._sctp._data_channel_receive(stream, ppid, data))
+
+    def _plan_ack(self, size: int, urgent: bool) -> None:
+        before = self._unacknowledged
+        self._unacknowledged += size
+        if urgent or self._ahead or self._duplicates:
+            self._acknowledge()
+        elif before < ACK_BYTES <= self._unacknowledged:
+            if self._ack_timer:
+                self._ack_timer.cancel()
+            self._ack_timer = self._loop.call_soon(self._acknowledge)  # after what is queued
+        elif not before:
+            self._waiting_since = time.monotonic()
+            self._ack_timer = self._loop.call_later(ACK_DELAY_S, self._acknowledge)
+        elif before < ACK_BYTES and time.monotonic() - self._waiting_since > ACK_AGE_S:
+            self._acknowledge()
 
     def _acknowledge(self) -> None:
         if self._ack_timer:
