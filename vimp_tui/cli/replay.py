@@ -5,6 +5,7 @@ import asyncclick as click
 
 from vimp_tui.cli.play import look_options
 from vimp_tui.errors import CoreError, UsageError
+from vimp_tui.text import plain
 from vimp_tui.tui.look import Look
 
 
@@ -12,9 +13,22 @@ from vimp_tui.tui.look import Look
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--guest", metavar="NAME", help="Watch this guest first.")
 @click.option("--at", metavar="TIME", help="Start paused at this time, such as 90s or 1m30s.")
+@click.option(
+    "--bot",
+    metavar="NAME_OR_FILE",
+    help="Show nothing: run this bot over the capture, and compare its commands.",
+)
 @look_options
-async def replay(file: Path, guest: str | None, at: str | None, look: Look) -> int:
+async def replay(file: Path, guest: str | None, at: str | None, bot: str | None, look: Look) -> int:
     """Watch a capture. It needs no server."""
+    if bot is None:
+        return await _watch(file, guest, at, look)
+    if at is not None:
+        raise UsageError("a bot runs over the whole capture; leave out --at")
+    return _run_bot(file, bot, guest)
+
+
+async def _watch(file: Path, guest: str | None, at: str | None, look: Look) -> int:
     from vimp_tui.recording import Tape
     from vimp_tui.swarm.durations import parse_duration
     from vimp_tui.tui.app import has_terminal
@@ -34,5 +48,28 @@ async def replay(file: Path, guest: str | None, at: str | None, look: Look) -> i
             raise UsageError(f"{file} cannot be replayed: {error}") from error
         return await watch_capture(tape, visit, start, look)
     finally:
-        if tape.warning:
-            print(f"vimp-tui: warning: {tape.warning}", file=sys.stderr)
+        _warn(tape.warning)
+
+
+def _run_bot(file: Path, bot: str, guest: str | None) -> int:
+    from vimp_tui.bot import replay_bot
+
+    run = replay_bot(file, bot, guest=guest)
+    _warn(run.warning)
+    if run.recorded_hash is None:
+        verdict = "the capture holds no bot's run from its start to compare with"
+    elif run.same:
+        verdict = "the same commands as recorded"
+    else:
+        verdict = f"tick {run.differs_at} differs from the recording"
+    print(f"{run.guest}: {run.health.ticks} ticks, hash {run.hash}: {verdict}")
+    faults = [error.message for error in run.health.errors]
+    faults += [raised.text for raised in run.raised if raised.failed]
+    for fault in dict.fromkeys(faults):
+        print(f"  failed: {plain(fault)}")
+    return int(bool(faults) or (run.recorded_hash is not None and not run.same))
+
+
+def _warn(warning: str | None) -> None:
+    if warning:
+        print(f"vimp-tui: warning: {warning}", file=sys.stderr)

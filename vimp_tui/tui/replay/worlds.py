@@ -20,11 +20,11 @@ from vimp_tui.tui.match import hud
 from vimp_tui.tui.match.display import ZOOM_LIMIT, ZOOM_STEP
 from vimp_tui.tui.match.hud import Hint, Piece
 from vimp_tui.tui.picture.cells import BOLD, Cells
-from vimp_tui.tui.picture.lens import DEFAULT_SPAN
 from vimp_tui.tui.picture.palette import Ink
 from vimp_tui.tui.replay.app import OneScreenApp
 from vimp_tui.tui.replay.transport import HINTS, Transport
 from vimp_tui.tui.surface import Surface
+from vimp_tui.world.infer.clues import DEFAULT_SPAN
 from vimp_tui.world.state import World
 
 _VIEW_HINTS = [Hint("m", "whole map"), Hint("+ -", "zoom"), Hint("q", "quit")]
