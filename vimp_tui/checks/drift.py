@@ -25,9 +25,10 @@ class _Divergence(msgspec.Struct):
 
 class Drift:
     def __init__(self, witness: Witness, ledger: RoomLedger) -> None:
-        self.witness = witness
+        self._witness = witness
         self._ledger = ledger
         self._samples = 0
+        self._is_kept = True  # until the core says that it keeps no record
 
     def tick(self) -> None:
         if (taken := self._take()) is None:
@@ -39,11 +40,11 @@ class Drift:
             value = ", ".join(f"state[{at}] by {delta}" for at, delta in over)
             # Plain motion over a network trips the engine's threshold half of the time.
             message = "the predicted state was off by more than the engine's threshold"
-            self._ledger.add("predictionDrift", message, self.witness, value=value, harmless=True)
+            self._ledger.add("predictionDrift", message, self._witness, value=value, harmless=True)
 
     def _take(self) -> _Divergence | None:
-        guest = self.witness.guest
-        if (core := guest.view.core) is None:
+        guest = self._witness.guest
+        if not self._is_kept or (core := guest.view.core) is None:
             return None
         try:
             answer = core.call("take_divergence") or b"null"
@@ -51,4 +52,5 @@ class Drift:
         except VimpError as error:
             guest.end(error)
             return None
+        self._is_kept = taken is not None
         return taken

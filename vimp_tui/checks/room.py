@@ -3,7 +3,6 @@
 import contextlib
 
 from vimp_tui.checks.content import WINDOW, Content
-from vimp_tui.checks.drift import Drift
 from vimp_tui.checks.ledger import Ledger, RoomLedger
 from vimp_tui.checks.watch import Watch
 from vimp_tui.guest.player import Guest
@@ -35,7 +34,6 @@ class RoomChecks:
         self._ledger = RoomLedger(ledger, name)
         self._content = Content(self._ledger)
         self._watches: dict[Watch, None] = {}
-        self._drift: Drift | None = None
         self._was_entered = self._dead = False
         self._overfull = self._down = 0
         self._orphans: dict[str, int] = {}
@@ -70,7 +68,6 @@ class RoomChecks:
         self._check_host(ending=False)
         if hearing:
             self._check_actors(hearing[0])
-            self._check_drift(hearing)
 
     def finish(self) -> None:
         self._content.finish()
@@ -136,11 +133,3 @@ class RoomChecks:
             if ticks == LEAK_TICKS:
                 message = f"actor {id} is in the frames, but no player has that id"
                 self._ledger.add("actorLeak", message, watch, value=id)
-
-    def _check_drift(self, hearing: list[Watch]) -> None:
-        """One predicting guest stands for the room."""
-        if self._drift is None or self._drift.witness.guest.closed:
-            playing = (each for each in hearing if each.guest.view.core and each.guest.playing)
-            self._drift = next((Drift(watch, self._ledger) for watch in playing), None)
-        if self._drift:
-            self._drift.tick()

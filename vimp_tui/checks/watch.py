@@ -3,6 +3,7 @@
 from math import isfinite
 
 from vimp_tui.checks.content import Content
+from vimp_tui.checks.drift import Drift
 from vimp_tui.checks.ledger import RoomLedger
 from vimp_tui.checks.turns import Turns
 from vimp_tui.checks.witness import Witness
@@ -23,6 +24,7 @@ class Watch(Witness):
         self._content = content
         self._ledger = ledger
         self._turns = Turns(self, ledger)
+        self._drift = Drift(self, ledger)
         self._quiet = 0
         self._reported_silent = False
         guest.on(events.Frame, self._frame)
@@ -42,6 +44,7 @@ class Watch(Witness):
 
     def tick(self, others_hear: bool) -> None:
         self._turns.tick()
+        self._drift.tick()
         entered = self.guest.entered
         if self.heard or not self.has_entered or not (entered or others_hear):
             self.heard, self._quiet = False, 0

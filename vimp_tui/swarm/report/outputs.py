@@ -73,6 +73,8 @@ class Reports:
             if outputs.events:
                 self._stream = EventStream(None if outputs.events == STDOUT else outputs.events)
                 stack.callback(self._stream.close)
+            if outputs.events == STDOUT:  # a bot may print
+                stack.enter_context(contextlib.redirect_stdout(sys.stderr))
             self._stack = stack.pop_all()
         return self
 
