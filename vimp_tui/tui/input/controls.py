@@ -32,8 +32,7 @@ class Controls:
         self._bind()
         guest.on(events.Configured, lambda _: self._bind())
         guest.on(events.KeysetChanged, self._new_actor)
-        guest.on(events.Interrupted, lambda _: self.release_all())
-        guest.on(events.Entered, lambda _: self.release_all())
+        guest.on(events.Interrupted, lambda _: self._latches.release_all())
 
     @property
     def clashes(self) -> list[str]:
@@ -73,16 +72,17 @@ class Controls:
     def tick(self, alive: bool) -> None:
         """Call for each picture, with whether the guest has a living actor."""
         if self._alive and not alive:
-            self.release_all()
+            self._stop()
         self._alive = alive
         self._pointer.tick()
+        for action in self.guest.held:  # a resume presses again what was let go meanwhile
+            if action not in self._down.values() and action not in self._latches:
+                self.guest.release(action)
 
     def release_all(self) -> None:
         """Call whenever keys stop reaching `key` and `key_up`."""
         self._down.clear()
-        self._latches.release_all()
-        self._pointer.release()
-        self.guest.release_all()
+        self._stop()
 
     def keys_for(self, name: str) -> list[str]:
         """The keys of a command, or of an action that can be pressed now."""
@@ -151,4 +151,9 @@ class Controls:
         """Only a finger that is still on its key carries over to a new round."""
         self._latches.release_all()
         if not event.playing:
-            self.release_all()
+            self._stop()
+
+    def _stop(self) -> None:
+        self._latches.release_all()
+        self._pointer.release()
+        self.guest.release_all()

@@ -39,7 +39,7 @@ _PLACES = {
     for layout in _LAYOUTS
     for letter, place in zip(layout, _US, strict=True)
     if letter != "."
-} | {"'": "w"}  # Hebrew has an apostrophe where W is
+}
 
 
 class KeyDown(events.Key):

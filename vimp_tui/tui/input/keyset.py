@@ -100,10 +100,8 @@ def _keys(table: dict[str, str | list[str]]) -> Keys:
 
 def _key(text: str, action: str) -> str:
     """The one spelling of a key that a person has typed."""
-    *held, last = (
-        _SPELLINGS.get(part, part)
-        for part in re.split(r"\s*\+\s*(?=.)", text.strip().lower() or text)
-    )
+    parts = re.split(r"\+(?=.)", "".join(text.lower().split()) or text)
+    *held, last = (_SPELLINGS.get(part, part) for part in parts)
     if len(last) != 1 and last not in NAMED_KEYS:
         raise UsageError(f"for {action}: {unknown('key', text, NAMED_KEYS)}, or one character")
     if held not in ([], ["ctrl"], ["alt"]):

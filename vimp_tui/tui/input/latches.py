@@ -32,6 +32,9 @@ class Latches:
         self._timers: dict[str, asyncio.TimerHandle | None] = {}  # None for one that stays on
         self._last = ("", -math.inf)
 
+    def __contains__(self, action: str) -> bool:
+        return action in self._timers
+
     def press(self, action: str, steering: Steering, shifted: bool) -> None:
         loop = asyncio.get_running_loop()
         gap = loop.time() - self._last[1] if action == self._last[0] else math.inf

@@ -15,13 +15,14 @@ from vimp_tui.world.profile import Profile, State, Style
 
 ROUNDING = 0.011  # rows have two decimals
 CHANGE = 0.1
+SMALL = 0.5  # below this, an angle and its sine are alike
 MAX_LOOKS = 200
 
 _NAMES = ("x", "y", "angle", "cos", "sin", "vx", "vy", "gun")
 
 
 class SlotFinder:
-    """A slot is known once it has agreed with a field at two different values."""
+    """A slot is known once it alone has agreed with a field, at two different values."""
 
     def __init__(self) -> None:
         self._possible = {name: set(range(8)) for name in _NAMES}
@@ -40,10 +41,9 @@ class SlotFinder:
         first = self._first = self._first or state
         for name, slots in list(self._possible.items()):
             slots &= {slot for slot in slots if _agree(name, state[slot], values.get(name))}
-            changed = {slot for slot in slots if abs(state[slot] - first[slot]) > CHANGE}
-            if changed:
-                self._found[name] = min(changed)
-            if changed or not slots:
+            if len(slots) == 1 and _tells(state, first, *slots):
+                self._found[name] = slots.pop()
+            if not slots:
                 del self._possible[name]
         return msgspec.structs.replace(profile, state=State(**self._found))
 
@@ -53,7 +53,11 @@ class SlotFinder:
             return False
         first = self._first
         open_slots = set().union(*self._possible.values())
-        return first is None or any(abs(state[i] - first[i]) > CHANGE for i in open_slots)
+        return first is None or any(_tells(state, first, slot) for slot in open_slots)
+
+
+def _tells(state: tuple[float, ...], first: tuple[float, ...], slot: int) -> bool:
+    return abs(state[slot] - first[slot]) > CHANGE and abs(state[slot]) > SMALL
 
 
 def _agree(name: str, slot: float, value: float | None) -> bool:

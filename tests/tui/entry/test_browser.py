@@ -1,0 +1,75 @@
+import asyncio
+import re
+from contextlib import asynccontextmanager
+
+import pytest
+from textual.widgets import DataTable
+
+import vimp_tui
+from vimp_tui.net.server import open_server
+from vimp_tui.practice import practice_room
+from vimp_tui.tui.app import TerminalApp
+from vimp_tui.tui.entry import RoomBrowser
+
+
+@pytest.fixture
+async def lobby():
+    """Three rooms of two places: one empty, one with a guest, and one full."""
+    async with practice_room(opponents=0, rooms=3, size=2) as lobby:
+        _, busy, full = lobby.room_ids
+        async with (
+            vimp_tui.connect(lobby.url, name="Ann", room=busy),
+            vimp_tui.connect(lobby.url, name="Bob", room=full),
+            vimp_tui.connect(lobby.url, name="Cid", room=full),
+        ):
+            yield lobby
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.02)
+
+
+@asynccontextmanager
+async def browsing(target):
+    picked = []
+    async with open_server(target) as server, TerminalApp().run_test() as pilot:
+        await pilot.app.push_screen(RoomBrowser(server), picked.append)
+        yield pilot, picked
+
+
+def column(pilot, name):
+    return [str(cell) for cell in pilot.app.screen.query_one(DataTable).get_column(name)]
+
+
+def status(pilot):
+    return str(pilot.app.screen.query_one("#status").content)
+
+
+async def test_listing_pinging_searching_and_quick_play(lobby):
+    empty, busy, full = lobby.room_ids
+    async with browsing(lobby.url) as (pilot, picked):
+        await until(lambda: column(pilot, "Players") == ["1/2", "0/2", "2/2 full"])
+        await until(lambda: all(re.fullmatch(r"\d+ ms", each) for each in column(pilot, "Ping")))
+        await pilot.press("pagedown", "enter")
+        assert (picked, column(pilot, "Room")) == ([], [busy, empty, full])
+        await pilot.press(*"zzzz")
+        await until(lambda: "No room matches" in status(pilot))
+        await pilot.press("enter", "escape", *f"#/practice/{empty.upper()}")
+        await until(lambda: column(pilot, "Room") == [empty])
+        await pilot.press("enter")
+        await until(lambda: picked)
+        assert picked[0].id == empty
+    async with browsing(f"{lobby.url}/#/Practice") as (pilot, picked):
+        await until(lambda: picked)
+        assert picked[0].id == busy
+
+
+async def test_a_lobby_that_fails_is_reported(room):
+    await room.misbehave("http", path="/servers", status=500, body="")
+    async with browsing(room.url) as (pilot, picked):
+        await until(lambda: "trying again" in status(pilot))
+        await pilot.press("f2", "tab", "down", "enter", "escape")
+        await until(lambda: picked)
+        assert picked == [None]

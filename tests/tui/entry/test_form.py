@@ -1,0 +1,80 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+
+from tests.tui.entry.samples import PARAMS
+from vimp_tui.guest import Connection, Guest, load_game
+from vimp_tui.net.server import open_server
+from vimp_tui.protocol import events
+from vimp_tui.tui.app import TerminalApp
+from vimp_tui.tui.entry import EntryForm
+from vimp_tui.tui.entry.fields import Row
+
+
+@pytest.fixture(autouse=True)
+def _nothing_remembered(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+
+
+@asynccontextmanager
+async def at_the_form(room):
+    async with open_server(room.ws_url) as server, TerminalApp().run_test() as pilot:
+        chosen = await server.room()
+        guest = Guest(await load_game(server, chosen.game), "Player", answers=None)
+        connection = Connection(guest, server, chosen, person=True)
+        entering = asyncio.create_task(connection.open())
+        try:
+            await guest.until(lambda: guest.machine.form, timeout=30)
+            await pilot.app.push_screen(EntryForm(guest, server.origin))
+            await pilot.pause()
+            yield pilot, guest
+        finally:
+            entering.cancel()
+            await asyncio.wait([entering])
+            await connection.close()
+
+
+def texts(pilot):
+    return {row.field.name: row.text for row in pilot.app.screen.query(Row)}
+
+
+def problems(pilot):
+    return [str(label.content) for label in pilot.app.screen.query(".problem") if label.display]
+
+
+async def test_every_control_is_filled_in_by_keyboard_and_remembered(room):
+    await room.misbehave("patch", what="auth", changes={"params": PARAMS})
+    async with at_the_form(room) as (pilot, guest):
+        await pilot.press(*"Ann", "tab", "down", "down", "enter", "tab", "down", "space")
+        await pilot.press("tab", "space", "tab", "0")
+        await pilot.pause()
+        assert problems(pilot) == ["! must be at least 1"]
+        await pilot.press("tab", "x", "enter")
+        await pilot.pause()
+        assert problems(pilot) == ["! must be at least 1", "! invalid format"]
+        assert guest.machine.outbox.answers == {}
+        await pilot.press(*"1.5", "tab", *"#123abc", "enter")
+        await guest.until(lambda: guest.entered, timeout=30)
+        assert guest.machine.outbox.answers == {
+            **{"name": "Ann", "model": "m2", "side": "right", "loud": "true"},
+            **{"wait": 1500, "color": "#123abc", "secret": "x", "only": "one"},
+        }
+    async with at_the_form(room) as (pilot, guest):
+        assert texts(pilot) == {
+            **{"name": "Ann", "model": "m2", "side": "left", "loud": "true"},
+            **{"wait": "2", "color": "#00ff00"},
+        }
+
+
+async def test_a_refusal_is_shown_and_can_be_mended(room):
+    loose = [{"name": "name", "value": "!"}, {"name": "model", "value": "m1"}]
+    await room.misbehave("patch", what="auth", changes={"params": loose, "texts": {"title": 7}})
+    async with at_the_form(room) as (pilot, guest):
+        refused = asyncio.ensure_future(guest.wait_for(events.FormRefused, timeout=30))
+        await pilot.press("enter")
+        await refused
+        assert "The host refused name" in str(pilot.app.screen.query_one("#status").content)
+        await pilot.press("ctrl+u", *"Ann", "enter")
+        await guest.until(lambda: guest.entered, timeout=30)
+        assert guest.name == "Ann"
