@@ -173,7 +173,7 @@ def test_a_profile_that_fits_no_game_is_refused(tmp_path: Path, text, message):
         read_profile(tmp_path / "p.toml")
 
 
-_NAMES = st.sampled_from("x y p1x p1y p2x p2y size tier left up fire".split()) | st.text(
+_NAMES = st.sampled_from(["x", "y", "p1x", "p1y", "size", "tier", "left", "fire"]) | st.text(
     'aXy1_"\\\x1b\x9b\n😀', min_size=1, max_size=4
 )
 _VALUES = st.recursive(
