@@ -30,7 +30,7 @@ MAX_MARKS_SHOWN = 500
 Finder = Callable[[Tape, Visit, float], Iterator[Moment]]
 
 _JUMPS: dict[str, tuple[Finder, str]] = {
-    "d": (moments.deaths, "death of this guest"),
+    "d": (moments.deaths, "death"),
     "c": (moments.chat_lines, "chat line"),
     "f": (moments.failed_checks, "failed check"),
 }
@@ -54,8 +54,8 @@ class ReplayScreen(MatchScreen):
         } | {key: partial(self._search, *jump) for key, jump in _JUMPS.items()}
         self.extra_help = [
             *transport.HELP,
-            ("n p", "the next, the previous guest"),
-            *((key, f"to the next {what}") for key, (_, what) in _JUMPS.items()),
+            ("n p", "next, previous guest"),
+            *((key, f"next {what}") for key, (_, what) in _JUMPS.items()),
             ("q", "quit"),
         ]
         self._notice = "", 0.0
@@ -86,10 +86,12 @@ class ReplayScreen(MatchScreen):
         text, until = self._notice
         return text if now_ms() < until else super().status()
 
-    def draw_footer(self, cells: Cells, now: float) -> None:
+    def bottom_line(self, columns: int, now: float) -> Cells:
         hints = [*self.command_hints({"help": "help"}), *transport.HINTS, Hint("n", "next guest")]
         marks = (mark.at for mark in self.playback.tape.marks[:MAX_MARKS_SHOWN])
-        self._transport.draw(cells, cells.height - 1, self.picture.painter, hints, marks)
+        return self._transport.draw(
+            columns, self.size.height - 1, self.picture.painter, hints, marks
+        )
 
     def _new_guest(self, guest: Guest) -> None:
         self._newest_feed = Feed(guest)
@@ -119,7 +121,8 @@ class ReplayScreen(MatchScreen):
         # An hour with nothing to find takes seconds to read, and the picture goes on meanwhile.
         moment = await asyncio.to_thread(next, find(playback.tape, playback.visit, after), None)
         if moment is None:
-            self._tell(f"No later {what}")
+            whose = "" if find is moments.failed_checks else f" for {playback.visit.name}"
+            self._tell(f"No later {what}{whose}")
             return
         lead_in = 0 if playback.paused or find is moments.chat_lines else LEAD_IN_MS
         playback.watch(playback.tape.visits.get(moment.guest, playback.visit), moment.at - lead_in)

@@ -9,7 +9,7 @@ from vimp_tui.guest import now_ms
 from vimp_tui.recording.playback import Timeline
 from vimp_tui.tui.input.keys import names_of
 from vimp_tui.tui.match import hud
-from vimp_tui.tui.match.hud import Hint
+from vimp_tui.tui.match.hud import Hint, Piece
 from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.picture.painter import Painter
 from vimp_tui.tui.picture.palette import Ink
@@ -22,10 +22,11 @@ SHORTEST_BAR = 20
 
 HELP = [
     ("space", "pause or play"),
-    (", .", "a frame back, forward"),
-    ("left right", "5 s back, forward; with shift, a minute"),
+    (", .", "step a frame"),
+    ("left right", "5 s; shift: a minute"),
     ("up down", "faster, slower"),
-    ("home end 1-9", "to the start, the end, a tenth; or click the bar"),
+    ("home end", "the start, the end"),
+    ("1-9", "10% to 90%"),
 ]
 HINTS = [Hint("space", "pause"), Hint("arrows", "seek, speed"), Hint(", .", "step")]
 
@@ -70,27 +71,24 @@ class Transport:
 
     def draw(
         self,
-        cells: Cells,
+        columns: int,
         row: int,
         painter: Painter,
         hints: Sequence[Hint],
         marks: Iterable[float] = (),
-    ) -> None:
-        """Into the last line of `cells`, which is `row` of the screen. The last hints may go."""
-        line, palette, y = self.timeline, painter.palette, cells.height - 1
-        length = line.end - line.start
-        total = clock_text(length)
-        speed = f"{line.speed:g}x" if line.speed >= 1 else f"1/{1 / line.speed:g}x"
-        state = "end" if line.position >= line.end else "paused" if line.paused else "playing"
-        flags = REVERSE if line.paused else BOLD
-        x = cells.write(0, y, f" {state:<7} {speed:>4} ", palette[Ink.ACCENT], None, flags)
-        position = f" {clock_text(line.position - line.start):>{len(total)}}"
-        x = cells.write(x, y, position, palette[Ink.TEXT], None, BOLD)
-        x = cells.write(x, y, f" / {total} ", palette[Ink.DIM])
-        room = cells.width - x - 1
+    ) -> Cells:
+        """The line for `row` of the screen. Where it is too short, the last hints go."""
+        line, palette = self.timeline, painter.palette
+        length, state = line.end - line.start, self._state()
+        x = sum(len(piece.text) for piece in state)
+        room = columns - x - 1
         while hints and room - _width(hints) < max(SHORTEST_BAR, room // 3):
             hints = hints[:-1]
-        hud.draw_bar(cells, y, painter, [], right=hud.hint_items(hints))
+        cells = Cells(columns, 1)
+        cells.paste(0, 0, hud.bar(columns, painter, [], right=hud.hint_items(hints)))
+        written = 0
+        for text, ink, flags in state:
+            written = cells.write(written, 0, text, palette[ink], None, flags)
         self._bar, self._row = range(x, x + max(room - _width(hints), 1)), row
 
         def column(at: float) -> int:
@@ -98,11 +96,23 @@ class Transport:
             return x + round(share * (len(self._bar) - 1))
 
         played, ahead, knob = "=-O" if painter.ascii else "━─●"
-        cells.write(x, y, ahead * len(self._bar), palette[Ink.DIM])
-        cells.write(x, y, played * (column(line.position) - x), palette[Ink.ACCENT])
+        cells.write(x, 0, ahead * len(self._bar), palette[Ink.DIM])
+        cells.write(x, 0, played * (column(line.position) - x), palette[Ink.ACCENT])
         for place in set(map(column, marks)):
-            cells.write(place, y, "!", palette[Ink.BAD], None, BOLD)
-        cells.write(column(line.position), y, knob, palette[Ink.ACCENT], None, BOLD)
+            cells.write(place, 0, "!", palette[Ink.BAD], None, BOLD)
+        cells.write(column(line.position), 0, knob, palette[Ink.ACCENT], None, BOLD)
+        return cells
+
+    def _state(self) -> list[Piece]:
+        line = self.timeline
+        speed = f"{line.speed:g}x" if line.speed >= 1 else f"1/{1 / line.speed:g}x"
+        word = "end" if line.position >= line.end else "paused" if line.paused else "playing"
+        total = clock_text(line.end - line.start)
+        return [
+            Piece(f" {word:<7} {speed:>4} ", Ink.ACCENT, REVERSE if line.paused else BOLD),
+            Piece(f" {clock_text(line.position - line.start):>{len(total)}}", Ink.TEXT, BOLD),
+            Piece(f" / {total} ", Ink.DIM),
+        ]
 
     def _skip(self, ms: float) -> None:
         self.timeline.seek(self.timeline.position + ms)

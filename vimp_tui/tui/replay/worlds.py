@@ -19,7 +19,7 @@ from vimp_tui.tui.map import MapView
 from vimp_tui.tui.match import hud
 from vimp_tui.tui.match.display import ZOOM_LIMIT, ZOOM_STEP
 from vimp_tui.tui.match.hud import Hint, Piece
-from vimp_tui.tui.picture.cells import BOLD, Cells
+from vimp_tui.tui.picture.cells import BOLD
 from vimp_tui.tui.picture.palette import Ink
 from vimp_tui.tui.replay.app import OneScreenApp
 from vimp_tui.tui.replay.transport import HINTS, Transport
@@ -84,12 +84,9 @@ class WorldsScreen(Screen[None], inherit_bindings=False):
         camera = None if self._whole_map or world.camera == (0, 0) else world.camera
         self._map.show(world, camera, span=_span(world) / ZOOM_STEP**self._zoom)
         painter = self._top.painter(self._look)
-        top, bottom = (Cells(columns, 1, painter.palette[Ink.PANEL]) for _ in range(2))
-        title = Piece(self._heading[: columns // 2], Ink.TEXT, BOLD)
-        hud.draw_bar(top, 0, painter, [[title]], right=hud.hint_items(_VIEW_HINTS))
-        self._transport.draw(bottom, rows - 1, painter, HINTS)
-        self._top.put(top)
-        self._bottom.put(bottom)
+        title = (Piece(self._heading[: columns // 2], Ink.TEXT, BOLD),)
+        self._top.put(hud.bar(columns, painter, [title], right=hud.hint_items(_VIEW_HINTS)))
+        self._bottom.put(self._transport.draw(columns, rows - 1, painter, HINTS))
 
 
 def _span(world: World) -> float:
