@@ -76,7 +76,7 @@ CASES = {
         room={"size": 1},
     ),
     "a full room": Case("botsPlaying", "could not join: the room is full", room={"size": 1}),
-    "a kick": Case("botsPlaying", "Bot2 dropped out", "kick", {"guest": "Bot2"}, "", 8, True),
+    "a kick": Case("botsPlaying", "Bot2 stopped playing", "kick", {"guest": "Bot2"}, "", 8, True),
     "a crash": Case("serverAlive", "every link closed", "vanish", seconds=8, late=True),
 }
 KNOWN = Case("finiteValues", "is nan", "nan", flags="--known-fault finiteValues")

@@ -38,7 +38,7 @@ class Watch(Witness):
 
     def lost(self, reason: str) -> None:
         """The plan wants this bot, and it is out for good."""
-        what = "dropped out" if self.has_entered else "could not join"
+        what = "stopped playing" if self.has_entered else "could not join"
         cause = self.guest.closed.cause if self.guest.closed else None
         self._ledger.add("botsPlaying", f"{self.guest.name} {what}: {reason}", self, value=cause)
 

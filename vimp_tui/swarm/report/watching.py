@@ -13,7 +13,7 @@ from vimp_tui.swarm.live import Live
 from vimp_tui.swarm.report.summary import text
 from vimp_tui.swarm.report.wording import number
 from vimp_tui.tui.map import MapView
-from vimp_tui.tui.picture.lens import browser_span
+from vimp_tui.world.infer import browser_span
 
 PICTURES_A_SECOND = 10
 
