@@ -1,0 +1,70 @@
+import random
+
+import numpy as np
+import pytest
+
+from tests.recording.studio import state
+from vimp_tui.recording import Player, Tape, moments, playback
+from vimp_tui.recording.playback import FRAME_MS, Playback, Timeline
+
+
+@pytest.fixture
+def tape(match):
+    return Tape(match.path)
+
+
+def test_a_seek_shows_what_playing_through_shows(tape, monkeypatch):
+    monkeypatch.setattr(playback, "PLAY_THROUGH_MS", -1)
+    ann = tape.find("Ann")
+    rng = random.Random(1)
+    times = sorted(rng.uniform(tape.visits[2].joined.at + 500, ann.left.at) for _ in range(12))
+    through, seeking = Player(tape, only={0}), Playback(tape, ann)
+    for at in times:
+        through.advance(at)
+        seeking.seek(at)
+        assert state(seeking.guest) == state(through.guests[0])
+        # The two cores have settled on slightly different clocks.
+        shown, expected = seeking.guest.look().actors, through.guests[0].look().actors
+        assert np.abs(shown.x - expected.x).max() < 10
+
+
+def test_it_follows_another_guest_once_the_watched_one_has_left(tape):
+    cy = tape.find("Cy")
+    watching = Playback(tape, cy)
+    assert watching.position == cy.joined.at
+    watching.seek(cy.left.at)
+    assert watching.guest.closed.cause == cy.left.cause
+    watching.seek(cy.left.at + 200)
+    assert watching.guest.name == "Ann"
+    assert [watching.switch(1) and watching.guest.name for _ in range(2)] == ["Bob", "Ann"]
+
+
+def test_moments(tape):
+    ann, bob = tape.find("Ann"), tape.find("Bob")
+    (death,) = moments.deaths(tape, bob, tape.start)
+    assert death.text == "Bob died"
+    assert not list(moments.deaths(tape, bob, death.at))
+    assert not list(moments.deaths(tape, ann, tape.start))
+    lines = list(moments.chat_lines(tape, bob, tape.start))
+    (said,) = [line for line in lines if line.text == "Ann: good luck"]
+    later = [line for line in lines if line.at > said.at]
+    assert list(moments.chat_lines(tape, bob, said.at)) == later
+    (failure,) = moments.failed_checks(tape, ann, tape.start)
+    assert failure[1:] == (1, "finiteValues: x is NaN")
+    assert said.at < death.at < failure.at
+
+
+def test_the_timeline():
+    line = Timeline(1000, 3000)
+    line.change_speed(1)
+    line.run(250)
+    assert line.position == 1500
+    line.step(-1)
+    line.run(250)
+    assert (line.position, line.paused) == (1500 - FRAME_MS, True)
+    line.toggle()
+    line.change_speed(99)
+    line.run(250)
+    assert (line.position, line.paused, line.speed) == (3000, True, 16)
+    line.toggle()
+    assert (line.position, line.paused) == (1000, False)

@@ -1,0 +1,171 @@
+"""A cut, damaged or hostile file gives what it can, or one message."""
+
+import random
+import tracemalloc
+from contextlib import suppress
+
+import msgspec
+import pytest
+import zstandard
+from mcap.writer import Writer
+
+from vimp_tui import Capture, UsageError
+from vimp_tui.recording import Tape, moments, writing
+from vimp_tui.recording.playback import Playback
+from vimp_tui.recording.reading import Container
+
+
+def rewrite(source, target, change):
+    """A copy with valid checksums, in which `change(index, topic, value)` has edited each part."""
+    container = Container(source)
+    attachments = {
+        name: zstandard.compress(container.attachment(name)) for name in writing.ATTACHMENTS
+    }
+    file = writing.CaptureFile(target, container.info, attachments)
+    for index, entry in enumerate(container.batches):
+        parts = {
+            topic: change(index, topic, container.part(place, object))
+            for topic, place in entry.parts.items()
+        }
+        packed = {t: v if isinstance(v, bytes) else writing.pack(v) for t, v in parts.items()}
+        file.write(writing.Batch(entry.start, entry.end, packed))
+    file.close()
+    return target
+
+
+def use_fully(path):
+    capture, tape = Capture(path), Tape(path)
+    capture.frames()
+    [capture.tracks(key) for key in capture.keys[:1]]
+    list(capture.events())
+    visit = tape.find(None)
+    for find in (moments.deaths, moments.chat_lines, moments.failed_checks):
+        list(find(tape, visit, tape.start))
+    playback = Playback(tape, visit)
+    for at in (tape.end, (tape.start + tape.end) / 2):
+        playback.seek(at)
+        playback.switch(1)
+        assert playback.guest.look().actors is not None
+    playback.close()
+
+
+def test_a_cut_file_opens_up_to_the_cut(match, tmp_path):
+    data, cut = match.path.read_bytes(), tmp_path / "cut.mcap"
+    whole, batches = list(Tape(match.path).records()), Container(match.path).batches
+    ends = [sum(batch.parts[writing.RECORDS]) for batch in batches]
+    for size in [ends[0], ends[5] - 1, *random.Random(1).sample(range(ends[0], ends[-1]), 30)]:
+        cut.write_bytes(data[:size])
+        tape = Tape(cut)
+        kept = list(tape.records())
+        assert "cut.mcap is cut short; its first" in tape.warning
+        assert kept == whole[: len(kept)]
+        assert tape.end == batches[sum(end <= size for end in ends) - 1].end
+
+
+def test_damage_ends_the_capture_there(match, tmp_path):
+    data, batches = bytearray(match.path.read_bytes()), Container(match.path).batches
+    data[batches[20].parts[writing.RECORDS].offset + 12] ^= 1
+    (tmp_path / "bad.mcap").write_bytes(data)
+    capture = Capture(tmp_path / "bad.mcap")
+    assert (
+        capture.frames("Ann")["at"].max() <= capture.duration == batches[19].end - batches[0].start
+    )
+    assert "bad.mcap is damaged; its first" in capture.warning
+
+
+def test_what_is_not_a_capture_gets_one_message(match, tmp_path, monkeypatch):
+    with (tmp_path / "robot.mcap").open("wb") as file:
+        writer = Writer(file)
+        writer.start("ros2")
+        writer.finish()
+    (tmp_path / "empty.mcap").touch()
+    (tmp_path / "run.scenario.json").write_text('{"version": 1}')
+    (tmp_path / "early.mcap").write_bytes(match.path.read_bytes()[:5000])
+    monkeypatch.setattr(writing, "VERSION", 2)
+    rewrite(match.path, tmp_path / "newer.mcap", lambda index, topic, value: value)
+    for name, message in {
+        "robot.mcap": "is not a vimp-tui capture",
+        "empty.mcap": "is not a vimp-tui capture",
+        "run.scenario.json": "is not a vimp-tui capture",
+        "early.mcap": "ends before its first second",
+        "newer.mcap": "version 2, and this vimp-tui reads up to 1; upgrade",
+        "absent.mcap": "cannot read .*No such file",
+        ".": "cannot read",
+    }.items():
+        with pytest.raises(UsageError, match=message):
+            Capture(tmp_path / name)
+
+
+def test_fields_added_by_a_later_release_are_ignored(match, tmp_path):
+    def extend(index, topic, value):
+        return [[*record, "new"] for record in value] if topic == writing.RECORDS else value
+
+    later = rewrite(match.path, tmp_path / "later.mcap", extend)
+    assert list(Tape(later).records()) == list(Tape(match.path).records())
+
+
+@pytest.mark.parametrize("topic", [writing.RECORDS, writing.BODIES, writing.NOTES, writing.RECAP])
+def test_a_bomb_takes_little_memory(match, tmp_path, topic):
+    count = 3_000_000
+    many = b"\xdd" + count.to_bytes(4, "big") + b"\xc4\0" * count
+    nested = b"\x91\x96\0\0\0\xa0\xc2\x81\xa0\xdd" + count.to_bytes(4, "big") + b"\x90" * count
+    for bomb in (bytes(80 << 20), b"\x92\0" + many, b"\x93\0" + many + b"\x90", nested):
+        packed = zstandard.compress(bomb, 1)
+        path = rewrite(
+            match.path, tmp_path / "bomb.mcap", lambda i, t, v, p=packed: p if t == topic else v
+        )
+        tracemalloc.start()
+        with suppress(UsageError):
+            Capture(path).frames()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 20 << 20
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_flipped_bytes_never_crash_the_reader(match, tmp_path, seed):
+    rng, path = random.Random(seed), tmp_path / "flipped.mcap"
+    places = [place for batch in Container(match.path).batches for place in batch.parts.values()]
+    for _ in range(12):
+        data = bytearray(match.path.read_bytes())
+        # Most bytes are under a checksum; aim at those that are not.
+        data[rng.choice([rng.randrange(500), rng.choice(places).offset - rng.randrange(32)])] ^= (
+            1 << rng.randrange(8)
+        )
+        path.write_bytes(data)
+        with suppress(UsageError):
+            use_fully(path)
+
+
+ODD = [None, True, -1, 0, 1, 5, 2**63, 1e14, float("nan"), "", "\x1b[2J", "[3,{}]", b"", [], {}]
+
+
+def mutate(rng, value):
+    if isinstance(value, list) and value and rng.random() < 0.9:
+        index = rng.randrange(len(value))
+        changed = (
+            [mutate(rng, value[index])]
+            if rng.random() < 0.85
+            else [value[index]] * rng.choice([0, 2])
+        )
+        return value[:index] + changed + value[index + 1 :]
+    if isinstance(value, bytes | str) and value and rng.random() < 0.6:
+        return value[: rng.randrange(len(value))]
+    return rng.choice(ODD)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_odd_records_never_crash_the_reader(match, tmp_path, seed):
+    rng = random.Random(seed)
+
+    def change(index, topic, value):
+        odds = 0.02 if topic in (writing.RECORDS, writing.BODIES) else 0.2
+        return (
+            msgspec.Raw(msgspec.msgpack.encode(mutate(rng, value)))
+            if rng.random() < odds
+            else value
+        )
+
+    for _ in range(15):
+        with suppress(UsageError):
+            use_fully(rewrite(match.path, tmp_path / "odd.mcap", change))
