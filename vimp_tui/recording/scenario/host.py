@@ -8,26 +8,44 @@ run of the runner so stands for the thousands that trying each input's steps wou
 import bisect
 import math
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.recording.scenario.host_core import HostCore
-from vimp_tui.recording.scenario.search import MISSING, Window, cost
 from vimp_tui.recording.scenario.stretch import Act, Stretch, Track
 from vimp_tui.recording.scenario.trace import HOST, Call, Trace
+from vimp_tui.recording.scenario.window import MISSING, Window, cost, moved
 
 NOISE = 1e-9
+SLOPE = 0.5
 # An actor this far off is past mending until it spawns again, and must not sway the others' steps.
 LOST = 4.0
+# How long before its effect an input is still suspected: enough for a fuse or a slow missile.
+MEMORY_MS = 700
 
 _INPUTS = "apply_input", "apply_aim"
+
+
+class _State(NamedTuple):
+    """The core's memory, and the inputs that were placed but are not yet due."""
+
+    memory: bytes
+    carried: list[Act]
+
+
+class _Past(NamedTuple):
+    start: _State
+    window: Window
+    steps: int
 
 
 class Host:
     """The runner's calls stay on their ticks, and the inputs among them are ours to move."""
 
     def __init__(self, stretch: Stretch, trace: Trace, first: int) -> None:
+        self.exact: set[Track] = set()
         self._stretch = stretch
         new, *calls = trace.calls[HOST]
         self._core = HostCore(stretch.game.module, new.arguments[0])
@@ -41,8 +59,10 @@ class Host:
         self._ids = {entry["who"]: int(entry["gameId"]) for entry in log}
         self._lost: set[Track] = set()
         # Keys that were held when a recording began were never acknowledged.
-        self._carried = [act for act in stretch.acts if act.life and not act.number]
-        self._advance(0, first, [])
+        held = [act for act in stretch.acts if act.life and not act.number]
+        self._state = _State(self._core.save(), held)
+        self._past: list[_Past] = []
+        self._advance(Window(0, 0, 0, {}, set(), first), first)
 
     def close(self) -> None:
         self._core.close()
@@ -61,36 +81,67 @@ class Host:
         return max(made[-1] - window.base + 1, 1) if made and window.spawned else 1
 
     def trial(self, window: Window, steps: int, asked: Collection[Track]) -> dict[Track, float]:
-        self._core.restore()
-        self._run(window.base, steps, self._inputs(window))
+        self._run(window, steps)
         costs = dict.fromkeys(asked, MISSING)
         for track in asked:
             if ours := self._player(track):
                 pairs = zip(ours.state, track.states[window.end].state, strict=True)
                 flag = ours.centering - track.states[window.end].centering
-                costs[track] = cost([flag, *(a - b for a, b in pairs)], NOISE)
+                costs[track] = cost([flag, *(a - b for a, b in pairs)], NOISE, SLOPE)
         return costs
 
+    def revisions(self, window: Window, steps: int) -> Iterator[None]:
+        """Each recent trigger, of any guest, on each other step of its window."""
+        state, past = self._state, self._past
+        recent = [*past, _Past(state, window, steps)]
+        ticks = {act: act.tick for each in recent for act in _inputs(each.window)}
+        for index in reversed(range(len(recent))):
+            for acts, placement in self._other_steps(recent[index]):
+                for act, tick in zip(acts, placement, strict=True):
+                    act.tick = tick
+                self._state, self._past = recent[index].start, past[:index]
+                for each in past[index:]:
+                    self._advance(each.window, each.steps)
+                yield
+                for act, tick in ticks.items():
+                    act.tick = tick
+        self._state, self._past = state, past
+
+    def _other_steps(self, past: _Past) -> list[tuple[list[Act], tuple[int, ...]]]:
+        base, is_held = past.window.base, self._stretch.config.is_held
+        return [
+            (acts, moved(tuple(each.tick for each in acts), index, index + 1, tick))
+            for acts in past.window.inputs.values()
+            for index, act in enumerate(acts)
+            if act.kind == "key" and not is_held(act.op["name"])
+            for tick in range(base + 1, base + past.steps + 2)
+            if tick != act.tick
+        ]
+
     def commit(self, window: Window, steps: int) -> None:
-        self._core.restore()
-        self._advance(window.base, steps, self._inputs(window))
+        self._advance(window, steps)
+        forgotten = window.base - MEMORY_MS / self._stretch.step_ms
+        self._past = [each for each in self._past if each.window.base >= forgotten]
         position = self._stretch.position
+        self.exact = set()
         for track in self.judges(window):
             ours, theirs = self._player(track), track.states[window.end]
+            if ours and ours.state == theirs.state:
+                self.exact.add(track)
             if not ours or not math.dist(position(ours), position(theirs)) < LOST:
                 self._lost.add(track)
 
-    def _inputs(self, window: Window) -> list[Act]:
-        return [act for acts in window.inputs.values() for act in acts]
+    def _advance(self, window: Window, steps: int) -> None:
+        self._run(window, steps)
+        self._past.append(_Past(self._state, window, steps))
+        inputs = self._state.carried + _inputs(window)
+        carried = [act for act in inputs if act.tick > window.base + steps]
+        self._state = _State(self._core.save(), carried)
 
-    def _advance(self, base: int, steps: int, inputs: list[Act]) -> None:
-        self._run(base, steps, inputs)
-        self._carried = [act for act in self._carried + inputs if act.tick > base + steps]
-        self._core.save()
-
-    def _run(self, base: int, steps: int, inputs: list[Act]) -> None:
-        due = defaultdict(list)
-        for act in self._carried + inputs:
+    def _run(self, window: Window, steps: int) -> None:
+        self._core.restore(self._state.memory)
+        base, due = window.base, defaultdict(list)
+        for act in self._state.carried + _inputs(window):
             due[max(act.tick, base + 1)].append(act)
         for tick in range(base + 1, base + steps + 1):
             before, rest = self._ticks[tick] if tick < len(self._ticks) else self._ticks[0]
@@ -106,6 +157,10 @@ class Host:
 
     def _player(self, track: Track) -> Player | None:
         return read_header(self._core.frame_for(self._ids[track.who])).player
+
+
+def _inputs(window: Window) -> list[Act]:
+    return [act for acts in window.inputs.values() for act in acts]
 
 
 def _by_tick(calls: list[Call]) -> list[tuple[list[Call], list[Call]]]:

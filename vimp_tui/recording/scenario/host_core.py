@@ -15,7 +15,6 @@ class HostCore:
     def __init__(self, module: CoreModule, settings: str) -> None:
         self._instance = Instance(module)
         self._bind = cache(binder(self._instance))
-        self._saved = b""
         if start := self._bind("__wbindgen_start"):
             start()
         self._self, _, failed = self._export("gamecore_new")(*self._lower([settings]))
@@ -34,11 +33,11 @@ class HostCore:
         (pointer,) = self._export("gamecore_frame_ptr")(self._self)
         return self._instance.read(pointer, length)
 
-    def save(self) -> None:
-        self._saved = self._instance.read(0, self._instance._memory.data_len(self._instance._store))
+    def save(self) -> bytes:
+        return self._instance.read(0, self._instance.size)
 
-    def restore(self) -> None:
-        self._instance.write(0, self._saved)
+    def restore(self, memory: bytes) -> None:
+        self._instance.write(0, memory)
 
     def close(self) -> None:
         self._instance.close()

@@ -12,10 +12,18 @@ class Package:
     """`game` is the game's folder or its manifest, as `vimp-sim --game` takes it."""
 
     def __init__(self, game: Path) -> None:
-        self.path = game.resolve() if game.suffix == ".json" else game.resolve() / _MANIFEST
-        if not self.path.is_file():
+        self.path = _manifest(game)
+        if not self.exists(game):
             raise UsageError(f"{self.path} does not exist; give --game the folder of a built game")
         self.manifest = read_json(self.path, dict[str, Any])
+
+    @staticmethod
+    def exists(game: Path) -> bool:
+        return _manifest(game).is_file()
+
+    def expect(self, game_id: object) -> None:
+        if (id := self.manifest.get("id")) != game_id:
+            raise UsageError(f"the match was of {game_id!r}, but --game names {id!r}")
 
     @property
     def maps(self) -> list[str] | None:
@@ -31,4 +39,5 @@ class Package:
         return path
 
 
-_MANIFEST = Path("dist", "manifest.json")
+def _manifest(game: Path) -> Path:
+    return game.resolve() if game.suffix == ".json" else game.resolve() / "dist" / "manifest.json"

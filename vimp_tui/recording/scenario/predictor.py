@@ -1,7 +1,7 @@
 """The game's client core as the physics of a fit: from one recorded state to the next."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import msgspec
 
@@ -10,12 +10,15 @@ from vimp_tui.protocol import frames
 from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.recording.scenario.document import Op
-from vimp_tui.recording.scenario.search import MISSING, Window, cost
 from vimp_tui.recording.scenario.stretch import Act, Stretch, Track
+from vimp_tui.recording.scenario.window import MISSING, Window, cost
 from vimp_tui.world.profile import Hooks
 
 # The core rounds its records to four decimals, and its sums differ from the host's in the last bit.
-NOISE = 0.00035
+NOISE = 0.0006
+# In a collision a predictor misses whatever is tried, and by less the fewer steps it takes. So how
+# far it misses counts for little, and the numbers that match, such as a gun's angle, decide.
+SLOPE = 0.1
 # A core steps through at most 100 ms in one call.
 LONGEST_SAMPLE_MS = 80
 
@@ -24,6 +27,7 @@ class Predictor:
     """Each trial runs on a made-up clock. The core's divergence record tells how it went."""
 
     def __init__(self, stretch: Stretch) -> None:
+        self.exact: set[Track] = set()  # any window may hold a collision
         self._stretch = stretch
         self._core = ClientCore(stretch.game.module, stretch.config, {"defaultThreshold": -1})
         # Frames are read without their bodies, so it is not known where the movable ones are.
@@ -53,6 +57,9 @@ class Predictor:
 
     def trial(self, window: Window, steps: int, asked: Collection[Track]) -> dict[Track, float]:
         return {track: self._try(window, steps, track) for track in asked}
+
+    def revisions(self, window: Window, steps: int) -> Iterator[None]:
+        return iter(())  # each window starts from a recorded state, so its past does not matter
 
     def commit(self, window: Window, steps: int) -> None:
         for track in window.spawned:
@@ -95,7 +102,7 @@ class Predictor:
                 self._apply(act.op)
         self._sample(start + steps * step)
         deltas = self._finish(track.states[window.end])
-        return MISSING if deltas is None else cost(deltas, NOISE)
+        return MISSING if deltas is None else cost(deltas, NOISE, SLOPE)
 
     def _begin(self, track: Track, player: Player) -> None:
         core = self._core

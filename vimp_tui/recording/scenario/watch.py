@@ -4,13 +4,12 @@ from typing import Any
 
 import msgspec
 
-from vimp_tui.errors import UsageError
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import Config, read_config
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.recording.scenario.package import Package
-from vimp_tui.recording.scenario.trace import Trace
+from vimp_tui.recording.scenario.trace import Call, Trace
 from vimp_tui.world.game import Game
 from vimp_tui.world.state import World
 from vimp_tui.world.view import View
@@ -18,9 +17,10 @@ from vimp_tui.world.view import View
 
 def simulated_worlds(trace: Trace, package: Package) -> list[World]:
     """One for each frame of the participant who stayed longest. `trace` has whole frames."""
-    new, *calls = max((calls for _, calls in trace.clients()), key=len, default=None) or [None]
-    if new is None or all(call.method != "push_frame" for call in calls):
-        raise UsageError("there is nothing to watch: no participant received a frame")
+    longest: list[Call] = max((calls for _, calls in trace.clients()), key=len, default=[])
+    if not longest:
+        return []
+    new, *calls = longest
     config = _config(msgspec.json.decode(new.arguments[0]))
     view = View(Game(package.manifest, package.entry("wasm").read_bytes()))
     view.apply(events.Configured(0, config))

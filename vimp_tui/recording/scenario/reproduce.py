@@ -1,15 +1,17 @@
-"""Looks for the timing that killed a host.
+"""Makes the runner fail as the match did, if need be by finding the timing that killed the host.
 
 A dead host acknowledges nothing, so the ticks of the last ops are estimates, and a race needs two
 of them on the very same tick.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from vimp_tui.errors import UsageError, unknown
 from vimp_tui.recording.scenario.document import Op, Scenario, section
-from vimp_tui.recording.scenario.shrink import normal
+from vimp_tui.recording.scenario.runner import Outcome, Runner
+from vimp_tui.recording.scenario.shrink import Failure, normal
 
 NEAR = 60  # ticks: how far an estimate may be off when a host is about to die
 MAX_RETIMINGS = 40
@@ -22,6 +24,48 @@ class Retiming(NamedTuple):
 
     def __str__(self) -> str:
         return f"the {self.op['op']} of {self.op['who']} at tick {self.tick}, not {self.op['tick']}"
+
+
+def reproduce(
+    runner: Runner,
+    scenarios: list[Scenario],
+    invariant: str | None,
+    error: str | None,
+    tell: Callable[[str], object],
+) -> tuple[Scenario, Failure]:
+    """The first of `scenarios` that fails as wanted. A host that died makes that a crash."""
+    for scenario in scenarios:
+        died = not invariant and bool(section(scenario, "meta").get("hostDied"))
+        wanted = error or ("" if died else None)
+        outcome = runner.run(scenario)
+        if failure := _failure(outcome, invariant, wanted):
+            return scenario, failure
+        if wanted is not None:
+            tell("with its ticks as they are the runner survives; trying others for the last ops")
+            for retiming in retimings(scenario):
+                if failure := _failure(runner.run(retiming.scenario), None, wanted):
+                    tell(f"found it: {retiming}")
+                    return retiming.scenario, failure
+            hint = (
+                f"; --invariant {outcome.failed[0]} shrinks what does fail"
+                if outcome.failed
+                else ""
+            )
+            crash = f"a crash with {error!r}" if error else "a crash like the host's"
+            raise UsageError(f"no timing of the last ops gives {crash}{hint}")
+    problem = f"{invariant} does not fail" if invariant else "no invariant fails"
+    raise UsageError(f"{problem} in vimp-sim, so there is nothing to shrink")
+
+
+def _failure(outcome: Outcome, invariant: str | None, error: str | None) -> Failure | None:
+    if invariant:
+        names = [each.name for each in outcome.invariants]
+        if names and invariant not in names:
+            raise UsageError(unknown("invariant", invariant, names))
+        return Failure(invariant=invariant) if invariant in outcome.failed else None
+    if crash := outcome.crash:
+        return Failure(crash) if (error or "") in " ".join([crash.error, *crash.stack]) else None
+    return Failure(invariant=outcome.failed[0]) if outcome.failed and error is None else None
 
 
 def retimings(scenario: Scenario) -> Iterator[Retiming]:

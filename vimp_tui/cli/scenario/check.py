@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import asyncclick as click
+
+from vimp_tui.cli.options import json_option, write_json
+from vimp_tui.cli.scenario import shared
+from vimp_tui.errors import UsageError
+
+if TYPE_CHECKING:
+    from vimp_tui.recording.scenario.check import Names
+
+MAX_LINES = 100
+
+
+@click.command()
+@shared.file_argument
+@shared.game_option("to check the names of keys, teams, models and maps")
+@shared.sim_option
+@json_option
+async def check(file: Path, game: Path | None, program: Path | None, json_file: str | None) -> None:
+    """Find a scenario's mistakes, also those that vimp-sim passes over."""
+    from vimp_tui.recording.scenario.check import Names, find_problems
+
+    scenario = shared.read_json_of(file)
+    with shared.blocking():
+        problems = find_problems(scenario, _names(game, program) if game else Names())
+    mistakes = [each for each in problems if each.level != "warning"]
+    out = shared.for_people(json_file)
+    for problem in problems[:MAX_LINES]:
+        print(f"{'warning: ' * (problem.level == 'warning')}{problem}", file=out)
+    if json_file:
+        write_json(json_file, {"version": 1, "passed": not mistakes, "problems": problems})
+    if mistakes:
+        rest = "; --json lists them all" if len(problems) > MAX_LINES else ""
+        raise UsageError(f"{file} has {len(mistakes)} mistake(s), from {mistakes[0].path} on{rest}")
+    unchecked = "" if game else " (--game also checks its names)"
+    print(f"{file}: no mistakes{unchecked}", file=out)
+
+
+def _names(game: Path, program: Path | None) -> "Names":
+    from vimp_tui.recording.scenario.check import Names
+    from vimp_tui.recording.scenario.package import Package
+    from vimp_tui.recording.scenario.runner import Runner
+    from vimp_tui.recording.scenario.trace import game_names
+
+    maps = Package(game).maps
+    try:
+        return game_names(Runner(game, program))
+    except UsageError as error:
+        shared.tell(f"warning: of the names, only maps are checked: {error}")
+        return Names(maps=maps)

@@ -1,0 +1,55 @@
+from contextlib import AsyncExitStack
+from functools import partial
+from pathlib import Path
+
+import asyncclick as click
+
+from vimp_tui.cli.options import (
+    Access,
+    access_options,
+    json_option,
+    room_option,
+    target_argument,
+    write_json,
+)
+from vimp_tui.cli.scenario import shared
+from vimp_tui.text import plain
+
+
+@click.command()
+@shared.file_argument
+@target_argument
+@room_option
+@click.option("--record", type=shared.PATH, metavar="DIR", help="Write a capture there.")
+@json_option
+@access_options
+async def drive(
+    file: Path,
+    target: str | None,
+    room: str | None,
+    record: Path | None,
+    json_file: str | None,
+    access: Access,
+) -> None:
+    """Play a scenario against a live room, with a guest for each participant."""
+    from vimp_tui.guest import load_game
+    from vimp_tui.recording import Recorder
+    from vimp_tui.recording.scenario.drive import Driver
+
+    scenario = shared.read_runnable(file, strict=True)
+    async with access.open(target, opponents=0) as server, AsyncExitStack() as stack:
+        chosen = await server.room(room)
+        game = await load_game(server, chosen.game)
+        recorder = None
+        if record:
+            recorder = await Recorder.of(server, chosen, game, record, on_error=shared.tell)
+            await stack.enter_async_context(recorder)
+        driver = Driver(server, chosen, game, partial(access.token_for, server), recorder)
+        result = await driver.play(scenario)
+    lines = [f"note: {note}" for note in result.notes]
+    lines += [f"skipped {count} op(s): {reason}" for reason, count in result.skipped.items()]
+    lines += [f"recorded {path}" for path in (recorder.paths if recorder else ())]
+    for line in (*lines, f"{file}: played {result.played} op(s) in {game.title}"):
+        print(plain(line), file=shared.for_people(json_file))
+    if json_file:
+        write_json(json_file, result)

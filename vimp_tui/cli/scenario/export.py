@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import asyncclick as click
+
+from vimp_tui.cli.options import json_option, write_json
+from vimp_tui.cli.scenario import shared
+from vimp_tui.errors import UsageError
+
+
+@click.command()
+@shared.file_argument
+@shared.output_option("The first scenario; later ones get .2, .3… [default: beside the capture]")
+@shared.seed_option
+@shared.game_option("to replay the scenario and repair its ticks")
+@shared.sim_option
+@json_option
+async def export(
+    file: Path,
+    output: Path | None,
+    seed: int | None,
+    game: Path | None,
+    program: Path | None,
+    json_file: str | None,
+) -> None:
+    """Turn a capture into scenarios, one for each map and host."""
+    from vimp_tui.recording import Tape
+    from vimp_tui.recording.scenario.document import SUFFIX
+    from vimp_tui.recording.scenario.export import drafts, save
+    from vimp_tui.recording.scenario.package import Package
+    from vimp_tui.recording.scenario.runner import Runner
+
+    shared.spare(file, output)
+    tape = Tape(file)
+    runner = Runner(game, program) if game else None
+    if game:
+        Package(game).expect(tape.game.id)
+    written = []
+    with shared.blocking():
+        for index, draft in enumerate(drafts(tape, seed)):
+            if runner:
+                draft.repair(runner, lambda line: shared.tell(f"repairing: {line}"))
+            each = save(draft, output or file.with_suffix(SUFFIX), index, file)
+            print(f"{each.path}: {each.summary}", file=shared.for_people(json_file), flush=True)
+            meta = {key: value for key, value in each.meta.items() if key != "frameTicks"}
+            written.append({"path": str(each.path), **meta})
+    if tape.warning:
+        shared.tell(f"warning: {tape.warning}")
+    if not written:
+        raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
+    if json_file:
+        write_json(json_file, {"version": 1, "scenarios": written})

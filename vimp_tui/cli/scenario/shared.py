@@ -1,0 +1,95 @@
+"""What the scenario commands have in common."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import asyncclick as click
+
+from vimp_tui.errors import UsageError
+from vimp_tui.text import plain
+
+if TYPE_CHECKING:
+    from vimp_tui.recording.scenario.document import Scenario
+
+PATH = click.Path(path_type=Path)
+SHOWN_PROBLEMS = 5
+
+file_argument = click.argument("file", type=PATH)
+sim_option = click.option(
+    "--sim",
+    "program",
+    type=PATH,
+    metavar="FILE",
+    help="The vimp-sim to run. [default: VIMP_SIM, the game's node_modules, PATH]",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The room's seed, if you set it."
+)
+
+
+def game_option(purpose: str, required: bool = False) -> Any:
+    text = f"The built game, {purpose}."
+    return click.option("--game", type=PATH, metavar="DIR", required=required, help=text)
+
+
+def output_option(text: str) -> Any:
+    return click.option("-o", "--output", type=PATH, metavar="FILE", help=text)
+
+
+def for_people(json_file: str | None) -> TextIO:
+    return sys.stderr if json_file == "-" else sys.stdout
+
+
+def tell(line: object) -> None:
+    """Progress and warnings, which are no part of the result."""
+    print(plain(line, 1000), file=sys.stderr, flush=True)
+
+
+def spare(source: Path, output: Path | None) -> None:
+    if output and output.resolve() == source.resolve():
+        raise UsageError(f"-o would overwrite {source}; give another name")
+
+
+def read_json_of(file: Path) -> Any:
+    from vimp_tui.recording.scenario.document import read_scenario
+
+    if file.suffix == ".mcap":
+        raise UsageError(f"{file} is a capture; make its scenario with `vimp-tui scenario export`")
+    return read_scenario(file)
+
+
+def read_runnable(file: Path, strict: bool = False) -> "Scenario":
+    """Refuses what the runner would, or if `strict` any mistake, and warns of the rest."""
+    from vimp_tui.recording.scenario.check import find_problems
+
+    scenario: Scenario = read_json_of(file)
+    problems = [each for each in find_problems(scenario) if each.level != "warning"]
+    if refused := [each for each in problems if strict or each.level == "fatal"]:
+        more = f"; `vimp-tui scenario check` lists all {len(problems)}" if problems[1:] else ""
+        raise UsageError(f"{file}: {refused[0]}{more}")
+    for problem in problems[:SHOWN_PROBLEMS]:
+        tell(f"warning: {problem}")
+    return scenario
+
+
+@contextmanager
+def blocking() -> Iterator[None]:
+    """Lets Ctrl-C stop work that never returns to the event loop, which would wait for it."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def expect_game(scenario: "Scenario", game: Path) -> None:
+    """Another game's runner would blame the scenario, or crash on its model."""
+    from vimp_tui.recording.scenario.document import section
+    from vimp_tui.recording.scenario.package import Package
+
+    if (recorded := section(scenario, "meta").get("game")) and Package.exists(game):
+        Package(game).expect(recorded)

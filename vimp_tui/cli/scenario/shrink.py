@@ -1,0 +1,93 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import asyncclick as click
+
+from vimp_tui.cli import INTERRUPTED
+from vimp_tui.cli.options import json_option, write_json
+from vimp_tui.cli.scenario import shared
+from vimp_tui.errors import UsageError
+
+if TYPE_CHECKING:
+    from vimp_tui.recording.scenario.document import Scenario
+
+
+@click.command()
+@shared.file_argument
+@shared.game_option("which vimp-sim runs", required=True)
+@shared.sim_option
+@shared.output_option("The shrunk scenario. [default: NAME.min.scenario.json]")
+@click.option("--invariant", metavar="NAME", help="Keep this one failing. [default: the first]")
+@click.option("--error", metavar="TEXT", help="Keep a crash whose error holds this text.")
+@shared.seed_option
+@json_option
+async def shrink(
+    file: Path,
+    game: Path,
+    program: Path | None,
+    output: Path | None,
+    invariant: str | None,
+    error: str | None,
+    seed: int | None,
+    json_file: str | None,
+) -> int:
+    """Cut a failing scenario, or a capture, down to what makes it fail.
+
+    If the recorded host died, this first looks for the timing that crashes the runner too.
+    """
+    from vimp_tui.recording.scenario.document import SUFFIX, write_scenario
+    from vimp_tui.recording.scenario.reproduce import reproduce
+    from vimp_tui.recording.scenario.runner import Runner
+    from vimp_tui.recording.scenario.shrink import Shrinker, size
+
+    if invariant and error:
+        raise UsageError("give --invariant or --error, not both")
+    stem = file.name.removesuffix(SUFFIX) if file.name.endswith(SUFFIX) else file.stem
+    path = output or file.with_name(f"{stem}.min{SUFFIX}")
+    shared.spare(file, path)
+    runner = Runner(game, program, ["--determinism"] * (invariant == "determinism"))
+
+    def keep(better: "Scenario") -> None:
+        write_scenario(path, better)
+        shared.tell(f"run {runner.runs}: {size(better)}")
+
+    with shared.blocking():
+        scenarios = _scenarios(file, seed)
+        shared.expect_game(scenarios[0], game)
+        failing, failure = reproduce(runner, scenarios, invariant, error, shared.tell)
+        shared.tell(f"it {failure}")
+        shrinker = Shrinker(runner, failing, failure, keep)
+        finished = exact = False
+        try:
+            keep(shrinker.best)
+            shrinker.run()
+            exact = failure.crash is not None and shrinker.needs_its_tick()
+            finished = True
+        except KeyboardInterrupt:
+            write_scenario(path, shrinker.best)
+    out = shared.for_people(json_file)
+    state = "" if finished else " so far"
+    print(f"{path}: {size(shrinker.best)}{state}, after {runner.runs} runs; it {failure}", file=out)
+    if exact:
+        print("With its last op one tick later, it does not.", file=out)
+    if json_file:
+        best = shrinker.best
+        result = {"version": 1, "path": str(path), "finished": finished, "runs": runner.runs}
+        result |= failure._asdict() | {"needs_its_tick": exact, "ticks": best["ticks"]}
+        result |= {"participants": len(best["participants"]), "ops": len(best["timeline"])}
+        write_json(json_file, result)
+    return 0 if finished else INTERRUPTED
+
+
+def _scenarios(file: Path, seed: int | None) -> "list[Scenario]":
+    """A capture's, from the last on, since that is where a run ends badly."""
+    from vimp_tui.recording import Tape
+    from vimp_tui.recording.scenario.export import drafts
+
+    if file.suffix != ".mcap":
+        scenario = shared.read_runnable(file)
+        return [scenario if seed is None else scenario | {"seed": seed}]
+    found = [draft.scenario() | {"meta": draft.meta()} for draft in drafts(Tape(file), seed)]
+    if not found:
+        raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
+    return found[::-1]
