@@ -1,14 +1,14 @@
 """Where our files live, and how the ones that users write are read."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TypeVar
 
 import msgspec
 import platformdirs
 
-from vimp_tui.errors import UsageError, unknown
+from vimp_tui.errors import UsageError
+from vimp_tui.mistakes import explain
 
 T = TypeVar("T")
 
@@ -68,30 +68,6 @@ def _read(path: Path, kind: type[T], decode: Callable[..., T], limit: int) -> T:
     try:
         return decode(text, type=kind)
     except msgspec.DecodeError as error:
-        raise UsageError(f"{path}: {_explain(str(error), kind, text)}") from error
+        raise UsageError(f"{path}: {explain(str(error), kind, text, decode)}") from error
     except RecursionError as error:
         raise UsageError(f"{path} is nested too deeply") from error
-
-
-def _explain(problem: str, kind: type[Any], text: str) -> str:
-    """Adds what msgspec leaves out: the line of a syntax error, and the valid names."""
-    if byte := re.search(r"\(byte (\d+)\)", problem):
-        line = text.encode().count(b"\n", 0, int(byte[1])) + 1
-        return problem.replace(byte[0], f"(line {line})")
-    field = re.fullmatch(r"Object contains unknown field `(.*?)`(?: - at `(.*)`)?", problem)
-    if not field:
-        return problem
-    place = field[2] or "$"
-    structs = _structs(kind)
-    for step in re.findall(r"\.(\w+)", place):
-        fields = [f for s in structs for f in msgspec.structs.fields(s) if f.encode_name == step]
-        structs = [struct for f in fields for struct in _structs(f.type)]
-    names = dict.fromkeys(f.encode_name for s in structs for f in msgspec.structs.fields(s))
-    return f"at `{place}`: {unknown('key', field[1], names)}"
-
-
-def _structs(kind: Any) -> list[type[msgspec.Struct]]:
-    """The structs that a type holds, through any lists, tables and unions."""
-    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
-        return [kind]
-    return [struct for argument in get_args(kind) for struct in _structs(argument)]
