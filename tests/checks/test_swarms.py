@@ -65,7 +65,7 @@ CASES = {
     "a leaked actor": Case("actorLeak", "actor 250", "leak_actor", seconds=12, late=True),
     "differing frames": Case("sameFrame", "different frames", "differing_frames"),
     "a silent link": Case("linkAlive", "Bot2's link", "silence", {"guest": "Bot2"}, "", 14, True),
-    "no spawn": Case("playersSpawn", "got no actor", "never_spawn", seconds=14),
+    "no spawn": Case("playersSpawn", "never spawned", "never_spawn", seconds=14),
     "an overfull room": Case(
         "roomSize",
         "2 bots are in a room of 1",

@@ -44,8 +44,8 @@ class Turns:
             message = f"{guest.name} asked for {guest.wanted_team} and is still in {guest.team}"
             self._ledger.add("botsPlaying", message, self._witness, value=guest.team)
         if self._overdue("spawn", self._is_owed_actor(), passed, PATIENCE_MS):
-            why = "when a round began" if self._due else "in a game where players respawn at will"
-            message = f"{guest.name} was in {self._team} {why}, and got no actor"
+            why = "a round began" if self._due else "this game's players respawn at will"
+            message = f"{guest.name} is on team {self._team!r} but never spawned, though {why}"
             self._ledger.add("playersSpawn", message, self._witness, value=self._team)
 
     def _overdue(self, what: str, waiting: bool, passed: float, limit: float) -> bool:

@@ -4,25 +4,42 @@ from collections import deque
 
 from vimp_tui.guest.player import Guest
 from vimp_tui.protocol import events
+from vimp_tui.protocol.messages import GuestPort, HostPort
 from vimp_tui.text import plain
 
-KEPT_RECEIVED = 12
-KEPT_SENT = 6
+KEPT = 6
+KEPT_ROUTINE = 2
 KEPT_CHARACTERS = 160
+
+
+def _openings(*ports: int) -> tuple[str, ...]:
+    return tuple(f"[{port:d}," for port in ports)
+
+
+_FROM_HOST = _openings(HostPort.PING, HostPort.PANEL, HostPort.STAT, HostPort.SOUND)
+_FROM_GUEST = _openings(GuestPort.KEYS, GuestPort.PONG)
+
+
+class _Recent:
+    """One direction. What is routine is kept apart, or it would push out all the rest."""
+
+    def __init__(self, routine: tuple[str, ...]) -> None:
+        self._openings = routine
+        self.routine: deque[tuple[float, str]] = deque(maxlen=KEPT_ROUTINE)
+        self.other: deque[tuple[float, str]] = deque(maxlen=KEPT)
+
+    def keep(self, event: events.Received | events.Sent) -> None:
+        if type(text := event.data) is str:
+            kept = self.routine if text.startswith(self._openings) else self.other
+            kept.append((event.at, text[: KEPT_CHARACTERS + 1]))
 
 
 class Witness:
     def __init__(self, guest: Guest) -> None:
         self.guest = guest
-        # Apart, so that a stream of keys does not push out what the host said.
-        self._received: deque[tuple[float, str]] = deque(maxlen=KEPT_RECEIVED)
-        self._sent: deque[events.Sent] = deque(maxlen=KEPT_SENT)
-        guest.on(events.Received, self._keep)
-        guest.on(events.Sent, self._sent.append)
-
-    def _keep(self, event: events.Received) -> None:
-        if type(event.data) is str:
-            self._received.append((event.at, event.data[: KEPT_CHARACTERS + 1]))
+        self._recent = {"host": _Recent(_FROM_HOST), "bot ": _Recent(_FROM_GUEST)}
+        guest.on(events.Received, self._recent["host"].keep)
+        guest.on(events.Sent, self._recent["bot "].keep)
 
     @property
     def seq(self) -> int | None:
@@ -30,8 +47,11 @@ class Witness:
 
     def last_messages(self) -> list[str]:
         """The last text in both directions and the newest frame, each with its age."""
-        lines = [(at, "host", text) for at, text in self._received]
-        lines += [(event.at, "bot ", event.data) for event in self._sent]
+        lines = [
+            (at, sender, text)
+            for sender, recent in self._recent.items()
+            for at, text in (*recent.other, *recent.routine)
+        ]
         if frame := self.guest.frame:
             lines.append((frame.at, "host", f"frame {frame.seq}, {len(frame.data)} bytes"))
         now = self.guest.clock()

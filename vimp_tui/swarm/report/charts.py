@@ -29,12 +29,12 @@ CHARTS = (
     Chart("Bots in a room", "A step down is a leave, kick or drop.", 1, {"bots": ("bots", BLUE)}),
     Chart(
         "Who is slow",
-        "The server loses time, the link adds delay, or our own timers are late.",
+        "Delay that our own lag does not explain is the link's.",
         100,
         {
-            "host_lag_max": ("server", PARTY_COLORS["server"]),
-            "frame_delay_max": ("link", PARTY_COLORS["link"]),
-            "own_lag_max": ("ourselves", PARTY_COLORS["generator"]),
+            "host_lag_max": ("time the server lost", PARTY_COLORS["server"]),
+            "frame_delay_max": ("frame delay", PARTY_COLORS["link"]),
+            "own_lag_max": ("our own lag", PARTY_COLORS["generator"]),
         },
     ),
     Chart(

@@ -1,11 +1,11 @@
 """The live dashboard: how the run stands, its checks, its bots, and any bot's map.
 
-It shares the event loop with the bots, so it redraws once a second and only what is shown.
+It shares the event loop with the bots, so its panes are redrawn one at a time, in turn.
 """
 
 import asyncio
 import contextlib
-import math
+import itertools
 from collections import deque
 from collections.abc import AsyncIterator
 from typing import ClassVar
@@ -13,22 +13,23 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import DataTable, Footer, RichLog, Static
+from textual.containers import Horizontal
+from textual.widgets import Footer
 
 from vimp_tui.swarm.events import RunEvent, Sampled
 from vimp_tui.swarm.live import Live
 from vimp_tui.swarm.report import panes
+from vimp_tui.swarm.report.lines import Choice, Lines
 from vimp_tui.swarm.report.progress import ProgressLines
 from vimp_tui.swarm.report.summary import text
 from vimp_tui.swarm.report.terminal import say
 from vimp_tui.swarm.report.watching import Watching
 from vimp_tui.swarm.report.wording import clock, news
-from vimp_tui.swarm.result import Result
 from vimp_tui.tui import terminal
 
 MAX_LOG_LINES = 200
 MAX_BOTS = 200
+RATE_S = 5
 
 
 class Dashboard:
@@ -69,108 +70,88 @@ class Dashboard:
 
 
 class DashboardApp(App[None]):
+    """It empties `news` into its log."""
+
     CSS_PATH = "dashboard.tcss"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = "#bots"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "watch", "watch bot"),
-        Binding("tab", "focus_next", "next pane"),
+        Binding("enter", "watch", "watch the chosen bot"),
         Binding("q,ctrl+c,ctrl+q", "stop", "stop the run", key_display="q", priority=True),
     ]
 
-    def __init__(self, run: Live, samples: deque[dict[str, float]], log: deque[Text]) -> None:
+    def __init__(self, run: Live, samples: deque[dict[str, float]], news: deque[Text]) -> None:
         super().__init__()
         self.drawn = asyncio.Event()
         self._run = run
         self._samples = samples
-        self._news = log
-        self._bots = BotTable(id="bots", cursor_type="row")
-        self._panes = {name: Static(id=name) for name in ("head", "readings", "verdicts")}
-        self._events = RichLog(id="events", max_lines=MAX_LOG_LINES, wrap=True, min_width=20)
+        self._news = news
+        self._told: deque[Text] = deque(maxlen=MAX_LOG_LINES)
+        self._counted: tuple[float, dict[int, int]] = 0, {}
+        self._rates: dict[int, float] = {}
+        self._head = Lines("head")
+        self._readings = Lines("readings", "Now")
+        self._verdicts = Lines("verdicts", "Checks and thresholds")
+        self._bots = Choice("bots")
+        self._events = Lines("events", "Events")
 
     def compose(self) -> ComposeResult:
-        yield self._panes["head"]
-        with Horizontal(id="top"):
-            yield self._panes["readings"]
-            with VerticalScroll(id="judged"):
-                yield self._panes["verdicts"]
+        self._head.can_focus = False
+        yield self._head
+        yield Horizontal(self._readings, self._verdicts, id="top")
         yield self._bots
         yield self._events
         yield Footer()
 
     def on_mount(self) -> None:
-        self._panes["readings"].border_title = "Now"
-        self.query_one("#judged").border_title = "Checks and thresholds"
-        self._events.border_title = "Events"
-        self.set_interval(1, self._update)
-        self.call_after_refresh(self._update)
+        draws = self._draw_head, self._draw_bots, self._draw_readings, self._draw_verdicts
+        turns = itertools.cycle(draws)
+
+        def draw_next() -> None:
+            if len(self.screen_stack) == 1 and not terminal.is_behind(self):
+                next(turns)()
+
+        self.set_interval(1 / len(draws), draw_next)
         self.call_after_refresh(self.drawn.set)
 
-    def _update(self) -> None:
-        if len(self.screen_stack) != 1 or terminal.is_behind(self):
-            return
-        result, readings = self._run.result(), self._panes["readings"]
-        self._panes["head"].update(panes.head(self._run.progress(), result), layout=False)
-        readings.update(panes.readings(self._samples, readings.content_size), layout=False)
-        verdicts = panes.verdicts(result)
-        if verdicts != self._panes["verdicts"].content:
-            self._panes["verdicts"].update(verdicts)
-        self._bots.show(result)
-        while self._news:
-            self._events.write(self._news.popleft())
-
-    def on_data_table_row_selected(self) -> None:
-        self.action_watch()
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "watch" or len(self.screen_stack) == 1
 
     def action_watch(self) -> None:
-        if len(self.screen_stack) == 1 and (index := self._bots.chosen) is not None:
-            self.push_screen(Watching(self._run, index))
+        if self._bots.chosen is not None:
+            self.push_screen(Watching(self._run, self._bots.chosen))
 
     def action_stop(self) -> None:
         self._run.interrupt()
 
+    def _draw_head(self) -> None:
+        self._head.show([panes.head(self._run.progress(), self._run.result())])
+        if self._news:
+            log = self._events
+            self._told += log.wrapped([*self._news])
+            self._news.clear()
+            following = log.is_vertical_scroll_end
+            log.show([*self._told])
+            if following:
+                log.scroll_end(animate=False)
 
-class BotTable(DataTable[Text]):
-    """Those in trouble come first. The cursor stays with its bot."""
+    def _draw_readings(self) -> None:
+        self._readings.show(panes.readings(self._samples, self._readings.width))
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select_cursor", "watch bot")]
+    def _draw_verdicts(self) -> None:
+        self._verdicts.show(self._verdicts.wrapped(panes.verdicts(self._run.result())))
 
-    def on_mount(self) -> None:
-        self._indexes: list[int] = []
-        self._cells: list[list[Text]] = []
-        self._counted: tuple[float, dict[int, int]] = (-math.inf, {})
-        self._rates: dict[int, float] = {}
-        for name, width in panes.BOT_COLUMNS.items():
-            self.add_column(name, width=width, key=name)
-
-    @property
-    def chosen(self) -> int | None:
-        return self._indexes[self.cursor_row] if self._indexes else None
-
-    def show(self, result: Result) -> None:
-        self._measure(result)
+    def _draw_bots(self) -> None:
+        result = self._run.result()
+        then, before = self._counted
+        # Over a few seconds, since the result's clock and its counts move in different steps.
+        if (seconds := result.seconds - then) >= RATE_S:
+            frames = {bot.index: bot.frames for bot in result.roster}
+            self._rates = {index: (frames[index] - before[index]) / seconds for index in before}
+            self._counted = result.seconds, frames
         bots = sorted(result.roster, key=lambda bot: not panes.is_troubled(bot))[:MAX_BOTS]
-        indexes = [bot.index for bot in bots]
-        rows = [panes.bot_row(bot, self._rates.get(bot.index)) for bot in bots]
-        self.border_title = panes.bots_title(result, len(bots))
-        if indexes != self._indexes:
-            chosen = self.chosen
-            self.clear()
-            for index, row in zip(indexes, rows, strict=True):
-                self.add_row(*row, key=str(index))
-            self.move_cursor(row=indexes.index(chosen) if chosen in indexes else 0)
-        else:
-            for index, row, before in zip(indexes, rows, self._cells, strict=True):
-                for column, cell, old in zip(panes.BOT_COLUMNS, row, before, strict=True):
-                    if cell != old:
-                        self.update_cell(str(index), column, cell)
-        self._indexes, self._cells = indexes, rows
-
-    def _measure(self, result: Result) -> None:
-        """Over a few seconds, since the result's clock and its counts move in different steps."""
-        then, counts = self._counted
-        if (seconds := result.seconds - then) < 3:
-            return
-        frames = {bot.index: bot.frames for bot in result.roster}
-        self._rates = {index: (frames[index] - counts[index]) / seconds for index in counts}
-        self._counted = result.seconds, frames
+        rooms = len(result.rooms) > 1
+        rows = {bot.index: panes.bot_row(bot, self._rates.get(bot.index), rooms) for bot in bots}
+        self._bots.offer(panes.bot_heading(rooms), rows)
+        if (title := panes.bots_title(result, len(bots))) != self._bots.border_title:
+            self._bots.border_title = title

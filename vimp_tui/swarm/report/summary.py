@@ -16,7 +16,7 @@ from vimp_tui.swarm.result import Result
 from vimp_tui.text import plain
 
 MAX_ROWS = 8  # of a list that the other reports hold in full
-MAX_MESSAGES = 8
+MAX_MESSAGES = 12
 
 Cell = str | Text
 

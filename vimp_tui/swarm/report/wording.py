@@ -1,5 +1,7 @@
 """The words and numbers that all the reports share, so that they agree."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from vimp_tui.checks.results import CheckResult, Finding
@@ -20,6 +22,15 @@ STYLES: dict[Tone, str] = {
 VERDICT_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "unreachable": "bad"}
 SLOW_PARTIES = {"server": "the server", "link": "the link", "generator": "we ourselves"}
 COLUMNS = ("min", "p50", "p95", "p99", "max", "count")
+
+_TALLIED = {
+    "FAIL": "failed",
+    "unsure": "inconclusive",
+    "known": "known",
+    "note": "harmless",
+    "pass": "passed",
+    "skip": "skipped",
+}
 
 
 class Label(NamedTuple):
@@ -43,11 +54,9 @@ def urgency(outcome: CheckResult | ThresholdResult) -> int:
     return ("bad", "warn", "good", "dim").index(label(outcome).tone)
 
 
-def tally(outcomes: list[CheckResult] | list[ThresholdResult]) -> str:
-    statuses = [outcome.status for outcome in outcomes]
-    words = {"fail": "failed", "pass": "passed", "skip": "skipped"}
-    counts = [f"{statuses.count(each)} {word}" for each, word in words.items() if each in statuses]
-    return ", ".join(counts) or "none"
+def tally(outcomes: Iterable[CheckResult | ThresholdResult]) -> str:
+    counts = Counter(label(outcome).text for outcome in sorted(outcomes, key=urgency))
+    return ", ".join(f"{count} {_TALLIED[word]}" for word, count in counts.items())
 
 
 def number(value: float | None) -> str:

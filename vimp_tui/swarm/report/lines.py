@@ -1,0 +1,92 @@
+"""Panes of lines that repaint only those that changed.
+
+Textual's own table and log redraw so slowly that the bots on the same event loop would lag.
+"""
+
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.events import Click
+from textual.geometry import Region, Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+
+class Lines(ScrollView, can_focus=True):
+    """Lines that are too long are cut."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str, title: str = "") -> None:
+        super().__init__(id=id)
+        self.border_title = title
+        self._lines: list[Text] = []
+
+    @property
+    def width(self) -> int:
+        return self.scrollable_content_region.width
+
+    def show(self, lines: list[Text]) -> None:
+        before, self._lines = self._lines, lines
+        if len(lines) != len(before):
+            self.virtual_size = Size(1, len(lines))
+            self.refresh()
+            return
+        top = self.scroll_offset.y
+        for y in range(top, min(top + self.size.height, len(lines))):
+            if (lines[y], lines[y].style) != (before[y], before[y].style):
+                self.refresh_line(y)
+
+    def wrapped(self, lines: list[Text]) -> list[Text]:
+        return [part for line in lines for part in line.wrap(self.app.console, max(self.width, 10))]
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        style = self.rich_style
+        if y >= len(self._lines):
+            return Strip.blank(self.width, style)
+        segments = Text.assemble(self._lines[y]).render(self.app.console)
+        return Strip(segments).apply_style(style).crop_extend(0, self.width, style)
+
+
+class Choice(Lines):
+    """A heading, and under it rows of which one is chosen. The cursor stays with its key."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(key, f"move({step})", show=False)
+        for keys, size in (("up down", 1), ("pageup pagedown", 10), ("home end", 10**6))
+        for key, step in zip(keys.split(), (-size, size), strict=True)
+    ]
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id)
+        self.chosen: int | None = None
+        self._keys: list[int] = []
+
+    def offer(self, heading: Text, rows: dict[int, Text]) -> None:
+        self._keys = list(rows)
+        if self.chosen not in rows:
+            self.chosen = next(iter(rows), None)
+        self.show([heading, *rows.values()])
+
+    def action_move(self, step: int) -> None:
+        if self.chosen is not None:
+            self._choose(self._keys.index(self.chosen) + step)
+
+    def on_click(self, click: Click) -> None:
+        if self._keys and (offset := click.get_content_offset(self)):
+            self._choose(self.scroll_offset.y + offset.y - 1)
+
+    def render_line(self, y: int) -> Strip:
+        strip = super().render_line(y)
+        row = self.scroll_offset.y + y - 1
+        is_chosen = 0 <= row < len(self._keys) and self._keys[row] == self.chosen
+        return strip.apply_style(Style(reverse=True)) if is_chosen else strip
+
+    def _choose(self, row: int) -> None:
+        row = min(max(row, 0), len(self._keys) - 1)
+        self.chosen = self._keys[row]
+        self.scroll_to_region(Region(0, row, 1, 2), animate=False)
+        self.refresh()
