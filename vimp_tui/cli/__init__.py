@@ -12,6 +12,7 @@ from importlib import import_module
 import asyncclick as click
 
 from vimp_tui.errors import UsageError, VimpError
+from vimp_tui.swarm.loop import new_loop
 from vimp_tui.text import plain
 
 INTERRUPTED = 130
@@ -63,12 +64,7 @@ def _fail(message: str, code: int) -> int:
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
-    """uvloop makes a swarm's frames cheaper. The other commands have too few to gain."""
-    if sys.platform != "win32" and sys.argv[1:2] == ["swarm"]:
-        import uvloop
-
-        return uvloop.new_event_loop()
-    return asyncio.new_event_loop()
+    return new_loop() if sys.argv[1:2] == ["swarm"] else asyncio.new_event_loop()
 
 
 def main() -> None:

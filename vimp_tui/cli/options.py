@@ -49,7 +49,7 @@ class Access:
         if self.dev_login:
             return await server.dev_login(self.dev_login, name)
         if self.token:
-            return self.token.strip().strip("\"'")  # a browser's console shows it in quotes
+            return self.token
         from vimp_tui.net.keychain import stored_token
 
         return await stored_token(server.origin)
@@ -77,7 +77,14 @@ def trust_options(command: Command) -> Command:
 
 def access_options(command: Command) -> Command:
     """Like `trust_options`, with `--token` and `--dev-login`."""
-    token = click.option("--token", envvar="VIMP_TOKEN", show_envvar=True, help="A lobby token.")
+    token = click.option(
+        "--token",
+        envvar="VIMP_TOKEN",
+        show_envvar=True,
+        type=lambda text: text.strip().strip("\"'"),  # a browser's console shows it in quotes
+        metavar="TOKEN",
+        help="A lobby token.",
+    )
     dev_login = click.option(
         "--dev-login", metavar="AUTH_URL", help="Get tokens from a development auth service."
     )

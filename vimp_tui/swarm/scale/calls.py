@@ -1,0 +1,35 @@
+"""What passes between a worker and its owner: msgpack, each value after its length."""
+
+import struct
+from typing import Literal
+
+import msgspec
+
+Method = Literal["open", "start", "stop", "collect", "close"]
+
+LENGTH = struct.Struct("!I")
+
+
+class Call(msgspec.Struct, array_like=True):
+    number: int
+    method: Method
+    arguments: bytes
+
+
+class Failure(msgspec.Struct, array_like=True):
+    """A `VimpError`, by its exit code."""
+
+    exit_code: int
+    message: str
+    cause: str
+
+
+class Answer(msgspec.Struct, array_like=True):
+    number: int
+    value: bytes = b""
+    failure: Failure | None = None
+
+
+def framed(value: Call | Answer) -> bytes:
+    data = msgspec.msgpack.encode(value)
+    return LENGTH.pack(len(data)) + data

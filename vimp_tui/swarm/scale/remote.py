@@ -1,0 +1,59 @@
+"""A shard that runs in a worker."""
+
+import asyncio
+from typing import Any, Protocol
+
+from msgspec import msgpack
+
+from vimp_tui.errors import JoinError, UsageError, VimpError
+from vimp_tui.swarm.scale.calls import Answer, Method
+from vimp_tui.swarm.shard import Batch, ShardLost, ShardSpec
+
+# A worker that takes longer than this counts as dead.
+DEADLINES_S: dict[Method, float] = {"collect": 30, "close": 120}
+
+_ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
+
+
+class Worker(Protocol):
+    async def call(self, method: Method, arguments: bytes) -> Answer:
+        """Raises `ConnectionError` if the worker is gone."""
+
+    async def end(self, kill: bool) -> None: ...
+
+
+class RemoteShard:
+    def __init__(self, spec: ShardSpec, worker: Worker) -> None:
+        self.spec = spec
+        self._worker = worker
+
+    async def open(self) -> None:
+        await self._call("open", self.spec)
+
+    async def start(self, bots: list[int]) -> None:
+        await self._call("start", [bots])
+
+    async def stop(self, bots: list[int], abrupt: bool) -> None:
+        await self._call("stop", [bots, abrupt])
+
+    async def collect(self) -> Batch:
+        return msgpack.decode(await self._call("collect", []), type=Batch)
+
+    async def close(self) -> Batch:
+        try:
+            return msgpack.decode(await self._call("close", []), type=Batch)
+        finally:
+            await self._worker.end(kill=False)
+
+    async def _call(self, method: Method, arguments: Any) -> bytes:
+        try:
+            async with asyncio.timeout(DEADLINES_S.get(method)):
+                answer = await self._worker.call(method, msgpack.encode(arguments))
+        except (ConnectionError, TimeoutError) as error:
+            await self._worker.end(kill=True)
+            rooms = ", ".join(room.name for room in self.spec.rooms)
+            reason = str(error) or "it stopped answering"
+            raise ShardLost(f"the worker for {rooms} is lost: {reason}") from error
+        if failure := answer.failure:
+            raise _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
+        return answer.value
