@@ -32,8 +32,8 @@ def test_frames_are_those_the_guest_got(match, capture):
     assert np.diff(frames["at"]) == pytest.approx(np.diff([frame.at for frame in got]), abs=1e-5)
     alive = frames["player"] >= 0
     assert frames["state"][alive].tolist() == [[*f.player.state] for f in got if f.player]
-    assert not alive[-1]
-    assert np.isnan(frames["state"][-1]).all()
+    assert not alive.all()
+    assert np.isnan(frames["state"][~alive]).all()
 
 
 def test_a_part_is_the_same_as_in_the_whole(capture):

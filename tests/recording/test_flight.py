@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.recording.studio import frames, state, studio
@@ -23,7 +25,7 @@ async def test_it_keeps_inputs_since_the_spawn_and_counts_the_rest(room, tmp_pat
     async with studio(room.url, tmp_path, FlightRecorder, batch_s=0.02, seconds=0.5) as made:
         ann = await made.join("Ann")
         await frames(ann, 30)
-        await room.misbehave("new_round")
+        await asyncio.gather(ann.wait_for(events.KeysetChanged), room.misbehave("new_round"))
         await frames(ann, 5)
         ann.press("left")
         await frames(ann, 60)

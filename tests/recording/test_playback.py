@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.recording.studio import state
+from tests.recording.test_sample import SAMPLE
 from vimp_tui.recording import Player, Tape, moments, playback
 from vimp_tui.recording.playback import FRAME_MS, Playback, Timeline
 
@@ -13,11 +14,12 @@ def tape(match):
     return Tape(match.path)
 
 
-def test_a_seek_shows_what_playing_through_shows(tape, monkeypatch):
+def test_a_seek_shows_what_playing_through_shows(monkeypatch):
+    tape = Tape(SAMPLE)
     monkeypatch.setattr(playback, "PLAY_THROUGH_MS", -1)
     ann = tape.find("Ann")
     rng = random.Random(1)
-    times = sorted(rng.uniform(tape.visits[2].joined.at + 500, ann.left.at) for _ in range(12))
+    times = sorted(rng.uniform(tape.start + 11_000, ann.left.at) for _ in range(12))
     through, seeking = Player(tape, only={0}), Playback(tape, ann)
     for at in times:
         through.advance(at)

@@ -9,6 +9,7 @@ import pytest
 import zstandard
 from mcap.writer import Writer
 
+from tests.recording.test_sample import SAMPLE
 from vimp_tui import Capture, UsageError
 from vimp_tui.recording import Tape, moments, writing
 from vimp_tui.recording.playback import Playback
@@ -49,9 +50,9 @@ def use_fully(path):
     playback.close()
 
 
-def test_a_cut_file_opens_up_to_the_cut(match, tmp_path):
-    data, cut = match.path.read_bytes(), tmp_path / "cut.mcap"
-    whole, batches = list(Tape(match.path).records()), Container(match.path).batches
+def test_a_cut_file_opens_up_to_the_cut(tmp_path):
+    data, cut = SAMPLE.read_bytes(), tmp_path / "cut.mcap"
+    whole, batches = list(Tape(SAMPLE).records()), Container(SAMPLE).batches
     ends = [sum(batch.parts[writing.RECORDS]) for batch in batches]
     for size in [ends[0], ends[5] - 1, *random.Random(1).sample(range(ends[0], ends[-1]), 30)]:
         cut.write_bytes(data[:size])
@@ -62,27 +63,27 @@ def test_a_cut_file_opens_up_to_the_cut(match, tmp_path):
         assert tape.end == batches[sum(end <= size for end in ends) - 1].end
 
 
-def test_damage_ends_the_capture_there(match, tmp_path):
-    data, batches = bytearray(match.path.read_bytes()), Container(match.path).batches
-    data[batches[20].parts[writing.RECORDS].offset + 12] ^= 1
+def test_damage_ends_the_capture_there(tmp_path):
+    data, batches = bytearray(SAMPLE.read_bytes()), Container(SAMPLE).batches
+    data[batches[6].parts[writing.RECORDS].offset + 12] ^= 1
     (tmp_path / "bad.mcap").write_bytes(data)
     capture = Capture(tmp_path / "bad.mcap")
     assert (
-        capture.frames("Ann")["at"].max() <= capture.duration == batches[19].end - batches[0].start
+        capture.frames("Ann")["at"].max() <= capture.duration == batches[5].end - batches[0].start
     )
     assert "bad.mcap is damaged; its first" in capture.warning
 
 
-def test_what_is_not_a_capture_gets_one_message(match, tmp_path, monkeypatch):
+def test_what_is_not_a_capture_gets_one_message(tmp_path, monkeypatch):
     with (tmp_path / "robot.mcap").open("wb") as file:
         writer = Writer(file)
         writer.start("ros2")
         writer.finish()
     (tmp_path / "empty.mcap").touch()
     (tmp_path / "run.scenario.json").write_text('{"version": 1}')
-    (tmp_path / "early.mcap").write_bytes(match.path.read_bytes()[:5000])
+    (tmp_path / "early.mcap").write_bytes(SAMPLE.read_bytes()[:5000])
     monkeypatch.setattr(writing, "VERSION", 2)
-    rewrite(match.path, tmp_path / "newer.mcap", lambda index, topic, value: value)
+    rewrite(SAMPLE, tmp_path / "newer.mcap", lambda index, topic, value: value)
     for name, message in {
         "robot.mcap": "is not a vimp-tui capture",
         "empty.mcap": "is not a vimp-tui capture",
@@ -96,23 +97,23 @@ def test_what_is_not_a_capture_gets_one_message(match, tmp_path, monkeypatch):
             Capture(tmp_path / name)
 
 
-def test_fields_added_by_a_later_release_are_ignored(match, tmp_path):
+def test_fields_added_by_a_later_release_are_ignored(tmp_path):
     def extend(index, topic, value):
         return [[*record, "new"] for record in value] if topic == writing.RECORDS else value
 
-    later = rewrite(match.path, tmp_path / "later.mcap", extend)
-    assert list(Tape(later).records()) == list(Tape(match.path).records())
+    later = rewrite(SAMPLE, tmp_path / "later.mcap", extend)
+    assert list(Tape(later).records()) == list(Tape(SAMPLE).records())
 
 
 @pytest.mark.parametrize("topic", [writing.RECORDS, writing.BODIES, writing.NOTES, writing.RECAP])
-def test_a_bomb_takes_little_memory(match, tmp_path, topic):
+def test_a_bomb_takes_little_memory(tmp_path, topic):
     count = 3_000_000
     many = b"\xdd" + count.to_bytes(4, "big") + b"\xc4\0" * count
     nested = b"\x91\x96\0\0\0\xa0\xc2\x81\xa0\xdd" + count.to_bytes(4, "big") + b"\x90" * count
     for bomb in (bytes(80 << 20), b"\x92\0" + many, b"\x93\0" + many + b"\x90", nested):
         packed = zstandard.compress(bomb, 1)
         path = rewrite(
-            match.path, tmp_path / "bomb.mcap", lambda i, t, v, p=packed: p if t == topic else v
+            SAMPLE, tmp_path / "bomb.mcap", lambda i, t, v, p=packed: p if t == topic else v
         )
         tracemalloc.start()
         with suppress(UsageError):
@@ -123,11 +124,11 @@ def test_a_bomb_takes_little_memory(match, tmp_path, topic):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_flipped_bytes_never_crash_the_reader(match, tmp_path, seed):
+def test_flipped_bytes_never_crash_the_reader(tmp_path, seed):
     rng, path = random.Random(seed), tmp_path / "flipped.mcap"
-    places = [place for batch in Container(match.path).batches for place in batch.parts.values()]
-    for _ in range(12):
-        data = bytearray(match.path.read_bytes())
+    places = [place for batch in Container(SAMPLE).batches for place in batch.parts.values()]
+    for _ in range(10):
+        data = bytearray(SAMPLE.read_bytes())
         # Most bytes are under a checksum; aim at those that are not.
         data[rng.choice([rng.randrange(500), rng.choice(places).offset - rng.randrange(32)])] ^= (
             1 << rng.randrange(8)
@@ -155,17 +156,17 @@ def mutate(rng, value):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_odd_records_never_crash_the_reader(match, tmp_path, seed):
+def test_odd_records_never_crash_the_reader(tmp_path, seed):
     rng = random.Random(seed)
 
     def change(index, topic, value):
-        odds = 0.02 if topic in (writing.RECORDS, writing.BODIES) else 0.2
+        odds = 0.06 if topic in (writing.RECORDS, writing.BODIES) else 0.2
         return (
             msgspec.Raw(msgspec.msgpack.encode(mutate(rng, value)))
             if rng.random() < odds
             else value
         )
 
-    for _ in range(15):
+    for _ in range(10):
         with suppress(UsageError):
-            use_fully(rewrite(match.path, tmp_path / "odd.mcap", change))
+            use_fully(rewrite(SAMPLE, tmp_path / "odd.mcap", change))

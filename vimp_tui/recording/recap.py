@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from vimp_tui.errors import ProtocolError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events, messages
 from vimp_tui.protocol.machine import Stage
@@ -89,7 +90,10 @@ def take_recap(memories: Iterable[Memory], at: float) -> Recap:
 
 
 def _first_shot(guest: Guest) -> str:
-    rows = guest.view.rows()
+    try:
+        rows = guest.view.rows()
+    except ProtocolError:  # the same rows are about to end the guest
+        rows = {}
     return messages.encode(HostPort.FIRST_SHOT, [{key: rows[key] for key in rows if rows[key]}])
 
 

@@ -68,8 +68,8 @@ class BaseRecorder(ABC):
         maps: Mapping[str, Any] = {}
         with contextlib.suppress(JoinError):
             maps = await server.maps(game.manifest)
-        where = {"room": room.id, "server": str(server.origin), "dedicated": server.dedicated}
-        return cls(folder, game, maps=maps, **where, **options)
+        options |= {"room": room.id, "server": str(server.origin), "dedicated": server.dedicated}
+        return cls(folder, game, maps=maps, **options)
 
     async def __aenter__(self) -> Self:
         self.start()

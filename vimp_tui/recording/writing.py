@@ -78,7 +78,7 @@ class CaptureFile:
             self._channels = {
                 topic: self._writer.register_channel(topic, "msgpack+zstd", 0) for topic in TOPICS
             }
-            self._writer.flush()
+            self._file.flush()
 
     def write(self, batch: Batch) -> None:
         start, end = self._info.to_ns(batch.start), self._info.to_ns(batch.end)
@@ -88,7 +88,7 @@ class CaptureFile:
                     self._writer.add_message(
                         channel, start, batch.parts[topic], end, self._sequence
                     )
-            self._writer.flush()
+            self._file.flush()
         self._sequence += 1
 
     def close(self) -> None:

@@ -48,7 +48,8 @@ class Transport:
             "down": partial(timeline.change_speed, -1),
             "home": partial(self._go_to, 0),
             "end": partial(self._go_to, 1),
-        } | {str(tenth): partial(self._go_to, tenth / 10) for tenth in range(1, 10)}
+            **{str(tenth): partial(self._go_to, tenth / 10) for tenth in range(1, 10)},
+        }
         self._ran_at = now_ms()
         self._bar = range(0)
         self._row = -1
