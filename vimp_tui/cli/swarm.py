@@ -161,7 +161,7 @@ async def _run(setup: "Setup", outputs: "Outputs", write: Callable[["Result"], N
         if not setup.plan.targets:
             await _use_practice_room(setup, stack)
         async with reports.live(run):
-            result = await run.run()
+            result = await run.run() if outputs.stdout_taken else await run.run(keep=write)
         try:
             write(result)
         finally:

@@ -37,7 +37,7 @@ class Blame:
             text = f"the server stalled for {lost / 1000:.1f} s in {room}"
             yield from self._note("server", room, at, lost / 1000, lost, text)
         elif rate and rate.mean < SLOW_RATE:
-            text = f"the server was starved in {room}: it made {rate.mean:.0f} frames a second"
+            text = f"the server was starved in {room}: it made {rate.mean:.1f} frames a second"
             yield from self._note("server", room, at, 1, lost, text)
         if slow := {bot: delay for bot, delay in delayed.items() if delay >= SLOW_MS + 2 * lag}:
             worst = max(slow, key=lambda bot: slow[bot])

@@ -20,7 +20,7 @@ from vimp_tui.text import plain
 MAX_NOTES = 50
 # The warm-up is when most joins happen, and a drop is one whenever it comes.
 _FROM_THE_START = tuple(
-    name for name in METRICS if "join" in name or name in ("drops", "bot_errors")
+    name for name in METRICS if "join" in name or name in ("drops", "interruptions", "bot_errors")
 )
 
 
@@ -59,6 +59,8 @@ class Book:
 
     def tell(self, event: events.RunEvent) -> None:
         match event:
+            case events.Started():
+                self._at = event.at
             case events.Notice(text=text) if len(self._notes) < MAX_NOTES:
                 self._notes.append(text)
             case events.Ended(cause=cause) if cause != "left":

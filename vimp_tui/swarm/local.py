@@ -104,7 +104,7 @@ class LocalShard:
         self._timer = asyncio.get_running_loop().call_later((self._due - now) / 1000, self._tick)
         for member in self._members.values():
             if member.ticking:
-                member.driver.tick(now)
+                member.tick(now)
         if now - self._checked_at >= CHECK_MS:
             self._checked_at = now
             self._checks.tick()

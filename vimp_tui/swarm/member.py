@@ -8,7 +8,7 @@ from functools import partial
 
 from vimp_tui.bot.driver import Driver, Leave, Raised, Tick
 from vimp_tui.checks import Watch
-from vimp_tui.errors import UsageError
+from vimp_tui.errors import Disconnected, UsageError, VimpError
 from vimp_tui.guest import Connection, Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.link import Link
@@ -22,6 +22,7 @@ from vimp_tui.swarm.site import Site
 from vimp_tui.text import plain
 
 FIRST_FRAME_S = 10
+LAST_RESUME_S = 3
 MAX_RECONNECT_PAUSE_S = 15
 
 
@@ -47,18 +48,20 @@ class Member:
         self._meter: Meter | None = None
         self._watch: Watch | None = None
         self._error: Exception | None = None  # why it is out, until it is back in
+        self._mistake: UsageError | None = None
         self._failures = self._raised = 0
-        self._abrupt = False
+        self._abrupt = self._resuming = False
         driver.on_raised = self._custom
         driver.on_tick = self._record_tick if site.recorder else None
 
     async def start(self) -> None:
         if self._life is None:
             self._settled.clear()
+            self._error = None
             self._life = asyncio.create_task(self._live())
         await self._settled.wait()
-        if isinstance(self._error, UsageError):
-            raise self._error
+        if self._mistake:
+            raise self._mistake
 
     async def stop(self, abrupt: bool) -> None:
         if life := self._life:
@@ -69,6 +72,13 @@ class Member:
             self._settled.set()
         if self._leaving:
             await asyncio.wait([self._leaving])
+
+    def tick(self, now: float) -> None:
+        try:
+            self.driver.tick(now)
+        except Exception as error:  # not the bot's own, which its driver contains
+            assert self.guest
+            self.guest.end(error)
 
     def fold(self, now: float) -> None:
         """Once a second: takes in the measurements, and brings `row` up to date."""
@@ -100,19 +110,26 @@ class Member:
         try:
             return await self._visit(source)
         except Exception as error:
-            cause, entered = getattr(error, "cause", "bug"), row.joins > joins
+            if isinstance(error, UsageError) and not self._settled.is_set():
+                self._mistake = error
+                return None
+            cause = getattr(error, "cause", None)
             if cause == "rate_limited" and site.pacer and site.was_entered and not self._failures:
                 site.pacer.refused(source)
                 self._failures += 1
                 return 0
-            self._error, self._failures = error, self._failures + 1
-            row.state, row.ending, row.failures = "failed", cause, row.failures + 1
-            site.samples.counters["drops" if entered else "join_failures"] += 1
-            site.emit(Ended(site.at, site.name, row.name, cause, plain(error), entered))
-            self._settled.set()
-            if isinstance(error, UsageError) or not site.plan.reconnect:
+            self._fail(error, entered=row.joins > joins)
+            if not site.plan.reconnect:
                 return None
             return min(2.0 ** min(self._failures - 1, 9), MAX_RECONNECT_PAUSE_S)
+
+    def _fail(self, error: Exception, entered: bool) -> None:
+        site, row, cause = self.site, self.row, getattr(error, "cause", "bug")
+        self._error, self._failures = error, self._failures + 1
+        row.state, row.ending, row.failures = "failed", cause, row.failures + 1
+        site.samples.counters["drops" if entered else "join_failures"] += 1
+        site.emit(Ended(site.at, site.name, row.name, cause, plain(error), entered))
+        self._settled.set()
 
     async def _source(self) -> str | None:
         if self.site.pacer:
@@ -165,6 +182,8 @@ class Member:
         self.driver.attach(guest)
         self.driver.on_leave = end
         guest.on(events.Closed, lambda _: end(None))
+        guest.on(events.Interrupted, self._note_link)
+        guest.on(events.Entered, self._note_link)
         wrap = self._impair if spec.impaired else None
         return Connection(guest, site.server, site.room, source=source, wrap=wrap)
 
@@ -182,6 +201,8 @@ class Member:
 
     async def _leave(self, connection: Connection, entered: bool) -> None:
         site, guest = self.site, connection.guest
+        if entered and self._resuming and not guest.closed:
+            await self._await_resume(guest)
         await connection.close(self._abrupt)
         if self._meter:
             self.row.frames += self._meter.take_frames()
@@ -189,6 +210,18 @@ class Member:
         if entered and not guest.error:
             how = "left abruptly" if self._abrupt else "left"
             site.emit(Ended(site.at, site.name, self.row.name, "left", how, True))
+
+    def _note_link(self, event: events.Event) -> None:
+        self._resuming = isinstance(event, events.Interrupted) and event.cause == "dropped"
+
+    async def _await_resume(self, guest: Guest) -> None:
+        """Leaving in the middle of it would hide a host that has died."""
+        with contextlib.suppress(TimeoutError, VimpError):
+            await guest.until(lambda: guest.entered, timeout=LAST_RESUME_S)
+        if not guest.entered:
+            guest.end(Disconnected("the link dropped, and the host did not answer again"))
+            assert guest.error
+            self._fail(guest.error, entered=True)
 
     def _impair(self, link: Link) -> Link:
         impair = self.site.plan.impair

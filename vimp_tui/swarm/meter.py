@@ -16,13 +16,14 @@ from vimp_tui.swarm.tally import Tally
 FRAME_MS = 1000 / 30
 LATE_MS = 100
 UNACKNOWLEDGED_MS = 5000
+MAX_DELAY_MS = 3_600_000
 # Two clocks drift apart, so a frame's delay is taken against the fastest of the last minute.
 BASELINE_FOLDS = 60
 
 _PHASES = ("start", "signaling", "link", "config", "admitted", "map", "entered", "frame")
 _AT, _SEQ, _SERVER_TIME, _SIZE = range(4)
 # After these, the next frame does not follow from the last.
-_BREAKS = (events.Loading, events.Entered, events.Interrupted, events.HostChanged)
+_BREAKS = (events.Loading, events.Entered, events.HostChanged)
 
 
 class Samples:
@@ -61,7 +62,8 @@ class Meter:
         guest.on(events.KeySent, self._input)
         guest.on(events.AimSent, self._input)
         guest.on(events.KeysetChanged, lambda _: self._pending.clear())
-        guest.on(events.Closed, self._closed)
+        guest.on(events.Interrupted, self._interrupted)
+        guest.on(events.Closed, self._cut_off)
         for kind in _BREAKS:
             guest.on(kind, self._break)
 
@@ -121,7 +123,14 @@ class Meter:
         self._loading = not self._guest.entered
         self._begin()
 
-    def _closed(self, event: events.Closed) -> None:
+    def _interrupted(self, event: events.Interrupted) -> None:
+        self._samples.counters["interruptions"] += 1
+        if event.cause == "dropped":
+            self._cut_off(event)
+        else:
+            self._break(event)
+
+    def _cut_off(self, event: events.Event) -> None:
         self._folded_at = None
         self.fold(event.at)
         # A gap that no frame ever closed counts too.
@@ -156,7 +165,7 @@ class Meter:
 
     def _fold_delays(self, offsets: NDArray[np.float64]) -> None:
         self._fastest.append(offsets.min())
-        delays = offsets - min(self._fastest)
+        delays = np.minimum(offsets - min(self._fastest), MAX_DELAY_MS)
         self._add("frame_delay_ms", delays)
         late = delays[delays > LATE_MS]
         self._count("frames_late", len(late))

@@ -21,7 +21,7 @@ _OVER_THE_LINK = {
     "frame_rate": Metric("histogram", "frames that a bot received in a second"),
     "frame_gap_ms": Metric("histogram", "between two frames' arrivals"),
     "frame_delay_ms": Metric("histogram", "how much longer a frame took than the fastest"),
-    "frames": Metric("counter", "frames received"),
+    "frames": Metric("counter", "frames received", timing=False),
     "frames_lost": Metric("counter", "frames that never came", of=("frames", "frames_lost")),
     "frames_late": Metric("counter", "frames delayed by more than 100 ms", of=("frames",)),
 }
@@ -43,6 +43,7 @@ METRICS = {
     "joins": Metric("counter", "entries into a room", timing=False),
     "join_failures": Metric("counter", "failed attempts", False, ("joins", "join_failures")),
     "drops": Metric("counter", "bots that were kicked or lost their link", False, ("joins",)),
+    "interruptions": Metric("counter", "times a bot had to resume its place", timing=False),
     "bot_errors": Metric("counter", "exceptions raised by bots", timing=False),
     **{
         IMPAIRED + name: metric._replace(

@@ -1,24 +1,24 @@
 """A plan: a swarm's bots, stages and thresholds, from a TOML file or from flags."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
+from vimp_tui.bot import load_bot
 from vimp_tui.checks import NAMES
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.files import read_text, read_toml
 from vimp_tui.swarm.durations import parse_duration
 from vimp_tui.swarm.thresholds import parse_threshold
 
-VERSION = 1
 MAX_BOTS = 100_000
 MAX_CHURN = 60_000
 MAX_TOKENS_BYTES = 128 << 20
 DEFAULT_BOTS = 4
 DEFAULT_SECONDS = 30
-CORES = ("shared", "each")
 
 Duration = str | float
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -57,7 +57,7 @@ class Impairment(_Table, frozen=True):
 
 
 class Plan(_Table, frozen=True):
-    version: int = VERSION
+    version: Literal[1] = 1
     target: str | list[str] = []
     rooms: list[str] | str = []
     name: str = "Bot"
@@ -82,7 +82,7 @@ class Plan(_Table, frozen=True):
     connections_per_minute: Annotated[int, Meta(ge=0, le=1_000_000)] = 30
     reconnect: bool = False
     impair: Impairment | None = None
-    cores: str = "shared"
+    cores: Literal["shared", "each"] = "shared"
     profile: str | None = None
 
     @property
@@ -99,19 +99,13 @@ class Plan(_Table, frozen=True):
 
 
 class _Versioned(Struct):
-    version: int = VERSION
+    version: Literal[1] = 1
 
 
 def read_plan(path: Path) -> Plan:
     """The plan, checked, with the files that it names found beside it."""
-    if (version := read_toml(path, _Versioned).version) != VERSION:
-        advice = "upgrade vimp-tui" if version > VERSION else f"write version = {VERSION}"
-        raise UsageError(f"{path} is a plan of version {version}; {advice}")
+    read_toml(path, _Versioned)  # first, since a later version's keys would be unknown
     plan = read_toml(path, Plan)
-    try:
-        check_plan(plan)
-    except UsageError as error:
-        raise UsageError(f"{path}: at `{error.cause}`: {error}") from None
 
     def beside(name: str | None) -> str | None:
         return name and str(path.parent / Path(name).expanduser())
@@ -121,7 +115,12 @@ def read_plan(path: Path) -> Plan:
         for mix in plan.bots
     ]
     profile = plan.profile if plan.profile == "infer" else beside(plan.profile)
-    return replace(plan, bots=bots, tokens=beside(plan.tokens), ca=beside(plan.ca), profile=profile)
+    plan = replace(plan, bots=bots, tokens=beside(plan.tokens), ca=beside(plan.ca), profile=profile)
+    try:
+        check_plan(plan)
+    except UsageError as error:
+        raise UsageError(f"{path}: at `{error.cause}`: {error}") from None
+    return plan
 
 
 def check_plan(plan: Plan) -> None:
@@ -131,10 +130,14 @@ def check_plan(plan: Plan) -> None:
         for index, text in enumerate(plan.thresholds):
             place = f"$.thresholds[{index}]"
             parse_threshold(text)
+        for index, mix in enumerate(plan.bots):
+            place = f"$.bots[{index}]"
+            load_bot(mix.bot, mix.options)
         for key in "known_faults", "strict_checks":
             for index, name in enumerate(getattr(plan, key)):
                 place = f"$.{key}[{index}]"
-                _choose("check", name, NAMES)
+                if name not in NAMES:
+                    raise UsageError(unknown("check", name, NAMES))
         for index, stage in enumerate(plan.stages):
             for key in "ramp", "hold":
                 place = f"$.stages[{index}].{key}"
@@ -143,8 +146,6 @@ def check_plan(plan: Plan) -> None:
             place = f"$.impair.{key}"
             if parse_duration(value := getattr(plan.impair, key)) > 10:
                 raise UsageError(f"a {key} of {value} is over the limit of 10s; write it like 80ms")
-        place = "$.cores"
-        _choose("value", plan.cores, CORES)
         place = "$.stages"
         if not plan.most_bots or not any(stage.seconds for stage in plan.stages):
             raise UsageError("the swarm would do nothing; it needs some bots and some time to hold")
@@ -159,14 +160,11 @@ def read_tokens(path: Path, needed: int) -> list[str]:
         token = line.strip().strip("\"'")
         if not token or token.startswith("#"):
             continue
-        if " " in token or not (token.isascii() and token.isprintable()):
-            raise UsageError(f"{path}: line {number} is not a token; write one token a line")
+        if not re.fullmatch(r"[\w-]+\.[\w-]+\.[\w-]*", token, re.ASCII):
+            raise UsageError(
+                f"{path}: line {number} is not a token (a JWT); write one token a line"
+            )
         tokens.append(token)
     if len(tokens) < needed:
         raise UsageError(f"{path} has {len(tokens)} tokens for {needed} bots; add one for each")
     return tokens
-
-
-def _choose(what: str, name: str, choices: tuple[str, ...]) -> None:
-    if name not in choices:
-        raise UsageError(unknown(what, name, choices))

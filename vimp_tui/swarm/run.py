@@ -26,7 +26,8 @@ from vimp_tui.swarm.timeline import Values
 from vimp_tui.swarm.verdict import decide
 
 WARM_UP_S = 3
-EXPORT_BUDGET_S = 5
+# Fitting scenarios to their frames gets a quarter of the run's time, within these bounds.
+EXPORT_BUDGET_S = (3, 60)
 
 
 def in_process(spec: ShardSpec) -> list[Shard]:
@@ -53,8 +54,12 @@ class Run:
         self._ending = asyncio.Event()
         self._interrupted = False
 
-    async def run(self) -> Result:
-        """Raises `UsageError` for a mistake that only the server could show, such as a team."""
+    async def run(self, keep: Callable[[Result], None] = lambda result: None) -> Result:
+        """Raises `UsageError` for a mistake that only the server could show, such as a team.
+
+        Scenarios can take longer than a CI job waits after its SIGTERM, so before they are made
+        the result goes to `keep`.
+        """
         refusal = None
         try:
             await self._play()
@@ -65,13 +70,19 @@ class Run:
             batches = await self._crew.close()
             self._book.add(self._at, batches, None)
         result = self.result(final=True)
-        result.recordings += await self._export()
         refusal = refusal or self._book.first_refusal
         result.verdict, result.reason = decide(result, self._interrupted, refusal)
         result.passed, result.exit_code = result.verdict == "passed", EXIT_CODES[result.verdict]
+        if result.recordings:
+            keep(result)
+            result.recordings += await self._export()
         self._phase = "done"
         self._book.tell(events.Finished(self._at, result.verdict, result.reason))
         return result
+
+    def finish(self) -> None:
+        """Ends the run now, with the verdict that it has earned."""
+        self._ending.set()
 
     def interrupt(self) -> None:
         """Once the run is ending anyway, it keeps its verdict."""
@@ -133,7 +144,7 @@ class Run:
         )
         tasks.create_task(self._sample())
         await self._schedule.run()
-        self._ending.set()
+        self.finish()
 
     async def _prepare(self) -> None:
         setup, plan = self._setup, self._setup.plan
@@ -175,9 +186,8 @@ class Run:
                 self._phase, book.measured_from = "measuring", at
             if book.aborted_by:
                 self._notice(f"the run was ended early by the threshold {book.aborted_by}")
-                self._ending.set()
-            elif self._nobody_left():
-                self._ending.set()
+            if book.aborted_by or self._nobody_left():
+                self.finish()
 
     def _next_sample(self) -> float:
         """In a second or so; one sample falls exactly on the end of the warm-up."""
@@ -217,11 +227,14 @@ class Run:
 
     async def _export(self) -> list[str]:
         """The scenarios of the captures. One that cannot be made does not change the verdict."""
-        captures, paths = self._book.captures, []
-        for capture in captures:
-            from vimp_tui.recording.scenario import export_beside
+        from vimp_tui.recording.scenario import export_beside
 
-            budget = EXPORT_BUDGET_S / len(captures)
+        captures, paths = self._book.captures, []
+        least, most = EXPORT_BUDGET_S
+        budget = (least if self._interrupted else min(max(self._at / 4, least), most)) / len(
+            captures
+        )
+        for capture in captures:
             try:
                 for each in await asyncio.to_thread(export_beside, Path(capture), budget=budget):
                     paths.append(str(each.path))

@@ -18,7 +18,9 @@ from vimp_tui.world.shared import SharedView
 from vimp_tui.world.view import View, Viewpoint
 
 # Present from the start, so that "none" is a value and not a lack of samples.
-_ZEROS = dict.fromkeys(("joins", "join_failures", "drops", "bot_errors", "inputs"), 0)
+_ZEROS = dict.fromkeys(
+    ("joins", "join_failures", "drops", "interruptions", "bot_errors", "inputs"), 0
+)
 
 
 class Site:

@@ -18,7 +18,7 @@ DEFAULTS = (
     "frame_gap_ms.max<1000",
     "frames_lost.percent<5",
     "input_ack_ms.p95<250",
-    "join_ms.p95<8000",
+    "join_ms.p95<5000",
     "join_failures.count==0",
     "drops.count==0",
 )

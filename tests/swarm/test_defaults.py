@@ -1,0 +1,70 @@
+"""The practice room commits a fault for each default threshold, and the run fails, naming it.
+
+The faults are gross, so that no lag of a busy machine can excuse them.
+"""
+
+import asyncio
+
+import psutil
+import pytest
+
+from tests.swarm.running import Swarm, named
+from vimp_tui.swarm import events, run
+from vimp_tui.swarm.thresholds import DEFAULTS
+
+FAULTS = [
+    ("slow_frames", {"rate": 1}, ["host_rate.mean>=20 every 10s", "frame_gap_ms.p99<250"]),
+    ("stall", {"seconds": 2.5}, ["host_lag_ms.max<1000", "frame_gap_ms.max<1000"]),
+    ("drop_frames", {"every": 2}, ["frames_lost.percent<5"]),
+    ("delay_acks", {"seconds": 1.5}, ["input_ack_ms.p95<250"]),
+    ("kick", {"guest": "Bot1"}, ["drops.count==0"]),
+]
+OF_JOINS = ["join_ms.p95<5000", "join_failures.count==0"]
+
+
+@pytest.fixture(autouse=True)
+def _short_warm_up(monkeypatch):
+    monkeypatch.setattr(run, "WARM_UP_S", 0.2)
+
+
+def failing(result):
+    return {each.name for each in result.thresholds if each.status == "fail"}
+
+
+def test_no_default_goes_untested():
+    assert {*(name for _, _, names in FAULTS for name in names), *OF_JOINS} == set(DEFAULTS)
+
+
+@pytest.mark.parametrize(("fault", "arguments", "names"), FAULTS, ids=[f[0] for f in FAULTS])
+async def test_a_sick_server_fails(room, fault, arguments, names):
+    mix = [{"options": {"shots": 5}}]
+    async with Swarm(room.url, mix=mix, team="team1") as swarm:
+        await swarm.measuring()
+        await room.misbehave(fault, **arguments)
+        await swarm.until(lambda: failing(swarm.run.result()) >= set(names))
+        result = await swarm.end()
+    assert (result.exit_code, result.passed) == (1, False)
+    assert failing(result) >= set(names)
+    if fault in ("stall", "slow_frames"):
+        assert "server" in [each.who for each in result.slow]
+    if fault == "kick":
+        assert result.endings == {"kick_latency": 1}
+        assert (result.bots.joined, result.bots.failed) == (2, 1)
+        assert [bot.state for bot in result.roster] == ["failed", "left"]
+
+
+async def test_slow_joins_fail(room):
+    server = psutil.Process(room.pid)
+
+    def pause(event):
+        if isinstance(event, events.Started):
+            server.suspend()
+            asyncio.get_running_loop().call_later(6, server.resume)
+
+    swarm = Swarm(room.ws_url, bots=1, hold=0.1)
+    swarm.on_event = pause
+    async with swarm:
+        result = await swarm.result
+    threshold = named(result.thresholds, "join_ms.p95<5000")
+    assert threshold.value > 5000
+    assert (threshold.status, result.exit_code) == ("fail", 1) or result.slow

@@ -1,0 +1,134 @@
+import re
+from collections import Counter
+
+import msgspec
+import pytest
+
+from tests.support import ROOT
+from vimp_tui.errors import UsageError
+from vimp_tui.net.server import Room
+from vimp_tui.swarm.cast import cast
+from vimp_tui.swarm.durations import parse_duration
+from vimp_tui.swarm.flags import apply_flags
+from vimp_tui.swarm.metrics import IMPAIRED, METRICS
+from vimp_tui.swarm.plan import Impairment, Mix, Plan, Stage, read_plan, read_tokens
+from vimp_tui.swarm.shard import RoomSpec
+from vimp_tui.swarm.thresholds import DEFAULTS
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text):
+        (path := tmp_path / "file").write_bytes(text.encode())
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [("30s", 30), ("90", 90), (1.5, 1.5), ("500ms", 0.5), ("1h30m", 5400), (" 2 MIN ", 120)],
+)
+def test_durations(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize("text", ["", "soon", "-5s", "1,5s", "nan", "inf", "1:30", "9999d"])
+def test_what_is_no_duration(text):
+    with pytest.raises(UsageError):
+        parse_duration(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("treshold = []", "did you mean 'thresholds'"),
+        ("[[stages]]\nbots = 2\nholt = '5s'", r"\$.stages\[0\].*did you mean 'hold'"),
+        ("[[stages]]\nbots = 2\nhold = 'long'", r"\$.stages\[0\].hold.*not a length of time"),
+        ("[[stages]]\nbots = 'many'", r"\$.stages\[0\].bots"),
+        ("[[stages]]\nbots = 2", "would do nothing"),
+        ("thresholds = ['drops<1', 'join.p95<1']", r"\$.thresholds\[1\].*did you mean 'joins'"),
+        ("known_faults = ['fieldWidth']", r"\$.known_faults\[0\].*did you mean 'fieldWidths'"),
+        ("[[bots]]\nbot = 'huntr'", r"\$.bots\[0\].*did you mean 'hunter'"),
+        ("[[bots]]\noptions = {shot = 1}", r"\$.bots\[0\].*did you mean 'shots'"),
+        ("cores = 'share'", r"\$.cores.*did you mean 'shared'"),
+        ("[impair]\ndelay = 80", r"\$.impair.delay.*like 80ms"),
+        ("[impair]\nloss = 5", r"\$.impair.loss"),
+        ("version = 2\nnovelty = 1", "version is 2.*upgrade"),
+        ("seed = 1\nseed = 2\n", "line 2"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place(write, text, message):
+    with pytest.raises(UsageError, match=message):
+        read_plan(write(text))
+
+
+def test_files_are_found_beside_the_plan_however_it_was_saved(write, tmp_path):
+    (tmp_path / "my.py").write_text("from vimp_tui import Bot\nclass Mine(Bot): pass")
+    text = "\ufefftokens = 't.txt'\r\nbots = [{bot = 'my.py:Mine'}, {bot = 'idle'}]\r\n"
+    plan = read_plan(write(text))
+    assert plan.tokens == str(tmp_path / "t.txt")
+    assert [mix.bot for mix in plan.bots] == [f"{tmp_path / 'my.py'}:Mine", "idle"]
+
+
+def test_flags_override_a_plan_and_add_to_its_thresholds():
+    plan = Plan(seed=7, reconnect=True, thresholds=["drops<3"], stages=[Stage(8, "5s", "1h")])
+    flags = {"seed": 0, "reconnect": False, "hold": "10s", "count": None, "rooms": ()}
+    flags |= {"thresholds": ("joins>1",), "bots": ("hunter=3", "a=b.py"), "loss": 0.1}
+    assert apply_flags(plan, flags) == Plan(
+        thresholds=["drops<3", "joins>1"],
+        stages=[Stage(8, "5s", "10s")],
+        bots=[Mix("hunter", 3), Mix("a=b.py")],
+        impair=Impairment(loss=0.1),
+    )
+    with pytest.raises(UsageError, match="for one stage"):
+        apply_flags(Plan(stages=[Stage(1, hold=1)] * 2), {"count": 3})
+    with pytest.raises(UsageError, match="--room-size is out of range"):
+        apply_flags(plan, {"room_size": 0})
+
+
+def test_tokens_as_people_save_them(write):
+    path = write('\ufeff# for the night\r\n a.b.c \r\n\r\n"d.e.f"\r\n')
+    assert read_tokens(path, 2) == ["a.b.c", "d.e.f"]
+    with pytest.raises(UsageError, match="2 tokens for 3 bots"):
+        read_tokens(path, 3)
+
+
+@pytest.mark.parametrize("line", ["Ann se.cr.et", "Ann,se.cr.et", "se.cr.et;", "token"])
+def test_a_line_that_is_no_token_is_named_but_not_shown(write, line):
+    with pytest.raises(UsageError, match="line 2") as refusal:
+        read_tokens(write(f"a.b.c\n{line}\n"), 1)
+    assert "se.cr.et" not in str(refusal.value)
+
+
+def room(name, size=None, players=0):
+    return RoomSpec(name, "", "", Room(name, "game", players=players, size=size), False)
+
+
+def test_every_room_and_team_gets_the_mix():
+    plan = Plan(bots=[Mix("a", 3), Mix("b")], stages=[Stage(32)], impair=Impairment(0.25))
+    bots = cast(plan, [room("x"), room("y")], [None] * 32)
+    assert [bot.name for bot in bots[:2]] == ["Bot1", "Bot2"]
+    assert Counter(bot.kind for bot in bots[:8]) == {0: 6, 1: 2}
+    seats = Counter((bot.room, bot.turn % 2, bot.kind) for bot in bots)
+    assert seats == {(r, team, k): (6, 2)[k] for r in "xy" for team in (0, 1) for k in (0, 1)}
+    assert sum(bot.impaired for bot in bots) == 8
+
+
+def test_bots_go_where_there_is_a_place():
+    bots = cast(Plan(stages=[Stage(8)]), [room("x", 8, 7), room("y", 8, 1)], [None] * 8)
+    assert Counter(bot.room for bot in bots) == {"x": 1, "y": 7}
+
+
+def test_the_manual_names_every_key_metric_and_default():
+    plans, metrics = ((ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("plans", "metrics"))
+    keys = [f.name for kind in (Plan, Mix, Stage, Impairment) for f in msgspec.structs.fields(kind)]
+    assert [key for key in keys if f"`{key}`" not in plans] == []
+    names = [name for name in METRICS if not name.startswith(IMPAIRED)]
+    assert [name for name in (*names, *DEFAULTS) if f"`{name}`" not in metrics] == []
+
+
+def test_the_manuals_plans_are_valid(write):
+    pages = "".join((ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("plans", "soaking"))
+    plans = [read_plan(write(text)) for text in re.findall(r"```toml\n(.*?)```", pages, re.S)]
+    assert len(plans) >= 5
