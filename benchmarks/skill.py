@@ -90,7 +90,7 @@ async def meals(url: str, seed: int, seconds: float, cell: str = "eaten") -> tup
 
 
 class Ruler:
-    """Measures ways by itself, so that `goto` is not judged by its own planner. It sees no bodies."""
+    """Measures ways round walls by itself, so that `goto` is not judged by its own planner."""
 
     def __init__(self, terrain: Terrain, radius: float, start: Point) -> None:
         y, x = np.mgrid[: terrain.height : RASTER, : terrain.width : RASTER]

@@ -8,15 +8,16 @@ from vimp_tui.bot import Act, Frame
 
 class Forager(Bot):
     def init(self) -> None:
-        self.given_up: list[str] = []
+        self.done_with: dict[str, float] = {}  # pickups to pass by, and until when
         self.stroll: tuple[float, float] | None = None
 
     def tick(self, frame: Frame, act: Act) -> None:
         if not (me := frame.me):
             return
         pickups = frame.pickups
-        if self.given_up:
-            pickups = pickups[~np.isin(pickups.ids, self.given_up)]
+        self.done_with = {id: end for id, end in self.done_with.items() if end > frame.time}
+        if self.done_with:
+            pickups = pickups[np.array([id not in self.done_with for id in pickups.ids], bool)]
         if not pickups:
             self.stroll = self.stroll or frame.random_point(self.rng())
             if act.goto(self.stroll) != "driving":
@@ -25,5 +26,5 @@ class Forager(Bot):
         turns = np.arccos(np.cos(np.arctan2(pickups.y - me.y, pickups.x - me.x) - me.angle))
         seconds = pickups.distances() / frame.steering.speed + turns / frame.steering.turn_rate
         best = pickups[int((seconds / np.sqrt(np.maximum(pickups.value, 1))).argmin())]
-        if act.goto(best, within=best.radius / 2) in ("unreachable", "stuck"):
-            self.given_up = [*self.given_up[-15:], best.id]
+        if act.goto(best, within=best.radius / 2) != "driving":
+            self.done_with[best.id] = frame.time + 10

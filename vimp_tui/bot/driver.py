@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 from vimp_tui.bot.act import Act, Command, Value
 from vimp_tui.bot.base import Bot
 from vimp_tui.bot.frame import Frame
-from vimp_tui.bot.health import Breaker, Health, Quota, describe, place
+from vimp_tui.bot.health import Breaker, Health, Quota, Stopwatch, describe, place
 from vimp_tui.bot.loader import Recipe
 from vimp_tui.bot.manners import Manners
 from vimp_tui.bot.sender import Sender
@@ -64,9 +63,14 @@ class Leave(NamedTuple):
 
 
 class Driver:
-    """Raises `UsageError` if the bot cannot be made. Nothing that it does later is raised."""
+    """Raises `UsageError` if the bot cannot be made. Nothing that it does later is raised.
 
-    def __init__(self, recipe: Recipe, *, seed: int = 0, index: int = 0) -> None:
+    Without `timed` the bot has no time budget, so that a replay does not depend on the machine.
+    """
+
+    def __init__(
+        self, recipe: Recipe, *, seed: int = 0, index: int = 0, timed: bool = True
+    ) -> None:
         self.recipe = recipe
         self.seed = seed
         self.index = index
@@ -79,6 +83,7 @@ class Driver:
             self.bot: Bot = guarded(LOAD_POLLS, recipe.make, seed, index)
         except (Exception, SystemExit, Hung) as error:
             raise UsageError(f"the bot {recipe.name} cannot start: {describe(error)}") from error
+        self._budget = self.bot.budget if timed else math.inf
         self._breaker = Breaker(self.health)
         self._manners = Manners(self.bot)
         self._raised = Quota(RAISED_PER_S, RAISED_PER_S)
@@ -157,9 +162,9 @@ class Driver:
 
     def _think(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
         act = Act(self.bot, frame, guest.machine.votes)
-        started = time.perf_counter()
+        stopwatch = Stopwatch()
         returned = self._call(now, self.bot.tick, frame, act)
-        self._breaker.spent((time.perf_counter() - started) * 1000, self.bot.budget, now)
+        self._breaker.spent(stopwatch.read(), self._budget, now)
         self.health.ticks += 1
         commands = act.commands if returned else []
         if commands:

@@ -1,5 +1,7 @@
 """What a bot has done wrong, and when that is enough to stop it."""
 
+import sys
+import time
 import traceback
 from collections import deque
 from pathlib import Path
@@ -83,6 +85,35 @@ class Breaker:
             self.open(f"took over {budget:g} ms of each second, {MAX_OVERRUNS} seconds running")
 
 
+class Stopwatch:
+    """The ms that a bot takes. Time that the system gives to other programs is not the bot's."""
+
+    def __init__(self) -> None:
+        self._usage = _usage()
+        self._started = time.perf_counter()
+
+    def read(self) -> float:
+        seconds = time.perf_counter() - self._started
+        if seconds > 0.001 and self._usage and (usage := _usage()):
+            (cpu_before, waits_before), (cpu, waits) = self._usage, usage
+            if waits == waits_before:
+                seconds = min(seconds, cpu - cpu_before)
+        return seconds * 1000
+
+
+if sys.platform == "linux":
+    import resource
+
+    def _usage() -> tuple[float, int] | None:
+        """This thread's CPU seconds, and how often it has chosen to wait."""
+        return time.thread_time(), resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw
+
+else:
+
+    def _usage() -> tuple[float, int] | None:
+        return None
+
+
 class Quota:
     """A bucket of `burst` that refills at `per_second`, by the tick's clock."""
 
@@ -91,10 +122,10 @@ class Quota:
         self._credit = self._cost * (burst - 1)
         self._paid_until = float("-inf")
 
-    def take(self, now: float) -> bool:
+    def take(self, now: float, count: int = 1) -> bool:
         if self._paid_until - now > self._credit:
             return False
-        self._paid_until = max(self._paid_until, now) + self._cost
+        self._paid_until = max(self._paid_until, now) + self._cost * count
         return True
 
 

@@ -1,9 +1,10 @@
 """From a name or a file to a recipe for bots. Every mistake is found before anything connects."""
 
+import copy
 import hashlib
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -32,7 +33,7 @@ class Recipe(NamedTuple):
 
     def make(self, seed: int, index: int) -> Bot:
         bot = self.kind()
-        vars(bot).update(self.options, seed=seed, index=index)
+        vars(bot).update(copy.deepcopy(self.options), seed=seed, index=index)
         bot.init()
         return bot
 
@@ -115,14 +116,20 @@ def _check(kind: type[Bot], name: str) -> None:
     """Refuses the mistakes that would otherwise make a bot that silently does nothing."""
     for method in (kind.init, kind.tick, kind.shutdown):
         if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
-            raise UsageError(
-                f"{method.__code__.co_filename}:{method.__code__.co_firstlineno}: "
-                f"`{method.__name__}` cannot wait; a bot that waits is a vimp_tui.Script"
-            )
+            raise UsageError(f"{_where(method)} cannot wait; a bot that waits is a vimp_tui.Script")
+    try:
+        inspect.signature(kind.tick).bind("self", "frame", "act")
+    except TypeError:
+        raise UsageError(f"{_where(kind.tick)} must take `self, frame, act`") from None
     if kind.tick is Bot.tick and hasattr(kind, "run"):
         raise UsageError(f"the bot {name} has `run` but no `tick`; derive it from vimp_tui.Script")
     if issubclass(kind, Script) and not inspect.iscoroutinefunction(kind.run):
         raise UsageError(f"the bot {name}: a script's `run` must be an `async def`")
+
+
+def _where(method: Callable[..., object]) -> str:
+    code = inspect.unwrap(method).__code__
+    return f"{code.co_filename}:{code.co_firstlineno}: `{code.co_name}`"
 
 
 def _options(kind: type[Bot], name: str, given: Mapping[str, Any]) -> dict[str, Any]:

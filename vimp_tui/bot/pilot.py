@@ -20,6 +20,8 @@ REPLAN_S = 1
 # A goal that moves, such as an enemy, is planned for no more often than this.
 FOLLOW_S = 0.3
 BRAKING_S = 0.3
+# A goal this near and behind is backed up to, which is quicker than turning round.
+REVERSE_S = 0.5
 JAMMED_S = 0.8
 BACK_OFF_S = 0.5
 STUCK_S = 6
@@ -105,6 +107,10 @@ class Pilot:
         keys, error = frame.steering, steering.error_to(frame, me, way[0][:2])
         if frame.time < self._back_until:
             return [keys.back, steering.turn(frame, error, dt)]
+        behind = steering.wrap(error + math.pi)
+        near = len(way) == 1 and me.distance_to(*way[0][:2]) < keys.speed * REVERSE_S
+        if near and keys.back and abs(behind) < 1.2:
+            return [keys.back if abs(behind) < 0.6 else None, steering.turn(frame, behind, dt)]
         wanted = _safe_speed(frame, me, way, error, size)
         if self._is_jammed((me.x, me.y), size, frame.dt * (1 if wanted > size else 0.3)):
             self._back_until = self._plan_at = frame.time + BACK_OFF_S

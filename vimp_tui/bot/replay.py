@@ -24,7 +24,7 @@ class _About(msgspec.Struct):
     bot: str | None = None
     options: dict[str, Any] = {}
     seed: int = 0
-    index: int | None = None
+    index: int = 0
 
 
 @dataclass
@@ -62,7 +62,7 @@ def replay_bot(
     about = _about(visits[0])
     if options is None and _name_of(about.bot) == recipe.name:
         recipe = load_bot(bot, about.options)
-    driver = Driver(recipe, seed=about.seed, index=about.index or 0)
+    driver = Driver(recipe, seed=about.seed, index=about.index, timed=False)
     replay = Replay(visits[0].name, driver.bot, driver.health)
     driver.on_tick, driver.on_raised = on_tick, replay.raised.append
     with closing(driver):

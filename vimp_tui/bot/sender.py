@@ -12,7 +12,7 @@ CHAT_BURST = 5
 
 
 class Sender:
-    """Letting go of a key is never dropped, or the key would stay down."""
+    """Letting go of a key is never dropped, or it would stay down: its press pays for both."""
 
     def __init__(self, guest: Guest, health: Health) -> None:
         self.tapped: list[str] = []
@@ -35,7 +35,8 @@ class Sender:
                         self.tapped.append(action)
                     elif verb == "press":
                         self.tapped = [each for each in self.tapped if each != action]
-                    if not down and self._within(self._messages, "messages", now):
+                    cost = 2 if guest.config.is_held(action) else 1
+                    if not down and self._within(self._messages, "messages", now, cost):
                         guest.press(action)
                 case "release", action:
                     guest.release(action)
@@ -50,8 +51,8 @@ class Sender:
                 case "open_vote", name if self._within(self._chat, "chat", now):
                     guest.open_vote(name)
 
-    def _within(self, quota: Quota, name: str, now: float) -> bool:
-        if quota.take(now):
+    def _within(self, quota: Quota, name: str, now: float, count: int = 1) -> bool:
+        if quota.take(now, count):
             return True
         self._health.drop(name)
         return False

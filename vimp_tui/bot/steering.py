@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from vimp_tui.bot.frame import Frame, Target, point_of
-from vimp_tui.world.entities import Entity, Floats
+from vimp_tui.world.entities import Entity
 from vimp_tui.world.sight import Point
 from vimp_tui.world.state import World
 
@@ -16,6 +16,7 @@ Keys = list[str | None]
 # The turns that a snake considers, in radians, and the times at which it checks each, in seconds.
 _TURNS = np.array([0, -0.4, 0.4, -0.9, 0.9, -1.6, 1.6, -3, 3])
 _TIMES = np.array([0.1, 0.2, 0.3, 0.45, 0.6, 0.75])
+_STEPS = np.diff(_TIMES, prepend=0)
 
 
 def wrap(angle: float) -> float:
@@ -84,11 +85,11 @@ def slither(frame: Frame, me: Entity, point: Point, dt: float) -> Keys:
     keys = frame.steering
     wanted = _snake_turn(frame, me, point, error_to(frame, me, point))
     turns = np.append(wanted, _TURNS)
-    most = keys.turn_rate * (_TIMES - np.diff(_TIMES, prepend=0) / 2)
-    angles = heading(frame, me) + np.clip(turns[:, None], -most, most)
-    steps = keys.speed * np.diff(_TIMES, prepend=-frame.lag)
-    path = complex(me.x, me.y) + (steps * np.exp(1j * angles)).cumsum(1)
-    crashes = _crashes(frame, me, path, angles, keys.speed * _TIMES[-1])
+    most = keys.turn_rate * (_TIMES - _STEPS / 2)
+    ways = np.exp(1j * (heading(frame, me) + np.minimum(np.maximum(turns[:, None], -most), most)))
+    start = complex(me.x, me.y) + cmath.rect(keys.speed * frame.lag, me.angle)
+    path = start + (keys.speed * _STEPS * ways).cumsum(1)
+    crashes = _crashes(frame, me, path, ways, keys.speed * _TIMES[-1])
     safe_for = np.where(crashes.any(1), crashes.argmax(1), len(_TIMES))
     best = (safe_for * 10 - np.abs(turns - wanted)).argmax()
     return [turn(frame, float(turns[best]), dt)]
@@ -108,15 +109,16 @@ def _snake_turn(frame: Frame, me: Entity, point: Point, error: float) -> float:
 
 
 def _crashes(
-    frame: Frame, me: Entity, path: np.ndarray, angles: Floats, reach: float
+    frame: Frame, me: Entity, path: np.ndarray, ways: np.ndarray, reach: float
 ) -> np.ndarray:
     """For each point of each path, given as complex numbers, whether the head would hit there."""
     room = 1.5 * me.radius
     crashes = np.zeros(path.shape, bool)
     if terrain := frame.map:
-        nose = path + room * np.exp(1j * angles)
-        crashes |= terrain.blocked(nose.real, nose.imag, max(int(me.level), 0))
-        if terrain.radius is not None:
+        if terrain.radius is None:
+            nose = path + room * ways
+            crashes |= terrain.blocked(nose.real, nose.imag, max(int(me.level), 0))
+        else:
             crashes |= abs(path - complex(*terrain.centre)) > terrain.radius - room
     ids, starts, spans, radii = _segments(frame.world)
     near = (abs(starts - complex(me.x, me.y)) < reach + abs(spans) + radii + room) & (ids != me.id)
@@ -145,7 +147,7 @@ def _segments(world: World) -> _Segments:
         _by_world[world] = (
             np.repeat([actor.id for actor in actors], counts),
             np.concatenate([line[:-1] for line in lines]),
-            np.concatenate([np.diff(line) for line in lines]),
+            np.concatenate([line[1:] - line[:-1] for line in lines]),
             np.repeat([actor.radius for actor in actors], counts),
         )
     return _by_world[world]

@@ -89,7 +89,10 @@ def guarded(polls: int, function: Callable[..., T], *arguments: Any) -> T:
         watchdog = _local.watchdog = _Watchdog()
     outer = watchdog.call
     try:
-        watchdog.call = _Call(polls)
-        return function(*arguments)
+        call = watchdog.call = _Call(polls)
+        result = function(*arguments)
     finally:
         watchdog.call = outer
+    if call.polls_left < 0:
+        raise Hung  # it caught the interruption, and then returned
+    return result

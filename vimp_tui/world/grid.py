@@ -66,7 +66,7 @@ class Grid:
 
     def free(self, clearance: float, obstacles: list[Entities]) -> Mask:
         """The nodes with that much room around them. Those at the grid's edge are never free."""
-        reach = min(round(4 * clearance / self.spacing), 4 * MAX_SPREAD)  # in quarter nodes
+        reach = min(math.ceil(4 * clearance / self.spacing), 4 * MAX_SPREAD)  # in quarter nodes
         if reach not in self._free:
             free = self._free[reach] = ~_spread(self._solid, reach / 4)
             free[:, [0, -1]] = free[:, :, [0, -1]] = False

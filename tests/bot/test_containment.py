@@ -1,0 +1,175 @@
+import contextlib
+import sys
+import threading
+import time
+
+import pytest
+
+from vimp_tui import Bot, Script
+from vimp_tui.bot import health, watchdog
+
+
+class Faulty(Bot):
+    """Holds a key from its first tick, and then calls `fault`."""
+
+    def tick(self, frame, act):
+        act.press("forward")
+        if frame.tick:
+            self.fault(frame, act)
+
+
+def faulty(fault):
+    return type("Faulty", (Faulty,), {"fault": staticmethod(fault)})
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(watchdog, "POLL_S", 0.05)
+
+
+def test_a_raise_loses_the_tick_and_is_counted_by_traceback(bench):
+    def fault(frame, act):
+        act.tap("fire")
+        if frame.tick % 2:
+            raise ValueError(frame.tick)
+        sys.exit()
+
+    run = bench(faulty(fault))
+    assert run.tick(8, ms=2000) == ["down:forward"]
+    assert [error.count for error in run.health.errors] == [4, 3]
+    line = fault.__code__.co_firstlineno + 3
+    assert run.health.errors[0].message == f"{__file__}:{line}: ValueError: 1"
+    assert run.health.state == "errors"
+
+
+def test_five_raises_in_five_seconds_open_the_breaker(bench):
+    run = bench(faulty(lambda frame, act: 1 / 0))
+    assert run.tick(5) == ["down:forward"]
+    assert run.tick() == ["up:forward"]
+    assert "raised 5 times in 5 s" in run.health.breaker
+    assert run.tick(40, ms=1000) == ["up:left"]  # it is still kept from the idle kick
+    assert (run.health.ticks, run.health.state, run.guest.entered) == (6, "stopped", True)
+
+
+def spin(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+
+
+@pytest.mark.parametrize("waste", [time.sleep, spin])
+def test_three_windows_over_budget_open_the_breaker(bench, waste):
+    run = bench(faulty(lambda frame, act: waste(0.03)), options={"budget": 20})
+    run.tick(3, ms=1000)
+    assert not run.health.breaker
+    assert run.tick(ms=1000) == ["up:forward"]
+    assert "over 20 ms" in run.health.breaker
+
+
+def test_overruns_count_only_when_they_run_on():
+    state = health.Health()
+    breaker = health.Breaker(state)
+    for second, ms in enumerate([300, 300, 10, 300, 300, 10, 300]):
+        breaker.spent(ms, 200, second * 1000)
+        breaker.spent(ms, 200, second * 1000 + 500)
+    assert state.state == "ok"
+
+
+def loops(frame, act):
+    while True:
+        pass
+
+
+def sleeps(frame, act):
+    time.sleep(1000)
+
+
+def swallows(frame, act):
+    while True:
+        try:  # noqa: SIM105
+            time.sleep(1000)
+        except:  # noqa: E722
+            pass
+
+
+@pytest.mark.parametrize("fault", [loops, sleeps, swallows])
+def test_a_bot_that_never_returns_is_interrupted_and_the_others_go_on(bench, impatient, fault):
+    run, other = bench(faulty(fault)), bench("wander")
+    assert run.tick(3) == ["down:forward", "up:forward"]
+    assert run.health.breaker.startswith("did not return")
+    assert __file__ in run.health.breaker
+    assert other.tick(3)
+    assert other.health.state == "ok"
+
+
+@pytest.mark.parametrize("fault", [loops, sleeps])
+def test_so_is_a_script(bench, impatient, fault):
+    class Hangs(Script):
+        async def run(self):
+            await self.sleep(0)
+            fault(None, None)
+
+    run = bench(Hangs)
+    run.tick(3)
+    assert run.health.breaker.startswith("did not return")
+
+
+def test_a_loop_is_interrupted_off_the_main_thread_too(bench, impatient):
+    run = bench(faulty(loops))
+    thread = threading.Thread(target=run.tick, args=(3,), daemon=True)
+    thread.start()
+    thread.join(60)
+    assert run.health.breaker.startswith("did not return")
+
+
+def test_a_bot_that_catches_its_interruption_is_stopped_all_the_same(bench, impatient):
+    def fault(frame, act):
+        with contextlib.suppress(BaseException):
+            time.sleep(1000)
+
+    run = bench(faulty(fault))
+    run.tick(3)
+    assert run.health.breaker.startswith("did not return")
+
+
+def test_a_fault_in_shutdown_is_contained(bench):
+    run = bench(type("Bad", (Bot,), {"shutdown": lambda self: 1 / 0}))
+    run.driver.close()
+    assert "ZeroDivisionError" in run.health.errors[0].message
+
+
+def test_excess_commands_and_chat_are_dropped_and_counted(bench):
+    def fault(frame, act):
+        for line in range(100):
+            act.say(f"line {line}")
+
+    run = bench(faulty(fault))
+    assert run.tick(2) == ["down:forward", *(f"line {line}" for line in range(5))]
+    assert run.health.dropped == {"commands": 37, "chat": 58}
+    assert len(run.tick(100)) in (9, 10)
+    assert run.health.state == "throttled"
+
+
+def test_excess_messages_are_dropped_but_no_key_is_left_down(bench):
+    def fault(frame, act):
+        for _ in range(30):
+            act.press("left")
+            act.release("left")
+
+    run = bench(faulty(fault))
+    sent = run.tick(51)
+    assert len(sent) <= 120 * 6 + 2
+    assert run.health.dropped["messages"] > 1000
+    assert run.guest.held == ("forward",)
+
+
+def test_a_failure_gets_through_a_flood_of_events(bench):
+    def fault(frame, act):
+        for _ in range(60):
+            act.emit("noise")
+        act.fail("the verdict")
+
+    run = bench(faulty(fault))
+    run.tick(2)
+    assert (len(run.raised), run.raised[-1].failed) == (51, True)
+    assert run.health.dropped == {"events": 10}

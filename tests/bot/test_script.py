@@ -1,0 +1,146 @@
+import asyncio
+import math
+
+import pytest
+
+from tests.bot.stage import match
+from vimp_tui import Script, UsageError, events
+from vimp_tui.practice import practice_room
+from vimp_tui.protocol.messages import HostPort
+from vimp_tui.world.profile import INFERRED
+
+
+def telling(*steps):
+    """A script that awaits each of `steps`, and keeps the outcome and the frame after it."""
+
+    class Telling(Script):
+        def init(self):
+            self.outcomes, self.frames = [], []
+
+        @property
+        def reasons(self):
+            return [outcome.reason for outcome in self.outcomes]
+
+        async def run(self):
+            for step in steps:
+                self.outcomes.append(await step(self))
+                self.frames.append(self.frame)
+
+    return Telling
+
+
+def going(*points, **arguments):
+    return telling(*(lambda bot, p=p: bot.goto(*p, timeout=80, **arguments) for p in points))
+
+
+def test_hold_and_sleep_go_by_the_frames_time(bench):
+    run = bench(telling(lambda bot: bot.sleep(1), lambda bot: bot.hold("left", 0.5)))
+    sent = {tick: keys for tick in range(20) if (keys := run.tick(ms=125))}
+    assert sent == {8: ["down:left"], 12: ["up:left"]}
+
+
+def test_every_wait_ends_with_a_reason(bench):
+    run = bench(
+        telling(
+            lambda bot: bot.wait_for(lambda frame: frame.time > 0.25 and frame.me),
+            lambda bot: bot.wait_for(events.ChatLine, lambda line: line.name == "Bob"),
+            lambda bot: bot.wait_for(events.Sound, timeout=1),
+            lambda bot: bot.say("anyone?", timeout=1),
+            lambda bot: bot.vote("mapChangeBySystem", "maze", timeout=1),
+            lambda bot: bot.vote("teamChange", "team9"),
+            lambda bot: bot.goto(8, 8, within=1),
+            lambda bot: bot.goto(600, 300, timeout=1),
+            lambda bot: bot.goto(600, 300),
+        )
+    )
+    run.tick(5)
+    run.hear(HostPort.CHAT, ["no", "Eve", 2]), run.hear(HostPort.CHAT, ["yes", "Bob", 2])
+    run.tick(40)
+    run.hear(HostPort.VOTE, ["team1", "team2", "spectators"])
+    run.tick(120)
+    ended = ["not_offered", "unreachable", "timeout", "stuck"]
+    assert run.bot.reasons == ["done", "done", "timeout", "timeout", "timeout", *ended]
+    assert [bool(outcome) for outcome in run.bot.outcomes] == [True, True] + [False] * 7
+    assert (run.bot.outcomes[0].value.id, run.bot.outcomes[1].value.text) == (run.guest.id, "yes")
+    assert "down:back" in run.sent  # it tried backing off before it gave up
+    assert run.guest.held == ()
+
+
+def test_a_loop_of_waits_that_end_at_once_does_not_hang(bench):
+    class Restless(Script):
+        async def run(self):
+            while True:
+                await self.goto(self.frame.me)
+                await self.goto(8, 8, timeout=0)
+                await self.hold("left", 0)
+
+    run = bench(Restless)
+    run.tick(10)
+    assert (run.health.ticks, run.health.state) == (10, "ok")
+
+
+async def test_awaiting_asyncio_is_explained_and_a_script_that_raises_starts_again(bench):
+    run = bench(telling(lambda bot: bot.hold("fire", 0), lambda bot: asyncio.sleep(1)))
+    assert run.tick(4) == ["down:fire"] * 2
+    (error,) = run.health.errors
+    assert (error.count, "only its bot's own waits" in error.message) == (2, True)
+
+
+def test_a_script_has_no_snapshot(bench):
+    with pytest.raises(UsageError, match="no snapshot"):
+        bench(telling()).bot.snapshot()
+
+
+@pytest.mark.parametrize("profile", [None, INFERRED], ids=["shipped", "inferred"])
+async def test_goto_finds_its_way_through_the_maze(profile):
+    async with (
+        practice_room(opponents=0, map="maze") as room,
+        match(room.url, going((150, 105)), profile=profile) as run,
+    ):
+        await run.until(lambda: run.bot.outcomes)
+        assert run.bot.reasons == ["arrived"]
+        assert run.bot.frames[0].distance_to((150, 105)) < 50
+
+
+async def test_goto_crosses_a_bridge_by_its_ramps():
+    steps = (
+        lambda bot: bot.goto(270, 152, level=1, timeout=80),
+        lambda bot: bot.goto(500, 70, timeout=80),
+    )
+    async with (
+        practice_room(opponents=0, map="bridge") as room,
+        match(room.url, telling(*steps)) as run,
+    ):
+        await run.until(lambda: len(run.bot.outcomes) == 2)
+        tank = (await room.misbehave("state"))["guests"]["Bot0"]["tank"]
+        assert run.bot.reasons == ["arrived", "arrived"]
+        assert [frame.me.level for frame in run.bot.frames] == [1, 0]
+        assert math.dist((tank["x"], tank["y"]), (500, 70)) < 80
+
+
+async def test_goto_ends_at_a_death_and_at_a_new_map():
+    async with (
+        practice_room(opponents=0, round_pause=0.5) as room,
+        match(room.url, going((600, 300), (600, 300)), "idle") as run,
+    ):
+        await run.until(lambda: "forward" in run.guest.held)
+        await room.misbehave("kill", guest="Bot0")
+        await run.until(lambda: run.bot.outcomes)
+        await run.until(lambda: "forward" in run.guest.held)
+        await room.misbehave("change_map", name="maze")
+        await run.until(lambda: len(run.bot.outcomes) == 2)
+        assert run.bot.reasons[0] == "dead"
+        assert run.bot.reasons[1] in ("map_changed", "dead")  # the host takes its tank first
+
+
+async def test_say_and_vote_reach_the_host(room):
+    steps = (
+        lambda bot: bot.say("hello", timeout=60),
+        lambda bot: bot.vote("mapChange", "maze", timeout=60),
+        lambda bot: bot.wait_for(events.MapLoaded, timeout=60),
+        lambda bot: bot.wait_for(lambda frame: frame.me, timeout=60),
+    )
+    async with match(room.url, telling(*steps)) as run:
+        await run.until(lambda: len(run.bot.outcomes) == 4)
+        assert all(run.bot.outcomes)
+        assert (await room.misbehave("state"))["map"] == "maze"
