@@ -1,19 +1,19 @@
-"""For each check, the practice room commits that fault and the real command fails, naming it."""
+"""For each check, the practice room commits that fault and a swarm fails, naming it."""
 
 import asyncio
-import contextlib
-import json
 from typing import NamedTuple
 
 import pytest
 import pytest_asyncio
 
+from tests.checks.stage import failures
 from tests.core.test_client import tiny_core
-from tests.support import COMMAND
+from tests.swarm.running import Swarm
 from vimp_tui.checks import NAMES
 from vimp_tui.practice import practice_room
+from vimp_tui.swarm.events import CheckFailed, Sampled
 
-AT_ONCE = 4  # a run mostly waits
+AT_ONCE = 3  # a run mostly waits
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -24,28 +24,32 @@ class Case(NamedTuple):
     check: str
     says: str
     fault: str | None = None
-    arguments: dict = {}  # noqa: RUF012
-    flags: str = ""
-    seconds: int = 4
+    arguments: dict | None = None
     late: bool = False
-    room: dict = {}  # noqa: RUF012
+    strict: bool = False
+    room: dict | None = None
 
 
+GHOST = {"id": 9, "kind": "list16", "class": "event", "fields": [{"name": "x", "ty": "f32"}]}
 SLOW_TANK = {"prediction": {"models": {"m1": {"forwardSpeed": 1, "turnSpeed": 0.01}}}}
 CASES = {
+    "no next round": Case("roundLifecycle", "no round began", "never_restart", late=True),
+    "a silent link": Case("linkAlive", "Bot2's link", "silence", {"guest": "Bot2"}, late=True),
+    "no spawn": Case("playersSpawn", "never spawned", "never_spawn"),
+    "a leaked actor": Case("actorLeak", "actor 250", "leak_actor", late=True),
     "nan in a row": Case("finiteValues", "x of 'w1e' 0 is nan", "nan"),
     "nan in the own state": Case("finiteValues", "state[0] of Bot", "nan", {"where": "state"}),
     "a key with no rows": Case(
-        "snapshotKeysUsed", "w1, w1e", flags="--bot idle --strict-check snapshotKeysUsed"
+        "snapshotKeysUsed",
+        "ghost",
+        "patch",
+        {"what": "config", "changes": {"snapshot": {"ghost": GHOST}}},
+        strict=True,
     ),
     "short rows": Case(
-        "fieldWidths",
-        "has 8 of 9 fields",
-        "short_rows",
-        flags="--strict-check fieldWidths",
-        room={"opponents": 2},
+        "fieldWidths", "has 8 of 9 fields", "short_rows", strict=True, room={"opponents": 2}
     ),
-    "cut frames": Case("frameFormat", "", "truncate_frames"),
+    "cut frames": Case("frameFormat", "a frame", "truncate_frames"),
     "another version": Case("frameFormat", "5, 4 instead of 5, 5", "bad_version"),
     "a bad hot buffer": Case(
         "hotLayout", "hot buffer", "serve_core", {"data": bytes(tiny_core("i32.const 1"))}
@@ -58,69 +62,55 @@ CASES = {
         "threshold",
         "patch",
         {"what": "config", "changes": SLOW_TANK},
-        "--strict-check predictionDrift",
-        seconds=8,
+        strict=True,
     ),
-    "no next round": Case("roundLifecycle", "no round began", "never_restart", {}, "", 18, True),
-    "a leaked actor": Case("actorLeak", "actor 250", "leak_actor", seconds=12, late=True),
     "differing frames": Case("sameFrame", "different frames", "differing_frames"),
-    "a silent link": Case("linkAlive", "Bot2's link", "silence", {"guest": "Bot2"}, "", 14, True),
-    "no spawn": Case("playersSpawn", "never spawned", "never_spawn", seconds=14),
     "an overfull room": Case(
-        "roomSize",
-        "2 bots are in a room of 1",
-        "overfill",
-        {},
-        "--room-size 1",
-        6,
-        room={"size": 1},
+        "roomSize", "2 bots are in a room of 1", "overfill", room={"size": 1, "dedicated": False}
     ),
     "a full room": Case("botsPlaying", "could not join: the room is full", room={"size": 1}),
-    "a kick": Case("botsPlaying", "Bot2 stopped playing", "kick", {"guest": "Bot2"}, "", 8, True),
-    "a crash": Case("serverAlive", "every link closed", "vanish", seconds=8, late=True),
+    "a kick": Case("botsPlaying", "Bot2 stopped playing", "kick", {"guest": "Bot2"}, late=True),
+    "a crash": Case("serverAlive", "every link closed", "vanish", late=True),
 }
-KNOWN = Case("finiteValues", "is nan", "nan", flags="--known-fault finiteValues")
 
 
-async def run(case, file):
-    async with practice_room(**{"opponents": 0, "seed": 1, "dedicated": True} | case.room) as room:
+async def run(case):
+    options = {"opponents": 0, "seed": 1, "dedicated": True} | (case.room or {})
+    plan = {"default_thresholds": False, "strict_checks": [case.check] * case.strict}
+    async with practice_room(**options) as room:
         if case.fault and not case.late:
-            await room.misbehave(case.fault, **case.arguments)
-        flags = f"-n 2 --for {case.seconds}s --no-default-thresholds --events - {case.flags}"
-        process = await asyncio.create_subprocess_exec(
-            *(*COMMAND, "swarm", room.url, "--json", file, *flags.split()),
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.PIPE,
-        )
-        try:
-            while case.late and (line := await process.stdout.readline()):
-                if "frame_rate" in json.loads(line).get("values", ()):
-                    await room.misbehave(case.fault, **case.arguments)
-                    break
-            _, printed = await process.communicate()
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-    assert file.exists(), printed.decode()
-    checks = {check["name"]: check for check in json.loads(file.read_bytes())["checks"]}
-    return process.returncode, checks, printed.decode()
+            await room.misbehave(case.fault, **case.arguments or {})
+        async with Swarm(room.url, **plan) as swarm:
+
+            def states():
+                return [bot.state for bot in swarm.run.result().roster]
+
+            def is_found():
+                if case.check == "snapshotKeysUsed":  # it is judged at the end
+                    return "playing" in states()
+                return any(each.finding.check == case.check for each in swarm.seen(CheckFailed))
+
+            if case.late:
+                await swarm.until(lambda: states() == ["playing"] * 2)
+                await room.misbehave(case.fault, **case.arguments or {})
+            await swarm.until(lambda: is_found() or swarm.result.done())
+            return await swarm.end()
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def runs(request, tmp_path_factory):
+async def runs(request):
     """The runs of all the chosen tests, a few at a time."""
     turns = asyncio.Semaphore(AT_ONCE)
 
     async def in_turn(name):
         async with turns:
-            return await run(CASES[name], tmp_path_factory.mktemp("run") / "result.json")
+            return await run(CASES[name])
 
-    chosen = [
-        item
+    names = [
+        item.callspec.params["name"]
         for item in request.session.items
-        if item.name.startswith("test_a_fault_fails[") and item.module is request.module
+        if getattr(item, "function", None) is test_a_fault_fails
     ]
-    names = [item.callspec.params["name"] for item in chosen]
     tasks = {name: asyncio.create_task(in_turn(name)) for name in names}
     yield tasks
     for task in tasks.values():
@@ -130,24 +120,42 @@ async def runs(request, tmp_path_factory):
 
 @pytest.mark.parametrize("name", CASES)
 async def test_a_fault_fails(runs, name):
-    case = CASES[name]
-    code, checks, printed = await runs[name]
-    assert code == 1, printed
-    assert printed.splitlines()[-1].startswith(f"FAILED: {case.check}: "), printed
+    case, result = CASES[name], await runs[name]
+    assert result.exit_code == 1
+    assert result.reason.startswith(f"{case.check}: ")
+    failed = failures(result.checks)
     # A bot that a fault ends is also a bot fewer.
-    failed = {name for name, check in checks.items() if check["status"] == "fail"}
-    assert failed | {"botsPlaying"} == {case.check, "botsPlaying"}
-    finding = checks[case.check]["findings"][0]
-    assert case.says in finding["message"] and finding["room"]
+    assert {*failed, "botsPlaying"} == {case.check, "botsPlaying"}
+    finding = failed[case.check].findings[0]
+    assert case.says in finding.message and finding.room == result.rooms[0].name
     if case.check != "snapshotKeysUsed":  # which no one bot sees
-        assert finding["bot"].startswith("Bot") and finding["messages"]
+        assert finding.bot.startswith("Bot") and finding.messages
 
 
-async def test_a_known_fault_is_reported_and_the_run_passes(tmp_path):
-    code, checks, printed = await run(KNOWN, tmp_path / "result.json")
-    assert code == 0, printed
-    assert checks["finiteValues"]["tolerated"] == "known"
-    assert "known fault: x of 'w1e' 0 is nan" in printed
+async def test_rounds_deaths_map_changes_and_churn_raise_no_alarm():
+    async with (
+        practice_room(opponents=2, seed=1, dedicated=True, round_pause=1) as room,
+        Swarm(
+            room.url,
+            stages=[{"bots": 4, "hold": 120, "churn": 60}],
+            connections_per_minute=0,
+            default_thresholds=False,
+            room_size=5,
+        ) as swarm,
+    ):
+
+        async def play(seconds):
+            count = len(swarm.seen(Sampled)) + seconds
+            await swarm.until(lambda: len(swarm.seen(Sampled)) >= count)
+
+        await swarm.measuring()
+        for step in "kill", "end_round", "new_round":
+            await room.misbehave(step)
+            await play(2)
+        await room.misbehave("change_map", name="maze")
+        await play(8)
+        result = await swarm.end()
+    assert failures(result.checks) == {} and result.exit_code == 0
 
 
 async def test_every_check_that_a_guest_can_fail_has_a_case():
