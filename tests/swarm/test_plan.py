@@ -55,18 +55,20 @@ def test_what_is_no_duration(text):
         ("[impair]\ndelay = 80", r"\$.impair.delay.*like 80ms"),
         ("[impair]\nloss = 5", r"\$.impair.loss"),
         ("version = 2\nnovelty = 1", "version is 2.*upgrade"),
-        ("seed = 1\nseed = 2\n", "line 2"),
+        ("seed = 1\nseed = 2\n", "line 3"),
+        ("", "has no version"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(write, text, message):
     with pytest.raises(UsageError, match=message):
-        read_plan(write(text))
+        read_plan(write(text if "version" in message else f"version = 1\n{text}"))
 
 
 def test_files_are_found_beside_the_plan_however_it_was_saved(write, tmp_path):
     (tmp_path / "my.py").write_text("from vimp_tui import Bot\nclass Mine(Bot): pass")
-    text = "\ufefftokens = 't.txt'\r\nbots = [{bot = 'my.py:Mine'}, {bot = 'idle'}]\r\n"
+    text = "\ufeffversion = 1\r\nrooms = 'All'\r\ntokens = 't.txt'\r\nbots = [{bot = 'my.py:Mine'}, {bot = 'idle'}]\r\n"
     plan = read_plan(write(text))
+    assert plan.room_ids == ["all"]
     assert plan.tokens == str(tmp_path / "t.txt")
     assert [mix.bot for mix in plan.bots] == [f"{tmp_path / 'my.py'}:Mine", "idle"]
 

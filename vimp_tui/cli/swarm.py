@@ -92,6 +92,13 @@ def _option(*names: str, help: str, **settings: Any) -> Callable[[Command], Comm
 @_option("--loss", type=_SHARE, metavar="SHARE", help="Impair links: lose this share of messages.")
 @_option("--impaired", "share", type=_SHARE, metavar="SHARE", help="Of the bots. [default: 1]")
 @_option("--cores", type=click.Choice(["shared", "each"]), help="One core a room, or one a bot.")
+@_option(
+    "--workers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Spread rooms over N processes. [default: as many as the load needs]",
+)
+@_option("--ray", metavar="ADDRESS", help="Run the workers on this Ray cluster.")
 @profile_option
 @_option("--record", type=_PATH, metavar="DIR", help="Write captures and scenarios there.")
 @_option("--record-failures", type=_PATH, metavar="DIR", help="The same, only when a check fails.")
@@ -103,7 +110,9 @@ def _option(*names: str, help: str, **settings: Any) -> Callable[[Command], Comm
 @_option("--baseline", type=_PATH, metavar="OLD.json", help="Show what got worse since that run.")
 @_option("--dashboard/--no-dashboard", help="A live view. [default: on a terminal]")
 @click.option("--quiet", is_flag=True, help="Print no progress.")
-async def swarm(json_file: str | None, access: Access, **flags: Any) -> int | None:
+async def swarm(
+    json_file: str | None, access: Access, workers: int | None, ray: str | None, **flags: Any
+) -> int | None:
     """Run bots, then judge and report. With no TARGET, in the practice room.
 
     Exits 0 if all held, 1 if a threshold or check failed, 2 for bad usage, 3 if nobody could join,
@@ -123,7 +132,7 @@ async def swarm(json_file: str | None, access: Access, **flags: Any) -> int | No
                 write_json(json_file, result)
 
     with contextlib.redirect_stdout(sys.stderr if piped else stdout):  # a bot may print
-        result = await _run(_set_up(access, flags), outputs, write)
+        result = await _run(_set_up(access, flags), outputs, write, workers, ray)
     if result.verdict == "unreachable":
         raise JoinError(result.reason)
     return result.exit_code
@@ -147,16 +156,23 @@ def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
         "dev_login": access.dev_login,
     }
     plan = apply_flags(read_plan(file) if file else Plan(), flags)
-    token = access.token.strip().strip("\"'") if access.token else None
-    return set_up(plan, token=token, profile=profile, recording=recording, server_pid=pid)
+    return set_up(plan, token=access.token, profile=profile, recording=recording, server_pid=pid)
 
 
-async def _run(setup: "Setup", outputs: "Outputs", write: Callable[["Result"], None]) -> "Result":
+async def _run(
+    setup: "Setup",
+    outputs: "Outputs",
+    write: Callable[["Result"], None],
+    workers: int | None,
+    ray: str | None,
+) -> "Result":
     from vimp_tui.swarm.report import Reports
     from vimp_tui.swarm.run import Run
+    from vimp_tui.swarm.scale import spreading
 
     async with Reports(outputs) as reports, contextlib.AsyncExitStack() as stack:
-        run = Run(setup, reports.event)
+        shards = await stack.enter_async_context(spreading(workers, ray))
+        run = Run(setup, reports.event, shards)
         stack.enter_context(_on_signals(run.interrupt))
         if not setup.plan.targets:
             await _use_practice_room(setup, stack)

@@ -87,6 +87,7 @@ class Member:
             self._meter.fold(now)
             row.frames += self._meter.take_frames()
         if guest and guest.entered:
+            row.name = plain(guest.name, 40)  # the host numbers those who share a token
             row.state, row.team = "playing" if guest.playing else "watching", guest.team
         self._note_health()
 

@@ -95,16 +95,19 @@ class Plan(_Table, frozen=True):
 
     @property
     def room_ids(self) -> list[str]:
-        return [self.rooms] if isinstance(self.rooms, str) else self.rooms
+        ids = [self.rooms] if isinstance(self.rooms, str) else self.rooms
+        return [id.strip().lower() for id in ids]
 
 
 class _Versioned(Struct):
-    version: Literal[1] = 1
+    version: Literal[1] | None = None
 
 
 def read_plan(path: Path) -> Plan:
     """The plan, checked, with the files that it names found beside it."""
-    read_toml(path, _Versioned)  # first, since a later version's keys would be unknown
+    # First, since a later version's keys would be unknown; and an empty file must not pass.
+    if read_toml(path, _Versioned).version is None:
+        raise UsageError(f"{path} has no version; begin the plan with `version = 1`")
     plan = read_toml(path, Plan)
 
     def beside(name: str | None) -> str | None:

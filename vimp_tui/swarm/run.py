@@ -26,6 +26,8 @@ from vimp_tui.swarm.timeline import Values
 from vimp_tui.swarm.verdict import decide
 
 WARM_UP_S = 3
+# The first bot of a ramp may fail for reasons of its own; this many speak for the rest.
+HOPELESS_BOTS = 3
 # Fitting scenarios to their frames gets a quarter of the run's time, within these bounds.
 EXPORT_BUDGET_S = (3, 60)
 
@@ -140,7 +142,7 @@ class Run:
         await self._prepare()
         self._phase = "joining"
         self._schedule = Schedule(
-            self._setup.plan, self._crew, self._can_churn, self._stage_began, self._entered
+            self._setup.plan, self._crew, self._has_failed, self._stage_began, self._entered
         )
         tasks.create_task(self._sample())
         await self._schedule.run()
@@ -171,9 +173,9 @@ class Run:
         if self._warm_at is None:
             self._phase, self._warm_at = "warming up", self._at + WARM_UP_S
 
-    def _can_churn(self, bot: int) -> bool:
+    def _has_failed(self, bot: int) -> bool:
         row = self._book.roster.get(bot)
-        return row is None or row.state != "failed"
+        return row is not None and row.state == "failed"
 
     async def _sample(self) -> None:
         book = self._book
@@ -203,9 +205,11 @@ class Run:
         return self._ending.is_set()
 
     def _nobody_left(self) -> bool:
-        progress, roster = self.progress(), self._book.roster.values()
-        may_return = self._setup.plan.reconnect and any(row.joins for row in roster)
-        return 0 < progress.wanted <= progress.failed and not may_return
+        plan, wanted = self._setup.plan, self.progress().wanted
+        if plan.reconnect and any(row.joins for row in self._book.roster.values()):
+            return False
+        enough = wanted >= min(plan.most_bots, HOPELESS_BOTS)
+        return enough and all(map(self._has_failed, range(wanted)))
 
     def _server_usage(self) -> Values:
         if self._setup.server is None:

@@ -34,13 +34,13 @@ class Schedule:
         self,
         plan: Plan,
         crew: Crew,
-        can_churn: Callable[[int], bool],
+        has_failed: Callable[[int], bool],
         on_stage: Callable[[int, Stage], None],
         on_entered: Callable[[], None],
     ) -> None:
         self.wanted = 0
         self._stages = plan.stages
-        self._crew, self._can_churn = crew, can_churn
+        self._crew, self._has_failed = crew, has_failed
         self._on_stage, self._on_entered = on_stage, on_entered
         self._rng = random.Random(f"{plan.seed} churn")
         self._later = sum(stage.seconds for stage in plan.stages)
@@ -94,7 +94,7 @@ class Schedule:
         def is_free(bot: int) -> bool:
             # Leaving at any instant includes the middle of a join.
             settled = stage.abrupt or bot not in joining or joining[bot].done()
-            return settled and bot not in leaving and self._can_churn(bot)
+            return settled and bot not in leaving and not self._has_failed(bot)
 
         async with asyncio.TaskGroup() as tasks:
             at = time.monotonic()

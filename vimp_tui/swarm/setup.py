@@ -35,7 +35,7 @@ def set_up(
         Kind(load_bot(mix.bot, mix.options).source, mix.options, mix.team or plan.team)
         for mix in plan.bots
     ]
-    tokens = [token] * plan.most_bots
+    tokens = [token if plan.targets else None] * plan.most_bots  # the practice room needs none
     if plan.tokens:
         tokens = [*read_tokens(Path(plan.tokens), plan.most_bots)]
     if profile is None and plan.profile:
