@@ -154,6 +154,7 @@ async def main(url, folder, room_left):
     async with studio(url, pathlib.Path(folder), batch_s=1, on_error=print) as made:
         ann = await made.join("Ann")
         if room_left:
+            made.recorder.pulse()
             size = made.recorder.paths[0].stat().st_size + room_left
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
         while made.recorder.recording:
@@ -185,7 +186,7 @@ async def test_a_killed_run_loses_at_most_two_seconds(room, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 async def test_a_full_disk_stops_the_recording_and_not_the_run(room, tmp_path):
-    process = await run_apart(room, tmp_path, room_left=4500)
+    process = await run_apart(room, tmp_path, room_left=100)
     said = (await process.communicate())[0].decode()
     assert process.returncode == 0
     assert said.count("the recording stopped: cannot write to") == 1
