@@ -38,7 +38,7 @@ async def export(
     with shared.blocking():
         for index, draft in enumerate(drafts(tape, seed)):
             if runner:
-                draft.repair(runner, lambda line: shared.tell(f"repairing: {line}"))
+                draft.repair(runner, lambda replay: shared.tell(f"so far {replay}"))
             each = save(draft, output or file.with_suffix(SUFFIX), index, file)
             print(f"{each.path}: {each.summary}", file=shared.for_people(json_file), flush=True)
             meta = {key: value for key, value in each.meta.items() if key != "frameTicks"}

@@ -99,6 +99,8 @@ _OPS: dict[str, dict[str, _Field]] = {
     "vote": {"data": _Field(_is_ballot, '[vote, answer], "teams" or "maps"', True)},
     "checkpointRestore": {},
 }
+_CHOICES = {TEAM_VOTE: "team", MAP_VOTE: "map"}
+_FRAME = "$.participants", "$.timeline", "$.ticks"  # the rest cannot be judged without these
 
 
 def find_problems(scenario: Any, names: Names = Names()) -> list[Problem]:  # noqa: B008
@@ -116,9 +118,6 @@ def find_problems(scenario: Any, names: Names = Names()) -> list[Problem]:  # no
         for index, tick in enumerate(dumps):
             problems += _tick(f"$.dumpTicks[{index}]", tick, last)
     return problems
-
-
-_FRAME = "$.participants", "$.timeline", "$.ticks"  # the rest cannot be judged without these
 
 
 def _fields(path: str, value: dict[str, Any], fields: dict[str, _Field]) -> Iterator[Problem]:
@@ -183,9 +182,10 @@ def _op(path: str, op: Any, last: int, names: Names) -> Iterator[Problem]:
         yield from _name(f"{path}.team", "team", op.get("team") or None, names)
     elif kind == "chat" and isinstance(op.get("text"), str) and len(op["text"]) > MAX_CHAT_LENGTH:
         yield Problem(f"{path}.text", "warning", f"the host keeps {MAX_CHAT_LENGTH} characters")
-    elif kind == "vote" and isinstance(data := op.get("data"), list) and _is_ballot(data):
-        if what := {TEAM_VOTE: "team", MAP_VOTE: "map"}.get(data[0]):
-            yield from _name(f"{path}.data[1]", what, data[1], names)
+    elif kind == "vote":
+        match op.get("data"):
+            case [str(vote), answer] if vote in _CHOICES:
+                yield from _name(f"{path}.data[1]", _CHOICES[vote], answer, names)
 
 
 def _presence(scenario: Scenario) -> Iterator[Problem]:

@@ -19,7 +19,7 @@ from vimp_tui.recording.scenario.stretch import Stretch
 from vimp_tui.recording.scenario.trace import trace_every_tick
 from vimp_tui.text import plain
 
-MAX_REPAIRS = 4
+MAX_REPAIRS = 8
 
 
 @dataclass
@@ -55,10 +55,11 @@ class Draft:
         timeline.start_at_zero(stretch, self.seed is not None)
         self.round_ticks = timeline.align_rounds(stretch)
 
-    def repair(self, runner: Runner, progress: Callable[[str], object] = lambda line: None) -> None:
+    def repair(self, runner: Runner, progress: Callable[[Comparison], object] = id) -> None:
         """Runs the scenario, mends its ticks on the host's own physics, and runs it again.
 
         A kill that is mended restarts a round in the next run, which gives more to mend.
+        `progress` gets each replay that is the best so far.
         """
         stretch = self.stretch
         trace = trace_every_tick(runner, self.scenario())
@@ -68,7 +69,7 @@ class Draft:
             self.notes.append(f"it crashes the runner: {crash}")
             return
         for _ in range(MAX_REPAIRS):
-            progress(str(self.replay))
+            progress(self.replay)
             if self.replay.parted_at is None:
                 return
             frames, acts = stretch.ticks, [(act, act.tick) for act in stretch.acts]

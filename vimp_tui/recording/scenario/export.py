@@ -12,6 +12,9 @@ from vimp_tui.recording.scenario.draft import Draft
 from vimp_tui.recording.scenario.reading import Reader
 from vimp_tui.recording.tape import Tape
 
+# A short budget costs accuracy. Only a capture that takes longer than this to read loses its end.
+READING_S = 10
+
 
 @dataclass(frozen=True)
 class Exported:
@@ -21,15 +24,15 @@ class Exported:
 
 
 def drafts(tape: Tape, seed: int | None = None, budget: float = math.inf) -> Iterator[Draft]:
-    """Each stretch, fitted. Reading and fitting each get `budget` seconds in all."""
-    reader = Reader(tape, time.monotonic() + budget)
-    deadline = time.monotonic() + budget
+    """Each stretch, fitted. The fit gets `budget` seconds of processor time in all."""
+    reader = Reader(tape, time.thread_time() + max(budget, READING_S))
+    deadline = time.thread_time() + budget
     for index, stretch in enumerate(reader.stretches):
         draft = Draft(stretch, seed)
         left = len(reader.stretches) - index
         if reader.cut_at is not None and left == 1:
             draft.notes.append(f"only the capture's first {reader.cut_at:.0f} s were read")
-        draft.fit(time.monotonic() + (deadline - time.monotonic()) / left)
+        draft.fit(time.thread_time() + (deadline - time.thread_time()) / left)
         yield draft
 
 

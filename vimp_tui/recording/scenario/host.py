@@ -26,6 +26,7 @@ LOST = 4.0
 MEMORY_MS = 700
 
 _INPUTS = "apply_input", "apply_aim"
+_DRAINS = "take_events", "pack_body"  # a trial that is thrown away need not empty the core's queues
 
 
 class _State(NamedTuple):
@@ -58,6 +59,7 @@ class Host:
         log = trace.outcome.report.get("participantLog", [])
         self._ids = {entry["who"]: int(entry["gameId"]) for entry in log}
         self._lost: set[Track] = set()
+        self._triggers = _triggers(stretch)
         # Keys that were held when a recording began were never acknowledged.
         held = [act for act in stretch.acts if act.life and not act.number]
         self._state = _State(self._core.save(), held)
@@ -81,7 +83,7 @@ class Host:
         return max(made[-1] - window.base + 1, 1) if made and window.spawned else 1
 
     def trial(self, window: Window, steps: int, asked: Collection[Track]) -> dict[Track, float]:
-        self._run(window, steps)
+        self._run(window, steps, skip=_DRAINS)
         costs = dict.fromkeys(asked, MISSING)
         for track in asked:
             if ours := self._player(track):
@@ -108,12 +110,12 @@ class Host:
         self._state, self._past = state, past
 
     def _other_steps(self, past: _Past) -> list[tuple[list[Act], tuple[int, ...]]]:
-        base, is_held = past.window.base, self._stretch.config.is_held
+        base = past.window.base
         return [
             (acts, moved(tuple(each.tick for each in acts), index, index + 1, tick))
             for acts in past.window.inputs.values()
             for index, act in enumerate(acts)
-            if act.kind == "key" and not is_held(act.op["name"])
+            if act.op.get("name") in self._triggers
             for tick in range(base + 1, base + past.steps + 2)
             if tick != act.tick
         ]
@@ -138,7 +140,7 @@ class Host:
         carried = [act for act in inputs if act.tick > window.base + steps]
         self._state = _State(self._core.save(), carried)
 
-    def _run(self, window: Window, steps: int) -> None:
+    def _run(self, window: Window, steps: int, skip: Collection[str] = ()) -> None:
         self._core.restore(self._state.memory)
         base, due = window.base, defaultdict(list)
         for act in self._state.carried + _inputs(window):
@@ -146,7 +148,8 @@ class Host:
         for tick in range(base + 1, base + steps + 1):
             before, rest = self._ticks[tick] if tick < len(self._ticks) else self._ticks[0]
             for call in (*before, *map(self._call, due.get(tick, ())), *rest):
-                self._core.call(call.method, *call.arguments)
+                if call.method not in skip:
+                    self._core.call(call.method, *call.arguments)
 
     def _call(self, act: Act) -> Call:
         op = act.op
@@ -157,6 +160,14 @@ class Host:
 
     def _player(self, track: Track) -> Player | None:
         return read_header(self._core.frame_for(self._ids[track.who])).player
+
+
+def _triggers(stretch: Stretch) -> list[str]:
+    """The keys that may act long after they are pressed: `fire`, or else any that acts once."""
+    steering, config = stretch.game.profile.steering, stretch.config
+    if steering and steering.fire:
+        return [steering.fire]
+    return [name for name in config.prediction.player_keys if not config.is_held(name)]
 
 
 def _inputs(window: Window) -> list[Act]:

@@ -35,8 +35,10 @@ class _Seat:
     host_changed: bool = False
     asked: Act | None = None  # its newest join or team vote
     spawning: bool = False
-    round_starting: bool = False
-    time_up: bool = False
+    time_up: bool = False  # the round's clock has run down
+    decided: bool = False  # the round has a winner
+    restarted: bool = False  # a round has begun, and its first frame is yet to come
+    timed: bool = False  # and it began because the time was up
 
 
 class Reader:
@@ -50,7 +52,7 @@ class Reader:
         self._ours: set[str] = set()
         for count, (number, guest, event) in enumerate(read_events(tape, bodies=False)):
             self._take(number, guest, event)
-            if count % 1024 == 1023 and (count > MAX_EVENTS or time.monotonic() > deadline):
+            if count % 1024 == 1023 and (count > MAX_EVENTS or time.thread_time() > deadline):
                 self.cut_at = (event.at - tape.start) / 1000
                 break
         self.stretches = [each for each in self._stretches if each.tracks]
@@ -86,8 +88,9 @@ class Reader:
             case events.PanelChanged() if (left := _seconds_left(guest, event)) is not None:
                 seat.time_up = left <= 1
             case events.Announced():
-                seat.round_starting = event.kind == "round_start"
-                seat.time_up &= seat.round_starting
+                seat.decided = event.kind in ("winner", "game_over")
+            case events.Cleared(keys=list()):
+                seat.restarted, seat.timed = True, seat.time_up and not seat.decided
             case events.StatChanged():
                 self._ours.add(guest.name)
                 _note_players(seat.stretch, guest)
@@ -102,9 +105,9 @@ class Reader:
         seat, name = self._seats.get(number), map_name(event.map, self._tape.maps)
         newest = self._stretches[-1] if self._stretches else None
         stays = seat is not None and seat.stretch is newest
-        if seat and stays and not seat.host_changed and (event.map.resume or not seat.entered):
-            if name == seat.stretch.map_name:
-                return
+        again = seat and not seat.host_changed and (event.map.resume or not seat.entered)
+        if newest and stays and again and name == newest.map_name:
+            return
         if newest is None or stays or name != newest.map_name:
             newest = Stretch(self._tape.game, guest.config, event.map, name)
             self._stretches.append(newest)
@@ -131,10 +134,10 @@ class Reader:
             asked = seat.asked if seat.asked and frame.at - seat.asked.sent < SPAWN_MS else None
             track.spawns.append(Spawn(frame.seq, asked))
             seat.spawning, seat.asked = False, None
-        if seat.round_starting and frame.reset:
+        if seat.restarted and frame.reset:
             if not stretch.rounds or frame.seq > stretch.rounds[-1].seq:
-                stretch.rounds.append(Round(frame.seq, seat.time_up))
-            seat.round_starting = seat.time_up = False
+                stretch.rounds.append(Round(frame.seq, seat.timed))
+            seat.restarted = False
 
 
 def _introduce(seat: _Seat, guest: Guest, frame: events.Frame) -> None:

@@ -1,4 +1,4 @@
-"""Runs `vimp-sim`, and tells a failed invariant from a crash and from a runner that cannot start."""
+"""Runs `vimp-sim`, and tells a failed invariant from a crash, and both from a failure to start."""
 
 import os
 import re

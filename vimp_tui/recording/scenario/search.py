@@ -37,8 +37,8 @@ def search(stretch: Stretch, physics: Physics, first: int, deadline: float = mat
     finished = True
     for window in _windows(stretch):
         window.base = base = int(stretch.ticks[window.start])
-        finished = finished and time.monotonic() < deadline
-        solver = Solver(window, physics if finished else None, before[window.start], physics.exact)
+        finished = finished and time.thread_time() < deadline
+        solver = Solver(window, physics if finished else None, before[window.start])
         expected = before[window.end] + statistics.median(shifts) - base
         choice = solver.solve(expected, before[window.end] - before[window.start])
         if finished:
@@ -57,9 +57,9 @@ def _revise(window: Window, physics: Physics, choice: Choice) -> Choice:
     """A miss may come from an input that showed no effect in its own window, such as a bomb."""
     if missed := {track for track in physics.exact if choice.costs.get(track)}:
         for _ in physics.revisions(window, choice.steps):
-            again = Solver(window, physics, window.base, set()).solve(choice.steps, choice.steps)
-            if {track for track in physics.exact if again.costs.get(track)} < missed:
-                return again
+            again = Solver(window, physics, window.base).retry(choice.steps)
+            if {track for track, found in again.costs.items() if found} < missed:
+                return Solver(window, physics, window.base).solve(again.steps, again.steps)
     return choice
 
 

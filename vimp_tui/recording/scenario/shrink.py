@@ -59,19 +59,24 @@ class Shrinker:
 
     def run(self) -> None:
         self._try(self.best | {"unusedSnapshotKeys": "*"})
+        while self._try(self._ending(self.best["ticks"] // 2)):
+            pass  # shorter runs first, since they make every later one cheaper
         before = None
         while before is not self.best:
             before = self.best
-            self._cut_end()
             self._drop(self._participants, self._only_participants)
             self._drop(lambda: self.best["timeline"], self._with_ops)
             self._fold_team_votes()
             self._close_gaps()
+            self._least(DEFAULT_SEND_RATE, self.best["ticks"], self._ending)
             self._drop_settings()
 
     def needs_its_tick(self) -> bool:
         """Whether it takes no more than the last op coming one tick later to end the failure."""
         *rest, last = self.best["timeline"]
+        if last["tick"] == 0:  # no step parts tick 0 from tick 1
+            self._try(self.best | {"timeline": [*rest, last | {"tick": 1}]})
+            last = self.best["timeline"][-1]
         later = {"timeline": [*rest, last | {"tick": last["tick"] + 1}]}
         outcome = self._runner.run(self.best | later | {"ticks": self.best["ticks"] + 1})
         return not self._failure.shown_by(outcome)
@@ -117,18 +122,10 @@ class Shrinker:
                 if not self._try(keep(left[:start] + left[start + chunk :])):
                     start += chunk
 
-    def _cut_end(self) -> None:
-        """Shorter runs first, since they make every later one cheaper."""
-
-        def ending(ticks: int) -> Scenario:
-            ops = [op for op in self.best["timeline"] if op["tick"] <= ticks]
-            return self._with_ops(ops) | {"ticks": ticks}
-
-        # A run that is too short for one frame fails for that alone.
-        last = self.best["timeline"][-1]["tick"] if self.best["timeline"] else 0
-        if self.best["ticks"] > last + DEFAULT_SEND_RATE:
-            self._try(ending(last + DEFAULT_SEND_RATE))
-        self._least(DEFAULT_SEND_RATE, self.best["ticks"], ending)
+    def _ending(self, ticks: int) -> Scenario:
+        ticks = max(ticks, DEFAULT_SEND_RATE)  # a run with no frame would fail for that alone
+        ops = [op for op in self.best["timeline"] if op["tick"] <= ticks]
+        return self._with_ops(ops) | {"ticks": min(ticks, self.best["ticks"])}
 
     def _least(self, low: int, high: int, make: Callable[[int], Scenario]) -> None:
         """Bisects for the least number that still fails, given that `high` does."""
@@ -162,7 +159,7 @@ def _with_gap(scenario: Scenario, first: int, gap: int) -> Scenario:
     """With that many ticks before op `first`, and all that follows it moved up."""
     ops, ticks = scenario["timeline"], _gap(scenario, first) - gap
     moved = [op | {"tick": op["tick"] - ticks} for op in ops[first:]]
-    end = max(scenario["ticks"] - ticks, DEFAULT_SEND_RATE)
+    end = max(scenario["ticks"] - ticks, min(scenario["ticks"], DEFAULT_SEND_RATE))
     return scenario | {"timeline": ops[:first] + moved, "ticks": end}
 
 

@@ -1,5 +1,5 @@
-// Given to `vimp-sim --core` in place of a game's node core. It changes nothing, and writes down
-// the calls that the runner makes, one JSON line each: [core, method, arguments].
+// Given to `vimp-sim --core` in place of a game's node core. It writes down the calls that the
+// runner makes, one JSON line each: [core, method, arguments], and changes nothing for the host.
 // trace.py puts `real` (the game's own module) and `settings` in front of this text.
 import { appendFileSync } from 'node:fs';
 
@@ -65,6 +65,16 @@ export const ClientCore = watch(
   method => CLIENT_CALLS.test(method),
   () => `client${clients++}`,
 );
+
+// Most of a run's time goes into the clients, which have no say in where the actors are.
+if (!settings.bodies) {
+  ClientCore.prototype.sample = () => 0;
+  ClientCore.prototype.take_divergence = () => 'null';
+  ClientCore.prototype.push_frame = function (...values) {
+    note(names.get(this), 'push_frame', values);
+    return true;
+  };
+}
 
 // The runner has loaded the host's plugin by now, so this runs none of it again.
 const { gameConfig } = (await import(settings.host)).default;

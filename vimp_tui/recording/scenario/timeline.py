@@ -68,7 +68,7 @@ def keep_order(stretch: Stretch) -> None:
 
 
 def _order_joins(stretch: Stretch) -> None:
-    """Spawn points go by the order of joining, which for guests that came together is their ids'."""
+    """Spawn points go by the order of joining. For guests that came together, ids tell it."""
     acts = sorted(stretch.acts, key=lambda act: (act.tick, act.sent))
     ids = {track.who: track.game_id or 0 for track in stretch.tracks}
     for joining, run in itertools.groupby(

@@ -65,7 +65,7 @@ def _unpack(value: Any) -> Any:
 
 
 def run_traced(runner: Runner, scenario: Scenario, bodies: bool = False) -> Trace:
-    """Without `bodies`, frames are cut short after their header."""
+    """Without `bodies`, frames end after their header, and the invariants mean nothing."""
     package = Package(runner.game)
     with tempfile.TemporaryDirectory(prefix="vimp-tui-") as folder:
         tap, trace = Path(folder, "tap.js"), Path(folder, "trace.jsonl")

@@ -72,13 +72,11 @@ class Choice(NamedTuple):
 class Solver:
     """One window. Guests hardly touch within it, so each trial tries a change for all at once."""
 
-    def __init__(
-        self, window: Window, physics: Physics | None, old_base: float, exact: set[Track]
-    ) -> None:
+    def __init__(self, window: Window, physics: Physics | None, old_base: float) -> None:
         self._window = window
         self._physics = physics
         self._judged = physics.judges(window) if physics else []
-        self._exact = exact.intersection(self._judged)
+        self._exact = physics.exact.intersection(self._judged) if physics else set()
         self._wished = {
             track: [act.tick - round(old_base) for act in acts]
             for track, acts in window.inputs.items()
@@ -104,6 +102,13 @@ class Solver:
         self._place(best.placements)
         return best
 
+    def retry(self, steps: int) -> Choice:
+        """A quick look near `steps`, at only those who must match."""
+        self._judged, self._exact = [*self._exact], set()
+        best = self._best({count: 0 for count in (steps, steps + 1, steps - 1) if count >= 0})
+        self._place(best.placements)
+        return best
+
     def _best(self, priors: dict[int, float]) -> Choice:
         tried = []
         for steps, prior in priors.items():
@@ -117,7 +122,7 @@ class Solver:
         tried.sort(key=lambda choice: choice.total)
         best = None
         for rank, choice in enumerate(tried):
-            if best and rank >= SHORTLIST and not any(best.costs.get(each) for each in self._exact):
+            if best and (self._pins(best, tried) or (rank >= SHORTLIST and not self._misses(best))):
                 break
             refined = self._refine(choice, thorough=rank == 0)
             if not any(refined.costs.values()):
@@ -125,6 +130,18 @@ class Solver:
             best = refined if best is None or refined.total < best.total else best
         assert best
         return best
+
+    def _misses(self, choice: Choice) -> bool:
+        return any(choice.costs.get(track) for track in self._exact)
+
+    def _pins(self, choice: Choice, tried: list[Choice]) -> bool:
+        """Whether some guest that did nothing matches with this many steps, and with no other."""
+        idle = (
+            track
+            for track, found in choice.costs.items()
+            if not found and track not in self._wished
+        )
+        return any(sum(not each.costs[track] for each in tried) == 1 for track in idle)
 
     def _refine(self, choice: Choice, thorough: bool) -> Choice:
         """Climbs from each guest's placement to ever better neighbours."""
@@ -149,7 +166,9 @@ class Solver:
         oddness = sum(self._oddness(track, placement) for track, placement in best.items())
         return Choice(choice.total - gain + oddness, steps, costs, best)
 
-    def _neighbours(self, track: Track, placement: Placement, steps: int, thorough: bool) -> Iterator[Placement]:
+    def _neighbours(
+        self, track: Track, placement: Placement, steps: int, thorough: bool
+    ) -> Iterator[Placement]:
         """Any run of inputs moved to one step; the likeliest first. If `thorough`, then all."""
         count, found = len(placement), set()
         runs = [(first, last) for first in range(count) for last in range(first + 1, count + 1)]
