@@ -6,13 +6,15 @@ import os
 import signal
 import sys
 import threading
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.driver import Driver
 
 from vimp_tui.tui import terminal
 from vimp_tui.tui.input.keys import driver_class
+from vimp_tui.tui.jobs import Jobs
 from vimp_tui.tui.look import Look
 
 INTERRUPTED = 130
@@ -45,10 +47,10 @@ class TerminalApp(App[None]):
         kind = "textual" if terminal.color_depth(self) == 256 else "ansi"
         self.theme = f"{kind}-{'light' if terminal.is_light(self.look) else 'dark'}"
         self._code = 0
+        self._jobs: Jobs | None = None
         self._failure: BaseException | None = None
         self._leaving: asyncio.Task[None] | None = None
-        self._last_resort = threading.Timer(LAST_WRITE_S, lambda: os._exit(self._code or 1))
-        self._last_resort.daemon = True
+        self._ended = threading.Event()
 
     async def play_out(self) -> int:
         """Runs the app and gives its exit code. Raises what it was told to `fail` with."""
@@ -61,8 +63,9 @@ class TerminalApp(App[None]):
         try:
             await self.run_async()
         finally:
-            self._last_resort.cancel()
-            terminal.ignore_resumes()
+            self._ended.set()
+            if self._jobs:
+                self._jobs.close()
             await self.wind_up()
             for number, handler in before.items():
                 signal.signal(number, handler)
@@ -85,12 +88,25 @@ class TerminalApp(App[None]):
     async def _leave(self) -> None:
         with contextlib.suppress(Exception):  # `play_out` winds up again, and reports it
             await self.wind_up()
-        if not self.is_headless:
-            self._last_resort.start()
+        threading.Thread(target=self._last_resort, daemon=True).start()
         self.exit()
 
-    def _build_driver(self, *arguments, **options):  # type: ignore[no-untyped-def]
-        return terminal.prepare(super()._build_driver(*arguments, **options))
+    def _last_resort(self) -> None:
+        """Textual ends only when all is written, which on a stalled terminal is never."""
+        while not self._ended.wait(LAST_WRITE_S):
+            if terminal.is_stuck(self):
+                os._exit(self._code or 1)
+
+    def action_suspend_process(self) -> None:
+        if self._jobs:
+            self._jobs.suspend()
+
+    def _build_driver(self, *arguments: Any, **options: Any) -> Driver:
+        driver = super()._build_driver(*arguments, **options)
+        terminal.prepare(driver)
+        if driver.can_suspend and hasattr(signal, "SIGTSTP"):
+            self._jobs = Jobs(self, driver)
+        return driver
 
     def _fatal_error(self) -> None:
         # Textual would print every local variable, tokens included. `play_out` raises instead.

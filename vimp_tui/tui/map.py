@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vimp_tui.tui.look import Look
-from vimp_tui.tui.picture.lens import scale_for
+from vimp_tui.tui.picture.lens import scale_for, scale_to_fit
 from vimp_tui.tui.picture.scene import Scene
 from vimp_tui.tui.surface import Surface
 from vimp_tui.world.infer.clues import DEFAULT_SPAN
@@ -39,6 +39,6 @@ class MapView(Surface):
         scale = scale_for(self._span, columns, rows)
         if camera is None and terrain:
             camera = terrain.centre
-            scale = max(terrain.width / columns, terrain.height / 2 / rows) * 1.04
+            scale = scale_to_fit(terrain, columns, rows)
         painter = self.painter(self._look)
         self.put(painter.paint(self._scene, painter.lens(camera or (0, 0), scale, columns, rows)))

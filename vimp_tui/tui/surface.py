@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -41,11 +42,11 @@ class Surface(Widget):
     def put(self, cells: Cells) -> int:
         """Shows the cells, and gives the number of bytes that went straight to the terminal."""
         self.cells = cells
-        if not (self._direct and self.screen.is_active and terminal.can_write(self.app)):
-            self._on_terminal = None
-            self.refresh()
-            return 0
         before, self._on_terminal = self._on_terminal, Shown.of(cells)
+        if not (self._direct and self.screen.is_active and terminal.can_write(self.app)):
+            if before is None or not all(map(np.array_equal, before, self._on_terminal)):
+                self.refresh()
+            return 0
         codes = changes(before, self._on_terminal, *self.region.offset)
         if codes:
             terminal.write(self.app, codes)

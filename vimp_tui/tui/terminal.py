@@ -1,7 +1,6 @@
 """What the terminal can show, and the short way to it. Our use of Textual's private names."""
 
 import os
-import signal
 import sys
 from typing import Any, Literal
 
@@ -20,24 +19,21 @@ def never_block() -> None:
     _writer_thread.MAX_QUEUED_WRITES = 0  # type: ignore[misc]
 
 
-def prepare(driver: Driver) -> Driver:
+def prepare(driver: Driver) -> None:
     """Textual draws on standard error, which the user may have sent to a file."""
     if getattr(driver, "_file", None) is sys.__stderr__ and not os.isatty(2):
         driver._file = sys.__stdout__  # type: ignore[attr-defined]
-    return driver
-
-
-def ignore_resumes() -> None:
-    """Textual's handlers outlive its app, and would take over the terminal again after `fg`."""
-    for number in signal.Signals:
-        if number.name in ("SIGTSTP", "SIGCONT"):
-            signal.signal(number, signal.SIG_DFL)
 
 
 def is_behind(app: App[Any]) -> bool:
     """Whether the terminal has yet to take what was written, or has been handed to the shell."""
     writer = getattr(app._driver, "_writer_thread", None)
     return writer is not None and (not writer._queue.empty() or not writer.is_alive())
+
+
+def is_stuck(app: App[Any]) -> bool:
+    writer = getattr(app._driver, "_writer_thread", None)
+    return writer is not None and writer.is_alive() and not writer._queue.empty()
 
 
 def can_write(app: App[Any]) -> bool:

@@ -43,7 +43,7 @@ async def visit(app: PlayApp) -> None:
                 feed.tell(line)
             app.push_screen(PlayScreen(feed, app.look, wishes.keyset, app.taping))
             gc.freeze()  # a full collection of all that was imported would cost several pictures
-            await guest.until(lambda: False, timeout=None)
+            await guest.until(lambda: False, timeout=None)  # until it ends, or we are cancelled
 
 
 async def try_joining(wishes: Wishes, door: Door) -> None:

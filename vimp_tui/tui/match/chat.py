@@ -31,7 +31,7 @@ def draw_history(cells: Cells, chat: Sequence[ChatLine], back: int, painter: Pai
 
 
 def history_rows(height: int) -> int:
-    return max(height // 2 - 1, 2)
+    return max(height * 2 // 5, 2)
 
 
 def _draw(cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, ink: Ink) -> None:

@@ -11,7 +11,7 @@ from vimp_tui.tui.match import chat, sheets
 from vimp_tui.tui.match.feed import Feed
 from vimp_tui.tui.match.scores import scores
 from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells, encode
-from vimp_tui.tui.picture.lens import Lens, scale_for
+from vimp_tui.tui.picture.lens import Lens, scale_for, scale_to_fit
 from vimp_tui.tui.picture.painter import Painter
 from vimp_tui.tui.picture.palette import Ink
 from vimp_tui.tui.picture.scene import Scene
@@ -60,13 +60,13 @@ class Display:
             camera = guest.frame.camera if math.isfinite(sum(guest.frame.camera)) else camera
         me = guest.me(world)
         own = me.id if me else _followed(world, camera)
-        scale = scale_for(browser_span(guest.config), columns, rows) / ZOOM_STEP**self.zoom
+        scale = scale_for(browser_span(guest.config), columns, rows)
         if me:
             camera = me.x, me.y
         elif world.terrain and camera == (0, 0):  # there is nobody to follow
-            camera = world.terrain.centre
+            camera, scale = world.terrain.centre, scale_to_fit(world.terrain, columns, rows)
         self.scene = Scene(world, own, self._names_of(guest.stat), playing=me is not None)
-        self.lens = self.painter.lens(camera, scale, columns, rows)
+        self.lens = self.painter.lens(camera, scale / ZOOM_STEP**self.zoom, columns, rows)
         key = now // RADAR_MS, columns, rows, self.painter, world.terrain
         if self.radar and self._radar[0] != key:
             self._radar = key, self.painter.radar(self.scene, self.lens)
@@ -83,7 +83,8 @@ class Display:
         else:
             chat.draw_history(cells, feed.chat, self.back, painter)
         if status:
-            self._centred(cells, cells.height * 2 // 3, f" {status} ", Ink.TEXT, 0)
+            y = cells.height * 2 // 3 if feed.guest.playing else 1  # out of a spectator's way
+            self._centred(cells, y, f" {status} ", Ink.TEXT, 0)
         if banner := feed.banner(now):
             self._centred(cells, cells.height // 4, f"  {banner}  ", Ink.ACCENT, BOLD | REVERSE)
         if feed.trouble:

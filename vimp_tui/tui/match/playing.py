@@ -8,7 +8,7 @@ from textual import events
 
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
-from vimp_tui.protocol.events import VoteOffered
+from vimp_tui.protocol.events import Configured, VoteOffered
 from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.text import plain
 from vimp_tui.tui.input import Controls, Keyset, KeyUp
@@ -24,6 +24,7 @@ from vimp_tui.tui.picture.palette import Ink
 from vimp_tui.world.profile import Steering
 
 FLASH_MS = 120  # how long the hint of a key that acts once stays lit
+MAX_HINTS = 16
 _MAIN_ACTIONS = ("forward", "back", "left", "right", "fire", "boost")
 
 
@@ -44,6 +45,8 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         self._line: str | None = None  # the chat line being typed
         self._menu: Ballot | None = None
         self._vote: tuple[VoteOffered, Ballot] | None = None
+        self._hints: dict[bool, list[tuple[str | None, Hint]]] = {}
+        feed.guest.on(Configured, lambda _: self._hints.clear())
 
     def on_mount(self) -> None:
         self.app.app_suspend_signal.subscribe(self, self._let_go, immediate=True)
@@ -215,17 +218,29 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     def hints(self, now: float) -> list[Hint]:
         """Those of keys that act are lit, which matters where a terminal cannot report releases."""
+        playing = self.guest.playing
+        if playing not in self._hints:
+            self._hints[playing] = self._list_hints()
+        return [
+            hint._replace(active=True) if action and self._is_lit(action, now) else hint
+            for action, hint in self._hints[playing]
+        ]
+
+    def _list_hints(self) -> list[tuple[str | None, Hint]]:
+        """Each with its action, in the order in which a narrow terminal keeps them."""
         guest = self.guest
-        main = [getattr(self._steering, name) for name in _MAIN_ACTIONS if guest.playing]
-        actions = [*dict.fromkeys([*filter(None, main), *guest.actions])]
+        main = [name for name in _MAIN_ACTIONS if guest.playing and getattr(self._steering, name)]
+        actions = [
+            *dict.fromkeys([*(getattr(self._steering, name) for name in main), *guest.actions])
+        ]
         hints = [
-            Hint(keys[0], plain(Target(action).label, 20), self._is_lit(action, now))
-            for action in actions[:16]
+            (action, Hint(keys[0], Target(action).label[:20]))
+            for action in actions[:MAX_HINTS]
             if (keys := self.keys_for(action))
         ]
-        first = sum(map(bool, main)) or len(hints)
         commands = self.command_hints({"stat": "scores", "chat": "chat", "vote": "vote"})
-        return [*hints[:first], *commands, *hints[first:]]
+        first = len(main) or len(hints)
+        return [*hints[:first], *((None, hint) for hint in commands), *hints[first:]]
 
     def _is_lit(self, action: str, now: float) -> bool:
         if self.guest.config.is_held(action):

@@ -114,9 +114,9 @@ class Canvas(ABC):
         colors: NDArray[np.uint16] = self.palette.colors[_BEHIND[lying]]
         return colors
 
-    def under(self, row: int, column: int) -> int:
-        """The colour to put behind a glyph that must not cut a hole in what is under it."""
-        return int(self.backdrop(row, column))
+    @abstractmethod
+    def overlay(self, cells: Cells, column: int, row: int, glyph: str, color: int) -> None:
+        """Puts a glyph over what has been drawn, and loses as little of that as it can."""
 
     @abstractmethod
     def cells(self) -> Cells: ...
@@ -131,8 +131,9 @@ class Blocks(Canvas):
     STROKES = "━╲┃╱"
     STEP = 1
 
-    def under(self, row: int, column: int) -> int:
-        return self.palette[min(self.inks[2 * row, column], self.inks[2 * row + 1, column])]
+    def overlay(self, cells: Cells, column: int, row: int, glyph: str, color: int) -> None:
+        behind = self.palette[self.inks[2 * row : 2 * row + 2, column].min()]
+        cells.put(column, row, glyph, color, behind, BOLD)
 
     def cells(self) -> Cells:
         cells = Cells(self.width, self.height // 2)
@@ -149,6 +150,10 @@ class Ascii(Canvas):
     SIGHT = "'."
     STROKES = "-\\|/"
     STEP = 2
+
+    def overlay(self, cells: Cells, column: int, row: int, glyph: str, color: int) -> None:
+        if self.inks[2 * row : 2 * row + 2, column].max() < Ink.HUE:
+            cells.put(column, row, glyph, color, None, BOLD)
 
     def cells(self) -> Cells:
         cells = Cells(self.width, self.height // 2)

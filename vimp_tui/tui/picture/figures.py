@@ -53,7 +53,7 @@ def draw_pickups(canvas: Canvas, cells: Cells, scene: Scene) -> None:
 
 
 def draw_headings(canvas: Canvas, cells: Cells, scene: Scene) -> None:
-    """An arrow on each living actor, since its few pixels cannot show which way it faces; and its gun."""
+    """An arrow and a gun on each living actor: its few pixels cannot show which way it faces."""
     palette, steering = canvas.palette, scene.world.profile.steering
     for actor, column, row in scene.in_view(canvas.lens):
         arrow = by_angle(canvas.ARROWS, actor.angle)
@@ -127,7 +127,7 @@ def _barrel(canvas: Canvas, cells: Cells, actor: Entity, color: int) -> None:
     for count in range(1, max(round(max(0.8 * length, length / 2 + 1.4) * step), 1) + 1):
         x, y = column + round(dx / step * count), row + round(dy / step * count)
         if canvas.lens.shows(x, y):
-            cells.put(x, y, glyph, color, canvas.under(y, x), BOLD)
+            canvas.overlay(cells, x, y, glyph, color)
 
 
 def _chain(canvas: Canvas, scene: Scene, actor: Entity) -> None:

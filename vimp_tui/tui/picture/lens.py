@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from vimp_tui.world.entities import Floats
+from vimp_tui.world.terrain import Terrain
 
 BROWSER_SHAPE = 9 / 16
 
@@ -54,6 +55,11 @@ class Lens(NamedTuple):
         x = np.arange(self.columns) + (self.left + 0.5)
         y = np.arange(2 * self.rows) + (self.top + 0.5)
         return x * self.scale, y * self.scale
+
+
+def scale_to_fit(terrain: Terrain, columns: int, rows: int) -> float:
+    """The scale that shows a whole map, with a pixel to spare on each side."""
+    return max(terrain.width / max(columns - 2, 1), terrain.height / max(2 * rows - 2, 1))
 
 
 def scale_for(span: float, columns: int, rows: int) -> float:

@@ -39,14 +39,14 @@ def draw_tags(canvas: Canvas, cells: Cells, scene: Scene, corner: tuple[int, int
         pointer, name = by_angle(canvas.POINTERS, angle), scene.names.get(actor.id, "")[:MAX_TAG]
         text = f"{name} {pointer}" if math.cos(angle) > 0 else f"{pointer} {name}"
         places = ((column, row + down) for down in (0, 1, -1, 2, -2))
-        tag(text.strip(), scene.ink(actor), places, BOLD)
+        tag(text.strip(), scene.hue(actor), places, BOLD)
     for actor, column, row in reversed(scene.in_view(lens)):
         if (name := scene.names.get(actor.id, "")[:MAX_TAG]) and not scene.is_played(actor):
             if not canvas.palette.depth and not scene.is_enemy(actor):
                 name = f"({name})"
             lift, side = 2 + int(actor.radius / lens.scale / 2.5), len(name) // 2 + 4
             around = (0, -lift), (0, lift), (side, 0), (-side, 0)
-            tag(name, scene.ink(actor), ((column + x, row + y) for x, y in around))
+            tag(name, scene.hue(actor), ((column + x, row + y) for x, y in around))
 
 
 def _hidden_enemies(lens: Lens, scene: Scene) -> list[Entity]:
@@ -97,10 +97,10 @@ def radar(kind: type[Canvas], palette: Palette, view: Lens, scene: Scene) -> Cel
     pixels = bool(palette.depth) and canvas.STEP == 1
     if pixels and alive:
         spots = np.array([(actor.x, actor.y) for actor in alive])
-        marks = [Ink.OWN if actor.id == scene.own else scene.ink(actor) for actor in alive]
+        marks = [Ink.OWN if actor.id == scene.own else scene.hue(actor) for actor in alive]
         canvas.dots(*lens.pixel(spots[:, 0], spots[:, 1]), np.array(marks, np.uint8))
     cells = canvas.cells()
     for actor in () if pixels else alive:
-        color = palette[Ink.OWN if actor.id == scene.own else scene.ink(actor)]
+        color = palette[Ink.OWN if actor.id == scene.own else scene.hue(actor)]
         cells.put(*lens.cell(actor.x, actor.y), scene.letter(actor), color, None, BOLD)
     return cells

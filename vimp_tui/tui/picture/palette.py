@@ -59,7 +59,7 @@ _COLORS = {
     Ink.SIGHT: (242, 248, 8, 7),
     Ink.OTHER_WALL: (238, 250, 8, 7),
     Ink.WALL: (60, 103, 7, 8),
-    Ink.WALL_TOP: (103, 146, 7, 8),
+    Ink.WALL_TOP: (103, 60, 7, 8),
     Ink.SMOKE: (239, 249, 8, 7),
     Ink.BODY: (137, 137, 3, 3),
     Ink.FADED: (243, 246, 8, 7),

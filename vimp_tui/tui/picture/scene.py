@@ -51,6 +51,10 @@ class Scene:
     def ink(self, actor: Entity) -> int:
         if not actor.alive or actor.level != self.level:
             return Ink.FADED
+        return self.hue(actor)
+
+    def hue(self, actor: Entity) -> int:
+        """For its name and marks, which tell the team on any level."""
         return hue(actor.team, actor.color)
 
     def letter(self, actor: Entity) -> str:
