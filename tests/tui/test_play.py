@@ -1,0 +1,143 @@
+"""`vimp-tui play` as a player meets it: the real command, in a pty, in the practice room."""
+
+import asyncio
+import json
+
+import pytest
+
+from tests.support import vimp_tui
+from tests.terminal import Terminal
+from vimp_tui import Capture
+from vimp_tui.practice import practice_room
+
+F3, F4, F5, F6, ESCAPE, CTRL_Q = "\x1bOR", "\x1bOS", "\x1b[15~", "\x1b[17~", "\x1b[27u", "\x11"
+
+
+def playing(room, *options, **terminal):
+    arguments = "play", room.url, "--name", "Ann", "--team", "team1", "--low-bandwidth", *options
+    return Terminal(*arguments, **{"size": (80, 24)} | terminal)
+
+
+async def sent(room, text):
+    """Waits until the host has had a message with this text, and gives all it has had."""
+    async with asyncio.timeout(60):
+        while True:
+            texts = [each["text"] for each in await room.misbehave("received")]
+            if any(text in each for each in texts):
+                return texts
+            await asyncio.sleep(0.05)
+
+
+async def test_with_no_target_the_match_begins_at_once():
+    async with Terminal("play", "--low-bandwidth", size=(80, 24)) as terminal:
+        await terminal.until("Drone")
+        terminal.send(CTRL_Q)
+        assert await terminal.finished() == 0
+        assert terminal.restored and not terminal.afterwards
+
+
+async def test_from_the_room_browser_to_a_chat_line(room):
+    async with Terminal("play", room.url, "--low-bandwidth") as terminal:
+        await terminal.until("0/32")
+        terminal.send("\r")
+        await terminal.until("[ Play ]")
+        terminal.send("\x15Ann")
+        await terminal.until("Ann")
+        terminal.send("\r")
+        await terminal.until("2  team2")
+        terminal.send("2")
+        await terminal.until("j fire")
+        assert '[7,["teamChange","team2"]]' in await sent(room, "teamChange")
+        terminal.send("cwas dx\x7f\x17привет\r")
+        await terminal.until("Ann: was привет")
+        assert not [text for text in await sent(room, "[6,") if text.startswith("[5,")]
+        terminal.send("m")
+        await terminal.until("2  Change map")
+        terminal.send("2")
+        await terminal.until("maze")
+        terminal.send(ESCAPE + ESCAPE)
+        await terminal.until("Leave the match?")
+        terminal.send("1")
+        assert await terminal.finished() == 0
+
+
+async def test_keys_mouse_and_sheets(room):
+    async with playing(room, kitty=True) as terminal:
+        await terminal.until("j fire")
+        terminal.press("w")
+        await sent(room, "down:forward")
+        terminal.release("w")
+        await sent(room, "up:forward")
+        await room.misbehave("place", guest="Ann", x=320, y=170, angle=0)
+        for key, text in ((F4, "prediction error"), (F5, "Core"), ("\t", "> Ann"), ("?", "zoom")):
+            terminal.send(key)
+            await terminal.until(text)
+        terminal.send(ESCAPE + F3)
+        await terminal.until(lambda: "@" in terminal.text and terminal.text.isascii())
+        terminal.send("\x1b[<0;41;3M")  # straight above the tank
+        aim = next(text for text in await sent(room, ":aim:") if ":aim:" in text)
+        x, y = map(float, json.loads(aim)[1].split(":")[2:4])
+        assert abs(x - 320) < 10 and 170 - y == pytest.approx(97, abs=15)
+
+
+async def test_a_hosts_text_stays_text(room):
+    async with playing(room) as terminal:
+        await terminal.until("j fire")
+        line = ["\x1b]0;owned\x07\x1b[2J[/] [b]x 漢字 \u202eשלום\x9b31m", "[red]\x1b[5mEve", 2]
+        await room.misbehave("send", text=json.dumps([15, line]))
+        await terminal.until("[red][5mEve: ]0;owned[2J[/] [b]x 漢字 שלום31m")
+        for harmful in ("\x1b]0;", "\x1b[5m", "owned\x07", "\x9b", "\u202e"):
+            assert harmful.encode() not in terminal.output
+
+
+async def test_a_change_of_host_is_told_and_survived(room):
+    async with playing(room) as terminal:
+        await terminal.until("j fire")
+        moving = asyncio.create_task(room.misbehave("migrate", mode="checkpoint", seconds=3))
+        await terminal.until("changing its host")
+        await moving
+        await terminal.until("Back in the match")
+        await terminal.until(lambda: "changing its host" not in terminal.text)
+
+
+@pytest.mark.parametrize("by_key", [False, True])
+async def test_recording(room, tmp_path, monkeypatch, by_key):
+    monkeypatch.chdir(tmp_path)
+    async with playing(room, *([] if by_key else ["--record", "recordings"])) as terminal:
+        await terminal.until("j fire")
+        terminal.send(F6 * by_key)
+        await terminal.until("REC")
+        terminal.send("j")
+        await terminal.until("shells 199")
+        terminal.send(CTRL_Q)
+        assert await terminal.finished() == 0
+    (capture,) = tmp_path.glob("recordings/*.mcap")
+    (scenario,) = tmp_path.glob("recordings/*.scenario.json")
+    assert Capture(capture)
+    assert "fire" in [op.get("name") for op in json.loads(scenario.read_text())["timeline"]]
+    assert capture.name in terminal.afterwards and scenario.name in terminal.afterwards
+
+
+@pytest.mark.parametrize("has_terminal", [True, False])
+async def test_join_errors_have_their_exit_codes(has_terminal):
+    async def fails(*arguments):
+        if not has_terminal:
+            code, _, message = await vimp_tui("play", *arguments)
+            return code, message.strip()
+        async with Terminal("play", *arguments, emulate=False) as terminal:
+            code = await terminal.finished()
+            assert terminal.restored
+            return code, terminal.afterwards
+
+    async with practice_room(opponents=0) as room:
+        cases = [
+            (2, "choose from team1, team2", room.url, "--name", "Ann", "--team", "red"),
+            (2, "name", room.url, "--name", "!"),
+            (3, "no room 'nope'", room.url, "--room", "nope"),
+            (2, "unknown keyset", room.url, "--keyset", "emacs"),
+        ]
+        if not has_terminal:
+            cases.append((2, "needs a terminal", room.url))
+        for code, cause, *arguments in cases:
+            ended, message = await fails(*arguments)
+            assert (ended, message.count("\n")) == (code, 0) and cause in message
