@@ -163,8 +163,8 @@ def test_a_users_mistakes_are_named_and_do_not_stop_play():
         ('[entities.a]\nrole = "actor"\nradius = nan', "radius"),
         ('[entities.a]\nrole = "actor"\nshape = "chain"', "needs `points`"),
         ('[entities.a]\nrole = "actor"\npoints = ["x"]', "an x and a y"),
-        ('[entities.a]\nrole = "player"', "'player'"),
-        ('[steering]\nkind = "tank"', "'tank'"),
+        ('[entities.a]\nrole = "player"', "entities.a.*choose from actor"),
+        ('[steering]\nkind = "tank"', "choose from hull, snake"),
     ],
 )
 def test_a_profile_that_fits_no_game_is_refused(tmp_path: Path, text, message):

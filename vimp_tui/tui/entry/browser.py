@@ -25,7 +25,7 @@ class RoomBrowser(Screen[Room | None]):
     CSS_PATH = "browser.tcss"
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "join", "Join", priority=True),
+        Binding("enter", "join", "Join", key_display="enter", priority=True),
         Binding("f2", "quick_play", "Quick play"),
         Binding("tab", "game(1)", "Next game", priority=True),
         Binding("shift+tab", "game(-1)", show=False, priority=True),

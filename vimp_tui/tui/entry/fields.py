@@ -9,6 +9,8 @@ from textual.widgets import Checkbox, Input, Label, RadioButton, RadioSet, Selec
 from vimp_tui.protocol.form import FormField
 from vimp_tui.text import plain
 
+MAX_BUTTONS = 8  # more go in a list
+
 
 class Row(VerticalGroup):
     """A label, a control, and what is wrong with its `text`."""
@@ -33,12 +35,12 @@ class Row(VerticalGroup):
         if field.kind in ("text", "number"):
             limit = field.max_length if field.kind == "text" else 32
             yield Input(self.text, max_length=limit, compact=True)
-        elif field.kind == "select" and labels:
-            options = [(label, value) for value, label in labels.items()]
-            yield Select(options, value=self.text, allow_blank=False, compact=True)
-        elif field.kind == "radio" and labels:
+        elif field.kind == "radio" and 0 < len(labels) <= MAX_BUTTONS:
             buttons = [_Radio(label, value == self.text) for value, label in labels.items()]
             yield RadioSet(*buttons, compact=True)
+        elif field.has_choices and labels:
+            options = [(label, value) for value, label in labels.items()]
+            yield Select(options, value=self.text, allow_blank=False, compact=True)
         yield self._problem
 
     def check(self) -> bool:

@@ -44,7 +44,7 @@ class EntryForm(Screen[bool]):
     CSS_PATH = "form.tcss"
     AUTO_FOCUS = "Input, Select, RadioSet, Checkbox, Button"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "Play", priority=True),
+        Binding("enter", "submit", "Play", key_display="enter", priority=True),
         Binding("tab", "app.focus_next", "Next field"),
         Binding("escape", "dismiss(False)", "Quit"),
     ]
@@ -69,8 +69,8 @@ class EntryForm(Screen[bool]):
             yield Static(Content(plain(texts.title, 60) or self._guest.game.title), id="title")
             yield from self._rows
             yield Button(Content("[ Play ]"), compact=True)
-            yield self._status
             yield Static(_instructions(texts.sections), id="instructions")
+        yield self._status
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:

@@ -51,9 +51,9 @@ class Bindings:
                 if layer is chosen or target not in chosen:
                     wanted.setdefault(target, []).extend(keys)
                     self._give(target, keys)
-        for target, keys in wanted.items():
-            if keys or target not in chosen:  # an empty list in a keyset unbinds
-                self._ensure_key(target, keys)
+        for target, asked in wanted.items():
+            if asked or target not in chosen:  # an empty list in a keyset unbinds
+                self._ensure_key(target, asked)
 
     def keys_of(self, target: Target) -> list[str]:
         return [key for key, bound in self.targets.items() if bound == target]

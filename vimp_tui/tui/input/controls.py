@@ -92,9 +92,10 @@ class Controls:
     def help(self) -> dict[str, list[tuple[str, str]]]:
         """Titled lists of keys and what they do."""
         config = self.guest.config
+        in_order = dict.fromkeys((*self._steering.moves.values(), *config.actions[True]))
         sections = {
-            title: self._rows(playing, [Target(action) for action in config.actions[playing]])
-            for title, playing in (("Playing", True), ("Watching", False))
+            "Playing": self._rows(True, [Target(action) for action in in_order]),
+            "Watching": self._rows(False, [Target(action) for action in config.actions[False]]),
         }
         if config.takes_aim(True):
             sections["Playing"] += [("hold click", "aim"), ("right click", "aim, as a double tap")]

@@ -40,6 +40,8 @@ class Pointer:
             self._double = (soon and near) or event.button == _RIGHT_BUTTON
             self._pressed, self._pressed_at = True, guest.clock()
             self._send()
+        elif event.button and not self._pressed:  # dragged on through a death or a menu
+            self._pressed, self._double = True, event.button == _RIGHT_BUTTON
 
     def tick(self) -> None:
         """The point under a still mouse moves too, because the camera does."""

@@ -33,8 +33,8 @@ def _mistakes(profile: Profile, config: Config) -> Iterator[str]:
 
 
 def _style_mistakes(place: str, style: Style, block: Block) -> Iterator[str]:
-    needed = () if style.points else ("x", "y")
-    needed += ("end_x", "end_y") if style.shape == "line" else ()
+    needed = [] if style.points else ["x", "y"]
+    needed += ["end_x", "end_y"] if style.shape == "line" else []
     named = [("points", name) for name in style.points]
     for column in msgspec.structs.fields(style):
         source = getattr(style, column.name)

@@ -22,7 +22,7 @@ _ROLE_WORDS: dict[Role, str] = {
 _ACROSS: dict[Role, int] = {"actor": 32, "body": 32, "blast": 24, "pickup": 80, "hazard": 80}
 # No actor is a hundredth of the view, so a `size` that small is a factor for its sprite.
 _SMALLEST_ACTOR = 1 / 100
-_SPRITE = 4, 3
+_SPRITE = {"length": 4, "width": 3}
 
 
 def infer_styles(config: Config) -> dict[str, Style]:
@@ -50,10 +50,11 @@ class _Guesser:
         self._parts: dict[str, Any] = sets if isinstance(sets, dict) else {}
         every = clues.settings(prediction.models, prediction.weapons, prediction.core_params)
         self._lists = {
-            name: value
+            name: [clues.numbers(row) for row in value]
             for name, value in islice(every, clues.MAX_SETTINGS)
-            if isinstance(value, list) and 0 < len(value) <= 256
+            if isinstance(value, list) and 0 < len(value) <= 32
         }
+        self._core = clues.numbers(prediction.core_params)
 
     def style(self, key: str, block: Block, is_actor: bool) -> Style:
         columns = Columns(block)
@@ -115,12 +116,12 @@ class _Guesser:
                 return {"shape": "box", "length": length, "width": width}
         size, typical = columns.named("size diameter"), pick(stated, "size diameter")
         if role == "actor" and typical and typical < self._span * _SMALLEST_ACTOR:
-            length, width = (_times(size or typical, factor) for factor in _SPRITE)
-            return {"shape": "box", "length": length, "width": width}
+            sides = {side: _times(size or typical, factor) for side, factor in _SPRITE.items()}
+            return {"shape": "box", **sides}
         if diameter := size or typical:
             return {"radius": _times(diameter, 0.5)}
         if role == "actor":
-            stated = clues.numbers(prediction.core_params) | stated
+            stated = self._core | stated
         own = "bodyradius hullradius actorradius playerradius baseradius"
         # A weapon's `radius` is that of its blast.
         radius_stated = pick(stated, own if role == "hazard" else f"radius {own}")
@@ -130,7 +131,7 @@ class _Guesser:
         """A field such as `tier` that indexes a list such as `tiers` among the settings."""
         for field in columns.block.fields:
             rows = self._lists.get(clues.squash(field.name) + "s", ()) if field.ty != "f32" else ()
-            table = [pick(clues.numbers(row), wanted) or 0 for row in rows]
+            table = [pick(row, wanted) or 0 for row in rows]
             if any(table):
                 return Derived(field.name, table=table)
         return None

@@ -38,8 +38,8 @@ def describe(title: str, config: Config, data: MapData | None) -> str:
 
 def _all_of(steering: Steering) -> dict[str, Any]:
     """Also the figures that are only our defaults, which are the first to need correcting."""
-    unused = () if steering.gun_left else ("gun_rate", "gun_limit")
-    unused += () if steering.fire else ("range",)
+    unused = [] if steering.gun_left else ["gun_rate", "gun_limit"]
+    unused += [] if steering.fire else ["range"]
     settings = msgspec.structs.asdict(steering).items()
     return {name: value for name, value in settings if value is not None and name not in unused}
 

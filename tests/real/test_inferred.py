@@ -1,0 +1,173 @@
+"""The real games with their profiles switched off, played by bots and from a keyboard."""
+
+import asyncio
+import math
+import statistics
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import pytest
+
+from tests.terminal import Terminal
+from vimp_tui import connect, events
+from vimp_tui.bot import Driver, load_bot
+from vimp_tui.guest import Connection, Guest, load_game, now_ms
+from vimp_tui.net.server import open_server
+from vimp_tui.world.profile import INFERRED, find_profile
+from vimp_tui.world.shared import SharedView
+
+pytestmark = pytest.mark.timeout(300)
+
+KILL = "s:4"
+GROWN = 20  # the radius of a snake that has 15 crystals
+
+
+@asynccontextmanager
+async def bots(target, *names, team=None):
+    """Gives their guests, which share one view as in a swarm."""
+    async with open_server(target) as server, AsyncExitStack() as stack:
+        room = await server.room()
+        game = await load_game(server, room.game, INFERRED)
+        view = SharedView(game)
+        guests = [Guest(game, f"Infer{index}", view=view.seat()) for index in range(len(names))]
+        drivers = [Driver(load_bot(name), seed=1, index=index) for index, name in enumerate(names)]
+        for guest, driver in zip(guests, drivers, strict=True):
+            stack.callback(driver.close)
+            driver.attach(guest)
+            await stack.enter_async_context(Connection(guest, server, room))
+        await asyncio.gather(*(d.join_team(team, turn=turn) for turn, d in enumerate(drivers)))
+
+        async def tick():
+            while True:
+                await asyncio.sleep(1 / 30)
+                now = now_ms()
+                for driver in drivers:
+                    driver.tick(now)
+
+        stack.callback(asyncio.create_task(tick()).cancel)
+        yield guests
+        assert [driver.health.errors for driver in drivers] == [[]] * len(names)
+
+
+def cells_visited(guest, side):
+    visited = set()
+
+    def note(frame):
+        if frame.player and frame.camera:
+            visited.add((frame.camera[0] // side, frame.camera[1] // side))
+
+    guest.on(events.Frame, note)
+    return visited
+
+
+@pytest.mark.parametrize(("game", "side"), [("tanks", 60), ("snakes", 250)])
+async def test_wander_gets_about(dedicated, game, side):
+    async with bots(dedicated(game), "wander") as (guest,):
+        visited = cells_visited(guest, side)
+        await guest.until(lambda: len(visited) >= 20, timeout=180)
+        learned, known = guest.profile.state, find_profile(game).state
+        for name in ("x", "y", "angle", "cos", "sin"):
+            assert getattr(learned, name) == getattr(known, name)
+
+
+async def test_hunter_kills_a_tank(dedicated):
+    async with bots(dedicated("tanks"), "hunter", "wander") as (hunter, prey):
+        await hunter.wait_for(
+            events.ChatLine,
+            lambda line: line.code == KILL and line.params == (hunter.name, prey.name),
+            timeout=240,
+        )
+
+
+async def test_hunter_stays_on_another_snake(dedicated):
+    """Two snakes that ignore each other are some 1,000 units apart."""
+    async with bots(dedicated("snakes"), "hunter", "wander") as (hunter, prey):
+        gaps = []
+        while len(gaps) < 300:
+            await asyncio.sleep(0.1)
+            actors = hunter.look().actors
+            if (own := actors.get(hunter.id)) and (other := actors.get(prey.id)):
+                gaps.append(own.distance_to(other.x, other.y))
+        assert statistics.median(gaps) < 500
+
+
+async def test_forager_grows_as_a_snake(dedicated):
+    async with bots(dedicated("snakes"), "forager") as (forager,):
+        await forager.until(lambda: (forager.panel.get("crystals") or 0) >= 15, timeout=240)
+
+
+@pytest.mark.parametrize(("game", "team"), [("tanks", "team1"), ("snakes", "players")])
+async def test_a_person_steers_with_true_releases(dedicated, game, team):
+    options = "--name", "InferHand", "--team", team, "--profile", "infer"
+    async with (
+        connect(dedicated(game), name="InferEye", team="spectators") as watcher,
+        Terminal("play", dedicated(game), *options, kitty=True) as terminal,
+    ):
+
+        def actor():
+            return next(iter(watcher.look().actors), None)
+
+        start = await terminal.until(actor)
+        await terminal.until("help")
+        terminal.press("w")
+        terminal.press("d")
+        await terminal.until(lambda: (now := actor()) and math.cos(now.angle - start.angle) < 0)
+        await terminal.until(lambda: (now := actor()) and now.distance_to(start.x, start.y) > 30)
+        terminal.release("d")
+        terminal.release("w")
+        angles = []
+
+        def steady():
+            angles.append((now := actor()) and now.angle)
+            return len(angles) > 10 and len(set(angles[-10:])) == 1
+
+        await terminal.until(steady)
+
+
+def bearing(actor, heading, goal):
+    return math.remainder(math.atan2(goal.y - actor.y, goal.x - actor.x) - heading, math.tau)
+
+
+async def test_a_person_kills_a_tank_without_releases(dedicated):
+    """The test looks through another guest's eyes, and taps five times a second."""
+    options = "--name", "InferHand", "--team", "team1", "--profile", "infer"
+    async with (
+        bots(dedicated("tanks"), "wander", team="team2") as (prey,),
+        Terminal("play", dedicated("tanks"), *options, emulate=False) as terminal,
+    ):
+        kill = asyncio.ensure_future(
+            prey.wait_for(events.ChatLine, lambda line: line.code == KILL, timeout=240)
+        )
+        while not kill.done():
+            await asyncio.sleep(0.2)
+            actors = prey.look().actors
+            own, goal = actors[actors.team == 1].nearest(), actors.get(prey.id)
+            if own and goal:
+                hull, gun = bearing(own, own.angle, goal), bearing(own, own.gun, goal)
+                if abs(hull) > 0.6:
+                    terminal.send("AD"[hull > 0])
+                elif abs(gun) > 0.2:
+                    terminal.send("u" + "ad"[hull > 0])
+                else:
+                    terminal.send("kl"[gun > 0] * (abs(gun) > 0.03) + "j" * (abs(gun) < 0.1))
+        assert kill.result().params == ("InferHand", prey.name)
+
+
+@pytest.mark.parametrize("by", ["keys", "mouse"])
+async def test_a_person_steers_a_snake_to_food_without_releases(dedicated, by):
+    options = "--name", "InferHand", "--team", "players", "--profile", "infer"
+    async with (
+        connect(dedicated("snakes"), name="InferEye", team="spectators") as watcher,
+        Terminal("play", dedicated("snakes"), *options, size=(81, 25), emulate=False) as terminal,
+        asyncio.timeout(240),
+    ):
+        while not (own := watcher.look().actors.nearest()) or own.radius < GROWN:
+            food = own and watcher.look().pickups.seen_from(own.x, own.y).nearest()
+            if not food:
+                terminal.send("r")
+            elif by == "mouse":
+                way = bearing(own, 0, food)
+                column, row = 41 + round(20 * math.cos(way)), 13 + round(10 * math.sin(way))
+                terminal.send(f"\x1b[<0;{column};{row}m\x1b[<0;{column};{row}M")
+            elif abs(off := bearing(own, own.angle, food)) > 0.2:
+                terminal.send("ADad"[(off > 0) + 2 * (abs(off) < 0.7)])
+            await asyncio.sleep(0.35)
