@@ -79,7 +79,7 @@ class Bench:
         self.driver.on_raised, self.driver.on_leave = self.raised.append, self.left.append
         self.driver.on_tick = self.ticks.append
         self.bot, self.health = self.driver.bot, self.driver.health
-        self.guest = Guest(game, "Ann", clock=lambda: self.now)
+        self.guest = Guest(game, "Ann", view=SharedView(game).seat(), clock=lambda: self.now)
         self.driver.attach(self.guest)
         for message in heard:
             self.now = message.at

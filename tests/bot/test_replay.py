@@ -8,6 +8,7 @@ from vimp_tui import Bot, UsageError
 from vimp_tui.bot import load_bot, replay_bot
 
 PLAN = """
+version = 1
 seed = 3
 cores = "{cores}"
 default_thresholds = false
@@ -36,6 +37,7 @@ def recorded(request, tmp_path_factory):
     (folder / "tour.py").write_text(TOUR)
     arguments = "swarm", "--plan", "plan.toml", "--record", ".", "--json", "-"
     finished = asyncio.run(vimp_tui(*arguments, cwd=folder))
+    assert finished.out, finished.err
     (capture,) = folder.glob("*.mcap")
     return capture, {row["kind"]: row for row in json.loads(finished.out)["roster"]}
 

@@ -66,6 +66,20 @@ def test_every_wait_ends_with_a_reason(bench):
     assert run.guest.held == ()
 
 
+def test_events_of_one_tick_are_waited_for_in_turn_and_a_vote_stays_open(bench):
+    def line(bot):
+        return bot.wait_for(events.ChatLine, lambda said: said.name)
+
+    run = bench(telling(line, line, lambda bot: bot.vote("mapChangeByUser", "Yes"), line))
+    run.tick()
+    run.hear(HostPort.VOTE, {"name": "mapChangeByUser", "params": ["Bob", "maze"]})
+    run.tick()
+    run.hear(HostPort.CHAT, ["one", "Bob", 2]), run.hear(HostPort.CHAT, ["two", "Bob", 2])
+    assert run.tick(20) == [["mapChangeByUser", "Yes"]]
+    assert [outcome.value.text for outcome in run.bot.outcomes[:2]] == ["one", "two"]
+    assert len(run.bot.outcomes) == 3
+
+
 def test_a_loop_of_waits_that_end_at_once_does_not_hang(bench):
     class Restless(Script):
         async def run(self):

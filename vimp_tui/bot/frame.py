@@ -89,7 +89,9 @@ class Frame:
     def others(self) -> Entities:
         """The living actors but the own."""
         actors = self.world.actors
-        chosen = (actors.alive > 0) & np.array([id != self.id for id in actors.ids], bool)
+        chosen: NDArray[np.bool_] = (actors.alive > 0) & np.array(
+            [id != self.id for id in actors.ids], bool
+        )
         return actors[chosen].seen_from(*self.position)
 
     @cached_property
@@ -167,7 +169,8 @@ class Frame:
     def _allied(self) -> NDArray[np.bool_]:
         own = self.me or self.stat.rows.get(self.id or "")
         allied: NDArray[np.bool_] = self.others.team == (own.team if own else 0)
-        return allied & (self.others.team != 0)
+        allied &= self.others.team != 0
+        return allied
 
 
 def point_of(target: Target) -> Point:

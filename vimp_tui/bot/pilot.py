@@ -61,7 +61,8 @@ class Pilot:
             return "arrived", []
         self._plan(frame, me, terrain, goal)
         if not self._way:
-            return "unreachable", []
+            # A goal that has moved on since the search waits its turn for another.
+            return "driving" if self._has_moved(goal) else "unreachable", []
         speed = _speed(me, was, frame.dt)
         self._pass_corners(self._way, here, max(size, abs(speed) * dt))
         if self._is_stuck(length_of(here, self._way), size, frame.time):
@@ -74,10 +75,9 @@ class Pilot:
         return "driving", self._hull_keys(frame, me, self._way, speed, size, dt)
 
     def _plan(self, frame: Frame, me: Entity, terrain: Terrain, goal: Goal) -> None:
-        moved = math.dist(goal[:2], self._goal[:2])
-        if moved > goal.within or goal.level != self._goal.level:
+        if self._has_moved(goal):
             self._shortest, self._gained_at = math.inf, frame.time
-            far = moved > frame.steering.speed * REPLAN_S or not self._way
+            far = math.dist(goal[:2], self._goal[:2]) > frame.steering.speed * REPLAN_S
             self._plan_at = frame.time if far else min(self._plan_at, self._planned_at + FOLLOW_S)
         elif self._way and _on_ramp(me, terrain):
             return
@@ -87,6 +87,9 @@ class Pilot:
             self._planned_at, self._plan_at = frame.time, frame.time + REPLAN_S
         elif self._way:
             self._way[-1] = self._way[-1]._replace(x=goal.x, y=goal.y)
+
+    def _has_moved(self, goal: Goal) -> bool:
+        return math.dist(goal[:2], self._goal[:2]) > goal.within or goal[2:] != self._goal[2:]
 
     def _pass_corners(self, way: list[Waypoint], here: Point, near: float) -> None:
         while len(way) > 1:

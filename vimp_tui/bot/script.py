@@ -1,6 +1,7 @@
 """Bots written as a story with `await`. The story is stepped by `tick`, not by asyncio."""
 
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import Callable, Coroutine, Generator, Iterator
+from functools import cached_property
 from types import coroutine
 from typing import Any, NamedTuple
 
@@ -26,13 +27,14 @@ class Outcome(NamedTuple):
 
 
 class Script(Bot):
-    """Override `run`. Every wait takes at least one tick, and `timeout` is in seconds.
+    """Override `run`. A `timeout` is in seconds, and a loop of waits always lets ticks pass.
 
     A script that raises starts again at the next tick; one that returns lets go of its keys.
     """
 
     _frame: Frame
     _act: Act
+    _unread: Iterator[Event]
     _story: Coroutine[Any, None, object] | None = None
     _finished = False
 
@@ -52,7 +54,10 @@ class Script(Bot):
     def tick(self, frame: Frame, act: Act) -> None:
         if self._finished:
             return
-        self._frame, self._act = frame, act
+        self._frame, self._act, self._unread = frame, act, iter(frame.events)
+        for event in frame.events:
+            if isinstance(event, VoteOffered):
+                self._offers[event.name] = event
         story, self._story = self._story or self.run(), None
         try:
             waited = story.send(None)
@@ -93,11 +98,15 @@ class Script(Bot):
 
         def found() -> object:
             if isinstance(what, type):
-                events = (each for each in self.frame.events if isinstance(each, what))
-                return next(filter(when, events), None)
+                return next(
+                    (each for each in self._unread if isinstance(each, what) and when(each)), None
+                )
             value = what(self.frame)
             return value if value and when(value) else None
 
+        # Events that came in one tick can be waited for one after the other.
+        if isinstance(what, type) and (event := found()):
+            return Outcome("done", event)
         return await self._until(found, timeout)
 
     async def goto(
@@ -149,21 +158,25 @@ class Script(Bot):
 
     async def vote(self, name: str, option: str, *, timeout: float = 10) -> Outcome:
         """Answers the vote once it is offered. One in the game's menu is opened first."""
+        if name in self.frame.menu:
+            self._offers.pop(name, None)
+            self.act.open_vote(name)
 
-        def offered() -> object:
-            votes = (each for each in self.frame.events if isinstance(each, VoteOffered))
-            return next((vote for vote in votes if vote.name == name), None)
+        def offered() -> VoteOffered | None:
+            vote = self._offers.pop(name, None)
+            over = vote and vote.duration and self.frame.world.time > vote.at + vote.duration
+            return None if over else vote
 
-        if not (vote := offered()):
-            if name in self.frame.menu:
-                self.act.open_vote(name)
-            vote = (await self._until(offered, timeout)).value
-        if not isinstance(vote, VoteOffered):
+        if not (vote := offered() or (await self._until(offered, timeout)).value):
             return Outcome("timeout")
-        if option in vote.options:
-            self.act.vote(name, option)
-        await _next_tick()
-        return Outcome("done" if option in vote.options else "not_offered", vote)
+        if option not in vote.options:
+            return Outcome("not_offered", vote)
+        self.act.vote(name, option)
+        return Outcome("done", vote)
+
+    @cached_property
+    def _offers(self) -> dict[str, VoteOffered]:
+        return {}
 
     def _is_echo(self, said: ChatLine, line: str) -> bool:
         own = self.frame.stat.rows.get(self.frame.id or "")

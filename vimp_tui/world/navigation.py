@@ -117,7 +117,7 @@ class _Search:
                 carried and wall_reach(self._terrain, (x[index], y[index]), point, level) == 1
             ):
                 row, column = int(rows[index]) + top, int(columns[index]) + left
-                return (level * self._rows + row) * self._columns + column
+                return int((level * self._rows + row) * self._columns + column)
         return None
 
     def _carried(self, point: Point, level: int) -> bool:
