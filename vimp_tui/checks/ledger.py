@@ -46,7 +46,8 @@ class Ledger:
         messages: list[str] = []
         if isinstance(witness, Witness):
             seq = witness.seq if seq is None else seq
-            witness, messages = witness.guest.name, witness.last_messages()
+            messages = witness.last_messages()
+            witness = witness.guest.name
         bot = witness and plain(witness, 40)
         shown = None if value is None else plain(value, 200)
         finding = Finding(check, message, room, bot, seq, shown, time.time(), fails, messages)

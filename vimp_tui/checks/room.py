@@ -23,8 +23,8 @@ _DEATHS = {
     "room_closed": "the room closed",
     "no_room": "the room is no longer listed",
     "unreachable": "the server no longer accepts connections",
-    "lost": "every link closed with no kick",
-    "silent": "every link fell silent",
+    "lost": "the server is gone: every link closed with no kick",
+    "silent": "the server is gone or hangs: every link fell silent",
 }
 
 
@@ -93,7 +93,7 @@ class RoomChecks:
         return any(watch.has_entered for watch in self._watches)
 
     def _check_host(self, ending: bool) -> None:
-        if self._fallen is None or self._fallen.guest.closed is None:
+        if self._fallen is None or (closed := self._fallen.guest.closed) is None:
             return
         seq = self._content.seq
         if seq > self._fell_at + IN_FLIGHT:
@@ -104,7 +104,7 @@ class RoomChecks:
         elif not self._is_occupied():
             self._down += 1
             if ending or self._down >= DOWN_TICKS:
-                self.died(_DEATHS[self._fallen.guest.closed.cause])
+                self.died(_DEATHS[closed.cause])
 
     def _check_size(self, hearing: list[Watch]) -> None:
         """Only our own guests are counted: a stat table also lists the game's built-in bots."""

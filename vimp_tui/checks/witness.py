@@ -54,7 +54,7 @@ class Witness:
         ]
         if frame := self.guest.frame:
             lines.append((frame.at, "host", f"frame {frame.seq}, {len(frame.data)} bytes"))
-        now = self.guest.clock()
+        now = self.guest.closed.at if self.guest.closed else self.guest.clock()
         return [
             f"{(at - now) / 1000:+7.2f} s {sender} {plain(text, KEPT_CHARACTERS)}"
             for at, sender, text in sorted(lines, key=lambda line: line[0])

@@ -1,6 +1,7 @@
 """The real command on a terminal."""
 
 import json
+import sys
 
 from tests.terminal import Terminal
 
@@ -29,3 +30,19 @@ async def test_every_report_is_written_when_the_window_closes(room, tmp_path):
     assert "<h1>Interrupted</h1>" in (tmp_path / "html").read_text("utf-8")
     assert 'type="interrupted"' in (tmp_path / "junit").read_text("utf-8")
     assert json.loads((tmp_path / "events").read_text().splitlines()[-1])["event"] == "finished"
+
+
+BROKEN_PANE = """
+from vimp_tui.cli import main
+from vimp_tui.swarm.report import panes
+panes.verdicts = None
+main()
+"""
+
+
+async def test_a_run_outlives_its_dashboard(room):
+    command = sys.executable, "-c", BROKEN_PANE
+    async with Terminal("swarm", room.ws_url, "-n", 1, "--for", "5m", command=command) as terminal:
+        await terminal.until(lambda: b"\x1b[?1049l" in terminal.output)
+        await terminal.until(lambda: "1 of 1 bots in" in terminal.afterwards)
+        assert "the dashboard failed; the run goes on" in terminal.afterwards

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from vimp_tui.swarm.metrics import SERIES
+from vimp_tui.swarm.report.wording import failed_checks
 from vimp_tui.swarm.result import Result
 
 BLUE, PURPLE, GREY = "#2f7ed8", "#9467bd", "#8a919c"
@@ -106,6 +107,7 @@ def _figure(chart: Chart, result: Result) -> Figure:
             "type": "date",
             "range": [0, seconds * 1000],
             "tickformat": clock,
+            "tickformatstops": [{"dtickrange": [None, 999], "value": f"{clock}.%1f"}],
             "hoverformat": clock,
         },
         "yaxis": {"range": [0, max(peak, chart.least) * 1.12], "title": {"text": unit}},
@@ -118,11 +120,10 @@ def _marks(result: Result) -> list[Figure]:
     """Behind every chart: what was not measured, who was slow when, and where a check failed."""
     marks = [_band(0, result.measured_from or 0, GREY)]
     marks += [_band(s.at, s.at + s.seconds, PARTY_COLORS[s.who]) for s in result.slow]
-    for check in result.checks:
-        if check.status == "fail":
-            at = seconds_into(result, check.findings[0].time)
-            line = {"color": RED, "width": 1.5, "dash": "dot"}
-            marks.append(_span(at, at) | {"type": "line", "line": line})
+    for check in failed_checks(result):
+        at = seconds_into(result, check.findings[0].time)
+        line = {"color": RED, "width": 1.5, "dash": "dot"}
+        marks.append(_span(at, at) | {"type": "line", "line": line})
     return marks
 
 

@@ -1,5 +1,7 @@
 """JUnit XML, for a CI server: one test for the verdict, and one for each threshold and check."""
 
+import io
+
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from vimp_tui.checks.results import CheckResult
@@ -22,8 +24,10 @@ def junit_report(result: Result) -> str:
             case.classname = f"swarm.{name}"
         suite.add_testcases(cases)
         xml.add_testsuite(suite)
-    xml.update_statistics()
-    return xml.tostring().decode()
+    xml.update_statistics()  # type: ignore[no-untyped-call]
+    written = io.BytesIO()
+    xml.write(written)
+    return written.getvalue().decode()
 
 
 def _verdict(result: Result) -> TestCase:

@@ -163,7 +163,7 @@ def _failures(result: Result) -> Iterator[RenderableType]:
         if threshold.status == "fail":
             reason = threshold.reason or number(threshold.value)
             yield _section(f"FAIL {threshold.name}", reason, tone="bad")
-    yield from (_failed_check(check) for check in result.checks if check.status == "fail")
+    yield from map(_failed_check, reversed(wording.failed_checks(result)))
 
 
 def _failed_check(check: CheckResult) -> RenderableType:

@@ -54,6 +54,12 @@ def urgency(outcome: CheckResult | ThresholdResult) -> int:
     return ("bad", "warn", "good", "dim").index(label(outcome).tone)
 
 
+def failed_checks(result: Result) -> list[CheckResult]:
+    """First the one that the verdict names: the others may only be its effects."""
+    failed = (check for check in result.checks if check.status == "fail")
+    return sorted(failed, key=lambda check: not result.reason.startswith(check.name))
+
+
 def tally(outcomes: Iterable[CheckResult | ThresholdResult]) -> str:
     counts = Counter(label(outcome).text for outcome in sorted(outcomes, key=urgency))
     return ", ".join(f"{count} {_TALLIED[word]}" for word, count in counts.items())
