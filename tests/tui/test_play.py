@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -59,6 +60,20 @@ async def test_from_the_room_browser_to_a_chat_line(room):
         await terminal.until("Leave the match?")
         terminal.send("1")
         assert await terminal.finished() == 0
+
+
+@pytest.mark.parametrize(
+    ("env", "banned"),
+    [({"NO_COLOR": "1"}, r"(3[0-8]|4[0-8]|9\d|10\d)"), ({"TERM": "xterm"}, "[34]8")],
+    ids=["no colour", "16 colours"],
+)
+async def test_only_colours_that_the_terminal_has_are_used(room, env, banned):
+    async with Terminal("play", room.ws_url, "--team", "team1", env=env, size=(80, 24)) as terminal:
+        await terminal.until("[ Play ]")
+        terminal.send("\r")
+        await terminal.until("j fire")
+        assert terminal.text.isascii() == ("NO_COLOR" in env)
+    assert not re.search(rf"\x1b\[([0-9]+;)*{banned}[;m]".encode(), terminal.output)
 
 
 async def test_keys_mouse_and_sheets(room):

@@ -42,7 +42,8 @@ class TerminalApp(App[None]):
 
     def __init__(self, look: Look | None = None) -> None:
         terminal.never_block()
-        super().__init__(driver_class())
+        # Otherwise Textual turns the terminal's own colours to black on black for NO_COLOR.
+        super().__init__(driver_class(), ansi_color="NO_COLOR" in os.environ or None)
         self.look = look or Look()
         kind = "textual" if terminal.color_depth(self) == 256 else "ansi"
         self.theme = f"{kind}-{'light' if terminal.is_light(self.look) else 'dark'}"

@@ -1,6 +1,5 @@
 """Everything that moves: bodies, actors, shots and blasts."""
 
-import math
 from itertools import compress
 
 import numpy as np
@@ -16,7 +15,6 @@ BLAST_MS = 480
 # The least size of an actor in pixels, so that it can be seen however far the view is zoomed out.
 MIN_HULL = 3.0, 2.2
 STRIPE_PIXELS = 3
-SIGHT_STEP = 2
 MAX_SAMPLES = 2000
 # The most of one kind that are drawn, so that a flood of rows cannot stall the guest.
 MAX_FIGURES = 300
@@ -53,15 +51,11 @@ def draw_pickups(canvas: Canvas, cells: Cells, scene: Scene) -> None:
 
 
 def draw_headings(canvas: Canvas, cells: Cells, scene: Scene) -> None:
-    """An arrow and a gun on each living actor: its few pixels cannot show which way it faces."""
-    palette, steering = canvas.palette, scene.world.profile.steering
+    """An arrow on each living actor: its few pixels cannot show which way it faces."""
+    palette = canvas.palette
     for actor, column, row in scene.in_view(canvas.lens):
         arrow = by_angle(canvas.ARROWS, actor.angle)
         color = palette[Ink.OWN if actor.id == scene.own else scene.ink(actor)]
-        if steering and steering.fire and actor.points is None:
-            _barrel(
-                canvas, cells, actor, palette[Ink.TEXT] if actor.level == scene.level else color
-            )
         if not palette.depth:
             cells.put(column, row, arrow, color, None, BOLD | REVERSE)
         else:
@@ -117,19 +111,6 @@ def _hull(canvas: Canvas, scene: Scene, actor: Entity) -> None:
         canvas.ring(x, y, 0, length / 2, ink, letter)
 
 
-def _barrel(canvas: Canvas, cells: Cells, actor: Entity, color: int) -> None:
-    """In line glyphs, which are thinner than a pixel."""
-    column, row = canvas.lens.cell(actor.x, actor.y)
-    length = min(max(actor.length / canvas.lens.scale, MIN_HULL[0]), canvas.width)
-    dx, dy = math.cos(actor.gun), math.sin(actor.gun) / 2
-    glyph = by_angle(canvas.STROKES * 2, actor.gun)
-    step = abs(dx if glyph == canvas.STROKES[0] else dy)  # glyphs to a pixel
-    for count in range(1, max(round(max(0.8 * length, length / 2 + 1.4) * step), 1) + 1):
-        x, y = column + round(dx / step * count), row + round(dy / step * count)
-        if canvas.lens.shows(x, y):
-            canvas.overlay(cells, x, y, glyph, color)
-
-
 def _chain(canvas: Canvas, scene: Scene, actor: Entity) -> None:
     assert actor.points is not None
     x, y = canvas.lens.pixel(actor.points[:, 0], actor.points[:, 1])
@@ -143,32 +124,6 @@ def _chain(canvas: Canvas, scene: Scene, actor: Entity) -> None:
     letter = scene.world.profile.entities[actor.key].glyph or scene.letter(actor).lower()
     x, y = np.interp(along, knots, x), np.interp(along, knots, y)
     canvas.stroke(x, y, radius, inks.astype(np.uint8), letter)
-
-
-def draw_sight(canvas: Canvas, cells: Cells, scene: Scene) -> None:
-    """A dotted line from the gun to the first wall. It lights up when it meets an enemy."""
-    world, lens = scene.world, canvas.lens
-    me, steering = scene.me, world.profile.steering
-    if not (scene.playing and me and steering and steering.fire and world.terrain):
-        return
-    cos, sin = math.cos(me.gun), math.sin(me.gun)
-    reach = min(steering.range, math.hypot(canvas.width, canvas.height) * lens.scale)
-    along = np.arange(0, reach, lens.scale)
-    blocked = world.terrain.blocked(me.x + along * cos, me.y + along * sin, max(scene.level, 0))
-    reach = along[blocked.argmax()] if blocked.any() else reach
-    ink = Ink.DIM
-    for actor in scene.actors:
-        dx, dy = actor.x - me.x, actor.y - me.y
-        ahead, aside = dx * cos + dy * sin, abs(dy * cos - dx * sin)
-        in_line = 0 < ahead < reach and aside <= (actor.length + actor.width) / 4
-        if in_line and actor.alive and actor.level == me.level:
-            reach, ink = ahead, Ink.FIRE if scene.is_enemy(actor) else Ink.DIM
-    column, row = lens.cell(me.x, me.y)
-    along = np.arange(SIGHT_STEP, reach / lens.scale, SIGHT_STEP)
-    x, y = column + 0.5 + along * cos, 2 * row + 1 + along * sin
-    heights = (y % 2 / 2 * len(canvas.SIGHT)).astype(np.intp)
-    chars = np.array([*map(ord, canvas.SIGHT)]).take(heights, mode="clip")
-    canvas.scatter(cells, x, y, chars, np.full(len(x), ink))
 
 
 def _shot(canvas: Canvas, scene: Scene, shot: Entity) -> None:

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from vimp_tui.tui.picture import figures, markers
+from vimp_tui.tui.picture import figures, guns, markers
 from vimp_tui.tui.picture.canvas import Ascii, Blocks, Canvas
 from vimp_tui.tui.picture.cells import Cells, render
 from vimp_tui.tui.picture.ground import ground, light_walls, ramp_marks
@@ -49,7 +49,7 @@ class Painter(NamedTuple):
         cells = canvas.cells()
         _draw_dots(canvas, cells)
         _draw_ramps(canvas, cells, scene)
-        figures.draw_sight(canvas, cells, scene)
+        guns.draw_guns(canvas, cells, scene)
         figures.draw_pickups(canvas, cells, scene)
         figures.draw_headings(canvas, cells, scene)
         corner = radar or Cells(0, 0)
