@@ -1,0 +1,1 @@
+"""Finds why a terminal, a server or a served game does not work."""

@@ -1,0 +1,89 @@
+"""What the doctor found, for programs and for people."""
+
+from collections import Counter
+from typing import Literal
+
+import msgspec
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from vimp_tui.errors import JoinError
+
+VERSION = 1
+SHOWN_VIOLATIONS = 10
+
+Status = Literal["pass", "fail", "skip"]
+Level = Literal["error", "warn"]
+
+_STYLES = {"pass": "green", "FAIL": "bold red", "WARN": "bold yellow", "skip": "dim"}
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """On one feature of the terminal, one step of joining, or one rule of the contract."""
+
+    id: str
+    name: str
+    status: Status
+    reason: str
+    level: Level = "error"
+    violations: list[str] = []
+    ms: float | None = None
+    cause: str | None = None
+
+    @property
+    def label(self) -> str:
+        if self.status != "fail":
+            return self.status
+        return "FAIL" if self.level == "error" else "WARN"
+
+
+class Report(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    passed: bool = False
+    exit_code: int = 1
+    summary: str = ""
+    target: str | None = None
+    game: str | None = None
+    terminal: list[Verdict] = []
+    steps: list[Verdict] = []
+    rules: list[Verdict] = []
+
+    def conclude(self, strict: bool) -> None:
+        judged = self.terminal or self.rules
+        count = Counter(each.label for each in judged)
+        self.summary = (
+            f"{'Terminal' if self.terminal else 'Rules'}: {count['pass']} passed, "
+            f"{count['FAIL']} failed, {count['WARN']} warned, {count['skip']} skipped."
+        )
+        if broken := next((each for each in self.steps if each.status == "fail"), None):
+            self.exit_code = JoinError.exit_code
+            self.summary += f" The first step that fails is {broken.name}: {broken.reason}."
+        elif count["skip"] == len(judged):
+            self.exit_code = 1
+            self.summary += " Nothing could be checked, which is a failure."
+        else:
+            self.exit_code = int(bool(count["FAIL"] or (strict and count["WARN"])))
+        self.passed = self.exit_code == 0
+
+
+def show(verdicts: list[Verdict], console: Console, quiet: bool) -> None:
+    """One line each, and one more for each violation; `quiet` keeps only the failures."""
+    for verdict in verdicts:
+        if quiet and verdict.status != "fail":
+            continue
+        more = verdict.violations[SHOWN_VIOLATIONS:]
+        lines = [verdict.reason, *(f"- {each}" for each in verdict.violations[:SHOWN_VIOLATIONS])]
+        lines += [f"and {len(more)} more"] if more else []
+        name = f"{verdict.id:<4}{verdict.name}" if verdict.id[0].isupper() else verdict.name
+        time = "" if verdict.ms is None else f"{verdict.ms:.0f} ms"
+        label = Text(f"{verdict.label}  ", _STYLES[verdict.label]).append(f"{name:<11}", "none")
+        label.append(time.rjust(27 - max(len(name), 11)) + " ", "none")
+        if console.is_terminal:
+            row = Table.grid()
+            row.add_column(no_wrap=True)
+            row.add_column(overflow="fold")
+            row.add_row(label, Text("\n".join(lines)))
+            console.print(row)
+        else:
+            console.print(label + Text(f"\n{' ' * len(label)}".join(lines)), soft_wrap=True)
