@@ -27,6 +27,9 @@ def explain(problem: str, kind: type[Any], text: str, decode: Callable[[str], An
     if field := re.fullmatch(r"Object contains unknown field `(.*)`", what, re.DOTALL):
         names = dict.fromkeys(each.encode_name for each in _fields(kinds))
         return f"at `{path}`: {unknown('key', field[1], names)}"
+    if tag := re.fullmatch(r"Invalid value '(.*)'", what, re.DOTALL):
+        tags = (str(each.__struct_config__.tag) for each in _structs(_kinds_at(kind, steps[:-1])))
+        return f"at `{path}`: {unknown('value', tag[1], tags)}"
     if value := re.fullmatch(r"Invalid enum value '?(.*?)'?", what, re.DOTALL):
         choices = [str(v) for each in kinds if get_origin(each) is Literal for v in get_args(each)]
         if steps == [".version"]:
@@ -49,11 +52,14 @@ def _within(kind: Any) -> list[Any]:
     return [kind, *(inner for argument in get_args(kind) for inner in _within(argument))]
 
 
-def _fields(kinds: list[Any]) -> list[msgspec.structs.FieldInfo]:
-    structs = [
-        each for each in kinds if isinstance(each, type) and issubclass(each, msgspec.Struct)
+def _structs(kinds: list[Any]) -> list[type[msgspec.Struct]]:
+    return [
+        k for k in dict.fromkeys(kinds) if isinstance(k, type) and issubclass(k, msgspec.Struct)
     ]
-    return [field for struct in structs for field in msgspec.structs.fields(struct)]
+
+
+def _fields(kinds: list[Any]) -> list[msgspec.structs.FieldInfo]:
+    return [field for struct in _structs(kinds) for field in msgspec.structs.fields(struct)]
 
 
 def _named_path(document: Any, kind: type[Any], steps: list[str], problem: str) -> str | None:

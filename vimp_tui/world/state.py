@@ -57,11 +57,11 @@ class World:
         self._rows = rows or {}
         self._effects = effects
 
-    def table(self, key: str) -> Table:
-        """Rows in id order, or for a `list16` key the recent ones, oldest first."""
+    def table(self, key: str, since: float = -np.inf) -> Table:
+        """Rows in id order, or for a `list16` key the recent ones after `since`, oldest first."""
         block = self.schema[key]
         if block.kind == "list16":
-            rows = [effect.row for effect in self._effects if effect.key == key]
+            rows = [each.row for each in self._effects if each.key == key and each.at > since]
             ids = list(map(str, range(len(rows))))
         else:
             by_id = self._rows.get(key, {})

@@ -28,7 +28,8 @@ class Teller(Bot):
     def tick(self, frame, act):
         if frame.tick == 0:
             print("a bot may print")
-            act.emit("drawn", self.rng(SALT).random(), f"{os.getpid()} {os.environ.get('NODE')} {__file__}")
+            place = f"{os.getpid()} {os.environ.get('NODE')} {__file__}"
+            act.emit("drawn", self.rng(SALT).random(), place)
 """
 
 
@@ -111,8 +112,9 @@ needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="Ray 
 ON_TWO_NODES = """
 set -e
 ip link set lo up
-ray="$PYTHON -m ray.scripts.scripts start --num-cpus 1 --object-store-memory 80000000 --node-ip-address 127.0.0.2"
-NODE=one $ray --head --port 6379 --include-dashboard false --disable-usage-stats --temp-dir /tmp/ray-$RUN >&2
+ray="$PYTHON -m ray.scripts.scripts start --num-cpus 1 --object-store-memory 80000000"
+ray="$ray --node-ip-address 127.0.0.2 --disable-usage-stats"
+NODE=one $ray --head --port 6379 --include-dashboard false --temp-dir /tmp/ray-$RUN >&2
 NODE=two $ray --address 127.0.0.2:6379 >&2
 $PYTHON -m vimp_tui swarm --ray 127.0.0.2:6379 -n 33 --for 1s --bot "$BOT" --no-default-thresholds \
     --record captures --json result.json --events events.jsonl

@@ -1,0 +1,225 @@
+import json
+import re
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.bot.stage import match
+from tests.support import ROOT
+from vimp_tui import UsageError
+from vimp_tui.bot.triggers import load_triggers
+from vimp_tui.bot.triggers.format import Program
+from vimp_tui.practice import practice_room
+
+MANUAL = json.loads(
+    re.search(r"```json\n(.*?)```", (ROOT / "docs/triggers.md").read_text(), re.S)[1]
+)
+N = [{"name": "n", "type": "number"}]
+
+
+def k(kind, **fields):
+    return {"k": kind, **fields}
+
+
+def trigger(when, *actions, id=None, **rest):
+    return {"id": id or json.dumps(when), "events": [when] * bool(when), "actions": actions, **rest}
+
+
+def report(when, field="value"):
+    return trigger(when, k("raiseEvent", name=when["k"], value=k("event", field=field)))
+
+
+COUNT = k("setVar", name="n", value=k("add", a=k("var", name="n"), b=1))
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(*triggers, **rest):
+        path = tmp_path / "bot.json"
+        path.write_text(json.dumps({"version": 1, "vars": N, "triggers": triggers} | rest))
+        return path
+
+    return written
+
+
+def told(stage):
+    assert not stage.health.errors
+    return [(each.name, each.value) for each in stage.raised]
+
+
+def test_the_manuals_example_flees_in_the_tick_that_it_is_hurt(bench, write):
+    stage = bench(write(**MANUAL))
+    stage.tick(3)
+    assert (stage.sent, stage.bot.variables) == ([], {"hurt": False})
+    stage.hear(13, ["h:30"])
+    assert stage.tick()
+    stage.hear(13, ["h:20"])
+    stage.tick()
+    assert told(stage) == [("retreat", None)]
+    assert (stage.raised[0].tick, stage.bot.variables) == (3, {"hurt": True})
+
+
+def test_time_and_once_and_enabling(bench, write):
+    stage = bench(
+        write(
+            trigger(k("every", seconds=0.45), COUNT, id="count"),
+            trigger(k("tick"), k("say", text=k("add", a="n is ", b=k("var", name="n"))), once=True),
+            trigger(k("after", seconds=1.15), k("enableTrigger", id="count", enabled=False)),
+            report(k("varChanged", name="n")),
+        )
+    )
+    assert stage.tick(30) == ["n is 0"]
+    assert told(stage) == [("varChanged", 1), ("varChanged", 2)]
+
+
+def test_what_the_host_says(bench, write):
+    stage = bench(
+        write(
+            report(k("chat", contains="HELLO"), "name"),
+            report(k("roundEnd")),
+            report(k("death")),
+            trigger(k("vote", name="mapChangeByUser"), k("vote", name="mapChangeByUser", option=k("event"))),
+        )
+    )
+    stage.tick(3)
+    for message in (15, ["hello", "Bob", 1]), (15, ["no", "Cy", 1]), (7, [0, ["team2"]]), (17, 0):
+        stage.hear(*message)
+    stage.hear(16, {"name": "mapChangeByUser", "params": ["Bob", "maze"]})
+    assert stage.tick() == [["mapChangeByUser", "Yes"]]
+    assert told(stage) == [("chat", "Bob"), ("roundEnd", "team2"), ("death", None)]
+
+
+@pytest.mark.parametrize(("checked", "count"), [(True, 0), (False, 1)])
+def test_running_a_trigger_with_or_without_its_conditions(bench, write, checked, count):
+    run = k("runTrigger", id="inner", checkConditions=checked)
+    stage = bench(
+        write(trigger(k("after"), run), trigger(None, COUNT, id="inner", conditions=[False]))
+    )
+    stage.tick(2)
+    assert stage.bot.variables == {"n": count}
+
+
+@pytest.mark.parametrize("again", [k("raiseEvent", name="go"), k("runTrigger", id="loop")])
+def test_a_chain_stops_at_depth_64_with_a_message(bench, write, again):
+    stage = bench(write(trigger(k("custom", name="go"), COUNT, again, id="loop")))
+    stage.bot.raise_event("go")
+    stage.tick(3)
+    (error,) = stage.health.errors
+    assert "stopped at 'loop': over 64 deep" in error.message
+    assert (stage.bot.variables["n"], error.count) == (64, 1)
+
+
+def test_python_raises_an_event_and_an_assertion_fails_the_run(bench, write):
+    check = k("assert", that=k("lt", a=k("event"), b=5), text="too big", value=k("event"))
+    stage = bench(write(trigger(k("custom", name="size"), check)))
+    for size in (1, 9):
+        stage.bot.raise_event("size", size)
+        stage.tick()
+    assert [(each.text, each.value) for each in stage.raised if each.failed] == [("too big", 9)]
+
+
+def test_a_snapshot_holds_the_variables_and_the_generator(bench, write):
+    path = write(trigger(k("tick"), COUNT, k("raiseEvent", name="drawn", value=k("random"))))
+    first, second = bench(path, seed=4), bench(path, seed=5)
+    first.tick(2)
+    second.bot.restore(first.bot.snapshot())
+    first.tick(), second.tick()
+    assert (told(second), second.bot.variables) == (told(first)[-1:], {"n": 3})
+
+
+@pytest.mark.parametrize(
+    ("node", "problem"),
+    [(k("panelChanged", name="helth"), "'health'"), (k("eventRow", key="m1"), "choose from w1")],
+)
+def test_a_name_that_the_game_lacks_is_the_bots_error(bench, write, node, problem):
+    stage = bench(write(trigger(node)))
+    stage.tick()
+    assert problem in stage.health.errors[0].message
+
+
+async def test_regions_entities_event_rows_and_goto_in_a_live_room(room, write):
+    raised = []
+    path = write(
+        report(k("enterRegion", region="ahead"), "id"),
+        report(k("leaveRegion", region="ahead"), "id"),
+        report(k("entityAppeared", key="m1"), "health"),
+        report(k("entityGone", key="p1"), "id"),
+        report(k("eventRow", key="w1"), "id"),
+        report(k("gotoEnded")),
+        trigger(k("custom", name="go"), k("tap", action="fire"), k("goto", region="ahead")),
+        regions=[{"name": "ahead", "x": 100, "y": 30, "w": 40, "h": 40}],
+    )
+    async with match(room.url, path) as live:
+        live.driver.on_raised = lambda each: raised.append((each.name, each.value))
+        await room.misbehave("place", x=50, y=50)
+        await live.until(lambda: raised and live.guest.frame.camera == (50, 50))
+        live.bot.raise_event("go")
+        await live.until(lambda: ("gotoEnded", "arrived") in raised and ("eventRow", "0") in raised)
+        await room.misbehave("place", x=50, y=50)
+        await room.misbehave("new_round")
+        await live.until(lambda: ("leaveRegion", live.guest.id) in raised)
+    assert raised[0] == ("entityAppeared", 100)
+    assert ("enterRegion", live.guest.id) in raised
+    assert [name for name, _ in raised].count("eventRow") == 1
+
+
+async def test_the_shipped_sentry_hits_an_enemy():
+    async with (
+        practice_room(opponents=0, seed=1) as room,
+        match(room.url, "sentry", "idle") as live,
+    ):
+        await live.until(lambda: live.drivers[1].guest.panel.get("health", 100) < 100)
+        assert live.bot.variables == {"deaths": 0}
+
+
+DEEP = k("not", a=True)
+for _ in range(40):
+    DEEP = k("not", a=DEEP)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (
+            trigger(k("spwan")),
+            "`$.triggers[0].events[0].k`: unknown value 'spwan' (did you mean 'spawn'",
+        ),
+        (trigger(None, k("say", txt="a")), "`$.triggers[0].actions[0]`: unknown key 'txt'"),
+        (
+            trigger(None, k("say", text=k("var", name="m"))),
+            "actions[0].text.name`: unknown variable",
+        ),
+        (trigger(None, k("setVar", name="n", value="1")), "actions[0].value`: n is a number"),
+        (trigger(None, k("goto", region="bass")), "actions[0].region`: unknown region 'bass'"),
+        (trigger(None, k("goto", x=1)), "actions[0]`: give one of"),
+        (trigger(None, k("runTrigger", id="x")), "actions[0].id`: unknown trigger"),
+        (trigger(None, conditions=[DEEP]), "more than 32 deep"),
+    ],
+)
+def test_a_mistake_is_reported_at_load_with_its_path(write, mistake, message):
+    with pytest.raises(UsageError, match=re.escape(message)):
+        load_triggers(write(mistake))
+
+
+def test_any_damaged_file_loads_or_is_refused(tmp_path):
+    text = (ROOT / "bots/sentry.json").read_text()
+    words = [found.span() for found in re.finditer(r'"[^"]*"|\d+|true|[\[\]{}]', text)]
+    junk = ['"tick"', '"k"', '"deaths"', "null", "-1", "1e999", "[]", "{}", '{"k":"time"}', ""]
+
+    @settings(max_examples=200, derandomize=True, deadline=None, database=None)
+    @given(st.sampled_from(words), st.sampled_from(junk))
+    def damaged(span, replacement):
+        (tmp_path / "bot.json").write_text(text[: span[0]] + replacement + text[span[1] :])
+        try:
+            assert load_triggers(tmp_path / "bot.json").program.version == 1
+        except UsageError as error:
+            assert "bot.json" in str(error)
+
+    damaged()
+
+
+def test_the_published_schema_is_that_of_the_format():
+    published = json.loads((ROOT / "docs/triggers.schema.json").read_text())
+    assert published == msgspec.json.schema(Program)

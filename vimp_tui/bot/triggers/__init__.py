@@ -1,0 +1,21 @@
+"""Bots written as JSON: events, conditions and actions. docs/triggers.md has the format."""
+
+from pathlib import Path
+
+from vimp_tui.bot.triggers.bot import TriggerBot
+from vimp_tui.bot.triggers.check import check
+from vimp_tui.bot.triggers.format import Program
+from vimp_tui.errors import UsageError
+from vimp_tui.files import read_json
+
+__all__ = ["TriggerBot", "load_triggers"]
+
+
+def load_triggers(path: str | Path) -> type[TriggerBot]:
+    """The bot class of a trigger file. Derive from it to add Python."""
+    program = read_json(Path(path), Program)
+    try:
+        check(program)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    return type("Triggers", (TriggerBot,), {"program": program})

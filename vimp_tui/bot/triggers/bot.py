@@ -1,0 +1,184 @@
+"""Runs a trigger file on `Bot.tick`."""
+
+from collections import deque
+from functools import cache
+from typing import ClassVar
+
+from vimp_tui.bot.act import Act
+from vimp_tui.bot.base import Bot
+from vimp_tui.bot.frame import Frame, Target, point_of
+from vimp_tui.bot.triggers import format as f
+from vimp_tui.bot.triggers.check import TYPES
+from vimp_tui.bot.triggers.senses import Senses
+from vimp_tui.bot.triggers.values import Facts, Scope, group
+from vimp_tui.errors import UsageError
+
+MAX_DEPTH = 64
+MAX_RUNS = 10_000  # in one tick: a chain that forks could go on for ages within the depth
+
+
+class TriggerBot(Bot):
+    """`variables` may be read from Python, and `raise_event` called."""
+
+    program: ClassVar[f.Program]
+
+    def init(self) -> None:
+        self.variables: dict[str, f.Value] = {
+            each.name: TYPES[each.type]() if each.value is None else each.value
+            for each in self.program.vars
+        }
+        self._enabled = {each.id: each.enabled for each in self.program.triggers}
+        self._senses = Senses()
+        self._from_python: list[Facts] = []
+        self._journey: tuple[f.Goto, Target | None, float] | None = None  # with its deadline
+
+    def raise_event(self, name: str, value: f.Value = None, text: str = "") -> None:
+        """Raises a custom event in the next call of `TriggerBot.tick`."""
+        self._from_python.append({"name": name, "value": value, "text": text})
+
+    def tick(self, frame: Frame, act: Act) -> None:
+        _Turn(self, frame, act).play()
+
+
+class _Index:
+    def __init__(self, program: f.Program) -> None:
+        self.triggers = {each.id: each for each in program.triggers}
+        self.regions = {each.name: each for each in program.regions}
+        self.types = {each.name: each.type for each in program.vars}
+        self.listeners: dict[f.When, list[f.Trigger]] = {}
+        for trigger in program.triggers:
+            for when in dict.fromkeys(trigger.events):
+                self.listeners.setdefault(when, []).append(trigger)
+
+
+@cache
+def _index(kind: type[TriggerBot]) -> _Index:
+    return _Index(kind.program)
+
+
+class _Turn:
+    """One tick: the world's events in the order of the triggers, then those that they raise."""
+
+    def __init__(self, bot: TriggerBot, frame: Frame, act: Act) -> None:
+        self.bot, self.frame, self.act = bot, frame, act
+        self.index = _index(type(bot))
+        self.raised: deque[tuple[f.When, Facts, int]] = deque()
+        self.runs = 0
+
+    def play(self) -> None:
+        bot, index = self.bot, self.index
+        sensed = {
+            when: bot._senses.sense(when, self.frame, index.regions) for when in index.listeners
+        }
+        while bot._from_python:
+            self._raise(bot._from_python.pop(0), 0)
+        for trigger in bot.program.triggers:
+            for when in dict.fromkeys(trigger.events):
+                for facts in sensed[when]:
+                    self._fire(trigger, facts, 1)
+        self._settle()
+        self._travel()
+        self._settle()
+
+    def _settle(self) -> None:
+        while self.raised:
+            when, facts, depth = self.raised.popleft()
+            for trigger in self.index.listeners.get(when, ()):
+                self._fire(trigger, facts, depth + 1)
+
+    def _fire(self, trigger: f.Trigger, facts: Facts, depth: int) -> None:
+        if self.bot._enabled[trigger.id]:
+            self._run(trigger, facts, depth, True)
+
+    def _run(self, trigger: f.Trigger, facts: Facts, depth: int, checked: bool) -> None:
+        self.runs += 1
+        if depth > MAX_DEPTH or self.runs > MAX_RUNS:
+            limit = f"{MAX_DEPTH} deep" if depth > MAX_DEPTH else f"{MAX_RUNS} long"
+            raise UsageError(f"a chain of triggers was stopped at {trigger.id!r}: over {limit}")
+        bot = self.bot
+        scope = Scope(self.frame, bot.variables, self.index.regions, bot.rng("triggers"), facts)
+        if checked and not all(map(scope.value, trigger.conditions)):
+            return
+        if trigger.once:
+            bot._enabled[trigger.id] = False
+        for action in trigger.actions:
+            self._perform(action, scope, depth)
+
+    def _perform(self, action: f.Action, scope: Scope, depth: int) -> None:
+        match action:
+            case f.SetVar():
+                self._set(action.name, scope.value(action.value), depth)
+            case f.RaiseEvent():
+                value, text = scope.value(action.value), scope.text(action.text)
+                self._raise({"name": action.name, "value": value, "text": text}, depth)
+            case f.RunTrigger():
+                trigger = self.index.triggers[action.id]
+                self._run(trigger, scope.event, depth + 1, action.check_conditions)
+            case f.EnableTrigger():
+                self.bot._enabled[action.id] = action.enabled
+            case f.Goto():
+                self.bot._journey = action, scope.target(action), self.frame.time + action.timeout
+            case f.Stop():
+                self.bot._journey = None
+            case _:
+                _command(action, scope, self.act)
+
+    def _set(self, name: str, value: f.Value, depth: int) -> None:
+        before, wanted = self.bot.variables[name], self.index.types[name]
+        value = float(value) if type(value) is int else value
+        if value is not None and not isinstance(value, TYPES[wanted]):
+            raise UsageError(f"the variable {name} is a {wanted}, and cannot be {value!r}")
+        if value != before:
+            self.bot.variables[name] = value
+            facts = {"name": name, "value": value, "before": before}
+            self.raised.append((f.VarChanged(name=name), facts, depth))
+
+    def _raise(self, facts: Facts, depth: int) -> None:
+        name = str(facts["name"])
+        self.act.emit(name, facts["value"], str(facts["text"]))
+        self.raised.append((f.Custom(name=name), facts, depth))
+
+    def _travel(self) -> None:
+        if self.bot._journey is None:
+            return
+        goto, target, deadline = self.bot._journey
+        if goto.nearest:
+            target = group(self.frame, goto.nearest).nearest()
+        if target is None or self.frame.time >= deadline:
+            reason: str = "unreachable" if target is None else "timeout"
+        else:
+            reason = self.act.goto(target, within=goto.within, level=goto.level)
+        if reason != "driving":
+            self.bot._journey = None
+            self.raised.append((f.GotoEnded(), {"value": reason}, 0))
+
+
+def _command(action: f.Action, scope: Scope, act: Act) -> None:
+    match action:
+        case f.Press():
+            act.press(action.action)
+        case f.Release():
+            act.release(action.action)
+        case f.Tap():
+            act.tap(action.action)
+        case f.ReleaseAll():
+            act.release_all()
+        case f.Aim() if target := scope.target(action):
+            act.aim(*point_of(target), pressed=action.pressed, double=action.double)
+        case f.SteerTo() if target := scope.target(action):
+            act.steer_to(target)
+        case f.AimAt() if target := scope.target(action):
+            if act.aim_at(target) and action.fire:
+                act.tap(scope.frame.steering.fire)
+        case f.Say():
+            act.say(scope.text(action.text))
+        case f.Vote():
+            act.vote(action.name, scope.text(action.option))
+        case f.OpenVote():
+            act.open_vote(action.name)
+        case f.Join():
+            act.join(action.team)
+        case f.Leave():
+            act.leave(back_in=action.back_in, abrupt=action.abrupt)
+        case f.Assert() if not scope.value(action.that):
+            act.fail(scope.text(action.text), scope.value(action.value))
