@@ -9,11 +9,21 @@ import socket
 import sys
 
 import pytest
+import pytest_asyncio
 
 from tests.support import ROOT, vimp_tui
 from tests.swarm.running import emptied, started, until
+from vimp_tui.practice import practice_room
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def room():
+    """One for all these tests, since each swarm leaves it empty."""
+    async with practice_room(opponents=0, seed=1) as shared:
+        yield shared
 
 
 async def test_standard_output_is_only_the_json_even_if_a_bot_prints(tmp_path):

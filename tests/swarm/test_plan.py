@@ -66,7 +66,8 @@ def test_a_mistake_is_named_with_its_place(write, text, message):
 
 def test_files_are_found_beside_the_plan_however_it_was_saved(write, tmp_path):
     (tmp_path / "my.py").write_text("from vimp_tui import Bot\nclass Mine(Bot): pass")
-    text = "\ufeffversion = 1\r\nrooms = 'All'\r\ntokens = 't.txt'\r\nbots = [{bot = 'my.py:Mine'}, {bot = 'idle'}]\r\n"
+    text = "\ufeffversion = 1\r\nrooms = 'All'\r\ntokens = 't.txt'\r\n"
+    text += "bots = [{bot = 'my.py:Mine'}, {bot = 'idle'}]\r\n"
     plan = read_plan(write(text))
     assert plan.room_ids == ["all"]
     assert plan.tokens == str(tmp_path / "t.txt")
