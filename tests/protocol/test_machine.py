@@ -78,6 +78,14 @@ def test_chat_texts(payload, text):
     assert feed(machine, (15, payload))[0].text == text
 
 
+def test_a_leaderboards_only_team_is_named_by_the_map():
+    machine = Machine("Ann")
+    config = {"snapshot": {}, "modules": {"stat": {"params": {"mode": "leaderboard"}}}}
+    arena = {**MAP, "respawns": {"players": [[0, 0, 0]]}}
+    feed(machine, (0, config), *ENTRY[1:3], (3, arena), (14, [[["4", 1, ["Ann"]]], [], True]))
+    assert machine.stat.team_of(machine.stat.rows[machine.id]) == "players"
+
+
 def test_a_game_can_reword_or_silence_a_chat_code():
     machine = Machine("Ann")
     chat = {"params": {"messages": {"s": [None, "", "Now in {0}"]}}}

@@ -183,6 +183,8 @@ class Machine:
     def _map(self, payload: msgspec.Raw, now: float) -> None:
         self.map = read_map(payload)
         bare = self.stage == Stage.ENTERED and not self.map.resume
+        if not self.stat.config.bodies and len(self.map.respawns) == 1:
+            self.stat = msgspec.structs.replace(self.stat, only_team=next(iter(self.map.respawns)))
         self.events.append(events.MapLoaded(now, self.map, bare))
         if not self.map.resume:
             self.outbox.send(GuestPort.MAP_READY, None, now)

@@ -58,6 +58,7 @@ class Stat(msgspec.Struct, frozen=True):
     rows: dict[str, StatRow] = {}
     heads: dict[int, tuple[Cell, ...]] = {}
     accolades: Accolades = msgspec.field(default_factory=Accolades)
+    only_team: str | None = None  # a leaderboard's configuration names no teams
 
     def updated(self, update: StatUpdate) -> "Stat":
         rows = {} if update.full else dict(self.rows)
@@ -70,7 +71,7 @@ class Stat(msgspec.Struct, frozen=True):
         heads = self.heads | {head.team: head.cells or () for head in update.heads or ()}
         if len(rows) > MAX_ROWS or len(heads) > MAX_ROWS:
             raise ProtocolError(f"the host sent more than {MAX_ROWS} stat rows")
-        return Stat(self.config, rows, heads, self.accolades)
+        return Stat(self.config, rows, heads, self.accolades, self.only_team)
 
     def table(self, team: str) -> list[StatRow]:
         """The rows of one team, in the game's order."""
@@ -81,7 +82,7 @@ class Stat(msgspec.Struct, frozen=True):
         )
 
     def team_of(self, row: StatRow) -> str | None:
-        return self.config.bodies.get(row.team)
+        return self.config.bodies.get(row.team, self.only_team)
 
     def value(self, id: str, column: str) -> float:
         """A participant's number in a named column; 0 where there is none."""

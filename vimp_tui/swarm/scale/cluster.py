@@ -20,6 +20,9 @@ from vimp_tui.swarm.scale.relay import Relay
 from vimp_tui.swarm.scale.remote import RemoteShard
 from vimp_tui.swarm.shard import Batch, Shard, ShardLost, ShardSpec
 
+# Ray reads these as it is imported. Under `uv run` it would upload the whole current folder.
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
 try:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -31,7 +34,6 @@ REACH_S = 5
 
 @contextlib.asynccontextmanager
 async def connected(address: str) -> AsyncIterator["Cluster"]:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         await _reach(address)
         await asyncio.to_thread(ray.init, address, logging_level="error", log_to_driver=False)
