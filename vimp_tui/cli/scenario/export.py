@@ -1,10 +1,14 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import asyncclick as click
 
 from vimp_tui.cli.options import json_option, write_json
 from vimp_tui.cli.scenario import shared
 from vimp_tui.errors import UsageError
+
+if TYPE_CHECKING:
+    from vimp_tui.recording.scenario.compare import Comparison
 
 
 @click.command()
@@ -38,7 +42,7 @@ async def export(
     with shared.blocking():
         for index, draft in enumerate(drafts(tape, seed)):
             if runner:
-                draft.repair(runner, lambda replay: shared.tell(f"so far {replay}"))
+                draft.repair(runner, _progress)
             each = save(draft, output or file.with_suffix(SUFFIX), index, file)
             print(f"{each.path}: {each.summary}", file=shared.for_people(json_file), flush=True)
             meta = {key: value for key, value in each.meta.items() if key != "frameTicks"}
@@ -49,3 +53,8 @@ async def export(
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
     if json_file:
         write_json(json_file, {"version": 1, "scenarios": written})
+
+
+def _progress(replay: "Comparison") -> None:
+    if replay.parted_at is not None:
+        shared.tell(f"repairing: {replay}")

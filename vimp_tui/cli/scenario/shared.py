@@ -2,13 +2,14 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import asyncclick as click
 
+from vimp_tui.cli.options import Command
 from vimp_tui.errors import UsageError
 from vimp_tui.text import plain
 
@@ -31,12 +32,12 @@ seed_option = click.option(
 )
 
 
-def game_option(purpose: str, required: bool = False) -> Any:
+def game_option(purpose: str, required: bool = False) -> Callable[[Command], Command]:
     text = f"The built game, {purpose}."
     return click.option("--game", type=PATH, metavar="DIR", required=required, help=text)
 
 
-def output_option(text: str) -> Any:
+def output_option(text: str) -> Callable[[Command], Command]:
     return click.option("-o", "--output", type=PATH, metavar="FILE", help=text)
 
 

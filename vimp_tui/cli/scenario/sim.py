@@ -121,7 +121,7 @@ def _errors(replay: "Comparison") -> Iterator[str]:
 
 
 def _result(outcome: "Outcome", replay: "Comparison | None") -> dict[str, Any]:
-    result = {
+    result: dict[str, Any] = {
         "version": 1,
         "passed": outcome.verdict == "passed",
         "verdict": outcome.verdict,

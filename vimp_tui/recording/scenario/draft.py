@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vimp_tui.errors import CoreError
-from vimp_tui.recording.scenario import timeline
+from vimp_tui.recording.scenario import placing, timeline
 from vimp_tui.recording.scenario.compare import Comparison, compare
 from vimp_tui.recording.scenario.document import Scenario
 from vimp_tui.recording.scenario.estimate import estimate
@@ -51,7 +51,7 @@ class Draft:
             self.source = "partial fit"
             self.notes.append("the fit ran out of time; `vimp-tui scenario export` takes longer")
         stretch.ticks = {seq: round(tick) for seq, tick in stretch.ticks.items()}
-        timeline.place_acts(stretch)
+        placing.place_acts(stretch)
         timeline.start_at_zero(stretch, self.seed is not None)
         self.round_ticks = timeline.align_rounds(stretch)
 
@@ -77,7 +77,7 @@ class Draft:
                 first = int(next(iter(frames.values())))
                 with closing(Host(stretch, trace, first)) as host:
                     search(stretch, host, first)
-                timeline.keep_order(stretch)
+                placing.keep_order(stretch)
                 trace = trace_every_tick(runner, self.scenario())
             except CoreError as error:
                 self.notes.append(f"nothing could be repaired, since {error}")

@@ -50,7 +50,7 @@ class Clock:
         time = act.sent + delay
         outside = time - min(max(time, self._times[0]), self._times[-1])
         steps = np.interp(time, self._times, self._ticks) + outside / self._step
-        return math.floor(steps) + 1
+        return math.floor(float(steps)) + 1
 
 
 def room_delay(stretch: Stretch) -> float:

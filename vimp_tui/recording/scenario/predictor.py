@@ -31,7 +31,7 @@ class Predictor:
         self._stretch = stretch
         self._core = ClientCore(stretch.game.module, stretch.config, {"defaultThreshold": -1})
         # Frames are read without their bodies, so it is not known where the movable ones are.
-        raw = stretch.map.raw | {"physicsDynamic": []}
+        raw = {**stretch.map.raw, "physicsDynamic": []}
         self._core.set_map(msgspec.structs.replace(stretch.map, raw=raw))
         self._core.call("set_active", True)
         self._now = 0.0

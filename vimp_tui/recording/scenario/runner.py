@@ -124,7 +124,7 @@ def _find(game: Path, given: Path | None) -> str:
     if named := given or os.environ.get("VIMP_SIM"):
         source = "--sim" if given else "VIMP_SIM"
         # A Path drops a leading ./, after which `which` would look only on PATH.
-        if found := shutil.which(Path(named).absolute()) or shutil.which(named):
+        if found := shutil.which(str(Path(named).absolute())) or shutil.which(str(named)):
             return found
         raise UsageError(f"vimp-sim was not found: {source} names {named}, which is no program")
     folders = [folder / "node_modules" / ".bin" for folder in (game, *game.parents)]

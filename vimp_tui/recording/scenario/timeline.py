@@ -1,85 +1,17 @@
-"""Puts joins, votes, chat and leaves among the fitted inputs, and makes the scenario."""
+"""Makes a stretch's ticks agree with the runner's timers, and writes it as a scenario."""
 
-import bisect
-import itertools
 import math
 from typing import Any
 
 from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.recording.scenario.document import Op, Scenario
-from vimp_tui.recording.scenario.estimate import Clock, room_delay, send_rate
-from vimp_tui.recording.scenario.stretch import Act, Spawn, Stretch, Track
+from vimp_tui.recording.scenario.estimate import send_rate
+from vimp_tui.recording.scenario.stretch import Stretch
 
 # A timed round is given this many steps more than it had, so that none of its frames is cut off.
 ROUND_SLACK = 6
-OLDEST_SPAWN = 24  # steps before its first frame
 # Chance is spent from the room's start, but a long wait in an empty room adds nothing to it.
 LONGEST_LEAD_MS = 30_000
-
-
-def place_acts(stretch: Stretch) -> None:
-    """Gives a tick to all that the host does not acknowledge."""
-    clock, delay, seqs = Clock(stretch), room_delay(stretch), [*stretch.ticks]
-    for track in stretch.tracks:
-        for act in track.acts:
-            if act.seen is None:
-                act.tick = clock.tick(act, delay)
-        for spawn in track.spawns:
-            if spawn.cause:
-                before = seqs[bisect.bisect_left(seqs, spawn.seq) - 1]
-                _place_spawn(stretch, track, spawn, spawn.cause, before)
-    keep_order(stretch)
-    _order_joins(stretch)
-
-
-def _place_spawn(stretch: Stretch, track: Track, spawn: Spawn, act: Act, before: int) -> None:
-    latest = int(stretch.ticks[spawn.seq])
-    if age := _age(stretch, track, spawn):
-        act.tick = latest - age + 1
-    elif before < spawn.seq:
-        act.tick = max(act.tick, int(stretch.ticks[before]) + 1)
-    act.tick = min(act.tick, latest)
-
-
-def _age(stretch: Stretch, track: Track, spawn: Spawn) -> int | None:
-    """The steps that an actor had moved by its first frame, if it moves by itself."""
-    second = next((seq for seq in track.states if seq > spawn.seq + 1), None)
-    if second is None or track.states[second].input_seq:
-        return None
-    start, end = (stretch.position(track.states[seq]) for seq in (spawn.seq, second))
-    steps = stretch.ticks[second] - stretch.ticks[spawn.seq]
-    scale = stretch.map.scale
-    points = [(x * scale, y * scale) for team in stretch.map.respawns.values() for x, y, *_ in team]
-    if not points or not (moved := math.dist(start, end)) > 0:
-        return None
-    age = min(math.dist(start, point) for point in points) * steps / moved
-    return round(age) if age <= OLDEST_SPAWN and abs(age - round(age)) < 0.1 else None
-
-
-def keep_order(stretch: Stretch) -> None:
-    """A guest's ops stay in their order: an estimate gives way to what the frames have shown."""
-    for track in stretch.tracks:
-        shown = {spawn.cause for spawn in track.spawns}
-        for act, following in reversed([*itertools.pairwise(track.acts)]):
-            if act.seen is None and (act not in shown or following.seen is not None):
-                act.tick = min(act.tick, following.tick)
-        for earlier, act in itertools.pairwise(track.acts):
-            act.tick = max(act.tick, earlier.tick)
-
-
-def _order_joins(stretch: Stretch) -> None:
-    """Spawn points go by the order of joining. For guests that came together, ids tell it."""
-    acts = sorted(stretch.acts, key=lambda act: (act.tick, act.sent))
-    ids = {track.who: track.game_id or 0 for track in stretch.tracks}
-    for joining, run in itertools.groupby(
-        acts, lambda act: act.kind == "join" and len(act.op) == 2
-    ):
-        if joining:
-            joins = [*run]
-            moments = [(act.tick, act.sent) for act in joins]
-            joins.sort(key=lambda act: ids[act.op["who"]])
-            for act, moment in zip(joins, moments, strict=True):
-                act.tick, act.sent = moment
 
 
 def start_at_zero(stretch: Stretch, seeded: bool) -> None:

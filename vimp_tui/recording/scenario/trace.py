@@ -37,7 +37,7 @@ class Trace:
         self.ticks = ticks_of(scenario)
         ops = [op for _, op in played(scenario)]
         self.joins = [op["who"] for op in ops if op["op"] == "join"]
-        self.leaves = {op.get("who"): tick_of(op) for op in ops if op["op"] == "leave"}
+        self.leaves = {op.get("who"): int(tick_of(op)) for op in ops if op["op"] == "leave"}
         self.calls: dict[str, list[Call]] = defaultdict(list)
         for core, method, values in _LINE.decode_lines(lines):
             self.calls[core].append(Call(method, [_unpack(value) for value in values]))

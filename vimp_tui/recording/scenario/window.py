@@ -147,7 +147,7 @@ class Solver:
         """Climbs from each guest's placement to ever better neighbours."""
         steps, costs, best = choice.steps, dict(choice.costs), dict(choice.placements)
         seen = {track: {placement} for track, placement in best.items()}
-        queues = {track: self._neighbours(track, best[track], steps, thorough) for track in best}
+        queues = {track: self._neighbours(track, best[track], steps) for track in best}
         for _ in range(MAX_TRIALS * (8 if thorough and self._exact else 1)):
             moves = {}
             for track, queue in queues.items():
@@ -161,24 +161,21 @@ class Solver:
                 now = costs[track] + self._oddness(track, best[track])
                 if found == 0 or found + self._oddness(track, moves[track]) < now:
                     costs[track], best[track] = found, moves[track]
-                    queues[track] = self._neighbours(track, best[track], steps, thorough)
+                    queues[track] = self._neighbours(track, best[track], steps)
         gain = sum(choice.costs.values()) - sum(costs.values())
         oddness = sum(self._oddness(track, placement) for track, placement in best.items())
         return Choice(choice.total - gain + oddness, steps, costs, best)
 
-    def _neighbours(
-        self, track: Track, placement: Placement, steps: int, thorough: bool
-    ) -> Iterator[Placement]:
-        """Any run of inputs moved to one step; the likeliest first. If `thorough`, then all."""
-        count, found = len(placement), set()
+    def _neighbours(self, track: Track, placement: Placement, steps: int) -> Iterator[Placement]:
+        """Any run of inputs moved to one step, the likeliest first; then all, where that pays."""
+        count, allowed = len(placement), range(self._first(steps), steps + 2)
         runs = [(first, last) for first in range(count) for last in range(first + 1, count + 1)]
         if count > 6:
             runs = [(first, last) for first, last in runs if first == 0 or last == count]
-        for step in (allowed := range(self._first(steps), steps + 2)):
-            for first, last in runs:
-                found.add(moved(placement, first, last, step))
-        yield from sorted(found, key=lambda each: (self._oddness(track, each), each))
-        if thorough and track in self._exact:
+        near = {moved(placement, *run, step) for run in runs for step in allowed}
+        yield from sorted(near, key=lambda each: (self._oddness(track, each), each))
+        # A short tap turns an actor as far whenever it comes, so no neighbour leads to its place.
+        if count <= 3 or track in self._exact:
             yield from itertools.combinations_with_replacement(allowed, count)
 
     def _oddness(self, track: Track, placement: Placement) -> float:

@@ -1,0 +1,68 @@
+import json
+import shutil
+
+import pytest
+
+from tests.recording.scenario.scenarios import JOIN, key, op, saved, scenario
+from vimp_tui.errors import UsageError
+from vimp_tui.recording.scenario.package import Package
+from vimp_tui.recording.scenario.runner import Runner
+from vimp_tui.recording.scenario.trace import run_traced
+from vimp_tui.recording.scenario.watch import simulated_worlds
+
+
+@pytest.mark.parametrize(
+    ("ops", "code", "verdict", "words"),
+    [
+        ([JOIN], 0, "passed", "passed: 4 invariants hold"),
+        ([JOIN, key(1, "jump")], 1, "failed", "failed: keyBindings"),
+        ([JOIN, op(1, "aim", x="NaN", y=0)], 1, "failed", "failed: finiteValues"),
+        ([JOIN, op(0, "leave")], 1, "crashed", "at Panel.setActiveWeapon"),
+    ],
+)
+async def test_the_verdict(command, tmp_path, game, ops, code, verdict, words):
+    options = "--game", game, "--determinism", "--json", tmp_path / "result.json"
+    done = await command("sim", saved(tmp_path, *ops), *options)
+    assert (done.code, json.loads(options[-1].read_text())["verdict"]) == (code, verdict)
+    assert words in done.out
+
+
+async def test_a_scenario_that_the_runner_would_refuse_is_a_bad_file(command, tmp_path, game):
+    done = await command("sim", saved(tmp_path, key(1, "left")), "--game", game)
+    assert done.code == 2
+    assert "$.timeline[0].who" in done.err
+
+
+def test_a_runner_that_cannot_start_is_no_crash(tmp_path, game, runner):
+    with pytest.raises(UsageError, match="has no --checkpoint-every"):
+        Runner(game, flags=["--checkpoint-every", "500"]).run(scenario(JOIN))
+    with pytest.raises(UsageError, match=r"could not run .*ENOENT"):
+        Runner(tmp_path, runner.program).run(scenario(JOIN))
+
+
+def test_the_runner_is_found_by_option_then_variable_then_game_then_path(
+    tmp_path, game, runner, monkeypatch
+):
+    given, named, on_path = (tmp_path / name for name in ("given", "named", "vimp-sim"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UsageError, match="vimp-sim was not found"):
+        Runner(tmp_path)
+    for path in given, named, on_path:
+        shutil.copy(runner.program, path)
+    assert Runner(tmp_path).program == str(on_path)
+    assert Runner(game).program == runner.program
+    monkeypatch.setenv("VIMP_SIM", str(named))
+    assert Runner(game).program == str(named)
+    assert Runner(game, given).program == str(given)
+    with pytest.raises(UsageError, match="--sim names"):
+        Runner(game, tmp_path / "absent")
+
+
+def test_the_simulated_match_becomes_worlds_with_a_camera(game, runner):
+    trace = run_traced(runner, scenario(JOIN, key(1, "forward"), ticks=120), bodies=True)
+    worlds = simulated_worlds(trace, Package(game))
+    assert len(worlds) == 30
+    early, late = (world.actors.get("0") for world in (worlds[8], worlds[-1]))
+    assert late.x > early.x + 20
+    assert worlds[-1].camera == pytest.approx((late.x, late.y), abs=0.1)
+    assert worlds[-1].terrain is not None
