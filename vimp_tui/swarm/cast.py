@@ -54,6 +54,11 @@ def free_places(spec: RoomSpec) -> float:
 
 def cast(plan: Plan, rooms: Sequence[RoomSpec], tokens: Sequence[str | None]) -> list[BotSpec]:
     """The first so many bots are always the plan's mix, spread evenly over rooms and teams."""
+    if any(tokens) and len({room.origin for room in rooms if not room.dedicated}) > 1:
+        raise UsageError(
+            "a token is for one lobby, and the targets have several; "
+            "run `vimp-tui login` for each, or use --dev-login"
+        )
     count = plan.most_bots
     impaired = _impaired(plan)
     weights = [mix.weight for mix in plan.bots]
