@@ -1,4 +1,5 @@
 import functools
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -70,6 +71,7 @@ async def play(
     access: Access,
 ) -> int:
     """Play or watch. With no TARGET, in the practice room."""
+    gc.set_threshold(50_000)  # the default spends a sixth of the start on collections
     from vimp_tui.tui.app import has_terminal
     from vimp_tui.tui.input.keyset import load_keyset
     from vimp_tui.tui.play import PlayApp, Wishes

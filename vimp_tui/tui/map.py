@@ -16,7 +16,7 @@ class MapView(Surface):
         self._look = look or Look()
         self._scene: Scene | None = None
         self._camera: tuple[float, float] | None = None
-        self._span = DEFAULT_SPAN
+        self._span: float = DEFAULT_SPAN
 
     def show(
         self,

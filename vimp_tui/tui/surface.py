@@ -2,7 +2,6 @@
 
 import sys
 
-import numpy as np
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -44,7 +43,7 @@ class Surface(Widget):
         self.cells = cells
         before, self._on_terminal = self._on_terminal, Shown.of(cells)
         if not (self._direct and self.screen.is_active and terminal.can_write(self.app)):
-            if before is None or not all(map(np.array_equal, before, self._on_terminal)):
+            if not self._on_terminal.same_as(before):
                 self.refresh()
             return 0
         codes = changes(before, self._on_terminal, *self.region.offset)

@@ -12,6 +12,7 @@ import msgspec
 from vimp_tui.errors import CoreError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
+from vimp_tui.tui.match.hud import number
 
 WINDOW_MS = 5000
 PING_COLUMNS = ("latency", "ping")
@@ -59,7 +60,7 @@ class Network:
     def figures(self, now: float) -> list[tuple[str, str]]:
         frames = [each for each in self._frames if now - each.at <= WINDOW_MS]
         rows = [
-            ("ping", "-" if self.ping is None else f"{self.ping:.0f} ms"),
+            ("ping", "-" if self.ping is None else f"{number(self.ping)} ms"),
             ("input answered in", f"{median(self._answers):.0f} ms" if self._answers else "-"),
         ]
         if len(frames) > 1 and (seconds := (now - frames[0].at) / 1000) > 0:

@@ -49,13 +49,14 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         feed.guest.on(Configured, lambda _: self._hints.clear())
 
     def on_mount(self) -> None:
-        self.app.app_suspend_signal.subscribe(self, self._let_go, immediate=True)
-        self.app.watch(self.app, "app_focus", self._let_go, init=False)
+        self.app.app_suspend_signal.subscribe(self, lambda _: self.controls.release_all(), True)
+        self.app.watch(self.app, "app_focus", self._focus_changed, init=False)
         for clash in self.controls.clashes:
             self.feed.tell(clash)
 
-    def _let_go(self, _: object) -> None:
-        self.controls.release_all()
+    def _focus_changed(self, focused: bool) -> None:
+        if not focused:
+            self.controls.release_all()
 
     def before_frame(self) -> None:
         scene = self.picture.scene
@@ -88,7 +89,7 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     def on_key_up(self, event: KeyUp) -> None:
         self.controls.key_up(event)
-        self.draw()
+        self.draw_soon()
 
     def on_paste(self, event: events.Paste) -> None:
         if self._line is not None:

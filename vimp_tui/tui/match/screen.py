@@ -44,6 +44,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         self.surface = Surface(direct=True)
         self.picture = Display(feed or Feed(guest), Painter(palette_for(0)))
         self._pace = Pace(self.look.low_bandwidth)
+        self._due = False
         self._keys = Bindings(load_keyset(), Config({}), Steering(), False)
 
     @property
@@ -77,7 +78,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         if self.take_key(event):
             event.stop()
             event.prevent_default()
-            self.draw()
+            self.draw_soon()
 
     def take_key(self, event: events.Key) -> bool:
         """False leaves the key to the screen's bindings."""
@@ -124,8 +125,15 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         self.before_frame()
         self.draw()
 
+    def draw_soon(self) -> None:
+        """Without waiting for the timer, but only once for a burst of keys."""
+        if not self._due:
+            self._due = True
+            self.call_later(self.draw)
+
     def draw(self) -> None:
         """Draws now, unless the terminal is still busy with earlier pictures."""
+        self._due = False
         columns, rows = self.surface.size
         if columns < 1 or rows < 3 or terminal.is_behind(self.app) or not self._pace.allows():
             return

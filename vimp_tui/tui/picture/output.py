@@ -52,6 +52,9 @@ class Shown(NamedTuple):
     def of(cls, cells: Cells) -> "Shown":
         return cls(cells.char, _pens(cells))
 
+    def same_as(self, other: "Shown | None") -> bool:
+        return not _to_write(other, self).any()
+
 
 def changes(before: Shown | None, after: Shown, left: int = 0, top: int = 0) -> str:
     """The escape codes that turn one picture into the next, with its corner at `left`, `top`."""
