@@ -1,24 +1,75 @@
+from typing import TYPE_CHECKING
+
 import asyncclick as click
 
-from vimp_tui.cli.options import json_option, write_json
+from vimp_tui.cli.options import (
+    Access,
+    access_options,
+    json_option,
+    room_option,
+    target_argument,
+    write_json,
+)
+from vimp_tui.errors import JoinError
+
+if TYPE_CHECKING:
+    from vimp_tui.doctor.report import Report
 
 
 @click.command()
+@target_argument
+@room_option
+@click.option("--name", default="Doctor", show_default=True, help="The name to enter with.")
 @json_option
 @click.option("--quiet", is_flag=True, help="Print only the failures and the summary.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
-async def doctor(json_file: str | None, quiet: bool, strict: bool) -> int:
-    """Find why a terminal does not work."""
+@access_options
+async def doctor(
+    target: str | None,
+    room: str | None,
+    name: str,
+    json_file: str | None,
+    quiet: bool,
+    strict: bool,
+    access: Access,
+) -> int:
+    """Find why a server, game or terminal does not work.
+
+    With no TARGET, checks this terminal. With one, enters as a spectator, timing each step, and
+    then checks the game by the rules of vimp-contract.
+    """
     from rich.console import Console
 
     from vimp_tui.doctor.report import Report, show
     from vimp_tui.doctor.terminal import check_terminal
 
-    console = Console(stderr=json_file == "-", markup=False, emoji=False, highlight=False)
-    report = Report(terminal=check_terminal())
-    show(report.terminal, console, quiet)
+    if target is None:
+        report = Report(terminal=check_terminal())
+    else:
+        report = await _examine(target, room, name, access)
     report.conclude(strict)
-    console.print(report.summary, soft_wrap=True)
+    show(report, Console(stderr=json_file == "-"), quiet)
     if json_file:
         write_json(json_file, report)
     return report.exit_code
+
+
+async def _examine(target: str, room: str | None, name: str, access: Access) -> "Report":
+    from vimp_tui.doctor.contract import all_skipped, judge
+    from vimp_tui.doctor.report import Report
+    from vimp_tui.doctor.walk import Walk
+    from vimp_tui.net.target import parse_target
+
+    report = Report(target=str(parse_target(target).origin))  # a pasted link may hold a token
+    walk = Walk()
+    try:
+        async with access.open(target) as server:
+            report.target = str(server.origin)
+            await walk.take(server, room, name, access.token_for)
+            await walk.served.fetch_maps(server)
+            report.rules = await judge(walk.served, server.http)
+    except JoinError as error:
+        walk.unreached(error)
+        report.rules = all_skipped("the server was not reached")
+    report.game, report.steps = walk.game, walk.steps
+    return report

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from vimp_tui.errors import JoinError
@@ -16,6 +16,7 @@ SHOWN_VIOLATIONS = 10
 Status = Literal["pass", "fail", "skip"]
 Level = Literal["error", "warn"]
 
+_WIDTH = 25
 _STYLES = {"pass": "green", "FAIL": "bold red", "WARN": "bold yellow", "skip": "dim"}
 
 
@@ -58,7 +59,7 @@ class Report(msgspec.Struct, kw_only=True):
         )
         if broken := next((each for each in self.steps if each.status == "fail"), None):
             self.exit_code = JoinError.exit_code
-            self.summary += f" The first step that fails is {broken.name}: {broken.reason}."
+            self.summary += f"\nThe first step that fails is {broken.name}: {broken.reason}."
         elif count["skip"] == len(judged):
             self.exit_code = 1
             self.summary += " Nothing could be checked, which is a failure."
@@ -67,23 +68,32 @@ class Report(msgspec.Struct, kw_only=True):
         self.passed = self.exit_code == 0
 
 
-def show(verdicts: list[Verdict], console: Console, quiet: bool) -> None:
-    """One line each, and one more for each violation; `quiet` keeps only the failures."""
-    for verdict in verdicts:
-        if quiet and verdict.status != "fail":
-            continue
-        more = verdict.violations[SHOWN_VIOLATIONS:]
-        lines = [verdict.reason, *(f"- {each}" for each in verdict.violations[:SHOWN_VIOLATIONS])]
-        lines += [f"and {len(more)} more"] if more else []
-        name = f"{verdict.id:<4}{verdict.name}" if verdict.id[0].isupper() else verdict.name
-        time = "" if verdict.ms is None else f"{verdict.ms:.0f} ms"
-        label = Text(f"{verdict.label}  ", _STYLES[verdict.label]).append(f"{name:<11}", "none")
-        label.append(time.rjust(27 - max(len(name), 11)) + " ", "none")
-        if console.is_terminal:
-            row = Table.grid()
-            row.add_column(no_wrap=True)
-            row.add_column(overflow="fold")
-            row.add_row(label, Text("\n".join(lines)))
-            console.print(row)
-        else:
-            console.print(label + Text(f"\n{' ' * len(label)}".join(lines)), soft_wrap=True)
+def show(report: Report, console: Console, quiet: bool) -> None:
+    """`quiet` keeps only the failures and the summary."""
+    sections = [report.terminal, report.steps, report.rules]
+    if quiet:
+        sections = [[each for each in section if each.status == "fail"] for section in sections]
+    elif report.steps and all(each.status == "skip" for each in report.rules):
+        sections.pop()  # they would push the step that failed off the screen
+    for section in filter(None, sections):
+        for verdict in section:
+            _show_verdict(verdict, console)
+        console.print()
+    console.print(Text(report.summary), soft_wrap=True)
+
+
+def _show_verdict(verdict: Verdict, console: Console) -> None:
+    lines = [verdict.reason, *(f"- {each}" for each in verdict.violations[:SHOWN_VIOLATIONS])]
+    if more := verdict.violations[SHOWN_VIOLATIONS:]:
+        lines.append(f"and {len(more)} more")
+    name = f"{verdict.id:<4}{verdict.name}" if verdict.id[0].isupper() else verdict.name
+    time = "" if verdict.ms is None else f"{verdict.ms:.0f} ms"
+    label = Text.assemble(
+        (verdict.label, _STYLES[verdict.label]), f"  {name}{time.rjust(_WIDTH - len(name))}  "
+    )
+    if console.is_terminal:
+        row = Table.grid(Column(no_wrap=True), Column(overflow="fold"))
+        row.add_row(label, Text("\n".join(lines)))
+        console.print(row)
+    else:  # unwrapped, so that a log can be searched
+        console.print(label + Text(f"\n{' ' * len(label)}".join(lines)), soft_wrap=True)

@@ -1,0 +1,129 @@
+"""The rules of `vimp-contract`, under its ids and names, judged from what a guest can see.
+
+A rule is a function that gives its violations, and whose docstring says what holds when it has
+none. A rule that is only partly in sight can fail but never pass, so that no verdict of ours
+contradicts one made from the game's source.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from vimp_tui.doctor.contract import assets, client, levels, package, schema
+from vimp_tui.doctor.contract.served import Malformed, Needs, Served, Unseen
+from vimp_tui.doctor.report import Status, Verdict
+from vimp_tui.errors import JoinError
+from vimp_tui.net.http import Http
+from vimp_tui.net.server import MAX_CORE_BYTES
+from vimp_tui.text import plain
+
+MAX_FINDINGS = 1000
+FILES_S = 60
+
+WARNINGS = ("A7", "C6", "E3", "E6")
+SINCE_OLD_ENGINE = ("A7", "C11", "E4", "E5", "E6", "E7")
+
+_SOURCE = "needs the game's source"
+_HOST = "needs the host plugin's code"
+_CLIENT = "needs the client plugin's code"
+
+
+class Rule(NamedTuple):
+    id: str
+    name: str
+    check: Callable[[Served], Iterable[str | Needs]] | str  # or why a guest cannot
+
+
+RULES = (
+    Rule("A1", "packageFields", _SOURCE),
+    Rule("A2", "packageScripts", _SOURCE),
+    Rule("A3", "entryPaths", _SOURCE),
+    Rule("A4", "viteConfig", _SOURCE),
+    Rule("A5", "cargoCore", _SOURCE),
+    Rule("A6", "manifestShape", package.manifest_shape),
+    Rule("A7", "packageRepository", _SOURCE),
+    Rule("B1", "hostPluginShape", _HOST),
+    Rule("B2", "engineApiVersion", _SOURCE),
+    Rule("B3", "gameConfigShape", _HOST),
+    Rule("B4", "teams", _HOST),
+    Rule("B5", "roomForm", package.room_form),
+    Rule("B6", "panelReservedKey", _HOST),
+    Rule("B7", "chatCommands", _HOST),
+    Rule("B8", "systemMessages", _HOST),
+    Rule("B9", "voteNames", package.vote_names),
+    Rule("B10", "respawns", package.respawns),
+    Rule("C1", "clientPluginShape", _CLIENT),
+    Rule("C2", "partsRegistered", client.parts_registered),
+    Rule("C3", "gameSetsCoverage", client.game_sets_coverage),
+    Rule("C4", "componentDependencies", client.component_dependencies),
+    Rule("C5", "panelTimeField", client.panel_time_field),
+    Rule("C6", "statColumns", client.stat_columns),
+    Rule("C7", "keySets", client.key_sets),
+    Rule("C8", "bakedAssets", _CLIENT),
+    Rule("C9", "chatMessages", client.chat_messages),
+    Rule("C10", "authSchema", client.auth_schema),
+    Rule("C11", "statMode", client.stat_mode),
+    Rule("D1", "snapshotIds", schema.snapshot_ids),
+    Rule("D2", "snapshotClasses", schema.snapshot_classes),
+    Rule("D3", "snapshotInterp", schema.snapshot_interp),
+    Rule("E1", "soundPairs", assets.sound_pairs),
+    Rule("E2", "mapImages", assets.map_images),
+    Rule("E3", "soundRegistry", assets.sound_registry),
+    Rule("E4", "mapLayers", levels.map_layers),
+    Rule("E5", "mapRadarWalls", assets.map_radar_walls),
+    Rule("E6", "soundSpatial", assets.sound_spatial),
+    Rule("E7", "mapGameField", assets.map_game_field),
+)
+
+
+async def judge(served: Served, http: Http) -> list[Verdict]:
+    return [await _judge(rule, served, http) for rule in RULES]
+
+
+def all_skipped(reason: str) -> list[Verdict]:
+    return [_verdict(rule, "skip", reason) for rule in RULES]
+
+
+async def _judge(rule: Rule, served: Served, http: Http) -> Verdict:
+    if isinstance(rule.check, str):
+        return _verdict(rule, "skip", rule.check)
+    if served.old_engine and rule.id in SINCE_OLD_ENGINE:
+        return _verdict(rule, "skip", "engine 0.14 has no such rule")
+    found: list[str | Needs] = []
+    unseen = ""
+    try:
+        for each in islice(rule.check(served), MAX_FINDINGS):
+            found.append(each)
+    except Malformed as error:
+        found.append(str(error))
+    except Unseen as error:
+        unseen = str(error)
+    if len(found) == MAX_FINDINGS:
+        unseen = f"the game names {MAX_FINDINGS} files or more"
+    violations = [each for each in found if isinstance(each, str)]
+    try:
+        async with asyncio.timeout(FILES_S):
+            for each in found:
+                if isinstance(each, Needs) and not await _is_served(http, each.path):
+                    violations.append(each.violation)
+    except JoinError as error:
+        unseen = str(error)
+    except TimeoutError:
+        unseen = f"its files did not come within {FILES_S} s"
+    if violations:
+        return _verdict(rule, "fail", f"expected: {rule.check.__doc__}", violations)
+    return _verdict(rule, "skip" if unseen else "pass", unseen or str(rule.check.__doc__))
+
+
+async def _is_served(http: Http, path: str) -> bool:
+    """A lobby may answer any unknown path with its own page."""
+    body = await http.get(path, MAX_CORE_BYTES)
+    return body is not None and not body[:64].lstrip().lower().startswith(b"<!doctype html")
+
+
+def _verdict(rule: Rule, status: Status, reason: str, violations: Iterable[str] = ()) -> Verdict:
+    shown = [plain(each) for each in violations]
+    if rule.id in WARNINGS:
+        return Verdict(rule.id, rule.name, status, plain(reason), "warn", shown)
+    return Verdict(rule.id, rule.name, status, plain(reason), "error", shown)

@@ -1,0 +1,126 @@
+"""Group E: sounds, images, and what maps declare."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+from msgspec import UNSET
+
+from vimp_tui.doctor.contract.served import Needs, Served, Unseen
+
+SPATIAL_CHOICES = {
+    "mode": ("topDown", "sideScroller", "cockpit"),
+    "panningModel": ("HRTF", "equalpower"),
+    "distanceModel": ("linear", "inverse", "exponential"),
+}
+SPATIAL_POSITIVE = ("virtualElevation", "refDistance", "maxDistance")
+SPATIAL_FROM_ZERO = ("innerRadius", "verticalFactor", "rolloffFactor")
+SPATIAL_DISTANCES = {"refDistance": 200, "maxDistance": 1200}
+
+
+class _Sound(msgspec.Struct, frozen=True, rename="camel"):
+    file: str | None = None
+
+
+class _Thing(msgspec.Struct, frozen=True, rename="camel"):
+    img: str | None = None
+    game: Any = UNSET
+
+
+class _Level(msgspec.Struct, frozen=True, rename="camel"):
+    layers: dict[str, list[int]] = {}
+    walls: list[int] = []
+
+
+class _Map(msgspec.Struct, frozen=True, rename="camel"):
+    sprite_sheet: _Thing | None = None
+    physics_dynamic: list[_Thing] = []
+    physics_static: list[int] = []
+    layers: dict[str, list[int]] = {}
+    levels: dict[str, _Level] | None = None
+    game: Any = UNSET
+
+
+def _asset(served: Served, path: str, user: str) -> Needs:
+    base = served.read("manifest.assetsBase", str).rstrip("/")
+    return Needs(f"{base}/{quote(path)}", f"{user} needs {path}, which is not served")
+
+
+def sound_pairs(served: Served) -> Iterator[Needs]:
+    """every sound is served in every codec"""
+    codecs = served.read("config.parts.sounds.codecList", list[str], ["webm", "mp3"])
+    for name, sound in served.read("config.parts.sounds.sounds", dict[str, _Sound]).items():
+        for codec in codecs:
+            yield _asset(served, f"sounds/{sound.file or name}.{codec}", f"sound {name!r}")
+
+
+def map_images(served: Served) -> Iterator[Needs]:
+    """every image of every map is served"""
+    for name, each in served.maps(_Map).items():
+        things = [each.sprite_sheet, *each.physics_dynamic]
+        for image in dict.fromkeys(thing.img for thing in things if thing and thing.img):
+            yield _asset(served, f"img/{image}", f"map {name!r}")
+    served.need_all_maps()
+
+
+def sound_registry(served: Served) -> Iterator[str]:
+    """the game has sounds"""
+    if not served.read("config.parts.sounds.sounds", dict[str, Any], {}):
+        yield "parts.sounds lists no sound"
+
+
+def map_radar_walls(served: Served) -> Iterator[str]:
+    """every solid tile is in a layer, so the radar draws it"""
+    levels = [
+        (f"level {number} of map {name!r}", level)
+        for name, each in served.maps(_Map).items()
+        for number, level in {
+            "0": _Level(each.layers, each.physics_static),
+            **(each.levels or {}),
+        }.items()
+        if level.layers
+    ]
+    if not levels:
+        raise Unseen("no map has layers")
+    for where, level in levels:
+        drawn = {tile for tiles in level.layers.values() for tile in tiles}
+        yield from (
+            f"solid tile {t} on {where} is in no layer" for t in level.walls if t not in drawn
+        )
+    served.need_all_maps()
+
+
+def sound_spatial(served: Served) -> Iterator[str]:
+    """the spatial sound settings are valid"""
+    spatial = served.read("config.parts.sounds.spatial", dict[str, Any])
+    numbers = {key: value for key, value in spatial.items() if type(value) in (int, float)}
+    for key, value in spatial.items():
+        if key in SPATIAL_CHOICES:
+            if value not in SPATIAL_CHOICES[key]:
+                yield f"{key} is {value!r}; choose from {', '.join(SPATIAL_CHOICES[key])}"
+        elif key in SPATIAL_POSITIVE:
+            if numbers.get(key, 0) <= 0:
+                yield f"{key} is {value!r}, and must be a number above 0"
+        elif key not in SPATIAL_FROM_ZERO:
+            yield f"the engine has no spatial setting {key!r}"
+        elif numbers.get(key, -1) < 0:
+            yield f"{key} is {value!r}, and must be a number from 0 up"
+    near, far = (numbers.get(key, default) for key, default in SPATIAL_DISTANCES.items())
+    if far <= near:
+        yield f"maxDistance is {far}, and must be above refDistance, which is {near}"
+
+
+def map_game_field(served: Served) -> Iterator[str]:
+    """the `game` of every map and body is an object"""
+    fields = {}
+    for name, each in served.maps(_Map).items():
+        fields[f"map {name!r}"] = each.game
+        for index, body in enumerate(each.physics_dynamic):
+            fields[f"body {index} of map {name!r}"] = body.game
+    if all(value is UNSET for value in fields.values()):
+        raise Unseen("no map has a `game`")
+    for where, value in fields.items():
+        if value is not UNSET and not isinstance(value, dict):
+            yield f"the `game` of {where} is not an object"
+    served.need_all_maps()

@@ -1,0 +1,129 @@
+"""Group C: the client half, as far as its configuration shows it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from vimp_tui.checks.config import SPECTATOR_ACTIONS, panel_contract, render_coverage
+from vimp_tui.doctor.contract.served import Served, Unseen
+from vimp_tui.protocol.config import ChatConfig, Config, Modules, PanelConfig
+
+ENGINE_SERVICES = ("renderer", "soundManager", "assetsBase", "localPlayer")
+ENGINE_KEYS = {"9": "Tab", "13": "Enter", "27": "Escape", "67": "C", "77": "M"}
+ENGINE_CHAT_GROUPS = ("s", "v", "m", "c", "n")
+STAT_COLUMNS = 5
+NICK_FIELDS = ("name", "nick", "nickname", "player", "playername", "login", "username")
+
+_GameSets = dict[str, list[str] | None]
+
+
+class _Drawn(msgspec.Struct, frozen=True, rename="camel"):
+    set_id: str | None = None
+
+
+class _Field(msgspec.Struct, frozen=True, rename="camel"):
+    name: str = ""
+    options: dict[str, Any] | None = None
+
+
+def parts_registered(served: Served) -> Iterator[str]:
+    """every part of a game set is on a canvas"""
+    sets = served.read("config.parts.gameSets", _GameSets)
+    config = Config({}, raw=served.read("config", dict[str, Any]))
+    yield from render_coverage(config, [key for key, parts in sets.items() if parts])
+    raise Unseen("every part is on a canvas; whether the plugin exports them needs its code")
+
+
+def game_sets_coverage(served: Served) -> Iterator[str]:
+    """every snapshot key and every map's setId has a game set"""
+    sets = served.read("config.parts.gameSets", _GameSets)
+    for key in served.read("config.snapshot", dict[str, Any]):
+        if sets.get(key) is None:
+            yield f"snapshot key {key!r} is missing from parts.gameSets"
+    for name, each in served.maps(_Drawn).items():
+        if each.set_id is not None and sets.get(each.set_id) is None:
+            yield f"setId {each.set_id!r} of map {name!r} is missing from parts.gameSets"
+    served.need_all_maps()
+
+
+def component_dependencies(served: Served) -> list[str]:
+    """parts depend only on the engine's services"""
+    wanted = served.read("config.parts.componentDependencies", dict[str, Any])
+    if others := [name for name in wanted if name not in ENGINE_SERVICES]:
+        raise Unseen(f"whether the plugin provides {', '.join(others)} needs its code")
+    return []
+
+
+def panel_time_field(served: Served) -> Iterator[str]:
+    """panel key 't' goes to a field of type 'time'"""
+    panel = served.read("config.modules.panel", PanelConfig)
+    if problems := panel_contract(Config({}, Modules(panel=panel)), ["t"]):
+        yield from problems
+    elif next((each.type for each in panel.fields if each.name == panel.keys["t"]), "") != "time":
+        yield f"panel key 't' is the round's time, but {panel.keys['t']!r} is not of type 'time'"
+
+
+def stat_columns(served: Served) -> Iterator[str]:
+    """the engine's styles fit the stat table's columns"""
+    count = len(served.read("config.modules.stat.params.columns", list[Any]))
+    if served.old_engine and count != STAT_COLUMNS:
+        yield f"the stat table has {count} columns, and the engine's styles fit {STAT_COLUMNS}"
+    elif count > STAT_COLUMNS:
+        raise Unseen(f"whether the plugin styles all {count} columns needs its code")
+
+
+def key_sets(served: Served) -> Iterator[str]:
+    """spectators can switch, no key is the engine's, and the player's keys match playerKeys"""
+    sets = served.read("config.modules.controls.keySetList", list[dict[str, str] | None])
+    spectator, player, *_ = (dict.fromkeys((keys or {}).values()) for keys in [*sets, {}, {}])
+    for action in SPECTATOR_ACTIONS:
+        if action not in spectator:
+            yield f"the spectator's key set does not bind {action!r}"
+    for index, keys in enumerate(sets):
+        for code in keys or ():
+            if code in ENGINE_KEYS:
+                yield f"key set {index} binds {code} ({ENGINE_KEYS[code]}), which the engine keeps"
+    declared = served.read("config.prediction.playerKeys", dict[str, Any])
+    for action in declared:
+        if action not in player:
+            yield f"playerKeys declares {action!r}, but the player's key set does not bind it"
+    for action in player:
+        if action not in declared:
+            yield f"the player's key set binds {action!r}, which is missing from playerKeys"
+
+
+def chat_messages(served: Served) -> Iterator[str]:
+    """every message code of the game has a text"""
+    texts = served.read("config.modules.chat.params", ChatConfig).messages
+    known = {f"{group}:{n}" for group in texts for n, text in enumerate(texts[group]) if text}
+    for code in sorted(served.chat_codes - known):
+        if code and code.partition(":")[0] not in ENGINE_CHAT_GROUPS:
+            yield f"the host sent message {code}, which is missing from chat.params.messages"
+    raise Unseen("no fault in the codes that came; the full list is in the host's code")
+
+
+def auth_schema(served: Served) -> Iterator[str]:
+    """the entry form has its container and a model, and asks for no nick"""
+    elements = served.read("form.elems", dict[str, Any], {})
+    fields = served.read("form.params", list[_Field], [])
+    if served.host_asks_name and (own := [each for each in fields if each.name == "name"]):
+        fields.remove(own[0])  # the engine's, for a guest with no account
+    if "formId" in elements or "fieldsId" not in elements:
+        yield "the form's elems must name its container as fieldsId, and have no formId"
+    for field in fields:
+        if field.name.lower() in NICK_FIELDS:
+            yield f"the form asks for {field.name!r}, but the engine supplies the nick"
+    if all(field.name != "model" for field in fields):
+        yield "the form has no field named 'model', which the engine reads"
+    if not served.old_engine and any("validator" in (each.options or ()) for each in fields):
+        raise Unseen("no fault in the form; whether its validators exist needs the host's code")
+
+
+def stat_mode(served: Served) -> Iterator[str]:
+    """the host sends the stat table that the client shows"""
+    mode = served.read("config.modules.stat.params.mode", str, "")
+    if not served.has_stat_rows:
+        raise Unseen("no stat rows came, and the host's statMode is in its code")
+    if mode:
+        yield f"the client's stat mode is {mode!r}, yet the host sends the room's table"

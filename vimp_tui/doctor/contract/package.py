@@ -1,0 +1,87 @@
+"""Groups A and B: the package and its host half."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from vimp_tui.doctor.contract.served import CURRENT_MAP, Needs, Served, Unseen
+
+ROOM_SETTINGS = ("map", "maps", "maxPlayers", "roundTime", "mapTime", "friendlyFire")
+CONTROLS = ("text", "select", "checkbox", "radio")
+CONTROL_ALIASES = ("range", "number", "toggle", "segmented")
+ENGINE_VOTES = ("teamChange", "mapChange")
+
+
+class _Setting(msgspec.Struct, frozen=True, rename="camel"):
+    name: str = ""
+    control: str | None = None
+    source: str | None = None
+    reg_exp: Any = None
+
+
+class _Votes(msgspec.Struct, frozen=True, rename="camel"):
+    templates: dict[str, Any] = {}
+    menu: list[str | list[Any]] = []
+
+
+class _Spawns(msgspec.Struct, frozen=True, rename="camel"):
+    respawns: dict[str, list[Any]] = {}
+
+
+def manifest_shape(served: Served) -> Iterator[str | Needs]:
+    """every entry is served, and every room setting has a default"""
+    defaults = served.read("manifest.roomDefaults", dict[str, Any], {})
+    for setting in served.read("manifest.roomForm", list[_Setting], []):
+        if setting.name not in defaults and setting.source != "maps":
+            yield f"roomDefaults has nothing for the room setting {setting.name!r}"
+    entries = served.read("manifest.entries", dict[str, Any])
+    for name in ("client", "host"):  # the core has a step of its own
+        if isinstance(path := entries.get(name), str):
+            yield Needs(path, f"entries.{name} is {path}, which is not served")
+    raise Unseen("no fault in the manifest; the plugins' own ids need their code")
+
+
+def room_form(served: Served) -> Iterator[str]:
+    """the room form has only settings that the host reads, and controls that exist"""
+    settings = served.read("manifest.roomForm", list[_Setting])
+    controls = CONTROLS if served.old_engine else CONTROLS + CONTROL_ALIASES
+    for setting in settings:
+        if setting.name not in ROOM_SETTINGS:
+            yield f"the host ignores {setting.name!r}; it reads {', '.join(ROOM_SETTINGS)}"
+        if setting.control not in controls:
+            yield f"{setting.name!r} has control {setting.control!r}; use {', '.join(CONTROLS)}"
+    if not served.old_engine and any(setting.reg_exp for setting in settings):
+        raise Unseen("no fault in names or controls; compiling a regExp needs JavaScript")
+
+
+def vote_names(served: Served) -> Iterator[str]:
+    """the game's votes have templates, and no reserved name"""
+    votes = served.read("config.modules.vote.params", _Votes)
+    menu = [each if isinstance(each, str) else str(each[0]) for each in votes.menu if each]
+    if "mapChange" in votes.templates:
+        yield "the template 'mapChange' is never shown; use mapChangeByUser or mapChangeBySystem"
+    for name in menu:
+        if name not in ENGINE_VOTES and name not in votes.templates:
+            yield f"the vote menu offers {name!r}, which has no template"
+    for name in () if served.old_engine else dict.fromkeys([*votes.templates, *menu]):
+        if name.startswith("@"):
+            yield f"{name!r} starts with @, which marks the engine's own votes"
+
+
+def respawns(served: Served) -> Iterator[str]:
+    """each map has spawn points for every team, and enough for a full room"""
+    if not served.teams:
+        raise Unseen("the host's teams did not come")
+    playing = [team for team in served.teams if team != served.spectators]
+    size = served.read("manifest.roomDefaults.maxPlayers", float, 0)
+    for name, each in served.maps(_Spawns).items():
+        if name == CURRENT_MAP and served.listed_maps:
+            continue  # a game may have fitted it to the players that it has now
+        points = {team: len(each.respawns.get(team, ())) for team in playing}
+        yield from (
+            f"map {name!r} has no spawn for {team!r}" for team in points if not points[team]
+        )
+        if (total := sum(points.values())) < size:
+            yield f"map {name!r} has {total} spawn points, but maxPlayers is {size:g}"
+    served.need_all_maps()

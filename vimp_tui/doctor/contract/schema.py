@@ -1,0 +1,64 @@
+"""Group D: the snapshot schema."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from vimp_tui.doctor.contract.served import Served
+
+HOT_KINDS = ("indexed8", "indexedNoNull8")
+EVENT_KINDS = ("list16", "indexed32")
+
+
+# Looser than the protocol's schema, which refuses whole what these rules must explain.
+class _Field(msgspec.Struct, frozen=True, rename="camel"):
+    name: str = ""
+    ty: str | None = None
+    interp: str | None = None
+    role: str | None = None
+
+
+class _Block(msgspec.Struct, frozen=True, rename="camel"):
+    id: int | None = None
+    kind: str | None = None
+    class_: str | None = msgspec.field(default=None, name="class")
+    fields: list[_Field] = []
+    optional_from: int | None = None
+
+
+def _blocks(served: Served) -> dict[str, _Block]:
+    return served.read("config.snapshot", dict[str, _Block])
+
+
+def snapshot_ids(served: Served) -> Iterator[str]:
+    """no two snapshot keys share an id"""
+    owners: dict[int | None, str] = {}
+    for key, block in _blocks(served).items():
+        if (first := owners.setdefault(block.id, key)) != key:
+            yield f"{first!r} and {key!r} both have id {block.id}"
+
+
+def snapshot_classes(served: Served) -> Iterator[str]:
+    """each snapshot key has a class that its kind allows"""
+    for key, block in _blocks(served).items():
+        if block.kind in EVENT_KINDS and block.class_ != "event":
+            yield f"{key!r} is a {block.kind}, so its class must be 'event', not {block.class_!r}"
+        elif block.class_ == "hot" and block.kind not in HOT_KINDS:
+            yield f"{key!r} is 'hot', so its kind must be {' or '.join(HOT_KINDS)}"
+
+
+def snapshot_interp(served: Served) -> Iterator[str]:
+    """only hot f32 fields are interpolated, and a state field is in its place"""
+    for key, block in _blocks(served).items():
+        layered = [field.role for field in block.fields[3:5]] == ["z", "level"]
+        head = 5 if layered else 3
+        for index, field in enumerate(block.fields):
+            where = f"{key}.{field.name}"
+            if field.interp is not None and (block.class_, field.ty) != ("hot", "f32"):
+                yield f"{where} is a {block.class_} {field.ty}; interp works only on a hot f32"
+            if field.role != "state" or served.old_engine:
+                continue
+            if (index, field.ty) != (head, "u8"):
+                yield f"{where} has the role 'state', so it must be a u8 at index {head}"
+            if block.optional_from is not None and block.optional_from <= index:
+                yield f"{where} has the role 'state', so it must come before optionalFrom"

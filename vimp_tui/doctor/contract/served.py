@@ -1,0 +1,116 @@
+"""What a guest has seen of a game. It is kept as raw JSON, since the game may be broken."""
+
+import contextlib
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from vimp_tui.errors import JoinError, ProtocolError
+from vimp_tui.guest.player import Guest
+from vimp_tui.net.server import Server
+from vimp_tui.protocol import events, messages
+from vimp_tui.protocol.messages import HostPort
+
+T = TypeVar("T")
+
+OLD_ENGINE_API = 3
+CURRENT_MAP = "(the current one)"
+
+_KEPT: dict[int, str] = {HostPort.CONFIG: "config", HostPort.FORM: "form", HostPort.MAP: "map"}
+
+
+class Unseen(Exception):
+    """What a rule needs is out of sight. It skips, unless it has already found a violation."""
+
+
+class Malformed(Exception):
+    """What a rule needs has the wrong shape, which fails it."""
+
+
+class Needs(NamedTuple):
+    """A violation, if the server does not have this file."""
+
+    path: str
+    violation: str
+
+
+class Served:
+    def __init__(self) -> None:
+        self.manifest: dict[str, Any] | None = None
+        self.listed_maps: dict[str, dict[str, Any]] = {}
+        self.maps_missed = False
+        self.teams: tuple[str, ...] = ()
+        self.spectators: str | None = None
+        self.chat_codes: set[str] = set()
+        self.has_stat_rows = False
+        self.host_asks_name = False
+        self._sent: dict[str, dict[str, Any]] = {}
+        self._resumable = False
+
+    @property
+    def old_engine(self) -> bool:
+        """Engine 0.14, which has fewer rules, and judges some of them differently."""
+        return not self._resumable and (self.manifest or {}).get("engineApi") == OLD_ENGINE_API
+
+    def listen(self, guest: Guest, dedicated: bool) -> None:
+        self.host_asks_name = dedicated or not guest.machine.token
+        guest.on(events.Received, self._keep)
+        guest.on(events.ChatLine, lambda line: self.chat_codes.add(line.code or ""))
+
+    def note_teams(self, guest: Guest, teams: tuple[str, ...]) -> None:
+        """The host does not say which team watches, but a guest that picks none is put in it."""
+        self.teams = teams
+        self.has_stat_rows = bool(guest.stat.rows)
+        if not guest.playing and len(teams) > 1:
+            spawns = guest.machine.map.respawns if guest.machine.map else {}
+            unplaced = next((team for team in reversed(teams) if team not in spawns), None)
+            self.spectators = guest.team if guest.team in teams else unplaced
+
+    async def fetch_maps(self, server: Server) -> None:
+        try:
+            self.listed_maps = await server.maps(self.manifest) if self.manifest else {}
+        except JoinError:
+            self.maps_missed = True
+
+    def read(self, path: str, kind: type[T], default: T | None = None) -> T:
+        """The value at a dotted path that starts with `manifest`, `config` or `form`."""
+        source, *names = path.split(".")
+        value: Any = self.manifest if source == "manifest" else self._sent.get(source)
+        if value is None:
+            raise Unseen(f"the {source} did not come")
+        for name in names:
+            value = value.get(name) if isinstance(value, dict) else None
+        if value is not None:
+            return shaped(value, kind, path)
+        if default is None:
+            raise Unseen(f"the {source} has no {'.'.join(names)}")
+        return default
+
+    def maps(self, kind: type[T]) -> dict[str, T]:
+        """Those that the server lists, and the one in play if it is none of them."""
+        maps = dict(self.listed_maps)
+        current = self._sent.get("map")
+        if current and not any(each.items() <= current.items() for each in maps.values()):
+            maps[CURRENT_MAP] = current
+        if not maps:
+            raise Unseen("no map came")
+        return {name: shaped(each, kind, f"map {name!r}") for name, each in maps.items()}
+
+    def need_all_maps(self) -> None:
+        if self.maps_missed:
+            raise Unseen("the server does not serve all the maps that it lists")
+
+    def _keep(self, event: events.Received) -> None:
+        if isinstance(event.data, str):
+            with contextlib.suppress(ProtocolError):  # the guest ends with that itself
+                port, payload = messages.decode(event.data)
+                self._resumable |= port == HostPort.SESSION
+                if name := _KEPT.get(port):
+                    self._sent[name] = messages.parse(payload, dict, name)
+
+
+def shaped(value: object, kind: type[T], what: str) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise Malformed(f"{what} is malformed: {error}") from error
