@@ -37,7 +37,7 @@ async def test_standard_output_is_only_the_json_even_if_a_bot_prints(tmp_path):
     assert (result["version"], result["bots"]) == (1, {"started": 2, "joined": 2, "failed": 0})
     assert result["frames"]["bytes"] > result["frames"]["received"] > 0
     statuses = {each["name"]: each["status"] for each in result["thresholds"] + result["checks"]}
-    assert statuses["input_ack_ms.p95<250"] == "skip"  # it was all warm-up
+    assert statuses["input_ack_ms.p50<250"] == "skip"  # it was all warm-up
     assert statuses["finiteValues"] == "pass"
     assert result["passed"] == (done.code == 0) == (result["exit_code"] == 0)
     assert "tick" in done.err

@@ -13,10 +13,10 @@ from vimp_tui.swarm import events, run
 from vimp_tui.swarm.thresholds import DEFAULTS
 
 FAULTS = [
-    ("slow_frames", {"rate": 1}, ["host_rate.mean>=20 every 10s", "frame_gap_ms.p99<250"]),
+    ("slow_frames", {"rate": 1}, ["host_rate.mean>=20 every 10s", "frame_gap_ms.p95<200"]),
     ("stall", {"seconds": 2.5}, ["host_lag_ms.max<1000", "frame_gap_ms.max<1000"]),
     ("drop_frames", {"every": 2}, ["frames_lost.percent<5"]),
-    ("delay_acks", {"seconds": 1.5}, ["input_ack_ms.p95<250"]),
+    ("delay_acks", {"seconds": 2}, ["input_ack_ms.p50<250", "input_ack_ms.p95<1000"]),
     ("kick", {"guest": "Bot1"}, ["drops.count==0"]),
 ]
 OF_JOINS = ["join_ms.p95<5000", "join_failures.count==0"]

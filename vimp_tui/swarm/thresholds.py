@@ -10,14 +10,16 @@ from vimp_tui.swarm.durations import parse_duration
 from vimp_tui.swarm.metrics import METRICS
 from vimp_tui.swarm.tally import Tally
 
-# Loose enough for a healthy server on a busy machine, and for a distant one.
+# Loose enough for a healthy server on a busy machine, and for a distant one. In a short run a
+# high percentile is a single hiccup, so it gets a stall's limit.
 DEFAULTS = (
     "host_rate.mean>=20 every 10s",
     "host_lag_ms.max<1000",
-    "frame_gap_ms.p99<250",
+    "frame_gap_ms.p95<200",
     "frame_gap_ms.max<1000",
     "frames_lost.percent<5",
-    "input_ack_ms.p95<250",
+    "input_ack_ms.p50<250",
+    "input_ack_ms.p95<1000",
     "join_ms.p95<5000",
     "join_failures.count==0",
     "drops.count==0",
