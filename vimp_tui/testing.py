@@ -98,7 +98,7 @@ def vimp_replay() -> Callable[..., "Replay"]:
     def replay(*arguments: Any, check: bool = True, **keywords: Any) -> "Replay":
         __tracebackhide__ = True
         result = replay_bot(*arguments, **keywords)
-        problems = [error.traceback for error in result.health.errors]
+        problems = ["\n".join([e.message, *e.traceback]) for e in result.health.errors]
         problems += [f"tick {each.tick}: {each.text}" for each in result.raised if each.failed]
         if check and (problems or result.health.breaker):
             pytest.fail("\n".join(problems) or str(result.health.breaker))

@@ -1,7 +1,6 @@
 """Runs a trigger file on `Bot.tick`."""
 
 from collections import deque
-from functools import cache
 from typing import ClassVar
 
 from vimp_tui.bot.act import Act
@@ -17,10 +16,25 @@ MAX_DEPTH = 64
 MAX_RUNS = 10_000  # in one tick: a chain that forks could go on for ages within the depth
 
 
+class _Index:
+    def __init__(self, program: f.Program) -> None:
+        self.triggers = {each.id: each for each in program.triggers}
+        self.regions = {each.name: each for each in program.regions}
+        self.types = {each.name: each.type for each in program.vars}
+        self.listeners: dict[f.When, list[f.Trigger]] = {}
+        for trigger in program.triggers:
+            for when in dict.fromkeys(trigger.events):
+                self.listeners.setdefault(when, []).append(trigger)
+
+
 class TriggerBot(Bot):
     """`variables` may be read from Python, and `raise_event` called."""
 
     program: ClassVar[f.Program]
+    _index: ClassVar[_Index]
+
+    def __init_subclass__(cls) -> None:
+        cls._index = _Index(cls.program)
 
     def init(self) -> None:
         self.variables: dict[str, f.Value] = {
@@ -40,28 +54,12 @@ class TriggerBot(Bot):
         _Turn(self, frame, act).play()
 
 
-class _Index:
-    def __init__(self, program: f.Program) -> None:
-        self.triggers = {each.id: each for each in program.triggers}
-        self.regions = {each.name: each for each in program.regions}
-        self.types = {each.name: each.type for each in program.vars}
-        self.listeners: dict[f.When, list[f.Trigger]] = {}
-        for trigger in program.triggers:
-            for when in dict.fromkeys(trigger.events):
-                self.listeners.setdefault(when, []).append(trigger)
-
-
-@cache
-def _index(kind: type[TriggerBot]) -> _Index:
-    return _Index(kind.program)
-
-
 class _Turn:
     """One tick: the world's events in the order of the triggers, then those that they raise."""
 
     def __init__(self, bot: TriggerBot, frame: Frame, act: Act) -> None:
         self.bot, self.frame, self.act = bot, frame, act
-        self.index = _index(type(bot))
+        self.index = bot._index
         self.raised: deque[tuple[f.When, Facts, int]] = deque()
         self.runs = 0
 

@@ -31,9 +31,9 @@ class WorkerProcess:
             raise ConnectionError("it never started")
         if not self._reader.done():
             number = next(self._numbers)
-            waiting = self._waiting[number] = asyncio.get_running_loop().create_future()
+            self._waiting[number] = asyncio.get_running_loop().create_future()
             self._process.stdin.write(framed(Call(number, method, arguments)))
-            if answer := await waiting:
+            if answer := await self._waiting[number]:
                 return answer
         raise ConnectionError(f"its process ended with code {await self._process.wait()}")
 
