@@ -5,7 +5,9 @@ import contextlib
 from collections.abc import Callable
 from typing import Self
 
-from vimp_tui.errors import CoreError, Disconnected, JoinError, UsageError, VimpError
+from aiohttp import WSCloseCode
+
+from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, UsageError, VimpError
 from vimp_tui.guest.manners import Manners
 from vimp_tui.guest.membership import Membership
 from vimp_tui.guest.player import Guest
@@ -16,7 +18,7 @@ from vimp_tui.protocol import endings, events
 from vimp_tui.protocol.form import NAME_RULE, Refusal
 from vimp_tui.protocol.link import Channel, Link
 from vimp_tui.protocol.machine import Stage
-from vimp_tui.protocol.messages import GuestPort
+from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES, GuestPort
 
 ENTRY_S = 15
 SILENCE_S = 10
@@ -111,6 +113,10 @@ class Connection:
 
     def link_closed(self, code: int | None) -> None:
         self._lost = endings.by_close_code(code)
+        if code == WSCloseCode.MESSAGE_TOO_BIG:
+            self._lost = ProtocolError(
+                f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB"
+            )
         self._wake.set()
         if not self._can_return():
             self.guest.end(self._lost)

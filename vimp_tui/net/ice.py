@@ -1,18 +1,21 @@
 """Peer connections that gather only the addresses we choose, and ask only the servers we name.
 
 aioice gathers every interface but never loopback, and has no setting for it, so its look-up is
-replaced. This is the only module that uses aioice's private behaviour.
+replaced. It also leaves its STUN and TURN queries running when gathering is cancelled, so they are
+tracked. This is the only module that uses aioice's private behaviour.
 """
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 import aioice.ice
 from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection
 
 _addresses: ContextVar[Sequence[str]] = ContextVar("addresses", default=())
+_queries: ContextVar[list[asyncio.Future[Any]]] = ContextVar("queries")
 _interfaces = aioice.ice.get_host_addresses
 
 
@@ -20,17 +23,31 @@ def _host_addresses(use_ipv4: bool, use_ipv6: bool) -> list[str]:
     return list(_addresses.get()) or _interfaces(use_ipv4, use_ipv6)
 
 
+def _tracked(query: Callable[..., Awaitable[Any]]) -> Callable[..., Any]:
+    async def run(*arguments: Any, **options: Any) -> Any:
+        if task := asyncio.current_task():
+            _queries.get([]).append(task)
+        return await query(*arguments, **options)
+
+    return run
+
+
 aioice.ice.get_host_addresses = _host_addresses
+aioice.ice.server_reflexive_candidate = _tracked(aioice.ice.server_reflexive_candidate)
+aioice.ice.relayed_candidate = _tracked(aioice.ice.relayed_candidate)
 
 
 @contextmanager
 def gathering(addresses: Sequence[str]) -> Iterator[None]:
     """Wraps `setLocalDescription`. With no addresses, every interface is gathered."""
-    token = _addresses.set(addresses)
+    tokens = _addresses.set(addresses), _queries.set([])
     try:
         yield
     finally:
-        _addresses.reset(token)
+        for query in _queries.get():
+            query.cancel()
+        _addresses.reset(tokens[0])
+        _queries.reset(tokens[1])
 
 
 def new_peer(ice_servers: Iterable[RTCIceServer] = ()) -> RTCPeerConnection:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from aiortc import RTCDataChannel, RTCIceServer, RTCPeerConnection, RTCSessionDescription
+from aiortc.rtcicetransport import parse_stun_turn_uri
 from aiortc.sdp import candidate_from_sdp
 
 from vimp_tui.errors import JoinError
@@ -17,6 +18,7 @@ OPEN_S = 10
 FLUSH_S = 0.5
 MAX_EARLY = 256
 MAX_CANDIDATES = 64
+MAX_RELAYS = 3
 
 
 class PeerLink:
@@ -109,11 +111,9 @@ class Dial:
         self, ice_servers: Sequence[IceServer], addresses: Sequence[str], resume: bool = False
     ) -> PeerLink:
         """`addresses` are the local ones to offer; with none, every interface is."""
-        link = PeerLink(ice_servers)
+        link = await _gather(ice_servers, addresses)
         self._signaling.listeners.append(self._signals.put_nowait)
         try:
-            with ice.gathering(addresses):
-                await link.peer.setLocalDescription(await link.peer.createOffer())
             await self._until_open(link, resume)
         except BaseException:
             await link.close()
@@ -177,6 +177,35 @@ class Dial:
             sdp={"type": "offer", "sdp": peer.localDescription.sdp},
             **({"resume": True} if resume else {}),
         )
+
+
+async def _gather(ice_servers: Sequence[IceServer], addresses: Sequence[str]) -> PeerLink:
+    """A link with its offer made. aiortc asks one TURN address only, so we try each in turn."""
+    stuns, relays = _usable(ice_servers, "stun"), _usable(ice_servers, "turn", "turns")[:MAX_RELAYS]
+    while True:
+        link = PeerLink(stuns + relays)
+        try:
+            with ice.gathering(addresses):
+                await link.peer.setLocalDescription(await link.peer.createOffer())
+        except BaseException:
+            await link.close()
+            raise
+        relays = relays[1:]
+        if not relays or " typ relay" in link.peer.localDescription.sdp:
+            return link
+        await link.close()
+
+
+def _usable(ice_servers: Sequence[IceServer], *schemes: str) -> list[IceServer]:
+    """One entry for each address. One that aiortc cannot read would fail the whole link."""
+    usable = []
+    for server in ice_servers:
+        for url in [server.urls] if isinstance(server.urls, str) else server.urls:
+            with contextlib.suppress(ValueError):
+                parsed = parse_stun_turn_uri(url)
+                if parsed["scheme"] in schemes and 0 < parsed["port"] < 1 << 16:
+                    usable.append(IceServer(url, server.username, server.credential))
+    return usable
 
 
 def _is_mdns(candidate: str) -> bool:

@@ -47,9 +47,10 @@ class Socket:
     ) -> None:
         async for message in self._socket:
             if message.type is aiohttp.WSMsgType.ERROR:
-                break
+                # After our own complaint, `close_code` would be only the peer's reply to it.
+                return closed(getattr(message.data, "code", None))
             receive(message.data)
-        closed(self._socket.close_code)
+        return closed(self._socket.close_code)
 
     async def _write(self) -> None:
         with contextlib.suppress(ConnectionError, aiohttp.ClientError):  # the reader reports it

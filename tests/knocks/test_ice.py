@@ -1,0 +1,8 @@
+from tests.knocks.apart import ISOLATED, need_namespaces, run_apart
+from tests.knocks.nat import CASES
+
+
+def test_stun_and_turn_make_links_that_are_impossible_without_them():
+    need_namespaces("turnserver", "setpriv")
+    results = run_apart("tests.knocks.nat", *CASES, prefix=ISOLATED)
+    assert results == {name: [expected] for name, (_, _, expected) in CASES.items()}
