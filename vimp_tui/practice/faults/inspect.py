@@ -27,6 +27,7 @@ def state(scope: Scope) -> dict[str, Any]:
         "members": [member.nick for member in room.members.values()],
         "links": len(host.connections),
         "signaling_sockets": len(scope.lobby.sessions),
+        "withheld": sorted(scope.lobby.withheld),
     }
 
 

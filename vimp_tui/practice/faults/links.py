@@ -29,19 +29,26 @@ PORTS = {
 
 @fault
 def hang(scope: Scope, phase: str) -> None:
-    """Withholds what a guest waits for in one phase of its entry."""
+    """Withholds what a guest waits for in one phase of its entry; `state` tells when it has."""
+    lobby = scope.lobby
+    lobby.withheld.discard(phase)
+
+    def withhold(*message: object) -> object:
+        lobby.withheld.add(phase)
+        return DROP
+
+    async def never_answer() -> web.Response:
+        withhold()
+        return await asyncio.Future()
+
     if phase in ROUTES:
-        scope.lobby.detours[ROUTES[phase]] = _never_answer
+        lobby.detours[ROUTES[phase]] = never_answer
     elif phase in SIGNALS:
-        scope.lobby.muted.add(SIGNALS[phase])
+        lobby.muted[SIGNALS[phase]] = withhold
     elif phase in PORTS:
-        scope.on_send(PORTS[phase], lambda *_: DROP)
+        scope.on_send(PORTS[phase], withhold)
     else:
         raise UsageError(unknown("phase", phase, [*ROUTES, *SIGNALS, *PORTS]))
-
-
-async def _never_answer() -> web.Response:
-    return await asyncio.Future()
 
 
 @fault

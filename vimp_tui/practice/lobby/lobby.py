@@ -25,7 +25,8 @@ class Lobby:
         self.connection_times: defaultdict[str | None, deque[float]] = defaultdict(deque)
         # Faults: answers that replace a route's own, by path pattern; and signals never sent.
         self.detours: dict[str, Callable[[], Awaitable[web.Response]]] = {}
-        self.muted: set[str] = set()
+        self.muted: dict[str, Callable[[], object]] = {}  # by signal: called in place of sending
+        self.withheld: set[str] = set()  # the phases in which `hang` has held a guest up
 
     def open_rooms(self) -> list[Room]:
         return [room for room in self.rooms if room.status != "closed"]

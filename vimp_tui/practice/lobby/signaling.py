@@ -44,7 +44,9 @@ class Session:
         return "ice_candidate" in self.lobby.muted
 
     def send(self, kind: str, **fields: Any) -> None:
-        if kind not in self.lobby.muted:
+        if withhold := self.lobby.muted.get(kind):
+            withhold()
+        else:
             self.socket.send(json.dumps({"type": kind, **fields}))
 
     async def run(self) -> None:
