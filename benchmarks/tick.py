@@ -41,9 +41,8 @@ def main(capture):
             ticks.append(timed(driver.step, record.at))
             peer.append(timed(json.loads, STAT))
     p50, p99 = np.percentile(ticks, [50, 99])
-    print(
-        f"{len(ticks)} ticks: p50 {p50:.0f} µs, p99 {p99:.0f} µs, {p50 / np.median(peer):.1f} times the peer"
-    )
+    ratio = p50 / np.median(peer)
+    print(f"{len(ticks)} ticks: p50 {p50:.0f} µs, p99 {p99:.0f} µs, {ratio:.1f} times the peer")
 
 
 if __name__ == "__main__":
