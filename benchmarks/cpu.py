@@ -57,25 +57,24 @@ def baseline(options, room):
         return ours(options, room, *WAYS["each"])
 
 
-async def emptied(options, players):
+async def emptied(options):
     """The game's one room, once the last run's guests are out of it."""
     async with open_server(options.lobby, insecure=True) as server, asyncio.timeout(90):
         while True:
             rooms = [room for room in await server.rooms() if room.game == options.game]
             if len(rooms) != 1:
                 sys.exit(f"the lobby lists {len(rooms)} rooms of {options.game}; it must list one")
-            if rooms[0].players <= players:
+            if rooms[0].players <= 1:  # a tab's host is one
                 return rooms[0]
             await asyncio.sleep(0.5)
 
 
 async def compare(options):
-    players = (await emptied(options, 1000)).players
     costs = {name: [] for name in (*options.ways, "baseline")}
     for turn in range(options.runs):
         print(f"run {turn + 1}")
         for name, runs in costs.items():
-            room = await emptied(options, players)
+            room = await emptied(options)
             run = (baseline,) if name == "baseline" else (ours, *WAYS[name])
             runs.append(await asyncio.to_thread(run[0], options, room, *run[1:]))
             show(name, runs[-1])

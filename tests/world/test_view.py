@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from vimp_tui.errors import CoreError
 from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol import events
@@ -103,6 +104,17 @@ def test_another_guest_takes_over_a_shared_view_and_no_event_is_lost(leader_leav
     leader.close()
     other.close()
     assert shared.view.core is None
+
+
+def test_a_configuration_that_the_core_refuses_leaves_a_shared_view_to_the_others():
+    shared = SharedView(GAME)
+    leader, other = entered(shared.seat()), entered(shared.seat())
+    with pytest.raises(CoreError):
+        leader.apply(events.Configured(0, read_config(b'{"snapshot": {}}')))
+    leader.close()
+    other.apply(frame(1))
+    assert other.look(200).actors.ids == ["1"]
+    other.close()
 
 
 def test_only_the_leader_clears_a_shared_view():

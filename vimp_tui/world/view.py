@@ -104,14 +104,16 @@ class View:
             self.core = None
 
     def _configure(self, event: events.Configured) -> None:
+        # First what may fail, since other guests may be sharing this view.
+        core = ClientCore(self.game.module, event.config, self._divergence)
         self.close()
+        self.core = core
         self.profile = complete(self.game.profile, event.config)
         self._config = event.config
         self._hooks = self.profile.hooks or Hooks()
         self._store = RowStore(event.config.snapshot)
         self._recent.clear()
         self.terrain = self._world = None
-        self.core = ClientCore(self.game.module, event.config, self._divergence)
 
     def _sample(self, core: ClientCore, now: float) -> None:
         self._sampled_at = now
