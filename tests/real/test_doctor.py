@@ -22,6 +22,7 @@ const blocks = Object.values(game.snapshot);
 %s
 export default { ...plugin, buildClientGameConfig: () => client };
 """
+# D1 cannot be planted: a host whose schema repeats an id does not start.
 FAULTS = {
     "B9": "client.modules.vote.params.menu.push(['surrender', ['Give up', ['Yes']]]);",
     "C2": "delete client.parts.entitiesOnCanvas[Object.values(client.parts.gameSets)[0][0]];",
@@ -29,7 +30,6 @@ FAULTS = {
     "C5": "client.modules.panel.fields.find(each => each.type === 'time').type = 'value';",
     "C7": "client.modules.controls.keySetList[0][77] = 'nextPlayer';",
     "C10": "delete form.elems.fieldsId;",
-    "D1": "blocks.at(-1).id = blocks[1].id;",
     "D2": "blocks.find(each => each.kind === 'indexed32').class = 'hot';",
     "D3": "blocks[0].fields.find(each => each.ty === 'u8').interp = 'lerp';",
     "E1": "Object.values(client.parts.sounds.sounds)[0].file = 'absent';",
@@ -102,7 +102,7 @@ async def test_a_game_as_built(id, game_dir, tmp_path):
     assert report["passed"]
 
 
-@pytest.mark.parametrize("rules", ["B9 C3 C5 D3 E1", "C2 C7 C10 E3", "D1", "D2"])
+@pytest.mark.parametrize("rules", ["B9 C3 C5 D3 E1", "C2 C7 C10 D2 E3"])
 async def test_planted_faults(rules, game_dir, tmp_path):
     plant(Path(game_dir("snakes")), tmp_path / "game", [FAULTS[id] for id in rules.split()])
     report = await compare(tmp_path / "game", "snakes", tmp_path)

@@ -61,7 +61,7 @@ def panel_time_field(served: Served) -> Iterator[str]:
     if problems := panel_contract(Config({}, Modules(panel=panel)), ["t"]):
         yield from problems
     elif next((each.type for each in panel.fields if each.name == panel.keys["t"]), "") != "time":
-        yield f"panel key 't' is the round's time, but {panel.keys['t']!r} is not of type 'time'"
+        yield "panel key 't' is the round's time, so its field must have the type 'time'"
 
 
 def stat_columns(served: Served) -> Iterator[str]:

@@ -42,7 +42,7 @@ def snapshot_classes(served: Served) -> Iterator[str]:
     """each snapshot key has a class that its kind allows"""
     for key, block in _blocks(served).items():
         if block.kind in EVENT_KINDS and block.class_ != "event":
-            yield f"{key!r} is a {block.kind}, so its class must be 'event', not {block.class_!r}"
+            yield f"{key!r} is {block.kind}, so its class must be 'event', not {block.class_!r}"
         elif block.class_ == "hot" and block.kind not in HOT_KINDS:
             yield f"{key!r} is 'hot', so its kind must be {' or '.join(HOT_KINDS)}"
 

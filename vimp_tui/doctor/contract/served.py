@@ -73,7 +73,7 @@ class Served:
             self.maps_missed = True
 
     def read(self, path: str, kind: type[T], default: T | None = None) -> T:
-        """The value at a dotted path that starts with `manifest`, `config` or `form`."""
+        """The value at a dotted path that starts with `manifest`, `config`, `form` or `map`."""
         source, *names = path.split(".")
         value: Any = self.manifest if source == "manifest" else self._sent.get(source)
         if value is None:
@@ -81,20 +81,21 @@ class Served:
         for name in names:
             value = value.get(name) if isinstance(value, dict) else None
         if value is not None:
-            return shaped(value, kind, path)
+            return _shaped(value, kind, path)
         if default is None:
             raise Unseen(f"the {source} has no {'.'.join(names)}")
         return default
 
     def maps(self, kind: type[T]) -> dict[str, T]:
         """Those that the server lists, and the one in play if it is none of them."""
-        maps = dict(self.listed_maps)
-        current = self._sent.get("map")
-        if current and not any(each.items() <= current.items() for each in maps.values()):
+        maps = {
+            name: _shaped(each, kind, f"map {name!r}") for name, each in self.listed_maps.items()
+        }
+        if "map" in self._sent and (current := self.read("map", kind)) not in maps.values():
             maps[CURRENT_MAP] = current
         if not maps:
             raise Unseen("no map came")
-        return {name: shaped(each, kind, f"map {name!r}") for name, each in maps.items()}
+        return maps
 
     def need_all_maps(self) -> None:
         if self.maps_missed:
@@ -109,7 +110,7 @@ class Served:
                     self._sent[name] = messages.parse(payload, dict, name)
 
 
-def shaped(value: object, kind: type[T], what: str) -> T:
+def _shaped(value: object, kind: type[T], what: str) -> T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
