@@ -11,6 +11,7 @@ import pytest
 
 from tests.recording.studio import frames, studio
 from tests.support import ROOT, SHARED, needs_shared, vimp_tui
+from vimp_tui import connect
 
 GOOD = sorted((SHARED / "scenarios").glob("*.json"))
 
@@ -32,6 +33,10 @@ async def test_a_games_own_scenario_passes_check_and_drives(file, dedicated, gam
     code, checked = await result("check", file, "--game", game_dir(game))
     assert (code, checked["problems"]) == (0, [])
     code, driven = await result("drive", file, dedicated(game))
+    if "/bot" in file.read_text():  # built-in bots would outstay us, and spoil the room for others
+        async with connect(dedicated(game)) as guest:
+            guest.say("/bot 0")
+            await frames(guest, 10)
     assert code == 0
     ops = json.loads(file.read_text())["timeline"]
     assert driven["played"] + sum(driven["skipped"].values()) == len(ops)

@@ -142,6 +142,19 @@ async def test_a_round_that_runs_out_restarts_just_before_the_keys_are_pressed_a
     assert restart < again["tick"] < restart + 60
 
 
+async def test_a_capture_begun_in_mid_match_has_the_team_and_the_held_keys(room, tmp_path):
+    async with studio(room.url, tmp_path, start=False) as made:
+        ann = await made.join("Ann", team="team2")
+        ann.press("left")
+        await frames(ann, 10)
+        made.recorder.start()
+        await fidget(ann, 1, 3)
+    (scenario,) = exported(made.recorder.paths[0])
+    join, held, *_ = scenario["timeline"]
+    assert (join["team"], held["action"], held["name"]) == ("team2", "down", "left")
+    assert "the match before the capture began" in scenario["meta"]["unknown"]
+
+
 async def test_leaves_are_kept_when_the_host_dies(tmp_path):
     async with (
         practice_room(opponents=0, dedicated=True) as room,

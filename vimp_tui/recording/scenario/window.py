@@ -119,10 +119,12 @@ class Solver:
             tried.append(Choice(sum(costs.values()) + prior, steps, costs, placements))
             if not any(costs.values()):
                 return tried[-1]
+            if len(tried) >= SHORTLIST and (pinned := [c for c in tried if self._pins(c, tried)]):
+                return self._refine(min(pinned, key=lambda choice: choice.total), thorough=True)
         tried.sort(key=lambda choice: choice.total)
         best = None
         for rank, choice in enumerate(tried):
-            if best and (self._pins(best, tried) or (rank >= SHORTLIST and not self._misses(best))):
+            if best and rank >= SHORTLIST and not self._misses(best):
                 break
             refined = self._refine(choice, thorough=rank == 0)
             if not any(refined.costs.values()):
