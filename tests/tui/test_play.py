@@ -92,7 +92,7 @@ async def test_keys_mouse_and_sheets(room):
         terminal.send("\x1b[<0;41;3M")  # straight above the tank
         aim = next(text for text in await sent(room, ":aim:") if ":aim:" in text)
         x, y = map(float, json.loads(aim)[1].split(":")[2:4])
-        assert abs(x - 320) < 10 and 170 - y == pytest.approx(97, abs=15)
+        assert abs(x - 320) < 10 and 170 - y == pytest.approx(126, abs=15)
 
 
 async def test_a_hosts_text_stays_text(room):

@@ -3,7 +3,7 @@ from rich.text import Text
 from textual.app import App
 
 from tests.tui.match.test_snapshots import ACCOLADES, HOST, Shown, chatting, press, told
-from tests.tui.staged import NOW, battle, snakes
+from tests.tui.staged import NOW, TANKS, battle, snakes
 from vimp_tui.protocol import events
 from vimp_tui.tui.map import MapView
 from vimp_tui.tui.match import MatchScreen, pace
@@ -38,6 +38,13 @@ async def test_a_screen_follows_another_guest_and_sends_nothing():
         screen.follow(second.guest)
         screen.footer = Text("0:07 of 0:30")
         assert "behind you" not in text(screen) and "0:07 of 0:30" in text(screen)
+
+
+async def test_a_dead_player_is_not_mistaken_for_the_one_beside_the_camera():
+    async with Shown(battle({"3": TANKS["3"]}, follow="3")).run_test() as pilot:
+        await pilot.pause()
+        press(pilot.app.match, "f3")
+        assert "X<X" in text(pilot.app.match) and "@" not in text(pilot.app.match)
 
 
 async def test_the_chat_scrolls_back_and_forth():

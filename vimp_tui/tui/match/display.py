@@ -18,6 +18,9 @@ from vimp_tui.tui.picture.scene import Scene
 from vimp_tui.world.infer import browser_span
 from vimp_tui.world.state import World
 
+# A browser pulls back by up to two thirds in motion. Zooming would make every cell flicker, so we
+# stay halfway.
+WIDER = 1.3
 ZOOM_STEP = 2 ** (1 / 3)
 ZOOM_LIMIT = 7
 # Tables are slow to lay out, and figures that change faster cannot be read.
@@ -59,8 +62,8 @@ class Display:
         if guest.view.core is None and guest.frame and guest.frame.camera:  # a shared view has none
             camera = guest.frame.camera if math.isfinite(sum(guest.frame.camera)) else camera
         me = guest.me(world)
-        own = me.id if me else _followed(world, camera)
-        scale = scale_for(browser_span(guest.config), columns, rows)
+        own = guest.id if guest.playing else _followed(world, camera)
+        scale = scale_for(WIDER * browser_span(guest.config), columns, rows)
         if me:
             camera = me.x, me.y
         elif world.terrain and camera == (0, 0):  # there is nobody to follow

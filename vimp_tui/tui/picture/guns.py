@@ -12,6 +12,7 @@ from vimp_tui.tui.picture.scene import Scene
 from vimp_tui.world.entities import Entity
 
 SIGHT_STEP = 2  # pixels
+SHORT_BARREL = 3  # glyphs
 
 
 def draw_guns(canvas: Canvas, cells: Cells, scene: Scene) -> None:
@@ -61,9 +62,11 @@ def _barrel(canvas: Canvas, cells: Cells, actor: Entity, at: tuple[int, int], co
     dx, dy = math.cos(actor.gun), math.sin(actor.gun) / 2
     glyph = by_angle(canvas.STROKES * 2, actor.gun)
     step = abs(dx if glyph == canvas.STROKES[0] else dy)  # glyphs to a pixel
-    for count in range(1, max(round(max(0.8 * length, length / 2 + 1.4) * step), 1) + 1):
+    glyphs = max(round(max(0.8 * length, length / 2 + 1.4) * step), 1)
+    if glyphs <= SHORT_BARREL:  # at its true angle, it would look broken
+        eighth = round(actor.gun / math.tau * 8) * math.tau / 8
+        dx, dy, step = round(math.cos(eighth)), round(math.sin(eighth)), 1
+    for count in range(1, glyphs + 1):
         across, down = round(dx / step * count), round(dy / step * count)
-        if count == 1:  # so that it touches the hull
-            across = min(max(across, -1), 1)
         if canvas.lens.shows(at[0] + across, at[1] + down):
             canvas.overlay(cells, at[0] + across, at[1] + down, glyph, color)

@@ -1,0 +1,157 @@
+"""Measures `vimp-tui play` from outside, through a pty, in a full room of a real game.
+
+    python -m benchmarks.terminal 127.0.0.1:3000 --team team1 --bots 7
+
+Give it an empty dedicated server on this machine; it fills the room with the game's own bots. The
+peer is the same app with every picture sent through Textual's compositor.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import random
+import sys
+import time
+
+import numpy as np
+import psutil
+
+from tests.terminal import Terminal
+from vimp_tui.net.target import is_loopback, parse_target
+
+OURS = (sys.executable, "-m", "vimp_tui")
+PEER = (
+    sys.executable,
+    "-c",
+    "from vimp_tui.tui import terminal; terminal.can_write = lambda app: False; "
+    "from vimp_tui.cli import main; main()",
+)
+LARGE, SMALL = (200, 50), (120, 40)
+SYNC_QUERY, SYNC_ANSWER, PICTURE_END = b"\x1b[?2026$p", "\x1b[?2026;2$y", b"\x1b[?2026l"
+
+
+class Player(Terminal):
+    """A terminal with synchronized output, whose marks tell where each picture ends."""
+
+    def __init__(self, options, *more, size=LARGE, command=OURS):
+        arguments = "play", options.target, "--name", "Bench", "--team", options.team, *more
+        super().__init__(*arguments, size=size, kitty=True, command=command, emulate=False)
+        self.reads = []
+        self.on_output = self._note
+        self._options = options
+
+    def _note(self, data):
+        self.reads.append((time.perf_counter(), len(self.output)))
+        if SYNC_QUERY in data:
+            self.send(SYNC_ANSWER)
+
+    async def seen(self, mark, since=0):
+        """When the read came that completed `mark`."""
+        await self.until(lambda: self.output.find(mark, since) >= 0)
+        end = self.output.find(mark, since) + len(mark)
+        return next(at for at, total in self.reads if total >= end)
+
+    async def settle(self):
+        await self.seen(b"help")
+        await asyncio.sleep(1)
+        self.send(f"c/bot {self._options.bots}\r")
+        await asyncio.sleep(2)
+
+    async def drive(self, seconds):
+        """Never stands still. Gives the bytes and the pictures of each second, and the CPU."""
+        process, dice = psutil.Process(self.process.pid), random.Random(1)
+        started, cpu, rows = time.perf_counter(), sum(process.cpu_times()[:2]), []
+        for second in range(seconds):
+            since = len(self.output)
+            for half in (0.5, 1):
+                turn = dice.choice("aad")
+                for key in "rwj" + turn:
+                    self.press(key)
+                await asyncio.sleep(started + second + half - time.perf_counter())
+                for key in "rj" + turn:
+                    self.release(key)
+            rows.append((len(self.output) - since, self.output.count(PICTURE_END, since)))
+        share = (sum(process.cpu_times()[:2]) - cpu) / (time.perf_counter() - started)
+        return *np.array(rows).T, share
+
+    async def key_times(self, count):
+        """From a turn key's press or release to the picture that shows it in the line of keys."""
+        dice, times, mark = random.Random(2), [], b"left"
+        for index in range(count):
+            await asyncio.sleep(dice.uniform(0.01, 0.03))
+            since, sent = len(self.output), time.perf_counter()
+            (self.release if index % 2 else self.press)("a")
+            with contextlib.suppress(TimeoutError):  # a dead tank has no keys
+                async with asyncio.timeout(1):
+                    while (found := self._footer_after(mark, since)) is None:
+                        await asyncio.sleep(0.005)
+                    times.append((await self.seen(PICTURE_END, found) - sent) * 1000)
+                    continue
+            break
+        return times
+
+    def _footer_after(self, mark, since):
+        line = self.output.find(b"\x1b[%d;" % LARGE[1], since)
+        found = self.output.find(mark, line) if line >= 0 else -1
+        return found if found >= 0 else None
+
+
+async def large(options, command):
+    async with Player(options, command=command) as player:
+        await player.settle()
+        player.press("w")
+        times = await player.key_times(options.keys)
+        sizes, pictures, share = await player.drive(options.seconds)
+    return {
+        "pictures a second, mean": pictures.mean(),
+        "pictures a second, median": np.median(pictures),
+        "% of a core": 100 * share,
+        "KB/s": sizes.mean() / 1000,
+        "keys timed": len(times),
+        "key to output, median ms": np.median(times),
+        "key to output, p95 ms": np.percentile(times, 95),
+    }
+
+
+async def low_bandwidth(options, command):
+    async with Player(options, "--low-bandwidth", size=SMALL, command=command) as player:
+        await player.settle()
+        sizes, pictures, _ = await player.drive(options.seconds)
+    return {
+        "low bandwidth KB/s, mean": sizes.mean() / 1000,
+        "low bandwidth KB/s, worst second": sizes.max() / 1000,
+        "low bandwidth pictures a second": pictures.mean(),
+    }
+
+
+async def start(options):
+    runs = []
+    for _ in range(options.starts):
+        started = time.perf_counter()
+        async with Player(options) as player:
+            runs.append([await player.seen(mark) - started for mark in (b"vimp-tui", b"help")])
+    first, match = np.median(runs, axis=0)
+    return {"to the first paint, s": first, "to the first picture of the match, s": match}
+
+
+async def main(options):
+    ours = await large(options, OURS) | await low_bandwidth(options, OURS) | await start(options)
+    peer = await large(options, PEER)
+    print(f"{'':38}{'ours':>8}{'peer':>8}{'ratio':>8}")
+    for name, value in ours.items():
+        beside = f"{peer[name]:8.2f}{value / peer[name]:8.2f}" if name in peer else ""
+        print(f"{name:38}{value:8.2f}{beside}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("target")
+    parser.add_argument("--team", required=True)
+    parser.add_argument("--bots", type=int, required=True)
+    parser.add_argument("--seconds", type=int, default=12)
+    parser.add_argument("--keys", type=int, default=120)
+    parser.add_argument("--starts", type=int, default=3)
+    options = parser.parse_args()
+    if not is_loopback(parse_target(options.target).origin.host):
+        parser.error("the server must be on this machine")
+    asyncio.run(main(options))
