@@ -7,6 +7,9 @@ import pytest
 
 from tests.guest.test_connect import WAIT, spawned
 from vimp_tui import connect, events
+from vimp_tui.guest import Connection, Guest, load_game
+from vimp_tui.net import webrtc
+from vimp_tui.net.server import open_server
 from vimp_tui.practice import practice_room
 
 STORY = (
@@ -70,6 +73,40 @@ async def test_a_host_change(room, mode, ending, announce):
         assert story[2:] == [ending]
         seq = guest.frame.seq
         await guest.until(lambda: guest.frame.seq > seq + 5, timeout=WAIT)
+
+
+async def test_a_host_change_during_the_first_entry_begins_it_again(room):
+    async def migrate():
+        await on_host(room, lambda state: state["withheld"] and state["members"])
+        await room.misbehave("behave")
+        await room.misbehave("migrate")
+
+    await room.misbehave("hang", phase="map")
+    migration = asyncio.create_task(migrate())
+    async with connect(room.url) as guest:
+        await migration
+        await spawned(guest)
+
+
+async def test_a_slow_host_change_does_not_use_up_the_time_to_connect(room, monkeypatch):
+    monkeypatch.setattr(webrtc, "OPEN_S", 4)
+    async with open_server(room.url) as server:
+        chosen = await server.room()
+        guest = Guest(await load_game(server, chosen.game))
+        await room.misbehave("migrate", seconds=5)
+        async with Connection(guest, server, chosen) as connection:
+            assert connection.timings["answer"] <= connection.timings["ice"]
+
+
+async def test_a_resumed_guest_waits_longer_for_its_first_frame(room, monkeypatch):
+    async with connect(room.url) as guest:
+        await spawned(guest)
+        await room.misbehave("hang", phase="frames")
+        await room.misbehave("drop_link")
+        await guest.until(lambda: guest.entered and not guest.frame, timeout=WAIT)
+        monkeypatch.setattr("vimp_tui.guest.connection.RESUMABLE_SILENCE_S", 0)
+        with pytest.raises(TimeoutError):
+            await guest.wait_for(events.Interrupted, timeout=1)
 
 
 async def test_a_host_that_reclaims_its_room_is_resumed(room):

@@ -1,6 +1,8 @@
+import asyncio
 import json
 import socket
 
+import aiohttp
 import pytest
 
 from tests.support import vimp_tui
@@ -8,6 +10,7 @@ from vimp_tui import JoinError, UsageError
 from vimp_tui.files import cache_dir
 from vimp_tui.net.server import open_server
 from vimp_tui.net.target import parse_target
+from vimp_tui.net.websocket import Socket
 from vimp_tui.practice import practice_room
 
 
@@ -67,6 +70,26 @@ async def test_a_rooms_text_stays_text(room):
     await room.misbehave("http", path="/servers", body=json.dumps({"servers": [listing]}))
     code, out, _ = await vimp_tui("rooms", room.url)
     assert (code, out.splitlines()[1].split()) == (0, ["a", "[/b]", "0/?", "]0;x[red]hi"])
+
+
+async def test_a_bad_row_costs_only_its_room(room):
+    rows = [{"roomId": "a", "gameId": None}, 7, {"roomId": "b", "gameId": "tanks"}]
+    await room.misbehave("http", path="/servers", body=json.dumps({"servers": rows, "total": 3}))
+    async with open_server(room.url) as server:
+        assert [each.id for each in await server.rooms()] == ["b"]
+
+
+async def test_a_pong_that_cannot_be_sent_is_the_end_of_the_socket(room):
+    async def reset(*timeout):
+        raise aiohttp.ClientConnectionResetError
+
+    async with open_server(room.url) as server:
+        raw, closed = await server.http.socket("/"), asyncio.Queue()
+        raw.receive = reset
+        reader = Socket(raw)
+        reader.listen(print, closed.put_nowait)
+        assert await asyncio.wait_for(closed.get(), 60) is None
+        await reader.close()
 
 
 async def test_the_core_is_cached_inside_the_cache_and_a_damaged_copy_is_not_used(room):

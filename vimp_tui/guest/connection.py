@@ -81,7 +81,7 @@ class Connection:
         """Returns once the guest is in the match. Raises `JoinError` or `UsageError`."""
         self.timings["start"] = self.guest.clock()
         try:
-            await self._enter()
+            await self._enter_first()
         except BaseException as error:
             if isinstance(error, Disconnected) and not isinstance(error, CoreError):
                 error = JoinError(str(error), error.cause)
@@ -122,6 +122,27 @@ class Connection:
             self.guest.end(self._lost)
 
     # Getting in
+
+    async def _enter_first(self) -> None:
+        guest, failure = self.guest, await self._enter_until_woken()
+        if guest.closed:
+            raise guest.ending
+        if not guest.entered:
+            if failure and not self._can_return():
+                raise failure
+            await self._return()
+
+    async def _enter_until_woken(self) -> Exception | None:
+        """Gives what the entry failed with, unless trouble or the lobby's news overtook it."""
+        entry = asyncio.create_task(self._enter())
+        woken = asyncio.create_task(self._wake.wait())
+        try:
+            await asyncio.wait((entry, woken), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            entry.cancel()
+            woken.cancel()
+            (outcome,) = await asyncio.gather(entry, return_exceptions=True)
+        return outcome if isinstance(outcome, Exception) else None
 
     async def _enter(self) -> None:
         guest, machine = self.guest, self.guest.machine
@@ -165,6 +186,7 @@ class Connection:
         dial = Dial(signaling, self.room.id, membership.id, membership.epoch)
         local = self._source or ("127.0.0.1" if server.loopback else None)
         ice_servers = [] if server.loopback else signaling.ice_servers
+        dial.reached = lambda phase: self.timings.setdefault(phase, self.guest.clock())
         link = await dial.open(ice_servers, [local] if local else [], resume)
         membership.epoch = max(membership.epoch, dial.epoch)
         return link
@@ -193,13 +215,15 @@ class Connection:
 
     async def _until_trouble(self) -> None:
         loop = asyncio.get_running_loop()
+        timer: asyncio.Handle
 
         # Silent rounds are counted, not timed, so that a pause of our own is not the host's.
         def listen(silent: float) -> None:
             nonlocal timer
             if self._heard:
                 self._heard, silent = False, 0
-            resumable = self.guest.machine.session and self.guest.entered
+            # A new host may be still for some seconds before its first frame.
+            resumable = self.guest.machine.session and self.guest.entered and self.guest.frame
             if silent >= (min(RESUMABLE_SILENCE_S, self._silence) if resumable else self._silence):
                 message = f"the host has sent nothing for {silent:g} s; join again"
                 self._lost = Disconnected(message, "silent")
@@ -216,7 +240,7 @@ class Connection:
 
     def _can_return(self) -> bool:
         membership = self._membership
-        return bool(self._watcher and membership and membership.epoch)
+        return bool(membership and membership.epoch and (self._watcher or membership.moved))
 
     async def _return(self) -> None:
         """Gets back into the room after a drop or a host change, on engine 0.36."""
@@ -231,6 +255,8 @@ class Connection:
         pauses, deadline = iter(RESUME_PAUSES_S), guest.clock() + RESUME_S * 1000
         while not guest.entered:
             await self._hang_up()
+            if guest.closed:
+                raise guest.ending
             self._wake.clear()
             guest.machine.suspend()
             if membership.waiting_until is not None:
@@ -244,18 +270,11 @@ class Connection:
 
     async def _try_entry(self) -> bool:
         """False if it failed by itself, rather than being overtaken by the lobby's news."""
-        entry = asyncio.create_task(self._enter())
-        woken = asyncio.create_task(self._wake.wait())
-        try:
-            await asyncio.wait((entry, woken), return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            entry.cancel()
-            woken.cancel()
-            (outcome,) = await asyncio.gather(entry, return_exceptions=True)
+        outcome = await self._enter_until_woken()
         if isinstance(outcome, JoinError) and outcome.cause == "no_room":
             if self._membership and self._membership.waiting_until is None:
                 raise Disconnected("the room has closed; pick another", "room_closed")
-        elif isinstance(outcome, Exception) and not isinstance(outcome, VimpError):
+        elif outcome and not isinstance(outcome, VimpError):
             raise outcome
         if self._lost:
             self._wake.clear()
@@ -278,6 +297,7 @@ class Connection:
 
     def _closed(self, event: events.Closed | None = None) -> None:
         self._closing = self._closing or asyncio.create_task(self._shut())
+        self._wake.set()
 
     async def _shut(self) -> None:
         if self._watcher:

@@ -32,7 +32,8 @@ class Hub:
         self, kind: type[E], when: Callable[[E], object] = bool, *, timeout: float | None = 10
     ) -> E:
         """The next such event. Raises `TimeoutError` after `timeout` s, or what ended the guest."""
-        self._raise_if_closed()
+        if self.closed:
+            raise self.ending
         found: asyncio.Future[E | None] = asyncio.get_running_loop().create_future()
 
         def settle(event: E | None) -> None:
@@ -47,7 +48,7 @@ class Hub:
             for undo in undos:
                 undo()
         if event is None:
-            raise self._ending()
+            raise self.ending
         return event
 
     async def until(self, condition: Callable[[], object], *, timeout: float | None = 10) -> None:
@@ -68,9 +69,7 @@ class Hub:
         if self.error:
             raise self.error
 
-    def _raise_if_closed(self) -> None:
-        if self.closed:
-            raise self._ending()
-
-    def _ending(self) -> Exception:
+    @property
+    def ending(self) -> Exception:
+        """What to raise for those who wait on a guest that has closed."""
         return self.error or Disconnected("the guest has left the room", "left")

@@ -35,6 +35,7 @@ class Membership:
         self.id = str(uuid.uuid4())
         self.epoch = 0  # stays 0 on engine 0.14, whose rooms never change host
         self.news = asyncio.Event()
+        self.moved = False  # whether there has ever been such news
         self.waiting_until: float | None = None  # on the guest's clock, for a new host
         self._guest = guest
         self._server = server
@@ -114,6 +115,7 @@ class Membership:
     def _migrating(self, signal: Signal) -> None:
         wait = min(max(signal.wait_ms or 0, HOST_WAIT_MS[0]), HOST_WAIT_MS[1])
         self.waiting_until = max(self.waiting_until or 0, self._guest.clock() + wait)
+        self.moved = True
         self.news.set()
 
     def _changed(self, signal: Signal) -> None:
@@ -125,11 +127,14 @@ class Membership:
         self.waiting_until = self._vote_id = None
         mode, reason = plain(signal.mode or "", 40), plain(signal.reason or "", 40)
         self._guest.emit(events.HostChanged(self._guest.clock(), mode, reason))
+        self.moved = True
         self.news.set()
 
     def _error(self, signal: Signal) -> None:
         if signal.re == "join_room" and signal.code == "unknownRoom":
             if pause := next(self._join_retries, None):
+                if self._retry:
+                    self._retry.cancel()
                 self._retry = asyncio.get_running_loop().call_later(pause, self._join)
         elif signal.code in ("voteRejected", "noSuccessor"):
             self._tell(_VOTE_REFUSALS.get(signal.reason or signal.code or "", "v:12"))

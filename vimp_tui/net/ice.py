@@ -14,6 +14,8 @@ from typing import Any
 import aioice.ice
 from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection
 
+CLOSE_S = 5
+
 _addresses: ContextVar[Sequence[str]] = ContextVar("addresses", default=())
 _queries: ContextVar[list[asyncio.Future[Any]]] = ContextVar("queries")
 _interfaces = aioice.ice.get_host_addresses
@@ -56,5 +58,11 @@ def new_peer(ice_servers: Iterable[RTCIceServer] = ()) -> RTCPeerConnection:
 
 
 async def close_peer(peer: RTCPeerConnection) -> None:
-    """Shielded, because a cancelled `close` makes the next one hang."""
-    await asyncio.shield(peer.close())
+    """Goes on if we are cancelled, because a cancelled `close` makes the next one hang.
+
+    It has a deadline, since `close` never ends once aiortc's own tasks have been cancelled.
+    """
+    closing = asyncio.create_task(peer.close())
+    deadline = asyncio.get_running_loop().call_later(CLOSE_S, closing.cancel)
+    closing.add_done_callback(lambda _: deadline.cancel())
+    await asyncio.wait([closing])

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 from urllib.parse import quote
@@ -62,8 +62,14 @@ class _Listing(msgspec.Struct, rename="camel"):
 
 
 class _Page(msgspec.Struct):
-    servers: list[_Listing]
+    servers: list[msgspec.Raw]
     total: int = 0
+
+    def rooms(self) -> Iterator[Room]:
+        """Hosts describe their own rooms, so a bad row costs only that room."""
+        for row in self.servers[:MAX_ROOMS]:
+            with contextlib.suppress(ProtocolError):
+                yield parse(row, _Listing, "room").room()
 
 
 class _Config(msgspec.Struct, rename="camel"):
@@ -108,8 +114,8 @@ class Server:
         rooms: dict[str, Room] = {}
         for offset in range(0, MAX_ROOMS, _PAGE):
             page = await self._json(f"/servers?offset={offset}&limit={_PAGE}", _Page)
-            rooms |= {room.id: room for room in map(_Listing.room, page.servers[:MAX_ROOMS])}
-            if not page.servers or len(rooms) >= min(page.total, MAX_ROOMS):
+            rooms |= {room.id: room for room in page.rooms()}
+            if not page.servers or offset + len(page.servers) >= min(page.total, MAX_ROOMS):
                 break
         return list(rooms.values())
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from aiortc import RTCDataChannel, RTCIceServer, RTCPeerConnection, RTCSessionDescription
@@ -15,6 +15,7 @@ from vimp_tui.net.signaling import Candidate, IceServer, Signal, Signaling
 from vimp_tui.protocol.link import Channel, Receiver
 
 OPEN_S = 10
+MIGRATING_S = 90
 FLUSH_S = 0.5
 MAX_EARLY = 256
 MAX_CANDIDATES = 64
@@ -97,11 +98,13 @@ class PeerLink:
 
 
 class Dial:
-    """One attempt to reach a room's host. `answered` tells how far it got."""
+    """One attempt to reach a room's host. `reached` is told of its `answer` and its `ice`."""
 
     def __init__(self, signaling: Signaling, room_id: str, member_id: str, epoch: int = 0) -> None:
         self.answered = False
         self.epoch = epoch
+        self.reached: Callable[[str], object] = lambda phase: None
+        self._offered_at = 0.0
         self._signaling = signaling
         self._room_id = room_id
         self._member_id = member_id
@@ -112,6 +115,7 @@ class Dial:
     ) -> PeerLink:
         """`addresses` are the local ones to offer; with none, every interface is."""
         link = await _gather(ice_servers, addresses)
+        link.peer.on("iceconnectionstatechange", partial(self._check_ice, link.peer))
         self._signaling.listeners.append(self._signals.put_nowait)
         try:
             await self._until_open(link, resume)
@@ -122,14 +126,23 @@ class Dial:
             self._signaling.listeners.remove(self._signals.put_nowait)
         return link
 
+    def _check_ice(self, peer: RTCPeerConnection) -> None:
+        if peer.iceConnectionState == "completed":
+            self.reached("ice")
+
     async def _until_open(self, link: PeerLink, resume: bool) -> None:
         # An unreachable host never makes aiortc's state `failed`, so we keep the time ourselves.
         negotiation = asyncio.create_task(self._negotiate(link.peer, resume))
         settled = asyncio.create_task(link.settled.wait())
+        clock = asyncio.get_running_loop().time
+        self._offered_at, end = clock(), clock() + MIGRATING_S
+        done: set[asyncio.Task[object]] = set()
         try:
-            done, _ = await asyncio.wait(
-                (negotiation, settled), timeout=OPEN_S, return_when=asyncio.FIRST_COMPLETED
-            )
+            # While the room changes its host the offer is repeated, and each gets the full time.
+            while not done and (left := min(self._offered_at + OPEN_S, end) - clock()) > 0:
+                done, _ = await asyncio.wait(
+                    (negotiation, settled), timeout=left, return_when=asyncio.FIRST_COMPLETED
+                )
         finally:
             negotiation.cancel()
             settled.cancel()
@@ -160,6 +173,7 @@ class Dial:
                 if signal.epoch is None or signal.epoch >= self.epoch:
                     await _accept(peer, signal.sdp.sdp)
                     self.answered, self.epoch = True, signal.epoch or self.epoch
+                    self.reached("answer")
             elif signal.type == "ice_candidate" and len(candidates) < MAX_CANDIDATES:
                 candidates.append(signal)
             while self.answered and added < len(candidates):
@@ -169,6 +183,7 @@ class Dial:
 
     def _offer(self, peer: RTCPeerConnection, resume: bool) -> None:
         """The offer holds all our candidates. Engine 0.14 reads `hostId`, and 0.36 `roomId`."""
+        self._offered_at = asyncio.get_running_loop().time()
         self._signaling.send(
             "webrtc_offer",
             roomId=self._room_id,

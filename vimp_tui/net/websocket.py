@@ -45,11 +45,12 @@ class Socket:
     async def _read(
         self, receive: Callable[[str | bytes], None], closed: Callable[[int | None], None]
     ) -> None:
-        async for message in self._socket:
-            if message.type is aiohttp.WSMsgType.ERROR:
-                # After our own complaint, `close_code` would be only the peer's reply to it.
-                return closed(getattr(message.data, "code", None))
-            receive(message.data)
+        with contextlib.suppress(ConnectionError, aiohttp.ClientError):  # from aiohttp's own pong
+            async for message in self._socket:
+                if message.type is aiohttp.WSMsgType.ERROR:
+                    # After our own complaint, `close_code` would be only the peer's reply to it.
+                    return closed(getattr(message.data, "code", None))
+                receive(message.data)
         return closed(self._socket.close_code)
 
     async def _write(self) -> None:
