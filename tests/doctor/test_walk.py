@@ -60,7 +60,12 @@ async def test_a_closed_port(tmp_path, capsys):
         ("serve_core", {"data": b"<html>"}, "abi", "not a WebAssembly file"),
         ("serve_core", {"data": bytes(wasmtime.wat2wasm("(module)"))}, "abi", "lacks new"),
         ("patch", {"what": "config", "changes": {"snapshot": None}}, "entry", "snapshot"),
-        ("patch", {"what": "config", "changes": {"snapshot": {"w1": {"id": 1}}}}, "abi", "core"),
+        (
+            "patch",
+            {"what": "config", "changes": {"prediction": {"models": {"m1": 7}}}},
+            "abi",
+            "core",
+        ),
         ("truncate_frames", {"every": 1}, "first_frame", "cannot be read"),
     ],
 )

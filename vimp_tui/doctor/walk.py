@@ -11,6 +11,7 @@ from vimp_tui.errors import CoreError, JoinError, UsageError, VimpError
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.player import Guest, now_ms
 from vimp_tui.guest.teams import offered_teams
+from vimp_tui.net import webrtc  # noqa: F401  (else its slow import would be timed as a step)
 from vimp_tui.net.server import MAX_CORE_BYTES, Room, Server
 from vimp_tui.protocol import events
 from vimp_tui.text import plain
