@@ -62,7 +62,19 @@ async def close_peer(peer: RTCPeerConnection) -> None:
 
     It has a deadline, since `close` never ends once aiortc's own tasks have been cancelled.
     """
-    closing = asyncio.create_task(peer.close())
+    closing = asyncio.create_task(_close(peer))
     deadline = asyncio.get_running_loop().call_later(CLOSE_S, closing.cancel)
     closing.add_done_callback(lambda _: deadline.cancel())
     await asyncio.wait([closing])
+
+
+async def _close(peer: RTCPeerConnection) -> None:
+    try:
+        await peer.close()
+    finally:
+        # An acknowledgement that is handled after the close restarts aiortc's retransmission
+        # timer, which would then keep the whole peer alive for good.
+        if sctp := peer.sctp:
+            sctp._sent_queue.clear()
+            sctp._outbound_queue.clear()
+            sctp._t3_cancel()
