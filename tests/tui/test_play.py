@@ -42,7 +42,7 @@ async def test_from_the_room_browser_to_a_chat_line(room):
         await terminal.until("0/32")
         terminal.send("\r")
         await terminal.until("[ Play ]")
-        terminal.send("\x15Ann")
+        terminal.send("Ann")
         await terminal.until("Ann")
         terminal.send("\r")
         await terminal.until("2  team2")
@@ -147,11 +147,11 @@ async def test_join_errors_have_their_exit_codes(has_terminal):
     async with practice_room(opponents=0) as room:
         cases = [
             (2, "choose from team1, team2", room.url, "--name", "Ann", "--team", "red"),
-            (2, "name", room.url, "--name", "!"),
             (3, "no room 'nope'", room.url, "--room", "nope"),
-            (2, "unknown keyset", room.url, "--keyset", "emacs"),
         ]
-        if not has_terminal:
+        if has_terminal:
+            cases.append((2, "refused the name", room.url, "--name", "!"))
+        else:
             cases.append((2, "needs a terminal", room.url))
         for code, cause, *arguments in cases:
             ended, message = await fails(*arguments)

@@ -16,11 +16,17 @@ class Pace:
     def __init__(self, low_bandwidth: bool) -> None:
         self.rate = LOW_RATE if low_bandwidth else RATE
         self._limited = low_bandwidth
-        self._paid_until = 0.0
+        self._begun = self._paid_until = 0.0
         self._pictures: deque[tuple[float, int]] = deque(maxlen=2 * self.rate)
 
     def allows(self) -> bool:
         return not self._limited or time.monotonic() >= self._paid_until - BURST_S
+
+    def begin(self) -> None:
+        self._begun = time.monotonic()
+
+    def is_fresh(self) -> bool:
+        return time.monotonic() - self._begun < 0.5 / self.rate
 
     def spent(self, size: int) -> None:
         now = time.monotonic()

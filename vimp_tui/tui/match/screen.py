@@ -123,7 +123,8 @@ class MatchScreen(Screen[None], inherit_bindings=False):
 
     def _tick(self) -> None:
         self.before_frame()
-        self.draw()
+        if not self._pace.is_fresh():  # a key has just had its picture
+            self.draw()
 
     def draw_soon(self) -> None:
         """Without waiting for the timer, but only once for a burst of keys."""
@@ -137,6 +138,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         columns, rows = self.surface.size
         if columns < 1 or rows < 3 or terminal.is_behind(self.app) or not self._pace.allows():
             return
+        self._pace.begin()
         picture, now = self.picture, self.guest.clock()
         painter = picture.painter
         field = picture.draw_map(now, columns, rows - 2)
