@@ -31,6 +31,15 @@ def test_a_mistake_is_named_with_its_place(tmp_path, text, message):
     assert message in str(error.value)
 
 
+def test_a_number_of_5000_digits(tmp_path):
+    (tmp_path / "p.toml").write_text("x = " + "9" * 5000)
+    with pytest.raises(UsageError, match="too large"):
+        read_toml(tmp_path / "p.toml", Profile)
+    (tmp_path / "p.json").write_text('{"a": {"b": ' + "9" * 5000 + "}}")
+    with pytest.raises(UsageError, match="out of range"):
+        read_json(tmp_path / "p.json", dict[str, dict[str, float]])
+
+
 def test_a_json_syntax_error_has_its_line(tmp_path):
     (tmp_path / "p.json").write_text('{\n"version": 1,\n}')
     with pytest.raises(UsageError, match="line 3"):

@@ -71,3 +71,5 @@ def _read(path: Path, kind: type[T], decode: Callable[..., T], limit: int) -> T:
         raise UsageError(f"{path}: {explain(str(error), kind, text, decode)}") from error
     except RecursionError as error:
         raise UsageError(f"{path} is nested too deeply") from error
+    except ValueError as error:  # Python's own limit on the digits of a number
+        raise UsageError(f"{path} holds a number that is too large") from error

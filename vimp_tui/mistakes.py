@@ -3,6 +3,7 @@
 That is the line of a syntax error, the names of tables on the way, and what would be valid.
 """
 
+import contextlib
 import re
 from collections.abc import Callable
 from typing import Any, Literal, get_args, get_origin
@@ -23,7 +24,8 @@ def explain(problem: str, kind: type[Any], text: str, decode: Callable[[str], An
     kinds = _kinds_at(kind, steps)
     path = "$" + "".join(steps)
     if _ANY_KEY in steps:
-        path = _named_path(decode(text), kind, steps, problem) or path
+        with contextlib.suppress(ValueError, msgspec.DecodeError, RecursionError):
+            path = _named_path(decode(text), kind, steps, problem) or path
     if field := re.fullmatch(r"Object contains unknown field `(.*)`", what, re.DOTALL):
         names = dict.fromkeys(each.encode_name for each in _fields(kinds))
         return f"at `{path}`: {unknown('key', field[1], names)}"

@@ -54,7 +54,7 @@ def _ask(screen: TextIO, glyphs: str) -> str:
     import termios
     import tty
 
-    from vimp_tui.tui.input.driver import _OUR_FLAGS
+    from vimp_tui.tui.input.driver import OUR_FLAGS
 
     keyboard = sys.stdin.fileno()
     settings = termios.tcgetattr(keyboard)
@@ -62,7 +62,7 @@ def _ask(screen: TextIO, glyphs: str) -> str:
     try:
         tty.setcbreak(keyboard)
         drawn = "".join(f"\r{glyph}{_WHERE}" for glyph in glyphs)
-        screen.write(f"{drawn}\r\x1b[K{_OUR_FLAGS}\x1b[<u{_WHO}")
+        screen.write(f"{drawn}\r\x1b[K{OUR_FLAGS}\x1b[<u{_WHO}")
         screen.flush()
         deadline = time.monotonic() + ANSWER_S
         while not _IDENTITY.search(answers) and (left := deadline - time.monotonic()) > 0:

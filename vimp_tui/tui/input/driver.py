@@ -20,7 +20,7 @@ from textual.keys import Keys
 from vimp_tui.tui.input.keys import KeyDown, KeyUp, place_of
 
 _TEXTUAL_FLAGS = "\x1b[>25u"
-_OUR_FLAGS = "\x1b[>31u\x1b[?u"  # with event types and base-layout keys; then ask what was set
+OUR_FLAGS = "\x1b[>31u\x1b[?u"  # with event types and base-layout keys; then ask what was set
 _EVENT_TYPES = 2
 _REPEAT, _RELEASE = "2", "3"
 _LOCKS = 64 | 128
@@ -75,7 +75,7 @@ def _place(code: int, end: str) -> str:
 
 class ReleaseDriver(LinuxDriver):
     def write(self, data: str) -> None:
-        super().write(_OUR_FLAGS if data == _TEXTUAL_FLAGS else data)
+        super().write(OUR_FLAGS if data == _TEXTUAL_FLAGS else data)
 
     def run_input_thread(self) -> None:
         parser = KittyParser()
