@@ -54,11 +54,12 @@ def _leftovers():
     tasks = asyncio.all_tasks() - {asyncio.current_task()}
     # asyncio keeps its executor's threads, and one that waits for each child process.
     threads = [each for each in threading.enumerate()[1:] if not each.name.startswith("asyncio")]
-    return [*tasks, *threads, *psutil.Process().net_connections("inet")]
+    timers = [each for each in asyncio.get_running_loop()._scheduled if not each.cancelled()]
+    return [*tasks, *timers, *threads, *psutil.Process().net_connections("inet")]
 
 
 async def left_behind():
-    """The tasks, threads and sockets that do not go by themselves."""
+    """The tasks, timers, threads and sockets that do not go by themselves."""
     for _ in range(100):
         if not _leftovers():
             break

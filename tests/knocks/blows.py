@@ -1,0 +1,136 @@
+"""Holds a guest in each phase of entry and play, deals one blow to all, and prints how they end."""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+import sys
+
+import vimp_tui
+from tests.knocks.apart import configure, enter_isolation, left_behind, until
+from vimp_tui.errors import VimpError
+from vimp_tui.guest import connection
+from vimp_tui.net import cache
+from vimp_tui.practice import practice_room
+from vimp_tui.practice.faults.links import PORTS, ROUTES, SIGNALS
+from vimp_tui.protocol import events
+
+# The last comes first, so that each guest gets past all that is withheld so far.
+PHASES = ["play", *reversed([*ROUTES, *SIGNALS, *PORTS])]
+NETWORK = {
+    "outage": (
+        "nft add table inet t; add chain inet t c { type filter hook input priority 0; };"
+        " add rule inet t c drop"
+    ),
+    "no_address": "ip address flush dev lo",
+}
+
+
+class Crowd:
+    def __init__(self, room):
+        self.room = room
+        self.visits = {}
+        self.inside = {}
+
+    async def gather(self):
+        for phase in PHASES:
+            await self._hold(f"rtc_{phase}", self.room.url, phase)
+            if phase == "play" or phase in PORTS:
+                await self._hold(f"ws_{phase}", self.room.ws_url, phase)
+
+    async def _hold(self, name, url, phase):
+        entering = phase not in ("play", "frames")
+        if phase != "play":
+            await self.room.misbehave("hang", phase=phase, guest=None if entering else name)
+        visit = self.visits[name] = asyncio.create_task(self._visit(name, url))
+
+        async def is_held():
+            assert not visit.done(), visit.result()
+            if entering:
+                return phase in (await self.room.misbehave("state"))["withheld"]
+            return name in self.inside
+
+        await until(is_held)
+
+    async def _visit(self, name, url):
+        try:
+            async with vimp_tui.connect(url, name=name) as guest:
+                self.inside[name] = guest
+                return (await guest.wait_for(events.Closed, timeout=None)).cause
+        except VimpError as error:
+            return error.cause
+
+    async def deal(self, blow):
+        room = self.room
+        if blow == "kill":
+            os.kill(room.pid, signal.SIGKILL)
+        elif blow == "cancel_all":  # as asyncio.run does at its end
+            for task in asyncio.all_tasks() - {asyncio.current_task()}:
+                task.cancel()
+        elif blow == "cancel_twice":
+            self._cancel(self.visits)
+            await asyncio.sleep(0)
+            self._cancel(self.visits)
+        elif blow == "lobby":
+            await room.misbehave("http", path="*", status=502)
+            await room.misbehave("drop_signaling")
+            for _ in range(5):
+                await self.inside["rtc_play"].wait_for(events.Frame, timeout=60)
+            self._cancel(self.inside)
+        else:
+            configure(NETWORK[blow])
+
+    def _cancel(self, names):
+        for name in names:
+            self.visits[name].cancel()
+
+    async def endings(self):
+        with hurried():
+            await asyncio.wait(self.visits.values(), timeout=200)
+        return {
+            name: "hangs" if not task.done() else "cancelled" if task.cancelled() else task.result()
+            for name, task in self.visits.items()
+        }
+
+
+@contextlib.contextmanager
+def hurried():
+    """The loop's clock runs ten times as fast, and so do our deadlines and our libraries'."""
+    loop = asyncio.get_running_loop()
+    clock, gained = loop.time, 0
+
+    def hurry():
+        nonlocal gained, timer
+        gained += 0.09
+        timer = loop.call_later(0.01, hurry)
+
+    loop.time = lambda: clock() + gained
+    timer = loop.call_soon(hurry)
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+async def main(blows):
+    connection.RESUME_S = 1  # on the guest's own clock
+    connection.RESUMABLE_SILENCE_S = 10  # a busy machine is no blow
+    cache.read = lambda *key: None  # or nobody would wait for the core
+    results = {}
+    async with practice_room(opponents=0, size=200) as room:
+        for blow in blows:
+            await room.misbehave("behave")
+            crowd = Crowd(room)
+            await crowd.gather()
+            await crowd.deal(blow)
+            results[blow] = {"endings": await crowd.endings(), "left": await left_behind()}
+            if blow in NETWORK:
+                configure("nft flush ruleset")
+    return results
+
+
+if __name__ == "__main__":
+    if NETWORK.keys() & sys.argv:
+        enter_isolation()
+    print(json.dumps(asyncio.run(main(sys.argv[1:]))))
