@@ -1,3 +1,4 @@
+import inspect
 import re
 
 import pytest
@@ -43,8 +44,8 @@ async def test_the_patrol_makes_a_trip(room, examples):
 
 def test_the_page_names_every_option_of_the_bots_in_its_table():
     rows = dict(re.findall(r"^\| `(\w+)` \|[^|]*\|([^|]*)\|$", PAGE.split("## Options")[0], re.M))
-    assert len(rows) == 8
+    assert len(rows) == 9
     for name, cell in rows.items():
         assert set(re.findall(r"`(\w+)`", cell)) == set(
-            vars(load_bot(name).kind).get("__annotations__", ())
+            inspect.get_annotations(load_bot(name).kind)
         )

@@ -5,6 +5,9 @@ VIMP_REAL_LOBBY, VIMP_REAL_AUTH            a lobby and its development auth serv
 VIMP_REAL_CA                               the lobby's certificate
 VIMP_REAL_TANKS_ROOM, VIMP_REAL_SNAKES_ROOM  ids of rooms on that lobby, hosted by browser tabs
 VIMP_REAL_TANKS_DIR, VIMP_REAL_SNAKES_DIR  the built games, for vimp-sim and vimp-contract
+VIMP_REAL_EXPENDABLE, VIMP_REAL_EXPENDABLE_PID, VIMP_REAL_DOOMED_TANKS  tanks servers to be killed
+
+Each test module says what else it needs of them.
 """
 
 import os
