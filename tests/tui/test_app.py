@@ -11,7 +11,6 @@ import pytest
 from tests.support import COMMAND
 from tests.terminal import Terminal
 from tests.tui.test_play import playing, sent
-from vimp_tui.practice import practice_room
 
 CRASHING = """
 from vimp_tui.tui.match.playing import PlayScreen
@@ -89,27 +88,25 @@ async def test_a_crash_restores_the_terminal_and_shows_no_variables(room):
     await sent(room, "[10,")
 
 
-async def test_a_terminal_that_stops_reading_holds_up_nothing():
-    async with practice_room(opponents=0, ping_interval=0.3) as room:
-        arguments = "play", room.url, "--name", "Ann", "--team", "team1"
-        async with Terminal(*arguments, size=(160, 50)) as terminal:
-            await terminal.until("j fire")
+async def test_a_terminal_that_stops_reading_holds_up_nothing(room):
+    async with playing(room) as terminal:
+
+        async def stall():
             terminal.reading = False
-            for turn in range(40):  # each makes Textual itself write, and more than a pty holds
-                terminal.resize(160 - turn % 2, 50)
+            for turn in range(60):  # each makes Textual itself write, far more than a pty holds
+                terminal.resize(80 + turn % 2, 24)
                 await asyncio.sleep(0.05)
-            await pongs(room, 5)
-            await room.misbehave("say", text="still here")
-            terminal.reading = True
-            await terminal.until("still here")
-            terminal.reading = False
-            terminal.resize(200, 60)
-            terminal.send("\x0c" * 20)
-            await pongs(room, 2)
-            terminal.signal(signal.SIGTERM)
-            await asyncio.wait_for(terminal.process.wait(), 60)
-            assert terminal.process.returncode == 130
-            await sent(room, "[10,")
+            await pongs(room, 1)
+
+        await terminal.until("j fire")
+        await stall()
+        terminal.send("\t")
+        terminal.reading = True
+        await terminal.until("> Ann")
+        await stall()
+        terminal.signal(signal.SIGTERM)
+        assert await asyncio.wait_for(terminal.process.wait(), 60) == 130
+    await sent(room, "[10,")
 
 
 @pytest.mark.parametrize("how", ["ctrl+z", signal.SIGSTOP], ids=str)
@@ -135,24 +132,23 @@ async def test_the_picture_comes_back_after_a_stop(room, how):
         assert terminal.restored
 
 
-async def test_a_job_in_the_background_keeps_its_place():
-    async with practice_room(opponents=0, ping_interval=0.3) as room:
-        shell = "bash", "--norc", "--noediting", "-i"
-        async with Terminal(command=shell, size=(80, 24), env={"HISTFILE": ""}) as terminal:
-            play = shlex.join([*COMMAND, "play", room.url, "--name", "Ann", "--team", "team1"])
-            terminal.send(f"( {play} --low-bandwidth; echo ended $? )\n")
-            await terminal.until("j fire")
-            terminal.send("\x1a")
-            await terminal.until("Stopped")
-            terminal.send("bg\n")
-            await pongs(room, 3)
-            terminal.screen.reset()
-            terminal.send("fg\n")
-            await terminal.until("j fire")
-            terminal.send("\x11")
-            await terminal.until("ended 0")
-            terminal.send("exit\n")
-            await terminal.finished()
+async def test_a_job_in_the_background_keeps_its_place(room):
+    shell = "bash", "--norc", "--noediting", "-i"
+    async with Terminal(command=shell, size=(80, 24), env={"HISTFILE": ""}) as terminal:
+        play = shlex.join([*COMMAND, "play", room.url, "--name", "Ann", "--team", "team1"])
+        terminal.send(f"( {play} --low-bandwidth; echo ended $? )\n")
+        await terminal.until("j fire")
+        terminal.send("\x1a")
+        await terminal.until("Stopped")
+        terminal.send("bg\n")
+        await pongs(room, 2)
+        terminal.screen.reset()
+        terminal.send("fg\n")
+        await terminal.until("j fire")
+        terminal.send("\x11")
+        await terminal.until("ended 0")
+        terminal.send("exit\n")
+        await terminal.finished()
 
 
 async def test_the_picture_goes_to_the_terminal_when_errors_go_to_a_file(room, tmp_path):
