@@ -13,7 +13,7 @@ from vimp_tui.errors import CoreError
 
 MAX_MEMORY_BYTES = 64 << 20
 DEADLINE_S = 2
-TICK_S = 0.1
+TICK_S = 0.25
 
 
 @cache
