@@ -63,12 +63,14 @@ class Player(Terminal):
         started, cpu, rows = time.perf_counter(), sum(process.cpu_times()[:2]), []
         for second in range(seconds):
             since = len(self.output)
-            for half in (0.5, 1):
-                turn = dice.choice("aad")
-                for key in "rwj" + turn:
+            # A picture that equals the last is not written, so the gun swings too, and a tank
+            # backs away from any wall. A game ignores the keys that it does not have.
+            for half, gun in ((0.5, "k"), (1, "l")):
+                keys = "rj" + gun + "wwws"[second % 4] + dice.choice("aad")
+                for key in keys:
                     self.press(key)
                 await asyncio.sleep(started + second + half - time.perf_counter())
-                for key in "rj" + turn:
+                for key in keys:
                     self.release(key)
             rows.append((len(self.output) - since, self.output.count(PICTURE_END, since)))
         share = (sum(process.cpu_times()[:2]) - cpu) / (time.perf_counter() - started)
@@ -99,7 +101,6 @@ class Player(Terminal):
 async def large(options, command):
     async with Player(options, command=command) as player:
         await player.settle()
-        player.press("w")
         times = await player.key_times(options.keys)
         sizes, pictures, share = await player.drive(options.seconds)
     return {

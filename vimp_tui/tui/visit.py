@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from typing import TypeVar
 
 from textual.screen import Screen
@@ -43,6 +44,7 @@ async def visit(app: PlayApp) -> None:
                 feed.tell(line)
             app.push_screen(PlayScreen(feed, app.look, wishes.keyset, app.taping))
             gc.freeze()  # a full collection of all that was imported would cost several pictures
+            sys.setswitchinterval(0.001)  # keys and pictures each pass through a thread
             await guest.until(lambda: False, timeout=None)  # until it ends, or we are cancelled
 
 
