@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vimp_tui.protocol.schema import Block, Schema
 from vimp_tui.world.entities import COLUMNS, Entities, Floats, Label
-from vimp_tui.world.profile import Derived, Profile, Role, Source, Style
+from vimp_tui.world.profile import Derived, Profile, Role, Style
 from vimp_tui.world.terrain import Terrain
 
 Row = Sequence[float | None]
@@ -17,6 +18,9 @@ Row = Sequence[float | None]
 MAX_VALUE = 1e12
 
 _ABSENT = {"alive": 1.0, "value": 1.0, "owner": -1.0}
+_XY = slice(COLUMNS["x"], COLUMNS["y"] + 1)
+_ANGLE, _GUN, _ALIVE, _AGE = (COLUMNS[name] for name in ("angle", "gun", "alive", "age"))
+_LENGTH, _WIDTH, _RADIUS = (COLUMNS[name] for name in ("length", "width", "radius"))
 
 
 class Effect(NamedTuple):
@@ -107,37 +111,54 @@ class World:
         return Entities(labels, np.concatenate(parts)) if parts else Entities()
 
     def _columns(self, key: str, table: Table, style: Style, points: Floats | None) -> Floats:
-        data = np.zeros((len(table.ids), len(COLUMNS)))
-        column = dict(zip(COLUMNS, data.T, strict=True))
-        for name, values in column.items():
-            values[:] = _values(table, getattr(style, name, None), _ABSENT.get(name, 0.0))
-        column["alive"][:] = column["alive"] > 0
-        column["gun"] += column["angle"]
+        plan = _plan(style, table.block)
+        data = table.rows[:, plan.fields]
+        for index, values in plan.tables:
+            data[:, index] = values.take(data[:, index].astype(int), mode="clip")
+        data *= plan.times
+        data += plan.plus
+        data[:, _ALIVE] = data[:, _ALIVE] > 0
+        data[:, _GUN] += data[:, _ANGLE]
         if points is not None:
-            column["x"][:], column["y"][:] = points[:, 0].T
+            data[:, _XY] = points[:, 0]
         if table.block.kind == "list16":
-            column["age"][:] = [self.time - each.at for each in self._effects if each.key == key]
+            data[:, _AGE] = [self.time - each.at for each in self._effects if each.key == key]
         if self.terrain and key == self.terrain.data.set_id:
-            _place_bodies(column, [self.terrain.body_sizes.get(id, (0, 0)) for id in table.ids])
+            _place_bodies(data, [self.terrain.body_sizes.get(id, (0, 0)) for id in table.ids])
         if style.shape == "box":
-            column["radius"][:] = np.hypot(column["length"], column["width"]) / 2
+            data[:, _RADIUS] = np.hypot(data[:, _LENGTH], data[:, _WIDTH]) / 2
         else:
-            column["length"][:] = column["width"][:] = 2 * column["radius"]
+            data[:, _LENGTH] = data[:, _WIDTH] = 2 * data[:, _RADIUS]
         return data
 
 
-def _values(table: Table, source: Source | None, absent: float) -> Floats | float:
-    if isinstance(source, int | float):
-        return source
-    field = source.field if isinstance(source, Derived) else source
-    if field is None or field not in table.block.columns:
-        return absent
-    values = table.column(field)
-    if not isinstance(source, Derived):
-        return values
-    if source.table:
-        values = np.take(source.table, values.astype(int), mode="clip")
-    return values * source.times
+class _Plan(NamedTuple):
+    """All columns at once: `rows[:, fields]`, looked up in `tables`, `* times + plus`."""
+
+    fields: NDArray[np.intp]
+    tables: list[tuple[int, Floats]]
+    times: Floats
+    plus: Floats
+
+
+def _plan(style: Style, block: Block) -> _Plan:
+    """Kept with the block, since a style holds lists and cannot be a key."""
+    known, plan = block.__dict__.get("plan", (None, None))
+    if known is not style:
+        count = len(COLUMNS)
+        plan = _Plan(np.zeros(count, np.intp), [], np.zeros(count), np.zeros(count))
+        for name, index in COLUMNS.items():
+            source = getattr(style, name, None)
+            source = Derived(source) if isinstance(source, str) else source
+            if isinstance(source, Derived) and source.field in block.columns:
+                plan.fields[index], plan.times[index] = block.columns[source.field], source.times
+                if source.table:
+                    plan.tables.append((index, np.array(source.table, float)))
+            else:
+                constant = isinstance(source, int | float)
+                plan.plus[index] = source if constant else _ABSENT.get(name, 0)
+        block.__dict__["plan"] = style, plan
+    return cast(_Plan, plan)
 
 
 def _points(table: Table, style: Style) -> Floats | None:
@@ -149,9 +170,8 @@ def _points(table: Table, style: Style) -> Floats | None:
     return points
 
 
-def _place_bodies(column: dict[str, Floats], sizes: list[tuple[float, float]]) -> None:
+def _place_bodies(data: Floats, sizes: list[tuple[float, float]]) -> None:
     """A map body's size is in the map, and its row holds the corner that it turns about."""
-    length, width = column["length"][:], column["width"][:] = np.array(sizes, float).T
-    cos, sin = np.cos(column["angle"]), np.sin(column["angle"])
-    column["x"] += (length * cos - width * sin) / 2
-    column["y"] += (length * sin + width * cos) / 2
+    length, width = data[:, _LENGTH], data[:, _WIDTH] = np.array(sizes, float).T
+    cos, sin = np.cos(data[:, _ANGLE]), np.sin(data[:, _ANGLE])
+    data[:, _XY] += np.stack((length * cos - width * sin, length * sin + width * cos), 1) / 2
