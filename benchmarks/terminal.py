@@ -28,6 +28,7 @@ PEER = (
 )
 LARGE, SMALL = (200, 50), (120, 40)
 SYNC_QUERY, SYNC_ANSWER, PICTURE_END = b"\x1b[?2026$p", "\x1b[?2026;2$y", b"\x1b[?2026l"
+ONLY_KEYS = b"\x1b[?2026h\x1b[0m\x1b[%d;" % LARGE[1]  # a write that begins in the last line
 
 
 class Player(Terminal):
@@ -72,7 +73,8 @@ class Player(Terminal):
                 await asyncio.sleep(started + second + half - time.perf_counter())
                 for key in keys:
                     self.release(key)
-            rows.append((len(self.output) - since, self.output.count(PICTURE_END, since)))
+            pictures = self.output.count(PICTURE_END, since) - self.output.count(ONLY_KEYS, since)
+            rows.append((len(self.output) - since, pictures))
         share = (sum(process.cpu_times()[:2]) - cpu) / (time.perf_counter() - started)
         return *np.array(rows).T, share
 

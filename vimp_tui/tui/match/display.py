@@ -25,7 +25,7 @@ ZOOM_STEP = 2 ** (1 / 3)
 ZOOM_LIMIT = 7
 # Tables are slow to lay out, and figures that change faster cannot be read.
 SHEET_MS = 330
-RADAR_MS = 100
+RADAR_MS = 150
 
 
 class Display:

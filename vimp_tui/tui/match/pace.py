@@ -25,13 +25,17 @@ class Pace:
     def begin(self) -> None:
         self._begun = time.monotonic()
 
-    def is_fresh(self) -> bool:
+    def has_just_begun(self) -> bool:
         return time.monotonic() - self._begun < 0.5 / self.rate
 
-    def spent(self, size: int) -> None:
+    def has_just_drawn(self) -> bool:
+        return bool(self._pictures) and time.monotonic() - self._pictures[-1][0] < 0.5 / self.rate
+
+    def spent(self, size: int, whole: bool = True) -> None:
         now = time.monotonic()
         self._paid_until = max(self._paid_until, now) + size / LOW_BYTES_PER_S
-        self._pictures.append((now, size))
+        if whole:
+            self._pictures.append((now, size))
 
     def figures(self) -> list[tuple[str, str]]:
         """Nothing until pictures have gone straight to a terminal."""

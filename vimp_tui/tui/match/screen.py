@@ -123,18 +123,29 @@ class MatchScreen(Screen[None], inherit_bindings=False):
 
     def _tick(self) -> None:
         self.before_frame()
-        if not self._pace.is_fresh():  # a key has just had its picture
+        if not self._pace.has_just_begun():  # a key has just had its picture
             self.draw()
 
     def draw_soon(self) -> None:
         """Without waiting for the timer, but only once for a burst of keys."""
         if not self._due:
             self._due = True
-            self.call_later(self.draw)
+            self.call_later(self._answer_keys)
+
+    def _answer_keys(self) -> None:
+        """A map that was drawn a moment ago stands until the timer's next one."""
+        self._due = False
+        last = self.surface.cells
+        if not self._pace.has_just_drawn() or (last.width, last.height) != self.surface.size:
+            self.draw()
+        elif not terminal.is_behind(self.app) and self._pace.allows():
+            cells = Cells(last.width, last.height)
+            cells.paste(0, 0, last)
+            cells.paste(0, last.height - 1, self.bottom_line(last.width, self.guest.clock()))
+            self._pace.spent(self.surface.put(cells), whole=False)
 
     def draw(self) -> None:
         """Draws now, unless the terminal is still busy with earlier pictures."""
-        self._due = False
         columns, rows = self.surface.size
         if columns < 1 or rows < 3 or terminal.is_behind(self.app) or not self._pace.allows():
             return

@@ -75,7 +75,10 @@ def _level_inks(terrain: Terrain, level: int) -> Inks:
     inks[floors[level]] = Ink.PATCH
     kinds, counts = np.unique(tiles[level][floors[level] & ~walls[level]], return_counts=True)
     if len(kinds) and not level:
-        inks[tiles[0] == kinds[counts.argmax()]] = Ink.FLOOR
+        # A lone tile is part of a pattern, which would cost more output than all else together.
+        usual = tiles[0] == kinds[counts.argmax()]
+        beside = np.pad(usual, ((0, 0), (1, 1)), constant_values=True)
+        inks[usual & (beside[:, :-2] | beside[:, 2:])] = Ink.FLOOR
     for upper in range(level + 1, len(tiles)):
         inks[floors[upper]] = Ink.ABOVE
         inks[walls[upper]] = Ink.OTHER_WALL
