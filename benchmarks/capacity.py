@@ -19,6 +19,8 @@ from vimp_tui.protocol import events
 from vimp_tui.protocol.messages import decode
 from vimp_tui.recording import Tape, read_events
 
+MAX_LAG_MS = 100  # past it the swarm's own timings mean little
+
 
 def script(capture):
     """What the first guest got while it had an actor, on the first map."""
@@ -85,9 +87,11 @@ def main(options):
         memory = [(a.rss_mib - b.rss_mib) / (many - few) for a, b in pairs]
         print(f"{many} against {few}: cost {spread(ratios)}, MiB a further bot {spread(memory)}")
     held = [
-        bots for bots, runs in costs.items() if min(c.frames_per_bot_s for c in runs) >= FULL_RATE
+        bots
+        for bots, runs in costs.items()
+        if all(c.frames_per_bot_s >= FULL_RATE and c.own_lag_ms < MAX_LAG_MS for c in runs)
     ]
-    print(f"most bots at {FULL_RATE} frames/s in every run: {max(held, default=0)}")
+    print(f"most bots at full rate and under {MAX_LAG_MS} ms of lag: {max(held, default=0)}")
 
 
 if __name__ == "__main__":

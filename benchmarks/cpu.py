@@ -15,6 +15,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from unittest import mock
 
@@ -24,6 +25,7 @@ from vimp_tui.net.server import open_server
 from vimp_tui.net.target import is_loopback, parse_target
 from vimp_tui.practice import practice_room
 
+TAB_START_S = 8
 WAYS = {"shared": [], "each": ["--cores", "each"], "recording": ["--record", "TEMP/captures"]}
 
 
@@ -46,13 +48,18 @@ def ours(options, room, *extra):
 
 def baseline(options, room):
     if options.tab:
-        printed = node(options, "tab.mjs", "guest", options.game, "Tab", options.seconds)
+        with ThreadPoolExecutor() as pool:  # the tab watches the same bots
+            longer = argparse.Namespace(
+                **vars(options) | {"seconds": options.seconds + TAB_START_S}
+            )
+            pool.submit(ours, longer, room)
+            printed = node(options, "tab.mjs", "guest", options.game, "Tab", options.seconds)
         percent = printed["cpu_percent"]
         return Cost(percent * 1e4 / 30, percent, 30, 0, printed["pss_mib"])
     if options.peer:
         arguments = options.lobby, options.auth, options.game, options.bots, options.seconds
         printed = node(options, "swarm.mjs", *arguments)
-        return Cost(*(printed[name] for name in Cost._fields))
+        return Cost(*(printed[name] for name in Cost._fields[:-1]))
     with mock.patch.dict(os.environ, VIMP_SHORT_PATH="0"):
         return ours(options, room, *WAYS["each"])
 

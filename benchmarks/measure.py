@@ -16,13 +16,14 @@ PACER = Path(__file__).with_name("pacer.py")
 
 
 class Cost(NamedTuple):
-    """Of a run's second half. The first four are named as the Node peer prints them."""
+    """Of a run's second half. All but the last are named as the Node peer prints them."""
 
     cpu_us_per_frame: float
     cpu_percent_per_bot: float
     frames_per_bot_s: float
     frame_bytes: float
     rss_mib: float
+    own_lag_ms: float = 0
 
 
 def family(process):
@@ -70,9 +71,10 @@ def swarm(target, bots, seconds, *options):
             rss = sum(each.memory_info().rss for each in family(run)) / 2**20
             lines = events.read_text().splitlines()[skip:]
     samples = [event["values"] for event in map(json.loads, lines) if event["event"] == "sample"]
-    rate = statistics.mean(sample.get("frame_rate", 0) for sample in samples)
-    size = statistics.mean(sample.get("traffic", 0) for sample in samples) * 1000 / bots / rate
-    return Cost(1e6 * share / rate, 100 * share, rate, size, rss)
+    rate = statistics.mean(each.get("frame_rate", 0) * each["bots"] / bots for each in samples)
+    size = statistics.mean(each.get("traffic", 0) for each in samples) * 1000 / bots / rate
+    lag = max(each.get("own_lag_max", 0) for each in samples)
+    return Cost(1e6 * share / rate, 100 * share, rate, size, rss, lag)
 
 
 def spread(values, form=".2f"):
@@ -85,6 +87,6 @@ def show(name, cost):
     short = "" if cost.frames_per_bot_s >= FULL_RATE else f"  UNDER {FULL_RATE} FRAMES/S"
     print(
         f"  {name:<12}{cost.cpu_us_per_frame:6.0f} µs/frame, {cost.frames_per_bot_s:.1f} frames/s,"
-        f" {cost.frame_bytes:.0f} B, {cost.rss_mib:.0f} MiB{short}",
+        f" {cost.frame_bytes:.0f} B, {cost.rss_mib:.0f} MiB, lag {cost.own_lag_ms:.0f} ms{short}",
         flush=True,
     )
