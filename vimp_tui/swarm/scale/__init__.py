@@ -13,7 +13,7 @@ from vimp_tui.swarm.scale.process import WorkerProcess
 from vimp_tui.swarm.scale.remote import RemoteShard
 from vimp_tui.swarm.shard import Shard, ShardSpec
 
-# About half of what a core can hold, which leaves time for bots that think.
+# Under half of what fills a core, so that timers stay punctual and bots have time to think.
 BOTS_PER_WORKER = {"shared": 100, "each": 40}
 
 
