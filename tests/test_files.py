@@ -13,7 +13,8 @@ GOOD = 'version = 1\n[entities.a]\nrole = "actor"\n[entities.b]\nrole = "body"\n
     [
         (
             GOOD.replace("body", "bodi"),
-            "at `$.entities.b.role`: unknown value 'bodi' (did you mean 'body'?); choose from actor, body",
+            "at `$.entities.b.role`: unknown value 'bodi' (did you mean 'body'?); "
+            "choose from actor, body",
         ),
         (GOOD + "shap = 1", "at `$.entities.b`: unknown key 'shap' (did you mean 'shape'?)"),
         (GOOD.replace('"actor"', "3"), "got `int` - at `$.entities.a.role`"),

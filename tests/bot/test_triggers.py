@@ -80,7 +80,10 @@ def test_what_the_host_says(bench, write):
             report(k("chat", contains="HELLO"), "name"),
             report(k("roundEnd")),
             report(k("death")),
-            trigger(k("vote", name="mapChangeByUser"), k("vote", name="mapChangeByUser", option=k("event"))),
+            trigger(
+                k("vote", name="mapChangeByUser"),
+                k("vote", name="mapChangeByUser", option=k("event")),
+            ),
         )
     )
     stage.tick(3)

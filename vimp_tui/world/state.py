@@ -154,9 +154,10 @@ def _plan(style: Style, block: Block) -> _Plan:
                 plan.fields[index], plan.times[index] = block.columns[source.field], source.times
                 if source.table:
                     plan.tables.append((index, np.array(source.table, float)))
+            elif isinstance(source, int | float):
+                plan.plus[index] = source
             else:
-                constant = isinstance(source, int | float)
-                plan.plus[index] = source if constant else _ABSENT.get(name, 0)
+                plan.plus[index] = _ABSENT.get(name, 0)
         block.__dict__["plan"] = style, plan
     return cast(_Plan, plan)
 
