@@ -1,8 +1,10 @@
 """Real wasm: the practice game's core, and small hostile ones."""
 
+import functools
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wasmtime
@@ -92,6 +94,15 @@ def test_a_stripped_build_has_other_names_and_gives_results_through_memory():
     stripped = ClientCore(CoreModule(bytes(wasm)), CONFIG)
     assert stripped.ask("debug_json") == [7]
     stripped.close()
+
+
+def test_threads_that_compile_together_share_one_engine(monkeypatch):
+    real, made = runtime.engine(), []
+    slowly = functools.cache(lambda: made.append(time.sleep(0.05)) or real)
+    monkeypatch.setattr(runtime, "_make_engine", slowly)
+    with ThreadPoolExecutor() as pool:
+        engines = set(pool.map(lambda _: runtime.engine(), range(2)))
+    assert (engines, len(made)) == ({real}, 1)
 
 
 def test_what_is_no_core_is_refused():

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import sys
 
 import psutil
 import pytest
@@ -20,10 +21,13 @@ MOST_CPU_S = 40
 BLOCK = {"id": 1, "kind": "indexed8", "class": "hot", "fields": [{"name": "x", "ty": "f32"}] * 300}
 WIDE = {"map": [[0] * 2000], "step": 16}
 
+# From 3.14 on, Python can read this depth, and the message is refused for its shape.
+TOO_DEEP = "nested too deeply" if sys.version_info < (3, 14) else "bad misc message"
+
 # The fault, its arguments, and what the reason must say.
 KNOCKS = [
     ("send", {"text": '[15,["cut'}, "truncated"),
-    ("send", {"text": "[9," + "[" * 20_000 + "]" * 20_000 + "]"}, "nested too deeply"),
+    ("send", {"text": "[9," + "[" * 20_000 + "]" * 20_000 + "]"}, TOO_DEEP),
     ("send", {"text": json.dumps([0, SETTINGS])}, "out of order"),
     ("send", {"text": json.dumps([3, WIDE])}, "bad map"),
     ("send", {"text": '[3,{"map":[[0]],"step":1e300}]'}, "bad map"),

@@ -107,7 +107,7 @@ def test_only_finite_aims_are_sent(x):
         (1, json.dumps([3, MAP]), "out of order"),
         (3, "[4,[{}]]", "before a map"),
         (5, '[15,["cut', "truncated"),
-        (5, "[15," + "[" * 100_000, "nested"),
+        (5, "[15," + "[" * 3_000_000, "nested"),
         (5, '[15,"' + "x" * (5 << 20) + '"]', "over 4 MiB"),
         (5, json.dumps([3, {**MAP, "map": [[0] * 2000]}]), "1024"),
         (5, json.dumps([3, {**MAP, "map": []}]), "no cells"),

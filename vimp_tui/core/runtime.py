@@ -16,8 +16,18 @@ DEADLINE_S = 2
 TICK_S = 0.25
 
 
-@cache
+# Cores are compiled on several threads at once. `cache` alone would let two of them each make an
+# engine, and wasmtime's table of host functions is not safe for threads.
+_shared = threading.Lock()
+
+
 def engine() -> wasmtime.Engine:
+    with _shared:
+        return _make_engine()
+
+
+@cache
+def _make_engine() -> wasmtime.Engine:
     config = wasmtime.Config()
     config.cache = True
     config.epoch_interruption = True
@@ -80,9 +90,10 @@ class CoreModule:
         for wanted in self.module.imports:
             if isinstance(wanted.type, wasmtime.FuncType) and wanted.name:
                 function = _import(wanted.name, wanted.type, self.errors)
-                self.linker.define_func(
-                    wanted.module, wanted.name, wanted.type, function, access_caller=True
-                )
+                with _shared:
+                    self.linker.define_func(
+                        wanted.module, wanted.name, wanted.type, function, access_caller=True
+                    )
 
     @property
     def methods(self) -> list[str]:
