@@ -6,10 +6,11 @@ import subprocess
 import sys
 import zipfile
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, vimp_tui
+from tests.support import COMMAND, ROOT, vimp_tui
 from vimp_tui.cli import COMMANDS
 
 
@@ -26,6 +27,16 @@ async def test_help_and_version():
 async def test_bad_usage_is_one_line_and_exit_2(arguments):
     code, out, err = await vimp_tui(*arguments)
     assert (code, out, err.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", [[], ["--version"]], ids=["buffered", "flushed"])
+def test_output_to_a_full_disk_is_one_line_and_exit_2(arguments):
+    with Path("/dev/full").open("w") as full:
+        command = *COMMAND, *arguments
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr == "vimp-tui: cannot write the output: No space left on device\n"
 
 
 async def test_shell_completion():

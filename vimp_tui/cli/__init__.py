@@ -5,13 +5,14 @@ or None for 0, or raises a `VimpError`.
 """
 
 import asyncio
-import os
+import errno
 import sys
 from importlib import import_module
 
 import asyncclick as click
 
 from vimp_tui.errors import UsageError, VimpError
+from vimp_tui.streams import flush_or_discard
 from vimp_tui.swarm.loop import new_loop
 from vimp_tui.text import plain
 
@@ -75,6 +76,11 @@ def main() -> None:
     except (KeyboardInterrupt, click.Abort):
         code = INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 1
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        code = _fail(f"cannot write the output: {error.strerror}", UsageError.exit_code)
+    flush_or_discard(sys.stdout)
+    flush_or_discard(sys.stderr)
     sys.exit(code)

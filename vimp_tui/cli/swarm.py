@@ -18,7 +18,8 @@ from vimp_tui.cli.options import (
     team_option,
     write_json,
 )
-from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.errors import ENDING_SIGNALS, JoinError, UsageError
+from vimp_tui.streams import flush_or_discard
 
 if TYPE_CHECKING:
     from vimp_tui.swarm.report import Outputs
@@ -133,6 +134,8 @@ async def swarm(
 
     with contextlib.redirect_stdout(sys.stderr if piped else stdout):  # a bot may print
         result = await _run(_set_up(access, flags), outputs, write, workers, ray)
+    if not piped:  # the verdict stands, whether or not anybody read the summary
+        flush_or_discard(stdout)
     if result.verdict == "unreachable":
         raise JoinError(result.reason)
     return result.exit_code
@@ -203,10 +206,9 @@ async def _use_practice_room(setup: "Setup", stack: contextlib.AsyncExitStack) -
 def _on_signals(interrupt: Callable[[], None]) -> Iterator[None]:
     """Until all is written, a signal only asks the run to end. `nohup` is respected."""
     loop = asyncio.get_running_loop()
-    numbers = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
     before = {
         number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
-        for number in filter(None, numbers)
+        for number in ENDING_SIGNALS
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN
     }
     try:

@@ -1,8 +1,13 @@
 """The real command on a terminal."""
 
+import asyncio
 import json
+import os
 import sys
 
+import pytest
+
+from tests.support import COMMAND
 from tests.terminal import Terminal
 
 
@@ -30,6 +35,21 @@ async def test_every_report_is_written_when_the_window_closes(room, tmp_path):
     assert "<h1>Interrupted</h1>" in (tmp_path / "html").read_text("utf-8")
     assert 'type="interrupted"' in (tmp_path / "junit").read_text("utf-8")
     assert json.loads((tmp_path / "events").read_text().splitlines()[-1])["event"] == "finished"
+
+
+@pytest.mark.parametrize("flags", [(), ("--events", "-")])
+async def test_the_exit_code_is_the_verdict_when_nobody_reads_the_output(room, tmp_path, flags):
+    report = tmp_path / "report.json"
+    arguments = "-n", "1", "--for", "1s", "--no-default-thresholds", "--json", report, *flags
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = await asyncio.create_subprocess_exec(
+        *COMMAND, "swarm", room.ws_url, *arguments, stdout=writer, stderr=writer
+    )
+    os.close(writer)
+    code = await process.wait()
+    verdict = json.loads(report.read_bytes())["verdict"]
+    assert (verdict, code) in (("passed", 0), ("inconclusive", 4))
 
 
 BROKEN_PANE = """

@@ -6,6 +6,7 @@ from typing import TextIO
 
 from rich.console import Console, RenderableType
 
+from vimp_tui.streams import flush_or_discard
 from vimp_tui.text import plain
 
 PIPE_WIDTH = 100
@@ -16,6 +17,7 @@ def say(line: str) -> None:
 
 
 def show(renderable: RenderableType, file: TextIO) -> None:
+    flush_or_discard(file)  # Rich would flush it too, and end the program at a closed pipe
     width = None if file.isatty() else PIPE_WIDTH
     console = Console(file=file, width=width, markup=False, emoji=False, highlight=False)
     with contextlib.suppress(OSError):

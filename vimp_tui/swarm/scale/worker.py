@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from msgspec import msgpack
 
-from vimp_tui.errors import VimpError
+from vimp_tui.errors import ENDING_SIGNALS, VimpError
 from vimp_tui.swarm.local import LocalShard
 from vimp_tui.swarm.loop import new_loop
 from vimp_tui.swarm.scale.calls import LENGTH, Answer, Call, Failure, framed
@@ -64,9 +64,8 @@ def _read(deliver: Callable[[Call | None], object]) -> None:
 
 
 if __name__ == "__main__":
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):  # the coordinator gets them too, and closes us
-        if number := getattr(signal, name, None):
-            signal.signal(number, signal.SIG_IGN)
+    for number in ENDING_SIGNALS:  # the coordinator gets them too, and closes us
+        signal.signal(number, signal.SIG_IGN)
     with os.fdopen(os.dup(1), "wb") as pipe, asyncio.Runner(loop_factory=new_loop) as runner:
         os.dup2(2, 1)  # a bot may print
         sys.stdout = sys.stderr
