@@ -56,6 +56,18 @@ async def test_the_forager_eats(room):
         assert (await room.misbehave("state"))["guests"]["Bot0"]["tank"]["pickups"] >= 2
 
 
+def test_a_bot_is_told_the_turn_rate_of_its_own_size(bench):
+    class Reader(Bot):
+        def tick(self, frame, act):
+            self.seen = frame.me.value, frame.steering.turn_rate
+
+    profile = find_profile("practice")
+    steering = msgspec.structs.replace(profile.steering, turn_falloff=0.4)
+    run = bench(Reader, profile=msgspec.structs.replace(profile, steering=steering))
+    run.tick()
+    assert run.bot.seen == (1, 2)
+
+
 async def test_a_tank_that_cannot_stop_is_steered_as_a_snake(room):
     class Unstoppable(Bot):
         progress = "driving"

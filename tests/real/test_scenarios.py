@@ -91,9 +91,8 @@ async def test_a_lone_player_replays_exactly(game, dedicated, game_dir, tmp_path
 async def test_churn_kills_a_server_and_shrinks_to_three_ops(dedicated, game_dir, tmp_path):
     plan = tmp_path / "churn.toml"
     sources = [f"127.0.0.{number}" for number in range(2, 8)]
-    plan.write_text(
-        f'sources = {sources}\nstages = [{{ bots = 4, hold = "5m", churn = 900, abrupt = true }}]'
-    )
+    stage = '{ bots = 4, hold = "5m", churn = 900, abrupt = true }'
+    plan.write_text(f"version = 1\nsources = {sources}\nstages = [{stage}]")
     done = await vimp_tui("swarm", dedicated("doomed_tanks"), "--plan", plan, "--record", tmp_path)
     assert done.code == 1
     code, shrunk = await result("shrink", *tmp_path.glob("*.mcap"), "--game", game_dir("tanks"))

@@ -14,9 +14,19 @@ from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.world.infer import SlotFinder, complete, is_disc, mistakes
 from vimp_tui.world.infer.writing import describe
-from vimp_tui.world.profile import INFERRED, Derived, Profile, find_profile, read_profile
+from vimp_tui.world.profile import INFERRED, Derived, Profile, Steering, find_profile, read_profile
 
 CAPTURES = {"tanks": "lobby-tanks", "snakes": "lobby-snakes"}
+STEERING = {
+    "tanks": Steering(
+        *("hull", "forward", "back", "left", "right", "gunLeft", "gunRight", "gunCenter", "fire"),
+        **{"speed": 260, "turn_rate": 2.15, "gun_rate": 3, "gun_limit": 1.4, "range": 1500},
+    ),
+    "snakes": Steering(
+        *("snake", None, None, "left", "right"),
+        **{"boost": "boost", "respawn": "respawn", "speed": 260, "turn_rate": 3.4},
+    ),
+}
 
 
 def block(kind, fields):
@@ -53,8 +63,7 @@ def real_config(name):
 def test_the_real_games_are_inferred_as_their_profiles_describe_them(name):
     config, ours = real_config(name), find_profile(name)
     inferred = complete(INFERRED, config)
-    assert inferred.steering.moves == ours.steering.moves
-    assert (inferred.steering.kind, inferred.steering.speed) == (ours.steering.kind, 260)
+    assert inferred.steering == complete(ours, config).steering == STEERING[name]
     assert inferred.hooks == complete(ours, config).hooks
     assert is_disc(inferred, read_map(real_payload(CAPTURES[name], 3))) == (ours.arena == "disc")
     for key, style in ours.entities.items():
@@ -132,6 +141,16 @@ def test_actions_whose_names_say_nothing_are_known_by_their_keys():
     armed = game({}, {38: "k1", 69: "k2!", 32: "k3!"}, weapons={"w": {"range": 70}})
     steering = complete(INFERRED, armed).steering
     assert (steering.moves, steering.range) == ({"forward": "k1", "fire": "k3"}, 70)
+
+
+def test_a_snake_that_grows_turns_more_slowly_where_its_game_says_so():
+    worm = {"w": block("indexed8", "headX headY x1 y1 x2 y2 x3 y3")}
+    model = {"turnSpeed": 3.4, "turnSpeedFalloff": 0.18, "turnSpeedMin": 1.4}
+    config = game(worm, {65: "left", 68: "right"}, models={"w": model})
+    steering = complete(find_profile("snakes"), config).steering
+    rates = [steering.grown_to(crystals).turn_rate for crystals in (-1, 0, 25, 100, 10_000)]
+    assert rates == pytest.approx([3.4, 3.4, 2.5, 1.6, 1.4])
+    assert toml(describe("Worms", config, None).replace("version = 1", "")).steering == steering
 
 
 @pytest.mark.parametrize(("model", "kind"), [({"speed": 5}, "walker"), ({"turnRate": 2}, "hull")])

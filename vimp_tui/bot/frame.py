@@ -53,8 +53,9 @@ class Frame:
 
     @property
     def steering(self) -> Steering:
-        """The game's names for its actions, and how its actors move."""
-        return self.world.profile.steering or _NO_STEERING
+        """The game's names for its actions, and how the own actor moves."""
+        steering = self.world.profile.steering or _NO_STEERING
+        return steering.grown_to(self.me.value) if steering.turn_falloff and self.me else steering
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -68,8 +69,7 @@ class Frame:
 
     @property
     def team(self) -> str | None:
-        row = self.stat.rows.get(self.id or "")
-        return self.stat.team_of(row) if row else None
+        return self.stat.team_of(self.stat.rows.get(self.id or ""))
 
     @cached_property
     def me(self) -> Entity | None:

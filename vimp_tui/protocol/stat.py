@@ -81,8 +81,8 @@ class Stat(msgspec.Struct, frozen=True):
             rows, key=lambda r: [_number(r, i) * (-1 if down else 1) for i, down in order]
         )
 
-    def team_of(self, row: StatRow) -> str | None:
-        return self.config.bodies.get(row.team, self.only_team)
+    def team_of(self, row: StatRow | None) -> str | None:
+        return self.config.bodies.get(row.team, self.only_team) if row else None
 
     def value(self, id: str, column: str) -> float:
         """A participant's number in a named column; 0 where there is none."""

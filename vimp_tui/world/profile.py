@@ -1,5 +1,6 @@
 """Profiles: what the host does not say about its game. docs/profiles.md has the format."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -93,6 +94,13 @@ class Steering(_Section, frozen=True):
     gun_rate: Positive = 3
     gun_limit: Annotated[float, msgspec.Meta(ge=0, le=7)] = 0  # radians to either side
     range: Positive = 1000
+    turn_falloff: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0
+    least_turn_rate: Positive = 0.1
+
+    def grown_to(self, value: float) -> "Steering":
+        """With the `turn_rate` of an actor that has gathered so much."""
+        rate = self.turn_rate - self.turn_falloff * math.sqrt(max(0, value))
+        return msgspec.structs.replace(self, turn_rate=max(self.least_turn_rate, rate))
 
     @property
     def moves(self) -> dict[str, str]:

@@ -17,6 +17,7 @@ from vimp_tui.recording.scenario.host_core import HostCore
 from vimp_tui.recording.scenario.stretch import Act, Stretch, Track
 from vimp_tui.recording.scenario.trace import HOST, Call, Trace
 from vimp_tui.recording.scenario.window import MISSING, Window, cost, moved
+from vimp_tui.world.infer import complete
 
 NOISE = 1e-9
 SLOPE = 0.5
@@ -164,7 +165,8 @@ class Host:
 
 def _triggers(stretch: Stretch) -> list[str]:
     """The keys that may act long after they are pressed: `fire`, or else any that acts once."""
-    steering, config = stretch.game.profile.steering, stretch.config
+    config = stretch.config
+    steering = complete(stretch.game.profile, config).steering
     if steering and steering.fire:
         return [steering.fire]
     return [name for name in config.prediction.player_keys if not config.is_held(name)]

@@ -46,7 +46,9 @@ def infer_steering(config: Config, chained: bool) -> Steering:
     limit = _radians(pick(stated, "maxgunangle maxturretangle gunlimit"), 2 * math.pi)
     figures = {
         "speed": pick(stated, "maxforwardspeed forwardspeed maxspeed topspeed basespeed speed"),
-        "turn_rate": _radians(pick(stated, "turnspeed turnrate rotationspeed angularspeed")),
+        "turn_rate": _turn_rate(stated),
+        "turn_falloff": pick(stated, "turnspeedfalloff") if chained else None,
+        "least_turn_rate": _radians(pick(stated, "turnspeedmin")),
         "gun_rate": _radians(pick(stated, "gunrotationspeed turretspeed gunspeed turretturnspeed")),
         "gun_limit": (limit or math.pi) if "gun_left" in moves else None,
         "range": (reach or clues.browser_span(config) / 2) if "fire" in moves else None,
@@ -106,6 +108,14 @@ def _add_by_kind(moves: dict[str, str], config: Config) -> None:
             moves.setdefault("fire", candidates[0])
     elif len(triggers) == 1 and "forward" not in moves:
         moves.setdefault("respawn", triggers[0])
+
+
+def _turn_rate(stated: dict[str, float]) -> float | None:
+    if rate := pick(stated, "turnspeed turnrate rotationspeed angularspeed"):
+        return _radians(rate)
+    # A hull that a torque turns gains speed until its damping takes as much away.
+    torque, damping = pick(stated, "baseturntorquefactor"), pick(stated, "angular angulardamping")
+    return min(torque / damping, _FASTEST_RADIANS) if torque and damping else None
 
 
 def _radians(value: float | None, most: float = _FASTEST_RADIANS) -> float | None:

@@ -40,6 +40,7 @@ def _all_of(steering: Steering) -> dict[str, Any]:
     """Also the figures that are only our defaults, which are the first to need correcting."""
     unused = [] if steering.gun_left else ["gun_rate", "gun_limit"]
     unused += [] if steering.fire else ["range"]
+    unused += [] if steering.turn_falloff else ["turn_falloff", "least_turn_rate"]
     settings = msgspec.structs.asdict(steering).items()
     return {name: value for name, value in settings if value is not None and name not in unused}
 
