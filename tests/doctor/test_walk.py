@@ -28,6 +28,8 @@ async def test_a_good_room_is_walked_as_a_spectator_and_left_politely(room, tmp_
     report = await doctor(tmp_path, room.url)
     assert (report["exit_code"], report["game"], report["target"]) == (0, "practice", room.url)
     assert having("skip", report["steps"]) == ["certificate"]
+    assert report["steps"]["manifest"]["reason"].endswith("requires map.layers")
+    assert report["steps"]["abi"]["reason"].endswith("core 0.24.0; it dispatches debug.json")
     assert all(report["steps"][id]["ms"] >= 0 for id in having("pass", report["steps"]))
     sent = [each["text"] for each in await room.misbehave("received")]
     assert "[10,null]" in sent
@@ -56,6 +58,8 @@ async def test_a_closed_port(tmp_path, capsys):
         ("http", {"path": "/servers", "body": '{"servers":[]}'}, "room", "has no room"),
         ("http", {"path": "/games/*manifest.json", "status": 502}, "manifest", "HTTP 502"),
         ("patch", {"what": "manifest", "changes": {"entries": None}}, "manifest", "entries"),
+        ("require", {"capability": "map.portals"}, "manifest", "requires map.portals"),
+        ("require", {"capability": "x", "engine_has": False}, "manifest", "engine has no x"),
         ("http", {"path": "*.wasm", "status": 404}, "core", "does not serve"),
         ("serve_core", {"data": b"<html>"}, "abi", "not a WebAssembly file"),
         ("serve_core", {"data": bytes(wasmtime.wat2wasm("(module)"))}, "abi", "lacks new"),
@@ -72,6 +76,12 @@ async def test_a_closed_port(tmp_path, capsys):
 async def test_a_wrong_answer(room, tmp_path, fault, arguments, step, words):
     await room.misbehave(fault, **arguments)
     assert_fails_at(await doctor(tmp_path, room.url), step, words)
+
+
+async def test_a_first_frame_whose_header_is_whole_and_whose_body_is_cut(room, tmp_path):
+    await room.misbehave("differing_frames")  # so that every frame has a body to cut
+    await room.misbehave("truncate_frames", every=1)
+    assert_fails_at(await doctor(tmp_path, room.url), "first_frame", "core cannot read")
 
 
 @pytest.mark.parametrize(

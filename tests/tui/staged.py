@@ -2,6 +2,7 @@
 
 import json
 import math
+from array import array
 
 import msgspec
 
@@ -88,7 +89,12 @@ class Still:
             self.terrain = Terrain(event.map, self.profile.arena == "disc")
 
     def look(self, now):
-        return World(now, self.schema, self.profile, self.terrain, (0, 0), self.rows, self.effects)
+        rows = {
+            key: {id: array("d", row) for id, row in by_id.items()}
+            for key, by_id in self.rows.items()
+        }
+        effects = [each._replace(row=array("d", each.row)) for each in self.effects]
+        return World(now, self.schema, self.profile, self.terrain, (0, 0), rows, effects)
 
     def close(self):
         pass

@@ -9,7 +9,7 @@ from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import read_config
-from vimp_tui.protocol.frames import read_header
+from vimp_tui.protocol.frames import Rejected, read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.world.game import Game
 from vimp_tui.world.shared import SharedView
@@ -56,6 +56,21 @@ def test_the_world_is_interpolated_100_ms_in_the_past(view):
     assert view.look(400) is world
     view.look(440)
     assert world.table("m1").column("x").tolist() == [75]
+
+
+def test_a_frame_that_the_core_cannot_read_is_told_once_even_if_nobody_looks(view):
+    cut, rejected = read_header(frame(1).data[:-3], STEP), []
+    for each in cut, *map(frame, range(2, 30)):
+        try:
+            view.apply(each)
+        except Rejected as error:
+            rejected.append(error.data)
+    assert rejected == [cut.data]
+
+
+def test_rows_include_frames_that_the_core_has_yet_to_take(view):
+    view.apply(frame(1, p1={2: row("p1", 7, 8)}))
+    assert [*view.rows()["p1"]["2"][:2]] == [7, 8]
 
 
 def test_a_view_is_empty_before_the_game_is_configured():

@@ -2,11 +2,11 @@
 
 import contextlib
 import json
+from array import array
 from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from vimp_tui.core.instance import Export, Instance, WrongCall
 from vimp_tui.core.runtime import CoreModule
@@ -71,11 +71,13 @@ class ClientCore:
         pointer, length = self._lower((data,))
         return bool(self._invoke("clientcore_push_frame", 1, self._self, pointer, length, now)[0])
 
-    def sample(self, now: float) -> NDArray[np.float32]:
-        """Advances to `now`, and gives a copy of the hot buffer."""
+    def sample(self, now: float) -> "array[float]":
+        """Advances to `now`, and gives a copy of the hot buffer, as doubles."""
         (length,) = self._invoke("clientcore_sample", 1, self._self, now)
         (pointer,) = self._invoke("clientcore_hot_ptr", 1, self._self)
-        return np.frombuffer(self._read(pointer, 4 * length), "<f4")
+        singles = np.frombuffer(self._read(pointer, 4 * length), "<f4")
+        with np.errstate(invalid="ignore"):  # some NaNs signal
+            return array("d", singles.astype(float).tobytes())
 
     def set_map(self, data: MapData) -> None:
         fields = {name: data.raw[name] for name in _MAP_FIELDS if name in data.raw}

@@ -31,12 +31,9 @@ def _make_engine() -> wasmtime.Engine:
     config = wasmtime.Config()
     config.cache = True
     config.epoch_interruption = True
-    # The default reserves 4 GiB of address space for each instance. A memory that never moves
-    # also lets us keep its address.
-    config.memory_reservation = MAX_MEMORY_BYTES
-    config.memory_guard_size = 64 << 10
+    # Each instance reserves 4 GiB of address space, which spares its code all bounds checks and a
+    # sixth of its time. A memory that never moves lets us keep its address.
     config.memory_may_move = False
-    config.memory_reservation_for_growth = 0
     return wasmtime.Engine(config)
 
 

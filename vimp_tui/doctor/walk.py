@@ -16,6 +16,7 @@ from vimp_tui.net.server import MAX_CORE_BYTES, Room, Server
 from vimp_tui.protocol import events
 from vimp_tui.text import plain
 from vimp_tui.world.game import Game
+from vimp_tui.world.view import View
 
 FRAME_S = 10
 
@@ -83,7 +84,8 @@ class Walk:
             game = await self._load(server, room)
             self._begin("identity")
             token = await token_for(server, name)
-            await self._visit(Guest(game, name, token=token), server, room)
+            guest = Guest(game, name, token=token, view=View(game, batch=1))
+            await self._visit(guest, server, room)
         except VimpError as error:
             self._fail(error)
 
@@ -102,7 +104,9 @@ class Walk:
     async def _load(self, server: Server, room: Room) -> Game:
         with self._taking("manifest") as found:
             manifest = self.served.manifest = await server.manifest(room.game)
-            found(f"version {manifest.get('version')}, engine API {manifest.get('engineApi')}")
+            about = f"version {manifest.get('version')}, engine API {manifest.get('engineApi')}"
+            requires = ", ".join(manifest.get("requires") or ())
+            found(f"{about}, requires {requires}" if requires else about)
         with self._taking("core") as found:
             # Not through the cache, which would hide a core that is no longer served.
             path = manifest["entries"]["wasm"]
@@ -129,6 +133,8 @@ class Walk:
             async with connection:
                 await _first_frame(guest, frames, bad)
                 marks["drawn"] = max(marks["frame"], marks["entered"])
+                abi = self._verdicts["abi"]
+                self._note("abi", "pass", abi.reason + _described(guest), abi.ms)
                 with contextlib.suppress(VimpError):  # only one rule needs them, and it can skip
                     self.served.note_teams(guest, await offered_teams(guest))
         except VimpError as error:
@@ -191,6 +197,16 @@ _WEBRTC_LEGS = (
     ("ice", "ice", "a network path leads to the host"),
     ("channels", "link", "meta and state are open"),
 )
+
+
+def _described(guest: Guest) -> str:
+    """What the core says of itself. As in a browser, an answer that cannot be read is none."""
+    with contextlib.suppress(CoreError):
+        match guest.view.core and guest.view.core.ask("abi_describe"):
+            case {"core": str(version), "ops": list(ops)}:
+                listed = ", ".join(op for op in ops if isinstance(op, str)) or "nothing"
+                return f", built on vimp-engine-core {version}; it dispatches {listed}"
+    return ""
 
 
 async def _first_frame(

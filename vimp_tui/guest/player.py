@@ -10,7 +10,7 @@ from vimp_tui.protocol import events
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.form import Answer
-from vimp_tui.protocol.frames import FrameError
+from vimp_tui.protocol.frames import Rejected
 from vimp_tui.protocol.link import Channel, Link
 from vimp_tui.protocol.machine import Machine, Stage
 from vimp_tui.protocol.messages import GuestPort
@@ -77,8 +77,7 @@ class Guest(Hub):
 
     @property
     def team(self) -> str | None:
-        row = self.stat.rows.get(self.id or "")
-        return self.stat.team_of(row) if row else None
+        return self.stat.team_of(self.stat.rows.get(self.id or ""))
 
     @property
     def config(self) -> Config:
@@ -260,21 +259,22 @@ class Guest(Hub):
         self._flushing = True
         try:
             while queue:
+                event = queue.popleft()
                 try:
-                    self._deliver(queue.popleft())
+                    if (kind := type(event)) is not events.Received:
+                        self._show(event)
+                    for handler in self._handlers.get(kind, ()):
+                        handler(event)
                 except Exception as error:
                     self.end(error)
         finally:
             self._flushing = False
 
-    def _deliver(self, event: events.Event) -> None:
+    def _show(self, event: events.Event) -> None:
         try:
             self.view.apply(event)
-        except FrameError as error:
-            if isinstance(event, events.Frame):
-                self.machine.bad_frame(str(error), event.data, event.at)
-        for handler in self._handlers.get(type(event), ()):
-            handler(event)
+        except Rejected as error:
+            self.machine.bad_frame(str(error), error.data, event.at)
 
     def _fill_form(self, event: events.FormOffered) -> None:
         if self.answers is not None:

@@ -10,11 +10,14 @@ from vimp_tui.protocol.messages import HostPort
 from vimp_tui.protocol.schema import Block, Schema
 
 VERSION = 5
+_PORT = HostPort.FRAME.value
 CAMERA, RESET, SHAKE, PLAYER = 1, 2, 4, 8
 
 HEAD = struct.Struct(">BBIdB")
 POINT = struct.Struct(">ff")
 PLAYER_BLOCK = struct.Struct(">BI8fB")
+# Nearly every frame of a guest that has an actor begins so.
+_USUAL = struct.Struct(HEAD.format + POINT.format[1:] + PLAYER_BLOCK.format[1:])
 
 Row = tuple[float, ...]
 Rows = dict[str, Row | None] | list[Row]
@@ -24,7 +27,20 @@ class FrameError(ValueError):
     """The frame is cut short, or is of another version."""
 
 
+class Rejected(FrameError):
+    """The game's core could not read the frame `data`, which may be an earlier one."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__("the game's core cannot read it")
+        self.data = data
+
+
 def read_header(data: bytes, at: float = 0.0) -> Frame:
+    if len(data) >= _USUAL.size and data[HEAD.size - 1] == CAMERA | PLAYER:
+        got = _USUAL.unpack_from(data)
+        if got[0] == _PORT and got[1] == VERSION:
+            own = tuple.__new__(Player, (got[7], got[8], got[9:17], got[17] == 1))
+            return Frame(at, got[2], got[3], got[5:7], False, None, own, data, _USUAL.size)
     try:
         port, version, seq, server_time, flags = HEAD.unpack_from(data)
         if port != HostPort.FRAME or version != VERSION:

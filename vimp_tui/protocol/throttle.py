@@ -7,6 +7,7 @@ MAX_MESSAGES_PER_S = 1000
 MAX_BYTES_PER_S = 4 << 20
 # A guest that was paused gets all it missed at once.
 BURST_S = 5
+_SMALL_BYTES = MAX_BYTES_PER_S // MAX_MESSAGES_PER_S
 
 
 class Throttle:
@@ -18,8 +19,10 @@ class Throttle:
     def admit(self, size: int, now: float) -> None:
         if size > MAX_MESSAGE_BYTES:
             raise ProtocolError(f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB")
-        cost = max(1000 / MAX_MESSAGES_PER_S, 1000 * size / MAX_BYTES_PER_S)
-        self._paid_until = max(self._paid_until, now) + cost
+        cost = 1000 * size / MAX_BYTES_PER_S if size > _SMALL_BYTES else 1000 / MAX_MESSAGES_PER_S
+        if self._paid_until < now:
+            self._paid_until = now
+        self._paid_until += cost
         if self._paid_until - now > BURST_S * 1000:
             raise ProtocolError(
                 f"the host floods: over {MAX_MESSAGES_PER_S} messages "

@@ -94,7 +94,8 @@ def _first_shot(guest: Guest) -> str:
         rows = guest.view.rows()
     except ProtocolError:  # the same rows are about to end the guest
         rows = {}
-    return messages.encode(HostPort.FIRST_SHOT, [{key: rows[key] for key in rows if rows[key]}])
+    listed = {key: {id: [*row] for id, row in rows[key].items()} for key in rows if rows[key]}
+    return messages.encode(HostPort.FIRST_SHOT, [listed])
 
 
 def unfold(recap: Recap) -> Iterator[Record]:

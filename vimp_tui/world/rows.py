@@ -1,5 +1,7 @@
 """The rows that a view has been told of, from frames and from the core's hot buffer."""
 
+import math
+from array import array
 from collections import deque
 from collections.abc import Mapping
 from typing import Any
@@ -59,7 +61,7 @@ class RowStore:
                 f"the host sent rows that do not fit its schema: {error}"
             ) from error
 
-    def apply_hot(self, hot: list[float]) -> None:
+    def apply_hot(self, hot: Row) -> None:
         """Takes the hot buffer: two counted groups of records, then predicted ones to the end."""
         if self._unconfirmed and int(hot[0]) & HAS_GAME:
             # Old snakes lists crashed snakes in the first shot, and never removes them.
@@ -76,7 +78,7 @@ class RowStore:
         except (LookupError, ValueError, OverflowError) as error:
             raise CoreError("the core's hot buffer does not match the schema", "hot") from error
 
-    def _record(self, hot: list[float], at: int) -> int:
+    def _record(self, hot: Row, at: int) -> int:
         key, width, block = self._by_id[int(hot[at])]
         end = at + 2 + width
         if end > len(hot) or not 0 <= hot[at + 1] < 256:
@@ -100,5 +102,5 @@ _HOT_ACTORS = "hot", "indexed8"
 
 def _fit(row: list[Any], width: int) -> Row:
     """Outside binary frames a row may be short, long, or hold flags and text."""
-    numbers = [float(value) if isinstance(value, int | float) else None for value in row[:width]]
-    return numbers + [0.0] * (width - len(numbers))
+    numbers = [value if isinstance(value, int | float) else math.nan for value in row[:width]]
+    return array("d", numbers + [0] * (width - len(numbers)))

@@ -16,7 +16,9 @@ from vimp_tui.world.view import View
 
 MAX_FRAMES_BEHIND = 10
 
-_ROOM_EVENTS = (events.MapLoaded, events.FirstShot, events.Cleared, events.Resumed)
+_ROOM_EVENTS = frozenset(
+    (events.Configured, events.MapLoaded, events.FirstShot, events.Cleared, events.Resumed)
+)
 
 
 class SharedView:
@@ -103,7 +105,7 @@ class Seat:
     def apply(self, event: events.Event) -> None:
         if type(event) is events.Frame:
             self.shared._frame(self, event)
-        elif isinstance(event, (events.Configured, *_ROOM_EVENTS)):
+        elif type(event) in _ROOM_EVENTS:
             if isinstance(event, events.MapLoaded):
                 self.map = event
             self.shared._other(self, event)

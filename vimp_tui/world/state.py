@@ -1,8 +1,9 @@
 """The world at one moment, as a value. Its parts are built when they are first read."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from vimp_tui.world.entities import COLUMNS, Entities, Floats, Label
 from vimp_tui.world.profile import Derived, Profile, Role, Style
 from vimp_tui.world.terrain import Terrain
 
-Row = Sequence[float | None]
+Row: TypeAlias = "array[float]"  # of doubles, so that rows become a table with no number boxed
 
 # Anything larger is not a place in any map, and would overflow the arithmetic downstream.
 MAX_VALUE = 1e12
@@ -71,7 +72,8 @@ class World:
             by_id = self._rows.get(key, {})
             ids = sorted(sorted(by_id), key=len)
             rows = [by_id[id] for id in ids]
-        return Table(ids, np.array(rows, float).reshape(len(rows), len(block.fields)), block)
+        numbers = np.frombuffer(bytearray().join(rows))
+        return Table(ids, numbers.reshape(len(rows), len(block.fields)), block)
 
     @cached_property
     def actors(self) -> Entities:

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 import msgspec
@@ -24,6 +24,7 @@ from vimp_tui.world.terrain import Terrain
 # A core forgets frames, and the events in them, that nobody has sampled for a second.
 UNSAMPLED_MS = 400
 RESYNC_MS = 3000
+MAX_WAITING = 6
 
 
 class Viewpoint(Protocol):
@@ -36,7 +37,7 @@ class Viewpoint(Protocol):
     def core(self) -> ClientCore | None: ...
 
     def apply(self, event: events.Event) -> None:
-        """Raises `FrameError` for a frame that the core cannot read."""
+        """Raises `Rejected` once for each frame that the core could not read."""
 
     def look(self, now: float) -> World: ...
 
@@ -51,14 +52,21 @@ class _Taken(msgspec.Struct):
 
 
 class View:
-    """`divergence` turns on the core's record of its prediction errors."""
+    """`divergence` turns on the core's record of its prediction errors.
 
-    def __init__(self, game: Game, divergence: dict[str, Any] | None = None) -> None:
+    Frames wait until the core is next needed, or `batch` have come, since it is much quicker at
+    several in a row. So only with a `batch` of 1 is a frame rejected as it arrives.
+    """
+
+    def __init__(
+        self, game: Game, divergence: dict[str, Any] | None = None, *, batch: int = MAX_WAITING
+    ) -> None:
         self.game = game
         self.profile = game.profile
         self.core: ClientCore | None = None
         self.terrain: Terrain | None = None
         self._divergence = divergence
+        self._batch = batch
         self._config = Config({})
         self._hooks = Hooks()
         self._store = RowStore({})
@@ -66,19 +74,25 @@ class View:
         self._world: World | None = None
         self._sampled_at = self._pushed_at = math.inf
         self._recent: deque[events.Frame] = deque(maxlen=16)
+        self._waiting: deque[events.Frame] = deque()
+        self._rejected: deque[bytes] = deque()
         self._held: dict[str, None] = {}
         self._playing = False
 
     def apply(self, event: events.Event) -> None:
-        if isinstance(event, events.Configured):
+        if type(event) is events.Frame:
+            self._frame(event)
+        elif isinstance(event, events.Configured):
             self._configure(event)
         elif self.core and (handler := _HANDLERS.get(type(event))):
+            self._catch_up()
             handler(self, self.core, event)
 
     def look(self, now: float) -> World:
         """The world as it is shown at `now`: interpolated, with the own actor predicted."""
         if self._world is None or self._world.time != now:
             if self.core:
+                self._catch_up()
                 self._sample(self.core, now)
             store = self._store
             rows = store.copy()
@@ -95,10 +109,11 @@ class View:
         """The lasting rows as of the newest frame. Unlike `look`, it leaves the core alone."""
         store = RowStore(self._store.schema)
         store.rows = self._store.copy()
-        self._apply_recent(store)
+        _apply_lasting([*self._recent, *self._waiting], store)
         return store.rows
 
     def close(self) -> None:
+        self._waiting.clear()
         if self.core:
             self.core.close()
             self.core = None
@@ -117,7 +132,7 @@ class View:
 
     def _sample(self, core: ClientCore, now: float) -> None:
         self._sampled_at = now
-        hot = core.sample(now).tolist()
+        hot = core.sample(now)
         if len(hot) < 3 or not 0 <= hot[0] < 256:
             raise CoreError("the core's hot buffer has no header", "hot")
         flags = int(hot[0])
@@ -141,28 +156,35 @@ class View:
                 for action in self._held:  # a camera reset makes the predictor forget them
                     core.call("apply_input", "down", action, now)
 
-    def _frame(self, core: ClientCore, frame: events.Frame) -> None:
+    def _frame(self, frame: events.Frame) -> None:
+        if self.core:
+            self._waiting.append(frame)
+            if len(self._waiting) >= self._batch:
+                self._catch_up()
+        if self._rejected:
+            raise frames.Rejected(self._rejected.popleft())
+
+    def _catch_up(self) -> None:
+        while self._waiting and self.core:
+            self._push(self.core, self._waiting.popleft())
+
+    def _push(self, core: ClientCore, frame: events.Frame) -> None:
         if frame.at - self._pushed_at > RESYNC_MS:
             self._rescue()
             core.call("resync")
         self._pushed_at = frame.at
         if not core.push_frame(frame.data, frame.at):
-            raise frames.FrameError("the game's core cannot read it")
+            return self._rejected.append(frame.data)
         self._recent.append(frame)
         self._sampled_at = min(self._sampled_at, frame.at)
         if frame.at - self._sampled_at > UNSAMPLED_MS:
             self._sample(core, frame.at)
+        return None
 
     def _rescue(self) -> None:
         """Takes the lasting changes from frames that the core is about to throw away unshown."""
-        self._apply_recent(self._store)
+        _apply_lasting(self._recent, self._store)
         self._recent.clear()
-
-    def _apply_recent(self, store: RowStore) -> None:
-        for frame in sorted(self._recent, key=lambda frame: frame.seq):
-            with contextlib.suppress(frames.FrameError):
-                body, _ = frames.read_body(frame, store.schema)
-                store.apply({k: v for k, v in body.items() if isinstance(v, dict)}, frame.at)
 
     def _map(self, core: ClientCore, event: events.MapLoaded) -> None:
         if event.bare:
@@ -214,8 +236,14 @@ class View:
         core.call("apply_aim", event.x, event.y, event.flags, event.at)
 
 
+def _apply_lasting(recent: Iterable[events.Frame], store: RowStore) -> None:
+    for frame in sorted(recent, key=lambda frame: frame.seq):
+        with contextlib.suppress(frames.FrameError):
+            body, _ = frames.read_body(frame, store.schema)
+            store.apply({k: v for k, v in body.items() if isinstance(v, dict)}, frame.at)
+
+
 _HANDLERS: dict[type[events.Event], Callable[[View, ClientCore, Any], None]] = {
-    events.Frame: View._frame,
     events.MapLoaded: View._map,
     events.FirstShot: View._first_shot,
     events.Cleared: View._cleared,
