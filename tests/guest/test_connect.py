@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from vimp_tui import Disconnected, JoinError, UsageError, connect, events
-from vimp_tui.guest import connection
+from vimp_tui.guest import connection, recovery
 from vimp_tui.practice import practice_room
 
 WAIT = 60
@@ -160,7 +160,7 @@ async def test_a_kick_is_final_and_has_its_cause(room, target, code, cause):
 
 
 async def test_a_host_that_vanishes_ends_the_guest(room, target, monkeypatch):
-    monkeypatch.setattr(connection, "RESUME_S", 0.5)
+    monkeypatch.setattr(recovery, "RESUME_S", 0.5)
     async with connect(target) as guest:
         await spawned(guest)
         await room.misbehave("vanish")

@@ -133,12 +133,7 @@ async def test_a_room_that_closes(room):
 
 async def test_signaling_reconnects_as_the_same_member_while_play_goes_on(room):
     async def joins():
-        sent = [
-            json.loads(each["text"])
-            for each in await room.misbehave("received")
-            if each["via"] == "signal"
-        ]
-        return [each["memberId"] for each in sent if each["type"] == "join_room"]
+        return [each["memberId"] for each in await signals(room, "join_room")]
 
     async with connect(room.url) as guest:
         await on_host(room, lambda state: state["members"])
@@ -166,6 +161,70 @@ async def test_a_host_vote_goes_to_the_lobby_and_never_to_the_host():
             each["text"] for each in await room.misbehave("received") if each["via"] != "signal"
         ]
         assert not any("changehost" in text.lower() for text in to_host)
+
+
+async def signals(room, kind):
+    received = await room.misbehave("received")
+    sent = [json.loads(each["text"]) for each in received if each["via"] == "signal"]
+    return [each for each in sent if each["type"] == kind]
+
+
+async def signalled(room, kind):
+    async with asyncio.timeout(WAIT):
+        while not (found := await signals(room, kind)):
+            await asyncio.sleep(0.02)
+    return found
+
+
+async def told(guest, room, kind, **message):
+    """The event that a message from the lobby leads to."""
+    event = asyncio.create_task(guest.wait_for(kind, timeout=WAIT))
+    await room.misbehave("signal", message=message)
+    return await event
+
+
+async def test_changehost_with_words_after_it_starts_no_vote(room):
+    async with connect(room.url) as guest:
+        lines = []
+        guest.on(events.ChatLine, lines.append)
+        guest.say("/changehost now")
+        assert [(line.code, "/changehost" in line.text) for line in lines] == [("v:6", True)]
+        guest.say("/changehost")
+        await guest.wait_for(events.ChatLine, lambda line: line.code == "v:12", timeout=WAIT)
+        assert len(await signals(room, "host_vote_start")) == 1
+
+
+async def test_only_yes_or_no_answers_a_host_vote(room):
+    async with connect(room.url) as guest:
+        await spawned(guest)
+        vote = await told(guest, room, events.VoteOffered, type="host_vote", voteId="a")
+        assert vote.title == "A player wants another host"
+        guest.vote(vote.name, "maybe")
+        guest.say(f"{vote.name} is a vote's name")
+        await guest.wait_for(events.ChatLine, lambda line: vote.name in line.text, timeout=WAIT)
+        guest.vote(vote.name, "yes")
+        assert [each["value"] for each in await signalled(room, "host_vote_answer")] == ["yes"]
+
+
+async def test_a_person_reports_the_host_that_was_lost_and_not_a_later_one(room):
+    async with open_server(room.url) as server:
+        chosen = await server.room()
+        guest = Guest(await load_game(server, chosen.game))
+        async with Connection(guest, server, chosen, person=True):
+            await guest.until(lambda: guest.machine.session, timeout=WAIT)
+            await room.misbehave("signal", message={"type": "room_joined", "epoch": 2})
+            await told(guest, room, events.VoteOffered, type="host_vote", voteId="after it")
+            await room.misbehave("drop_link")
+            assert [each["epoch"] for each in await signalled(room, "host_unreachable")] == [1]
+
+
+async def test_a_kicked_guest_stops_being_a_member_at_once(room):
+    async with connect(room.url) as guest:
+        await on_host(room, lambda state: state["members"])
+        await room.misbehave("kick")
+        await signalled(room, "leave_room")
+        assert guest.closed.cause.startswith("kick")
+        assert not (await room.misbehave("state"))["members"]
 
 
 async def test_a_game_with_no_spectators_and_a_leaderboard():

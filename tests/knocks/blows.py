@@ -10,7 +10,7 @@ import sys
 import vimp_tui
 from tests.knocks.apart import configure, enter_isolation, left_behind, until
 from vimp_tui.errors import VimpError
-from vimp_tui.guest import connection
+from vimp_tui.guest import connection, recovery
 from vimp_tui.net import cache
 from vimp_tui.practice import practice_room
 from vimp_tui.practice.faults.links import PORTS, ROUTES, SIGNALS
@@ -114,7 +114,7 @@ def hurried():
 
 
 async def main(blows):
-    connection.RESUME_S = 1  # on the guest's own clock
+    recovery.RESUME_S = 1  # on the guest's own clock
     connection.RESUMABLE_SILENCE_S = 10  # a busy machine is no blow
     cache.read = lambda *key: None  # or nobody would wait for the core
     results = {}

@@ -126,6 +126,47 @@ async def test_a_game_that_the_engine_cannot_run(room):
             await server.manifest("practice")
 
 
+async def test_a_game_may_require_whatever_the_newest_tanks_does(room):
+    tanks = ["map.layers", "map.levelsN", "map.gameData", "map.bodyState"]
+    await room.misbehave("patch", what="manifest", changes={"requires": tanks})
+    async with open_server(room.url) as server:
+        assert (await server.manifest("practice"))["requires"] == tanks
+
+
+@pytest.mark.parametrize("requires", ["accolades", [7], {"a": 1}])
+async def test_requires_must_be_a_list_of_names(room, requires):
+    await room.misbehave("patch", what="manifest", changes={"requires": requires})
+    async with open_server(room.url) as server:
+        with pytest.raises(JoinError, match=r"manifest is not valid.*requires"):
+            await server.manifest("practice")
+
+
+async def test_a_failed_request_does_not_end_the_wait_for_a_rooms_new_host(room):
+    await room.misbehave("migrate", seconds=3)
+    async with open_server(room.url) as server:
+        get, statuses = server.http.get, []
+
+        async def refused_the_second_time(path):
+            if path.startswith("/rooms/"):
+                statuses.append(429 if len(statuses) == 1 else 200)
+                await room.misbehave("behave")
+                if statuses[-1] == 429:
+                    await room.misbehave("http", path=path, status=429)
+            return await get(path)
+
+        server.http.get = refused_the_second_time
+        assert (await server.room(room.room_ids[0])).id == room.room_ids[0]
+        assert statuses[:3] == [200, 429, 200]
+
+
+async def test_a_room_that_never_finds_its_new_host(room, monkeypatch):
+    monkeypatch.setattr("vimp_tui.net.server.HOST_CHANGE_WAIT_S", 1)
+    await room.misbehave("migrate", seconds=60)
+    async with open_server(room.url) as server:
+        with pytest.raises(JoinError, match="found no new host"):
+            await server.room(room.room_ids[0])
+
+
 async def test_a_site_that_is_no_vimp_server(room):
     await room.misbehave("http", path="/config", body="<html>")
     with pytest.raises(JoinError, match="not a VIMP lobby"):

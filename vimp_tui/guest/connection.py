@@ -1,4 +1,4 @@
-"""A guest's time in a room: getting in, watching the link, getting back in, and leaving."""
+"""A guest's time in a room: getting in, watching the link, and leaving."""
 
 import asyncio
 import contextlib
@@ -7,15 +7,15 @@ from typing import Self
 
 from aiohttp import WSCloseCode
 
-from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, UsageError, VimpError
+from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, VimpError
 from vimp_tui.guest.manners import Manners
 from vimp_tui.guest.membership import Membership
 from vimp_tui.guest.player import Guest
+from vimp_tui.guest.recovery import Recovery
+from vimp_tui.guest.refusal import explain
 from vimp_tui.net.server import Room, Server
-from vimp_tui.net.token import read_claims
 from vimp_tui.net.websocket import SocketLink
 from vimp_tui.protocol import endings, events
-from vimp_tui.protocol.form import NAME_RULE, Refusal
 from vimp_tui.protocol.link import Channel, Link
 from vimp_tui.protocol.machine import Stage
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES, GuestPort
@@ -24,8 +24,6 @@ ENTRY_S = 15
 SILENCE_S = 10
 # A place that can be resumed is held for only 20 s, so its link is given up sooner.
 RESUMABLE_SILENCE_S = 3
-RESUME_S = 15
-RESUME_PAUSES_S = (0.5, 1, 2)
 LEAVE_WAIT_S = 1.5
 WATCH_S = 0.5
 
@@ -201,7 +199,7 @@ class Connection:
     def _refused(self, event: events.FormRefused) -> None:
         """A person with the form in front of them may try again, but not with another token."""
         if not self._by_hand or any(each.name == "token" for each in event.refusals):
-            self.guest.end(_explain(event.refusals[0], self.guest))
+            self.guest.end(explain(event.refusals[0], self.guest))
 
     # Staying in
 
@@ -243,47 +241,16 @@ class Connection:
         return bool(membership and membership.epoch and (self._watcher or membership.moved))
 
     async def _return(self) -> None:
-        """Gets back into the room after a drop or a host change, on engine 0.36."""
-        guest, membership, lost = self.guest, self._membership, self._lost
-        if not membership or not self._can_return():
-            raise lost or endings.by_close_code(None)
-        dropped = lost is not None and membership.waiting_until is None
-        guest.machine.suspend()
-        guest.emit(events.Interrupted(guest.clock(), "dropped" if dropped else "host_change"))
-        if dropped and self._person:
-            membership.send("host_unreachable", epoch=membership.epoch)
-        pauses, deadline = iter(RESUME_PAUSES_S), guest.clock() + RESUME_S * 1000
-        while not guest.entered:
-            await self._hang_up()
-            if guest.closed:
-                raise guest.ending
-            self._wake.clear()
-            guest.machine.suspend()
-            if membership.waiting_until is not None:
-                if not await self._news_within((membership.waiting_until - guest.clock()) / 1000):
-                    raise Disconnected("the room found no new host; pick another", "room_closed")
-                pauses, deadline = iter(RESUME_PAUSES_S), guest.clock() + RESUME_S * 1000
-            elif guest.clock() > deadline:
-                raise lost or endings.by_close_code(None)
-            elif not await self._try_entry():
-                await self._news_within(next(pauses, 4))
-
-    async def _try_entry(self) -> bool:
-        """False if it failed by itself, rather than being overtaken by the lobby's news."""
-        outcome = await self._enter_until_woken()
-        if isinstance(outcome, JoinError) and outcome.cause == "no_room":
-            if self._membership and self._membership.waiting_until is None:
-                raise Disconnected("the room has closed; pick another", "room_closed")
-        elif outcome and not isinstance(outcome, VimpError):
-            raise outcome
-        if self._lost:
-            self._wake.clear()
-        return self.guest.entered or self._wake.is_set()
-
-    async def _news_within(self, seconds: float) -> bool:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._wake.wait(), seconds)
-        return self._wake.is_set()
+        if not self._membership or not self._can_return():
+            raise self._lost or endings.by_close_code(None)
+        await Recovery(
+            self.guest,
+            self._membership,
+            enter=self._enter_until_woken,
+            hang_up=self._hang_up,
+            lost=lambda: self._lost,
+            person=self._person,
+        ).run()
 
     # Getting out
 
@@ -320,19 +287,3 @@ _PHASES: dict[str, type[events.Event]] = {
     "entered": events.Entered,
     "frame": events.Frame,
 }
-
-
-def _explain(refusal: Refusal, guest: Guest) -> VimpError:
-    token = guest.machine.token
-    if refusal.name == "name":
-        name = guest.machine.outbox.answers.get("name")
-        return UsageError(f"the host refused the name {name!r}; {NAME_RULE}", "name")
-    if refusal.name != "token":
-        return UsageError(f"the host refused the form: {refusal.name} is {refusal.error}", "form")
-    if token is None:
-        problem = "this lobby needs a token"
-    else:
-        problem = (
-            "the token has expired" if read_claims(token).expired else "the token is not valid"
-        )
-    return JoinError(f"{problem}; run `vimp-tui login`, or pass --token or --dev-login", "token")

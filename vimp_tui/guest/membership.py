@@ -33,7 +33,7 @@ class Membership:
 
     def __init__(self, guest: Guest, server: Server, room: Room, source: str | None) -> None:
         self.id = str(uuid.uuid4())
-        self.epoch = 0  # stays 0 on engine 0.14, whose rooms never change host
+        self.epoch = 0  # of the last host reached or announced; stays 0 on engine 0.14
         self.news = asyncio.Event()
         self.moved = False  # whether there has ever been such news
         self.waiting_until: float | None = None  # on the guest's clock, for a new host
@@ -49,6 +49,7 @@ class Membership:
         self._retry: asyncio.TimerHandle | None = None
         self._vote_id: int | str | None = None
         guest.on(events.Admitted, self._admit)
+        guest.on(events.Closed, self._ended)
         guest.to_lobby = self._command
 
     async def signaling(self) -> Signaling:
@@ -90,6 +91,11 @@ class Membership:
         self._admitted = True
         self._join()
 
+    def _ended(self, event: events.Closed) -> None:
+        """A member whose socket only closes is still counted for 15 s, in host votes too."""
+        if event.cause != "left" and self.epoch:
+            self.send("leave_room")
+
     def _join(self) -> None:
         if self._admitted:
             self.send("join_room", memberId=self.id, token=self._guest.machine.token, caps=_CAPS)
@@ -99,7 +105,6 @@ class Membership:
             return
         match signal.type:
             case "room_joined":
-                self.epoch = max(self.epoch, signal.epoch or 0)
                 self._join_retries = iter(JOIN_RETRIES_S)
             case "host_migrating" if (signal.epoch or 0) > self.epoch:
                 self._migrating(signal)
@@ -142,24 +147,25 @@ class Membership:
     def _vote_news(self, signal: Signal) -> None:
         if signal.type == "host_vote":
             self._vote_id = signal.vote_id
-            title = f"{plain(signal.initiator_nick, 40)} wants another host"
+            title = f"{plain(signal.initiator_nick or 'A player', 40)} wants another host"
             now, duration = self._guest.clock(), signal.duration_ms or 15_000
             self._guest.emit(events.VoteOffered(now, HOST_VOTE, title, ("Yes", "No"), duration))
         elif signal.type == "host_vote_result":
             self._vote_id = None
-            code = "v:15" if signal.cancelled else "v:13" if signal.passed else "v:14"
-            self._tell(f"{code}:{signal.yes},{signal.eligible_count}")
+            counted = f"{'v:13' if signal.passed else 'v:14'}:{signal.yes},{signal.eligible_count}"
+            self._tell("v:15" if signal.cancelled else counted)
         else:
             self._tell("v:1" if signal.type == "host_vote_started" else "v:2")
 
     def _command(self, text: str) -> bool:
         word, _, rest = text.partition(" ")
-        if word == HOST_VOTE:
+        if word == HOST_VOTE and rest.lower() in ("yes", "no"):
             if self._vote_id is not None:
-                value = "yes" if rest == "Yes" else "no"
-                self.send("host_vote_answer", voteId=self._vote_id, value=value)
+                self.send("host_vote_answer", voteId=self._vote_id, value=rest.lower())
         elif word.lower() == "/changehost" and self.epoch:
-            if self._signaling and not self._signaling.closed.is_set():
+            if rest:
+                self._tell("v:6")
+            elif self._signaling and not self._signaling.closed.is_set():
                 self.send("host_vote_start")
             else:
                 self._tell("v:8")

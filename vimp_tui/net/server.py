@@ -14,6 +14,7 @@ from vimp_tui.errors import JoinError, ProtocolError
 from vimp_tui.net import cache
 from vimp_tui.net.http import Http, trust
 from vimp_tui.net.target import Target, is_loopback, parse_target
+from vimp_tui.protocol.capabilities import check_playable
 from vimp_tui.protocol.form import NAME_RULE
 from vimp_tui.protocol.messages import parse
 from vimp_tui.text import plain
@@ -93,6 +94,7 @@ class _Manifest(msgspec.Struct, rename="camel"):
     maps: _MapList = msgspec.field(default_factory=_MapList)
     maps_base: str | None = None
     compat: dict[str, Any] | None = None
+    requires: list[str] | None = None
 
 
 class Server:
@@ -144,10 +146,8 @@ class Server:
 
     async def manifest(self, game_id: str) -> dict[str, Any]:
         manifest = await self._json(f"/games/{quote(game_id, '')}/manifest.json", dict[str, Any])
-        compat = _typed(manifest).compat or {}
-        if compat.get("ok") is False:
-            reason = compat.get("text") or compat.get("reason") or "no reason given"
-            raise JoinError(f"this server's engine cannot run {game_id}: {reason}", "incompatible")
+        typed = _typed(manifest)
+        check_playable(game_id, typed.compat or {}, typed.requires or [])
         return manifest
 
     async def core(self, manifest: dict[str, Any]) -> bytes:
@@ -190,14 +190,20 @@ class Server:
 
     async def _unlisted_room(self, id: str) -> Room:
         """Engine 0.36 lists no room that is changing its host, but has a route for each."""
+        changing = False
         for _ in range(HOST_CHANGE_WAIT_S):
             try:
-                listing = await self._json(f"/rooms/{quote(id, '')}", _Listing)
-            except JoinError:
-                break
-            if listing.status == "online":
-                return listing.room()
+                if (body := await self.http.get(f"/rooms/{quote(id, '')}")) is None:
+                    break
+                listing: _Listing = parse(body, _Listing, "room")
+                if not (changing := listing.status in ("migrating", "handing_off")):
+                    return listing.room()
+            except (JoinError, ProtocolError):
+                if not changing:  # once the room is known to live, only a 404 ends it
+                    break
             await asyncio.sleep(1)
+        else:
+            raise JoinError(f"the room {id!r} has found no new host; pick another", "no_room")
         raise JoinError(f"{self.origin} has no room {id!r}; see `vimp-tui rooms`", "no_room")
 
     async def _get(self, reference: str, *limit: int) -> bytes:

@@ -30,6 +30,7 @@ _DEFAULTS = {
     "v:3": "No vote can start now",
     "v:4": "The vote passed",
     "v:5": "The vote failed",
+    "v:6": "Say /changehost with nothing after it",
     "v:7": "You are the host",
     "v:8": "The lobby cannot be reached",
     "v:9": "Too soon for another host vote",

@@ -35,6 +35,16 @@ def _merged(target: Any, changes: Any) -> Any:
 
 
 @fault
+def require(scope: Scope, capability: str, engine_has: bool = True) -> None:
+    """Makes the game need one more capability. A lobby whose engine lacks it says so."""
+    manifest = scope.lobby.package.manifest
+    manifest["requires"] = [*manifest["requires"], capability]
+    if not engine_has:
+        verdict = {"ok": False, "reason": "engine-too-old", "missing": [capability]}
+        manifest["compat"] = verdict | {"text": f"the engine has no {capability}"}
+
+
+@fault
 def no_game_set(scope: Scope, key: str = "c1") -> None:
     """Leaves a snapshot key that has rows out of `parts.gameSets`."""
     patch(scope, "config", {"parts": {"gameSets": {key: None}}})
