@@ -14,6 +14,7 @@ def _own_folders(tmp_path_factory):
             patch.setenv(name, os.fspath(tmp_path_factory.mktemp("home")))
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
         patch.delenv("VIMP_TOKEN", raising=False)
+        patch.delenv("PYTHONUNBUFFERED", raising=False)  # it would hide faults at exit
         yield
 
 

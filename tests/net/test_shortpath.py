@@ -2,84 +2,43 @@
 
 import asyncio
 import random
-from contextlib import asynccontextmanager
 
 import pytest
 from aiortc import rtcsctptransport
 
-from vimp_tui.net import ice
-from vimp_tui.net.webrtc import PeerLink
-
-
-class Inbox:
-    def __init__(self):
-        self.messages = {"meta": [], "state": []}
-        self.ended = False
-
-    def receive(self, data, channel):
-        self.messages[channel].append(data)
-
-    def link_closed(self, code):
-        self.ended = True
-
-
-async def until(condition):
-    async with asyncio.timeout(90):
-        while not condition():
-            await asyncio.sleep(0.01)
-
-
-@asynccontextmanager
-async def linked(first_tsn=None):
-    link, host, channels, inbox = PeerLink([]), ice.new_peer(), {}, Inbox()
-    host.on("datachannel", lambda channel: channels.update({channel.label: channel}))
-    try:
-        with ice.gathering(["127.0.0.1"]):
-            await link.peer.setLocalDescription(await link.peer.createOffer())
-            await host.setRemoteDescription(link.peer.localDescription)
-            if first_tsn is not None:
-                host.sctp._local_tsn = host.sctp._reconfig_request_seq = first_tsn
-                host.sctp._last_sacked_tsn = host.sctp._advanced_peer_ack_tsn = first_tsn - 1
-            await host.setLocalDescription(await host.createAnswer())
-        await link.peer.setRemoteDescription(host.localDescription)
-        await until(lambda: link.was_open and len(channels) == 2)
-        link.start(inbox)
-        yield link, host, channels, inbox
-    finally:
-        await link.close()
-        await ice.close_peer(host)
-
-
-def spoil(host, fates):
-    """`fates` gives, for each datagram that the host sends, the delays of its copies."""
-    transport = host.sctp.transport.transport._connection._nominated[1].protocol
-    loop = asyncio.get_running_loop()
-
-    async def send_data(data, address):
-        for delay in fates(data):
-            loop.call_later(delay, transport.transport.sendto, data, address)
-
-    transport.send_data = send_data
+from tests.net.linking import beating, linked, spoil, until
+from vimp_tui.net import shortpath
 
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("first_tsn", [1000, 2**32 - 60], ids=["plain", "wrapping"])
-async def test_meta_is_whole_and_in_order_on_a_bad_network(seed, first_tsn, monkeypatch):
+@pytest.mark.parametrize("on_beat", [False, True], ids=["at once", "on a beat"])
+async def test_meta_is_whole_and_in_order_on_a_bad_network(
+    seed, first_tsn, on_beat, beat, monkeypatch
+):
+    monkeypatch.setattr(shortpath, "STRAIN_S", 0.03)  # so that it goes on and off the beat
     monkeypatch.setattr(rtcsctptransport, "SCTP_RTO_MIN", 0.25)
     rng = random.Random(seed)
     sizes = [rng.choice([1, 300, 1200, 1201, 4500]) for _ in range(120)]
     meta = [rng.randbytes(size) if size % 2 else "é" * size for size in sizes[:60]]
     state = [index.to_bytes(2) + rng.randbytes(size) for index, size in enumerate(sizes[60:])]
-    async with linked(first_tsn) as (link, host, channels, inbox):
+    async with linked(first_tsn) as (link, host, channels, inbox), beating(beat):
+        if on_beat:
+            beat.take(link)
+        answers = []
+        channels["meta"].on("message", answers.append)
         copies = lambda: rng.choices([0, 1, 2], [5, 90, 5])[0]  # noqa: E731
         spoil(host, lambda data: [rng.choice([0, 0, 0, 0.005]) for _ in range(copies())])
         for reliable, unreliable in zip(meta, state, strict=True):
             channels["meta"].send(reliable)
             channels["state"].send(unreliable)
+            link.send(str(len(unreliable)), "meta")  # which carries a SACK along
             await asyncio.sleep(0.002)
         await until(lambda: len(inbox.messages["meta"]) >= len(meta))
         await until(lambda: not host.sctp._sent_queue and not host.sctp._outbound_queue)
+        await until(lambda: len(answers) == len(state))
 
+        assert answers == [str(len(each)) for each in state]
         assert inbox.messages["meta"] == meta
         arrived = inbox.messages["state"]
         assert len(set(arrived)) == len(arrived) > len(state) / 3
@@ -109,6 +68,16 @@ async def test_a_lone_packet_is_acknowledged_and_the_largest_message_arrives():
         await until(lambda: len(inbox.messages["meta"]) == 3 and heard)
         assert inbox.messages["meta"] == ["alone", large, ""]
         assert heard == ["back"]
+
+
+async def test_what_we_send_keeps_its_order_whatever_its_size():
+    async with linked() as (link, _, channels, _):
+        sent, heard = ["a" * 100_000, "b", "", "c" * 600, *map(str, range(2000))], []
+        channels["meta"].on("message", heard.append)
+        for text in sent:
+            link.send(text, "meta")
+        await until(lambda: len(heard) == len(sent))
+        assert heard == sent
 
 
 async def test_a_message_that_never_ends_closes_the_link():

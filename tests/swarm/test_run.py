@@ -1,6 +1,7 @@
 """Whole runs against the practice room. Timing is not judged here: test_defaults.py does that."""
 
 import functools
+import sys
 
 import msgspec
 import pytest
@@ -9,6 +10,7 @@ from tests.swarm import running
 from tests.swarm.running import emptied, named
 from vimp_tui.errors import UsageError
 from vimp_tui.practice import practice_room
+from vimp_tui.protocol.events import Entered, Loading, VoteOffered
 from vimp_tui.swarm import events, pacing, run
 from vimp_tui.swarm.local import LocalShard
 from vimp_tui.swarm.shard import Batch, Recording, ShardLost, ShardSpec
@@ -40,6 +42,21 @@ async def test_stages_ramp_churn_and_shrink_and_all_leave(room):
     assert swarm.seen(events.Ended)[-1].bot == "Bot1"
     assert [event.number for event in swarm.seen(events.StageBegan)] == [1, 2, 3]
     await emptied(room)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the beat")
+async def test_a_link_is_read_on_the_beat_except_while_a_map_loads(room):
+    async with Swarm(room.url, 1) as swarm:
+        await swarm.measuring()
+        guest, on_beat = swarm.run.guest(0), []
+        for kind in Loading, Entered:
+            guest.on(kind, lambda _: on_beat.append(guest.link.short_path.on_beat))
+        guest.open_vote("mapChange")
+        offered = await guest.wait_for(VoteOffered, timeout=30)
+        guest.vote(offered.name, offered.options[0])
+        await swarm.until(lambda: len(on_beat) == 2)
+        result = await swarm.end()
+    assert (on_beat, result.passed) == ([False, True], True)
 
 
 async def test_a_bot_that_leaves_by_itself_comes_back(room, tmp_path):

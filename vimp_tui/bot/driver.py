@@ -162,7 +162,7 @@ class Driver:
 
     def _think(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
         act = Act(self.bot, frame, guest.machine.votes)
-        stopwatch = Stopwatch()
+        stopwatch = Stopwatch(exact=self._breaker.is_near(self._budget))
         returned = self._call(now, self.bot.tick, frame, act)
         self._breaker.spent(stopwatch.read(), self._budget, now)
         self.health.ticks += 1

@@ -60,6 +60,10 @@ class Breaker:
     def open(self, reason: str) -> None:
         self._health.breaker = self._health.breaker or reason
 
+    def is_near(self, budget: float) -> bool:
+        """Whether the bot takes enough of its budget to be worth timing exactly."""
+        return self._overruns > 0 or self._spent > budget / 4
+
     def raised(self, error: BaseException, now: float) -> None:
         places = [f"{each.filename}:{each.lineno} in {each.name}" for each in _stack(error)]
         key = (type(error).__name__, *places)
@@ -86,10 +90,14 @@ class Breaker:
 
 
 class Stopwatch:
-    """The ms that a bot takes. Time that the system gives to other programs is not the bot's."""
+    """The ms that a bot takes.
 
-    def __init__(self) -> None:
-        self._usage = _usage()
+    An `exact` one leaves out time that the system gave to other programs. It asks the system for
+    that, which costs more than an empty tick.
+    """
+
+    def __init__(self, exact: bool) -> None:
+        self._usage = _usage() if exact else None
         self._started = time.perf_counter()
 
     def read(self) -> float:

@@ -3,7 +3,8 @@
 aiortc passes each datagram through a queue, a task and several layers of objects, and answers each
 with a SACK. Here a datagram is decrypted in the socket's own callback, and this module is SCTP's
 whole receiving half (RFC 9260 part 6, RFC 3758): DATA, FORWARD TSN and the SACKs for them.
-Handshakes, sending, congestion control and all other chunks stay with aiortc.
+Handshakes, sending, congestion control and all other chunks stay with aiortc, which is called
+directly rather than through a task.
 
 Owning that half also avoids two faults of aiortc 1.17: it loses a whole unordered message that
 follows an incomplete one, and stops acknowledging if TSNs wrap around while one is missing.
@@ -16,19 +17,25 @@ import contextlib
 import os
 import struct
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from typing import Any
 
-from aiortc import RTCPeerConnection
+from aiortc import RTCDataChannel, RTCPeerConnection
 from aiortc import rtcsctptransport as sctp
 from google_crc32c import value as crc32c
 from OpenSSL._util import ffi, lib
 
+from vimp_tui.protocol.link import Channel, Receiver
+
 # A SACK costs more than all else that we do with a frame. As in TCP, one goes out for every two
 # full-sized packets, where RFC 9260 would have one for any two; and within the 200 ms it allows.
 ACK_BYTES = 2200
-ACK_AGE_S = 0.09  # a packet that finds an older one unacknowledged brings the SACK forward
-ACK_DELAY_S = 0.15
+ACK_AGE_S = 0.12  # after this long, the SACK goes out whenever we are awake anyway
+ACK_DELAY_S = 0.17
+# Chromium sends this many packets of a message, and the rest only in answer to a SACK. After such
+# a message, or a loss, a link is too strained to wait for a beat.
+BURST_PACKETS = 4
+STRAIN_S = 1  # no longer, since a full snakes room sends one such frame every few seconds
 WINDOW_BYTES = 1 << 20
 MAX_HELD_BYTES = 4 << 20
 MAX_HELD_CHUNKS = 4096
@@ -41,13 +48,13 @@ _WHOLE = _FIRST | _LAST
 _COMMON = struct.Struct("!HHL")
 _CHUNK = struct.Struct("!BBH")
 _DATA_HEAD = struct.Struct("!LHHL")
+_FIRST_CHUNK = struct.Struct("!4xL4sBBHLHHL")  # the common header, and a DATA chunk's
 _SACK_HEAD = struct.Struct("!BBHLLHH")
 _NO_CHECKSUM = bytes(4)
 
 _BUFFER_BYTES = 1 << 14  # the most that a DTLS record holds
 _RECORD_OVERHEAD = 40  # more than one record adds, and less than two do
-
-Deliver = Callable[[str | bytes], None]
+_SMALL_BYTES = 500  # such a packet still fits a datagram with the longest SACK added
 
 
 def install(peer: RTCPeerConnection) -> "ShortPath | None":
@@ -59,8 +66,9 @@ class ShortPath:
     """Messages of the streams in `receivers` go there; all others are emitted by their channels."""
 
     def __init__(self, transport: Any) -> None:
-        self.receivers: dict[int, Deliver] = {}
+        self.receivers: dict[int, tuple[Receiver, Channel]] = {}
         self.datagrams = 0  # that came the short way
+        self.on_beat = False
         self._sctp = transport
         self._dtls = transport.transport
         self._loop = asyncio.get_running_loop()
@@ -77,8 +85,39 @@ class ShortPath:
         self._unacknowledged = 0  # bytes
         self._waiting_since = 0.0
         self._ack_timer: asyncio.Handle | None = None
+        self._strained_until = 0.0
         self._pair: Any = None
         transport._handle_data = self._packet_from_aiortc
+
+    def send(self, channel: RTCDataChannel, text: str) -> None:
+        transport, data = self._sctp, text.encode()
+        queued = transport._data_channel_queue or transport._outbound_queue
+        ready = transport._association_state is _STATE.ESTABLISHED
+        if queued or not ready or not 0 < len(data) < _SMALL_BYTES:
+            return channel.send(text)
+        how = None, channel.maxRetransmits, channel.ordered
+        return self._for_aiortc(transport._send(channel.id, sctp.WEBRTC_STRING, data, *how))
+
+    # For a `Beat`
+
+    @property
+    def endpoint(self) -> Any:
+        """aioice's protocol for the socket in use. A relayed link has none of its own."""
+        pair = self._pair
+        return pair.protocol if pair and pair.local_candidate.type != "relay" else None
+
+    def set_on_beat(self, on_beat: bool) -> None:
+        """On a beat `settle` is called often enough, so no SACK needs a timer."""
+        self.on_beat = on_beat
+        if self._unacknowledged:
+            self._acknowledge()
+
+    def settle(self, now: float) -> bool:
+        """Sends a SACK if one is due. Gives whether the next can wait for a beat."""
+        owed = self._unacknowledged
+        if owed >= ACK_BYTES or (owed and now - self._waiting_since > ACK_AGE_S):
+            self._acknowledge()
+        return now > self._strained_until
 
     # DTLS
 
@@ -116,6 +155,9 @@ class ShortPath:
         self._dtls._send_data = self._send_for_aiortc
 
     async def _send_for_aiortc(self, packet: bytes) -> None:
+        if self._unacknowledged and packet[12] == _DATA and len(packet) < _SMALL_BYTES:
+            body = self._take_sack() + packet[12:]  # which saves it a datagram of its own
+            packet = packet[:8] + _checksum(packet[:8], body) + body
         self._send(packet)
 
     def _send(self, packet: bytes) -> None:
@@ -130,17 +172,37 @@ class ShortPath:
 
     def _packet(self, packet: bytes) -> None:
         transport, end = self._sctp, len(packet)
-        if (
-            end < 16
-            or transport._association_state not in _RECEIVING
-            or _COMMON.unpack_from(packet)[2] != transport._local_verification_tag
-        ):
+        if end < 16 or transport._association_state not in _RECEIVING:
             return self._before_association(packet)
-        if packet[8:12] != _checksum(packet[:8], packet[12:]):
+        head = _FIRST_CHUNK.unpack_from(packet.ljust(_FIRST_CHUNK.size))
+        tag, checksum, kind, flags, length, tsn, stream, order, ppid = head
+        if tag != transport._local_verification_tag:
+            return self._before_association(packet)
+        if checksum != _checksum(packet[:8], packet[12:]):
             return None
         if self._cumulative < 0:
             self._cumulative = transport._last_received_tsn
-        at, received, urgent = 12, 0, bool(self._ahead)
+        had_gap = bool(self._ahead)
+        if kind == _DATA and length > 16 and 0 <= end - 12 - length < 4:  # alone, as most are
+            self._data(flags, packet[28 : 12 + length], tsn, stream, order, ppid)
+            received, urgent = length, flags & _ACK_NOW
+        else:
+            received, urgent = self._chunks(packet)
+        if received:
+            owed, self._unacknowledged = self._unacknowledged, self._unacknowledged + received
+            if not owed:
+                self._waiting_since = time.monotonic()
+            if urgent or had_gap or self._ahead or self._duplicates:
+                self._acknowledge()
+            elif not self.on_beat:
+                self._plan_ack(owed)
+        if transport._reconfig_deferred:
+            self._for_aiortc(transport._reset_deferred_streams())
+        return None
+
+    def _chunks(self, packet: bytes) -> tuple[int, int]:
+        """Gives how many bytes want a SACK, and whether at once."""
+        at, end, received, urgent = 12, len(packet), 0, 0
         while at + 4 <= end:
             kind, flags, length = _CHUNK.unpack_from(packet, at)
             if length < 4 or at + length > end:
@@ -148,18 +210,13 @@ class ShortPath:
             if kind == _DATA and length > 16:
                 head = _DATA_HEAD.unpack_from(packet, at + 4)
                 self._data(flags, packet[at + 16 : at + length], *head)
-                received += length
-                urgent = urgent or bool(flags & _ACK_NOW)
+                received, urgent = received + length, urgent | flags & _ACK_NOW
             elif kind != _DATA:
                 self._control(kind, flags, packet[at + 4 : at + length])
                 if kind == _FORWARD_TSN:
-                    received, urgent = received + length, True
+                    received, urgent = received + length, _ACK_NOW
             at += length + 3 & ~3
-        if received:
-            self._plan_ack(received, urgent)
-        if transport._reconfig_deferred:
-            self._for_aiortc(transport._reset_deferred_streams())
-        return None
+        return received, urgent
 
     def _before_association(self, packet: bytes) -> None:
         """aiortc gets each chunk that sets one up. DATA may share a packet with the last."""
@@ -185,6 +242,8 @@ class ShortPath:
             return
         if isinstance(chunk, sctp.ForwardTsnChunk):
             self._forward(chunk)
+        elif kind == _SACK:
+            self._for_aiortc(self._sctp._receive_sack_chunk(chunk))
         else:
             self._for_aiortc(self._sctp._receive_chunk(chunk))
 
@@ -192,9 +251,11 @@ class ShortPath:
         """aiortc's handlers are coroutines that never wait, so they run in order with ours."""
         if self._cumulative >= 0:
             self._sctp._last_received_tsn = self._cumulative & 0xFFFFFFFF
-        with contextlib.suppress(StopIteration, ConnectionError):
+        try:
             handling.send(None)
-            raise RuntimeError("aiortc waited while it handled a chunk")
+        except (StopIteration, ConnectionError):
+            return
+        raise RuntimeError("aiortc waited while it handled a chunk")
 
     def _data(self, flags: int, data: bytes, tsn: int, stream: int, order: int, ppid: int) -> None:
         distance = tsn - self._cumulative & 0xFFFFFFFF
@@ -205,6 +266,7 @@ class ShortPath:
                 self._catch_up()
         elif 1 < distance <= 0xFFFF and number not in self._ahead:
             self._ahead.add(number)
+            self._strained_until = time.monotonic() + STRAIN_S
         else:
             self._duplicates.append(tsn)  # or too far ahead for a SACK to name
             return
@@ -212,6 +274,8 @@ class ShortPath:
             self._fragments[number] = flags, data
             self._hold(len(data))
             if not (flags & _LAST or number + 1 in self._fragments):
+                if len(self._fragments) >= BURST_PACKETS:
+                    self._strained_until = time.monotonic() + STRAIN_S
                 return
             if not (data := self._assemble(number)):
                 return
@@ -274,50 +338,46 @@ class ShortPath:
                 self._release(stream)
 
     def _deliver(self, stream: int, ppid: int, data: bytes) -> None:
-        receiver = self.receivers.get(stream)
-        if receiver and ppid == sctp.WEBRTC_BINARY:
-            receiver(data)
-        elif receiver and ppid == sctp.WEBRTC_STRING:
-            receiver(data.decode(errors="replace"))
+        known = self.receivers.get(stream)
+        if known and ppid == sctp.WEBRTC_BINARY:
+            known[0].receive(data, known[1])
+        elif known and ppid == sctp.WEBRTC_STRING:
+            known[0].receive(data.decode(errors="replace"), known[1])
         else:
             self._for_aiortc(self._sctp._data_channel_receive(stream, ppid, data))
 
-    def _plan_ack(self, size: int, urgent: bool) -> None:
-        before = self._unacknowledged
-        self._unacknowledged += size
-        if urgent or self._ahead or self._duplicates:
-            self._acknowledge()
-        elif before < ACK_BYTES <= self._unacknowledged:
+    def _plan_ack(self, owed_before: int) -> None:
+        if owed_before < ACK_BYTES <= self._unacknowledged:
             if self._ack_timer:
                 self._ack_timer.cancel()
             self._ack_timer = self._loop.call_soon(self._acknowledge)  # after what is queued
-        elif not before:
-            self._waiting_since = time.monotonic()
+        elif not owed_before:
             self._ack_timer = self._loop.call_later(ACK_DELAY_S, self._acknowledge)
-        elif before < ACK_BYTES and time.monotonic() - self._waiting_since > ACK_AGE_S:
-            self._acknowledge()
+        elif owed_before < ACK_BYTES:
+            self.settle(time.monotonic())
 
     def _acknowledge(self) -> None:
+        transport, body = self._sctp, self._take_sack()
+        if transport._association_state in _RECEIVING:
+            head = _COMMON.pack(
+                transport._local_port, transport._remote_port, transport._remote_verification_tag
+            )
+            self._send(head + _checksum(head, body) + body)
+
+    def _take_sack(self) -> bytes:
         if self._ack_timer:
             self._ack_timer.cancel()
             self._ack_timer = None
         self._unacknowledged = 0
-        transport = self._sctp
-        if transport._association_state not in _RECEIVING:
-            return
-        gaps, duplicates, details = [], self._duplicates[:16], b""
-        if self._ahead or duplicates:
-            gaps = _runs(sorted(number - self._cumulative for number in self._ahead))
-            details = struct.pack(f"!{len(gaps)}H{len(duplicates)}L", *gaps, *duplicates)
-            self._duplicates.clear()
         window = max(0, WINDOW_BYTES - self._held_bytes)
-        counts = len(gaps) // 2, len(duplicates)
         cumulative = self._cumulative & 0xFFFFFFFF
-        body = _SACK_HEAD.pack(_SACK, 0, 16 + len(details), cumulative, window, *counts) + details
-        head = _COMMON.pack(
-            transport._local_port, transport._remote_port, transport._remote_verification_tag
-        )
-        self._send(head + _checksum(head, body) + body)
+        if not (self._ahead or self._duplicates):
+            return _SACK_HEAD.pack(_SACK, 0, 16, cumulative, window, 0, 0)
+        gaps = _runs(sorted(number - self._cumulative for number in self._ahead))
+        duplicates, self._duplicates = self._duplicates[:16], []
+        details = struct.pack(f"!{len(gaps)}H{len(duplicates)}L", *gaps, *duplicates)
+        counts = len(gaps) // 2, len(duplicates)
+        return _SACK_HEAD.pack(_SACK, 0, 16 + len(details), cumulative, window, *counts) + details
 
 
 _STATE = sctp.RTCSctpTransport.State

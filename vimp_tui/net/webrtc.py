@@ -52,14 +52,18 @@ class PeerLink:
             receiver.link_closed(None)
         elif self.short_path:
             self.short_path.receivers = {
-                channel.id: partial(receiver.receive, channel=name)
+                channel.id: (receiver, name)
                 for name, channel in self.channels.items()
                 if channel.id is not None
             }
 
     def send(self, text: str, channel: Channel) -> None:
-        if self.channels[channel].readyState == "open":
-            self.channels[channel].send(text)
+        if (chosen := self.channels[channel]).readyState != "open":
+            return
+        if self.short_path:
+            self.short_path.send(chosen, text)
+        else:
+            chosen.send(text)
 
     async def close(self) -> None:
         self._receiver = None

@@ -2,13 +2,17 @@
 
 import asyncio
 import gc
+import math
 import time
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
+from functools import partial
 from importlib import import_module
 
 from vimp_tui.bot import Driver, load_bot
 from vimp_tui.checks import CheckResult, Checks, Finding
 from vimp_tui.guest import Guest, load_game, now_ms
+from vimp_tui.net.beat import Beat
 from vimp_tui.net.server import Server, open_server
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.limits import check_limits
@@ -20,6 +24,9 @@ from vimp_tui.swarm.usage import Usage
 from vimp_tui.world.game import Game
 
 MIN_RATE = 10
+# A PONG waits for the next read, and so does the end of a long message with the frames behind it.
+# Reading less often is cheaper still, but those frames would then count as late.
+READ_RATE = 20
 # A WebRTC handshake and a map cost tens of milliseconds, which a burst would add to every join.
 STAGGER_S = 0.025
 CHECK_MS = 950
@@ -33,6 +40,8 @@ class LocalShard:
         self._sites: dict[str, Site] = {}
         self._members: dict[int, Member] = {}
         self._stack = AsyncExitStack()
+        self._beat = Beat(now_ms)
+        self._stack.callback(self._beat.close)
         self._usage = Usage()
         self._timer: asyncio.TimerHandle | None = None
         self._lags: list[float] = []
@@ -47,7 +56,7 @@ class LocalShard:
         await self._open_sites()
         for bot, driver in zip(spec.bots, drivers, strict=True):
             site, team = self._sites[bot.room], spec.kinds[bot.kind].team
-            self._members[bot.index] = Member(bot, site, driver, team, self._stagger)
+            self._members[bot.index] = Member(bot, site, driver, team, self._stagger, self._beat)
         if not all(room.dedicated for room in spec.rooms):
             import_module("vimp_tui.net.webrtc")  # or the first join would be charged for it
         gc.freeze()  # a collection that walks all our libraries is a pause of 50 ms
@@ -101,14 +110,24 @@ class LocalShard:
     def _tick(self) -> None:
         now, due = now_ms(), self._due
         self._due = due + self._period if now - due < self._period else now + self._period
-        self._timer = asyncio.get_running_loop().call_later((self._due - now) / 1000, self._tick)
-        for member in self._members.values():
-            if member.ticking:
-                member.tick(now)
+        later, wait = asyncio.get_running_loop().call_later, (self._due - now) / 1000
+        self._timer = later(wait, self._tick)
+        if self._beat.sockets:
+            reads = math.ceil(self._period * READ_RATE / 1000)
+            for number in range(1, reads):
+                later(wait * number / reads, self._beat.pulse)
+        self._beat.pulse(self._ticks())
         if now - self._checked_at >= CHECK_MS:
             self._checked_at = now
             self._checks.tick()
         self._lags.append(now_ms() - due)  # frames have waited for the bots too
+
+    def _ticks(self) -> Iterator[Callable[[], None]]:
+        """All at one moment, which comes after the links are read, so that a room has one world."""
+        now = now_ms()
+        for member in self._members.values():
+            if member.ticking:
+                yield partial(member.tick, now)
 
     async def _stagger(self) -> None:
         now = time.monotonic()
@@ -122,6 +141,7 @@ class LocalShard:
             site.recorder.mark(finding.check, finding.message)
 
     def _fold(self) -> None:
+        self._beat.pulse()
         now = now_ms()
         if self._timer and now > self._due + self._period:
             self._lags.append(now - self._due)  # after a pause, this may run before the timer

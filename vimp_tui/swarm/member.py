@@ -10,6 +10,7 @@ from vimp_tui.bot.driver import Driver, Leave, Raised, Tick
 from vimp_tui.checks import Watch
 from vimp_tui.errors import Disconnected, UsageError, VimpError
 from vimp_tui.guest import Connection, Guest
+from vimp_tui.net.beat import Beat
 from vimp_tui.protocol import events
 from vimp_tui.protocol.link import Link
 from vimp_tui.swarm.durations import parse_duration
@@ -34,13 +35,14 @@ class Member:
         driver: Driver,
         team: str | None,
         stagger: Callable[[], Awaitable[None]],
+        beat: Beat,
     ) -> None:
         self.spec, self.site, self.driver = spec, site, driver
         self.row = BotResult(spec.index, spec.name, driver.recipe.name, site.name)
         self.row.impaired = spec.impaired
         self.guest: Guest | None = None
         self.ticking = False
-        self._team, self._stagger = team, stagger
+        self._team, self._stagger, self._beat = team, stagger, beat
         self._rng = random.Random(f"{site.plan.seed} {spec.index} link")
         self._life: asyncio.Task[None] | None = None
         self._leaving: asyncio.Task[None] | None = None
@@ -172,7 +174,8 @@ class Member:
             await self._stagger()
             login = site.plan.dev_login
             token = await site.server.dev_login(login, spec.name) if login else spec.token
-        guest = self.guest = Guest(site.game, spec.name, token=token, view=site.view_for(spec))
+        view, clock = site.view_for(spec), self._beat.clock
+        guest = self.guest = Guest(site.game, spec.name, token=token, view=view, clock=clock)
         self.row.name = plain(guest.name, 40)
         self._meter = Meter(guest, site.samples, spec.impaired)
         if site.recorder:
@@ -183,8 +186,8 @@ class Member:
         self.driver.attach(guest)
         self.driver.on_leave = end
         guest.on(events.Closed, lambda _: end(None))
-        guest.on(events.Interrupted, self._note_link)
-        guest.on(events.Entered, self._note_link)
+        for kind in events.Entered, events.Loading, events.Interrupted:
+            guest.on(kind, partial(self._note_link, guest))
         wrap = self._impair if spec.impaired else None
         return Connection(guest, site.server, site.room, source=source, wrap=wrap)
 
@@ -212,8 +215,11 @@ class Member:
             how = "left abruptly" if self._abrupt else "left"
             site.emit(Ended(site.at, site.name, self.row.name, "left", how, True))
 
-    def _note_link(self, event: events.Event) -> None:
-        self._resuming = isinstance(event, events.Interrupted) and event.cause == "dropped"
+    def _note_link(self, guest: Guest, event: events.Event) -> None:
+        # Entering and loading are questions and answers, each of which would wait for the beat.
+        (self._beat.take if guest.entered else self._beat.release)(guest.link)
+        if not isinstance(event, events.Loading):
+            self._resuming = isinstance(event, events.Interrupted) and event.cause == "dropped"
 
     async def _await_resume(self, guest: Guest) -> None:
         """Leaving in the middle of it would hide a host that has died."""

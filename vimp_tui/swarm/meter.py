@@ -1,11 +1,10 @@
-"""Measures bots. A frame costs one append; once a second the lot is folded with numpy."""
+"""Measures bots. A frame costs one append; once a second the lot is folded."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from operator import itemgetter, sub
 
 from vimp_tui.guest.player import Guest
 from vimp_tui.protocol import events
@@ -21,7 +20,6 @@ MAX_DELAY_MS = 3_600_000
 BASELINE_FOLDS = 60
 
 _PHASES = ("start", "signaling", "link", "config", "admitted", "map", "entered", "frame")
-_AT, _SEQ, _SERVER_TIME, _SIZE = range(4)
 # After these, the next frame does not follow from the last.
 _BREAKS = (events.Loading, events.Entered, events.HostChanged)
 
@@ -30,14 +28,14 @@ class Samples:
     """A second's samples from all the bots of a room."""
 
     def __init__(self) -> None:
-        self.values: defaultdict[str, list[ArrayLike]] = defaultdict(list)
+        self.values: defaultdict[str, list[float]] = defaultdict(list)
         self.counters: Counter[str] = Counter()
         self.delayed: dict[str, float] = {}  # by bot: a delay that several frames had
 
     def take(self) -> tuple[Tally, dict[str, float]]:
         tally = Tally(counters=dict(self.counters))
-        for name, parts in self.values.items():
-            tally.add(name, np.concatenate(parts))
+        for name, values in self.values.items():
+            tally.add(name, values)
         delayed, self.delayed = self.delayed, {}
         self.values.clear()
         self.counters.clear()
@@ -72,7 +70,7 @@ class Meter:
         phases = [(name, timings[name]) for name in _PHASES if name in timings]
         if not self._prefix:
             for (_, before), (name, at) in pairwise(phases):
-                self._samples.values[f"join_{name}_ms"].append([at - before])
+                self._samples.values[f"join_{name}_ms"].append(at - before)
         whole = phases[-1][1] - phases[0][1]
         self._add("join_ms", [whole])
         return whole
@@ -96,7 +94,7 @@ class Meter:
             self._acks = []
 
     def _begin(self) -> None:
-        self._newest: NDArray[np.float64] | None = None  # the row with the highest `seq`
+        self._newest: tuple[float, float] | None = None  # the highest `seq`, and its time
         self._arrived = 0.0
         self._folded_at = None
         self._fastest: deque[float] = deque(maxlen=BASELINE_FOLDS)
@@ -138,54 +136,54 @@ class Meter:
             self._add("frame_gap_ms", [event.at - self._arrived])
         self._break(event)
 
-    def _add(self, name: str, values: ArrayLike) -> None:
-        self._samples.values[self._prefix + name].append(values)
+    def _add(self, name: str, values: Iterable[float]) -> None:
+        self._samples.values[self._prefix + name] += values
 
     def _count(self, name: str, amount: int) -> None:
         self._samples.counters[self._prefix + name] += amount
 
     def _fold_frames(self) -> None:
-        if not self._rows:
+        if not (rows := self._rows):
             return
-        rows = np.array(self._rows).reshape(-1, 4)
-        self._rows.clear()
-        self._frames += len(rows)
-        self._count("frames", len(rows))
-        self._samples.values["frame_bytes"].append(rows[:, _SIZE])
+        self._rows = []
+        arrivals, seqs, server_times, sizes = rows[::4], rows[1::4], rows[2::4], rows[3::4]
+        self._frames += len(seqs)
+        self._count("frames", len(seqs))
+        self._samples.values["frame_bytes"] += sizes
         if self._loading:
             return  # these were under way as the load began
-        arrivals = rows[:, _AT]
         if self._newest is not None:
-            self._add("frame_gap_ms", arrivals[:1] - self._arrived)
-        self._add("frame_gap_ms", arrivals[1:] - arrivals[:-1])
+            self._add("frame_gap_ms", [arrivals[0] - self._arrived])
+        self._add("frame_gap_ms", map(sub, arrivals[1:], arrivals))
         self._arrived = arrivals[-1]
-        with np.errstate(all="ignore"):  # the host's clock may be anything
-            self._fold_delays(arrivals - rows[:, _SERVER_TIME])
-            self._fold_sequence(rows[rows[:, _SEQ].argsort()])
+        self._fold_delays([*map(sub, arrivals, server_times)])
+        self._fold_sequence(sorted(zip(seqs, server_times, strict=True)))
 
-    def _fold_delays(self, offsets: NDArray[np.float64]) -> None:
-        self._fastest.append(offsets.min())
-        delays = np.minimum(offsets - min(self._fastest), MAX_DELAY_MS)
+    def _fold_delays(self, offsets: list[float]) -> None:
+        self._fastest.append(min(offsets))
+        fastest = min(self._fastest)
+        delays = [offset - fastest for offset in offsets]
+        if late := sorted(min(delay, MAX_DELAY_MS) for delay in delays if delay > LATE_MS):
+            delays = [min(delay, MAX_DELAY_MS) for delay in delays]
         self._add("frame_delay_ms", delays)
-        late = delays[delays > LATE_MS]
         self._count("frames_late", len(late))
         # One frame may carry a pause of the host's; a slow link delays several.
         if len(late) >= 3:
-            self._samples.delayed[self._guest.name] = float(np.sort(late)[-3])
+            self._samples.delayed[self._guest.name] = late[-3]
 
-    def _fold_sequence(self, rows: NDArray[np.float64]) -> None:
-        if self._newest is not None:
-            stale = rows[:, _SEQ] <= self._newest[_SEQ]
-            self._overcounted += int(stale.sum())  # they were counted as lost
-            rows = np.concatenate((self._newest[None], rows[~stale]))
+    def _fold_sequence(self, rows: list[tuple[float, float]]) -> None:
+        if newest := self._newest:
+            stale = bisect_right(rows, newest[0], key=itemgetter(0))
+            self._overcounted += stale  # they were counted as lost
+            rows[:stale] = [newest]
         self._newest = rows[-1]
-        steps = rows[1:] - rows[:-1]
-        frames, elapsed = steps[:, _SEQ], steps[:, _SERVER_TIME]
-        made, seconds = frames.sum(), elapsed.sum() / 1000
-        missing = int(made) - np.count_nonzero(frames) - self._overcounted
-        self._overcounted = max(-int(missing), 0)
-        self._count("frames_lost", max(int(missing), 0))
-        self._samples.values["host_lag_ms"].append(elapsed - frames * FRAME_MS)
+        seqs, times = zip(*rows, strict=True)
+        made, seconds = seqs[-1] - seqs[0], (times[-1] - times[0]) / 1000
+        missing = int(made) - (len(set(seqs)) - 1) - self._overcounted
+        self._overcounted = max(-missing, 0)
+        self._count("frames_lost", max(missing, 0))
+        ahead = [time - seq * FRAME_MS for seq, time in rows]
+        self._samples.values["host_lag_ms"] += map(sub, ahead[1:], ahead)
         if seconds > 0.5:
             # One sample for each second, or a stall would weigh no more than a good second.
-            self._samples.values["host_rate"].append([made / seconds] * round(min(seconds, 3600)))
+            self._samples.values["host_rate"] += [made / seconds] * round(min(seconds, 3600))
