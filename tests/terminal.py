@@ -16,6 +16,7 @@ _UNKNOWN = re.compile(rb"\x1b\[[<>=?][0-9;]*u|\x1b\[\?[0-9]+\$p")
 _UNFINISHED = re.compile(rb"\x1b(\[[<>=?]?[0-9;$]*)?\Z")
 _MODE = re.compile(rb"\x1b\[\?([0-9]+)([hl])")
 _ON_BY_DEFAULT = {b"7", b"25"}  # line wrap, and the cursor
+_UNSET = ("NO_COLOR", "COLORTERM", "COLORFGBG", "COLUMNS", "LINES", "TMUX", "PYTHONUNBUFFERED")
 
 
 class Terminal:
@@ -34,8 +35,7 @@ class Terminal:
         self._stream = pyte.ByteStream(self.screen)
         self._shown = 0
         self._reading = False
-        unset = ("NO_COLOR", "COLORTERM", "COLORFGBG", "COLUMNS", "LINES", "TMUX")
-        inherited = {name: value for name, value in os.environ.items() if name not in unset}
+        inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
         self._env = inherited | {"TERM": "xterm-256color", "LANG": "C.UTF-8"} | (env or {})
 
     async def __aenter__(self):

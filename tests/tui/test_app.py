@@ -57,6 +57,14 @@ async def test_a_closed_window_ends_it_and_its_practice_room():
     assert children and not psutil.wait_procs(children, 30)[1]
 
 
+async def test_a_closed_window_keeps_its_recording_and_its_exit_code(room, tmp_path):
+    async with playing(room, "--record", tmp_path) as terminal:
+        await terminal.until("j fire")
+        terminal.hang_up()
+        assert await terminal.finished() == 130
+    assert list(tmp_path.glob("*.scenario.json"))
+
+
 @pytest.mark.parametrize(
     ("fault", "arguments", "cause"), [("kick", {"code": 3}, "idle"), ("close_room", {}, "closed")]
 )

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 
+import psutil
 import pytest
 
 from tests.support import vimp_tui
@@ -40,11 +41,10 @@ async def test_with_no_target_the_match_begins_at_once():
 async def test_from_the_room_browser_to_a_chat_line(room):
     async with Terminal("play", room.url, "--low-bandwidth") as terminal:
         await terminal.until("0/32")
+        assert "not logged in" in terminal.text
         terminal.send("\r")
         await terminal.until("[ Play ]")
-        terminal.send("Ann")
-        await terminal.until("Ann")
-        terminal.send("\r")
+        terminal.send("Ann\r")  # in one piece, as over a slow line
         await terminal.until("2  team2")
         terminal.send("2")
         await terminal.until("j fire")
@@ -60,6 +60,17 @@ async def test_from_the_room_browser_to_a_chat_line(room):
         await terminal.until("Leave the match?")
         terminal.send("1")
         assert await terminal.finished() == 0
+
+
+async def test_a_link_that_arrives_with_its_enter_joins_that_room():
+    async with practice_room(opponents=0, rooms=2) as lobby:
+        last = max(lobby.room_ids)
+        async with Terminal("play", lobby.url, "--low-bandwidth") as terminal:
+            await terminal.until("Rooms: 2")
+            terminal.send(f"\x1b[200~{lobby.url}/#/practice/{last}\x1b[201~\r")
+            await terminal.until("[ Play ]")
+            heard = await lobby.misbehave("received", room=lobby.room_ids.index(last))
+            assert any(each["text"].startswith("[0,") for each in heard)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +116,35 @@ async def test_a_hosts_text_stays_text(room):
             assert harmful.encode() not in terminal.output
 
 
+async def test_a_terminal_without_unicode_gets_only_ascii(room):
+    env = {"PYTHONIOENCODING": "latin-1", "NO_COLOR": ""}
+    async with playing(room, env=env) as terminal:
+        await terminal.until("j fire")
+        await room.misbehave("say", text="é漢!")
+        await terminal.until("Host: ???!")
+    assert terminal.output.isascii() and b"38;5;" in terminal.output
+
+
+async def test_escape_and_the_key_that_tmux_joins_to_it_both_act(room):
+    async with playing(room, size=(80, 23)) as terminal:
+        await terminal.until("j fire")
+        terminal.send("?")
+        await terminal.until("esc closes")  # the last line of the help
+        terminal.send("\x1bw")
+        await sent(room, "down:forward")
+        await terminal.until(lambda: "esc closes" not in terminal.text)
+
+
+async def test_a_spectator_is_told_how_to_join(room):
+    async with Terminal("play", room.url, "--name", "Ann", size=(80, 24)) as terminal:
+        await terminal.until("2  team2")
+        terminal.send("\t")
+        await terminal.until("> Ann")
+        assert "team1 (0)" in terminal.text and "2  team2" in terminal.text
+        terminal.send(ESCAPE + ESCAPE)
+        await terminal.until("Press m to join")
+
+
 async def test_a_change_of_host_is_told_and_survived(room):
     async with playing(room) as terminal:
         await terminal.until("j fire")
@@ -113,6 +153,21 @@ async def test_a_change_of_host_is_told_and_survived(room):
         await moving
         await terminal.until("Back in the match")
         await terminal.until(lambda: "changing its host" not in terminal.text)
+
+
+async def test_a_dropped_connection_is_told_and_survived(room):
+    async with playing(room) as terminal:
+        await terminal.until("j fire")
+        host = psutil.Process(room.pid)
+        host.suspend()
+        try:
+            await terminal.until("The connection dropped. Reconnecting")
+        finally:
+            host.resume()
+        await terminal.until("Back in the match")
+        await terminal.until(lambda: "dropped" not in terminal.text)
+        terminal.send("w")
+        await sent(room, "down:forward")
 
 
 @pytest.mark.parametrize("by_key", [False, True])

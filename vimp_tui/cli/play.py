@@ -71,7 +71,7 @@ async def play(
     access: Access,
 ) -> int:
     """Play or watch. With no TARGET, in the practice room."""
-    gc.set_threshold(50_000)  # the default spends a sixth of the start on collections
+    gc.set_threshold(1_000_000)  # until the match: collections would be a sixth of the start
     from vimp_tui.tui.app import has_terminal
     from vimp_tui.tui.input.keyset import load_keyset
     from vimp_tui.tui.play import PlayApp, Wishes

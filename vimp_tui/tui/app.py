@@ -12,6 +12,8 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 
+from vimp_tui.errors import ENDING_SIGNALS
+from vimp_tui.streams import discard
 from vimp_tui.tui import terminal
 from vimp_tui.tui.input.keys import driver_class
 from vimp_tui.tui.jobs import Jobs
@@ -20,10 +22,6 @@ from vimp_tui.tui.look import Look
 INTERRUPTED = 130
 # How long the way out may wait for a terminal that takes no output.
 LAST_WRITE_S = 5
-
-_ENDING_SIGNALS = [
-    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
-]
 
 
 def has_terminal() -> bool:
@@ -42,6 +40,8 @@ class TerminalApp(App[None]):
 
     def __init__(self, look: Look | None = None) -> None:
         terminal.never_block()
+        if os.environ.get("NO_COLOR") == "":  # which counts as unset, though not for Textual
+            del os.environ["NO_COLOR"]
         # Otherwise Textual turns the terminal's own colours to black on black for NO_COLOR.
         super().__init__(driver_class(), ansi_color="NO_COLOR" in os.environ or None)
         self.look = look or Look()
@@ -60,7 +60,8 @@ class TerminalApp(App[None]):
         def interrupt(*_: object) -> None:
             loop.call_soon_threadsafe(self.action_leave, INTERRUPTED)
 
-        before = {number: signal.signal(number, interrupt) for number in _ENDING_SIGNALS}
+        before = {number: signal.signal(number, interrupt) for number in ENDING_SIGNALS}
+        outputs = [number for number in (1, 2) if os.isatty(number)]
         try:
             await self.run_async()
         finally:
@@ -68,6 +69,9 @@ class TerminalApp(App[None]):
             if self._jobs:
                 self._jobs.close()
             await self.wind_up()
+            for output in outputs:
+                if not os.isatty(output):  # its window has closed
+                    discard(output)
             for number, handler in before.items():
                 signal.signal(number, handler)
         if failure := terminal.crash_of(self) or self._failure:

@@ -1,14 +1,12 @@
 """A widget that shows a grid of cells."""
 
-import sys
-
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from vimp_tui.tui import terminal
 from vimp_tui.tui.look import Look
-from vimp_tui.tui.picture.cells import Cells
+from vimp_tui.tui.picture.cells import TAIL, Cells
 from vimp_tui.tui.picture.output import Shown, changes, segments
 from vimp_tui.tui.picture.painter import Painter
 from vimp_tui.tui.picture.palette import palette_for
@@ -34,13 +32,15 @@ class Surface(Widget):
     def painter(self, look: Look) -> Painter:
         """The renderer and colours that suit this terminal."""
         depth = terminal.color_depth(self.app)
-        unicode = sys.__stdout__ is None or sys.__stdout__.encoding.lower().startswith("utf")
+        unicode = terminal.has_unicode()
         blocks = look.renderer == "blocks" or (look.renderer == "auto" and depth and unicode)
         return Painter(palette_for(depth, terminal.is_light(look)), not blocks, look.low_bandwidth)
 
     def put(self, cells: Cells) -> int:
         """Shows the cells, and gives the number of bytes that went straight to the terminal."""
         self.cells = cells
+        if not terminal.has_unicode():  # Python would write an escape of several characters
+            cells.char[(cells.char > 127) | (cells.char == TAIL)] = ord("?")
         before, self._on_terminal = self._on_terminal, Shown.of(cells)
         if not (self._direct and self.screen.is_active and terminal.can_write(self.app)):
             if not self._on_terminal.same_as(before):

@@ -25,10 +25,10 @@ def prepare(driver: Driver) -> None:
         driver._file = sys.__stdout__  # type: ignore[attr-defined]
 
 
-def is_behind(app: App[Any]) -> bool:
-    """Whether the terminal has yet to take what was written, or has been handed to the shell."""
+def is_behind(app: App[Any], spare: int = 0) -> bool:
+    """Whether over `spare` writes wait for the terminal, or it has been handed to the shell."""
     writer = getattr(app._driver, "_writer_thread", None)
-    return writer is not None and (not writer._queue.empty() or not writer.is_alive())
+    return writer is not None and (writer._queue.qsize() > spare or not writer.is_alive())
 
 
 def is_stuck(app: App[Any]) -> bool:
@@ -53,6 +53,10 @@ def color_depth(app: App[Any]) -> Literal[256, 16, 0]:
     if app.no_color:
         return 0
     return 256 if app.is_headless or app.console.color_system in ("256", "truecolor") else 16
+
+
+def has_unicode() -> bool:
+    return sys.__stdout__ is None or sys.__stdout__.encoding.lower().startswith("utf")
 
 
 def is_light(look: Look) -> bool:

@@ -27,11 +27,12 @@ async def visit(app: PlayApp) -> None:
     """Returns if the player turns back before the match. Raises what ends the guest."""
     wishes = app.wishes
     async with app.door.open(wishes.target) as server:
-        if (room := await _pick_room(app, server)) is None:
+        token = await app.door.token_for(server, _name(wishes))
+        if (room := await _pick_room(app, server, token is not None)) is None:
             return
         app.show_step(f"Loading {room.game}")
         by_hand = wishes.name is None and wishes.target is not None
-        guest = await _make_guest(wishes, app.door, server, room, by_hand)
+        guest = await _make_guest(wishes, token, server, room, by_hand)
         feed = Feed(guest)
         app.taping = await Taping.of(server, room, feed, wishes.record)
         if by_hand:
@@ -44,6 +45,7 @@ async def visit(app: PlayApp) -> None:
                 feed.tell(line)
             app.push_screen(PlayScreen(feed, app.look, wishes.keyset, app.taping))
             gc.freeze()  # a full collection of all that was imported would cost several pictures
+            gc.set_threshold(10_000)
             sys.setswitchinterval(0.001)  # keys and pictures each pass through a thread
             await guest.until(lambda: False, timeout=None)  # until it ends, or we are cancelled
 
@@ -52,30 +54,33 @@ async def try_joining(wishes: Wishes, door: Door) -> None:
     """Enters and leaves with no screen, so that a script still learns why it could not join."""
     async with door.open(wishes.target) as server:
         room = await server.room(wishes.room)
-        guest = await _make_guest(wishes, door, server, room, by_hand=False)
+        token = await door.token_for(server, _name(wishes))
+        guest = await _make_guest(wishes, token, server, room, by_hand=False)
         async with Connection(guest, server, room):
             if wishes.team is not None:
                 await join_team(guest, wishes.team)
 
 
-async def _pick_room(app: PlayApp, server: Server) -> Room | None:
+async def _pick_room(app: PlayApp, server: Server, logged_in: bool) -> Room | None:
     wishes = app.wishes
     settled = wishes.room or wishes.name is not None or server.target.room
     if settled or server.dedicated or wishes.target is None:
         return await server.room(wishes.room)
     from vimp_tui.tui.entry import RoomBrowser
 
-    return await _answer_of(app, RoomBrowser(server))
+    return await _answer_of(app, RoomBrowser(server, logged_in))
+
+
+def _name(wishes: Wishes) -> str:
+    return DEFAULT_NAME if wishes.name is None else wishes.name
 
 
 async def _make_guest(
-    wishes: Wishes, door: Door, server: Server, room: Room, by_hand: bool
+    wishes: Wishes, token: str | None, server: Server, room: Room, by_hand: bool
 ) -> Guest:
-    name = DEFAULT_NAME if wishes.name is None else wishes.name
-    token = await door.token_for(server, name)
     game = await load_game(server, room.game, wishes.profile)
     view = View(game, DIVERGENCE)
-    return Guest(game, name, token=token, answers=None if by_hand else {}, view=view)
+    return Guest(game, _name(wishes), token=token, answers=None if by_hand else {}, view=view)
 
 
 def _show_form(app: PlayApp, guest: Guest, server: Server) -> None:

@@ -5,6 +5,7 @@ from textual.app import App
 from tests.tui.match.test_snapshots import ACCOLADES, HOST, Shown, chatting, press, told
 from tests.tui.staged import NOW, TANKS, battle, snakes
 from vimp_tui.protocol import events
+from vimp_tui.tui import terminal
 from vimp_tui.tui.map import MapView
 from vimp_tui.tui.match import MatchScreen, pace
 
@@ -68,6 +69,42 @@ async def test_a_host_vote_goes_to_the_lobby_and_an_old_one_goes_away():
         assert "another host" in text(pilot.app.match)
         feed.guest.clock = lambda: NOW + 13_000
         assert "another host" not in text(pilot.app.match)
+
+
+@pytest.mark.parametrize(
+    ("news", "is_open"),
+    [
+        (events.Loading(NOW), True),
+        (events.Interrupted(NOW, "dropped"), True),
+        (events.ChatLine(NOW, "", code="v:14"), False),
+        (events.HostChanged(NOW, "planned", ""), False),
+    ],
+)
+def test_a_host_vote_lasts_until_the_lobby_has_decided(news, is_open):
+    assert (HOST.name in told(battle(), HOST, news).votes) == is_open
+
+
+async def test_a_hit_flashes_at_both_edges_for_a_moment():
+    hit = events.Frame(NOW, 2, 0, (200, 110), False, "20:200", None, b"", 0)
+    feed = told(battle(), hit)
+    async with Shown(feed).run_test() as pilot:
+        await pilot.pause()
+        middle = text(pilot.app.match).splitlines()[12]
+        assert middle[:2] == middle[-2:] == "!!"
+        feed.guest.clock = lambda: NOW + 300
+        assert "!!" not in text(pilot.app.match)
+
+
+async def test_a_key_is_shown_while_the_last_picture_is_still_queued(monkeypatch):
+    async with Shown(battle()).run_test() as pilot:
+        await pilot.pause()
+        screen = pilot.app.match
+        screen.draw()
+        monkeypatch.setattr(terminal, "is_behind", lambda app, spare=0: spare < 1)
+        monkeypatch.setattr(screen._pace, "has_just_drawn", lambda: True)
+        press(screen, "c")
+        await pilot.pause()
+        assert "say:" in screen.surface.cells.text
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 3), (12, 5), (40, 12), (300, 4)])

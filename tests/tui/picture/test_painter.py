@@ -7,6 +7,7 @@ from hypothesis import strategies as some
 
 from tests.tui.staged import NOW, TANKS, battle, snakes, stage
 from vimp_tui.tui.picture.lens import Lens
+from vimp_tui.tui.picture.output import Shown, changes
 from vimp_tui.tui.picture.painter import Painter
 from vimp_tui.tui.picture.palette import Ink, color_of, hue, palette_for
 from vimp_tui.tui.picture.scene import Scene
@@ -54,13 +55,22 @@ def test_an_enemy_out_of_view_is_marked_on_its_side(turn):
     assert abs(math.remainder(seen - angle, math.tau)) < 0.35
 
 
-def test_the_line_of_sight_lights_up_on_an_enemy_but_not_through_a_wall():
-    def lit(enemy_x):
+def test_the_line_of_sight_lights_up_on_an_enemy_but_not_through_a_wall_or_a_crate():
+    def lit(enemy_x, **more):
         tanks = {"1": (50, 110, 0, 0, 1, 1, 0), "3": (enemy_x, 110, 3, 0, 2, 1, 0)}
-        cells = paint(stage({"tank": tanks}, camera=(50, 110)), BLOCKS, (50, 110), 2)
+        cells = paint(stage({"tank": tanks, **more}, camera=(50, 110)), BLOCKS, (50, 110), 2)
         return (cells.fg[cells.char == ord("·")] == BLOCKS.palette[Ink.FIRE]).any()
 
-    assert lit(90) and not lit(160)
+    assert lit(90) and not lit(160) and not lit(95, crate={"a": (75, 110, math.pi / 2)})
+
+
+def test_a_frugal_picture_has_the_same_snakes_in_fewer_bytes():
+    full, frugal = (paint(snakes(), BLOCKS._replace(frugal=f), (300, 130)) for f in (False, True))
+    floor = BLOCKS.palette[Ink.FLOOR]
+    solid = frugal.char == ord("█")
+    assert solid.any() and (full.bg[solid] != floor).all()
+    sizes = [len(changes(None, Shown.of(cells))) for cells in (full, frugal)]
+    assert sizes[1] < sizes[0]
 
 
 def test_only_the_own_level_is_bright():

@@ -8,8 +8,11 @@ import pytest
 from tests.recording.test_sample import SAMPLE
 from tests.support import ROOT, vimp_tui
 from tests.terminal import Terminal
+from tests.tui.staged import battle, snakes
 from vimp_tui import Capture, events
 from vimp_tui.tui.replay.transport import clock_text
+from vimp_tui.tui.replay.worlds import _span
+from vimp_tui.world.profile import INFERRED
 
 
 def bar(terminal):
@@ -120,6 +123,12 @@ async def test_a_list_of_worlds_plays_to_its_end():
         await t.until(lambda: position(t) == 0 and t.text.splitlines()[1:-1] != last)
         t.send("q")
         assert await t.finished() == 0
+
+
+def test_a_round_arena_is_shown_by_halves_also_where_no_profile_names_it():
+    world = snakes().guest.look()
+    world.profile = INFERRED
+    assert _span(world) == world.terrain.width / 2 != _span(battle().guest.look())
 
 
 def test_clock_text():

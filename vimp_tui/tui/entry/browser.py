@@ -5,6 +5,7 @@ import contextlib
 from typing import ClassVar
 
 from rich.text import Text
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -16,6 +17,7 @@ from vimp_tui.net.server import Room, Server
 from vimp_tui.tui.entry.pings import measure_pings
 
 REFRESH_S = 5
+NO_TOKEN = "You are not logged in. Most lobbies need `vimp-tui login LOBBY` first."
 _COLUMNS = {"Game": 16, "Players": 10, "Ping": 7, "Room": 8, "Region": 7, "About": None}
 
 
@@ -36,8 +38,9 @@ class RoomBrowser(Screen[Room | None]):
         Binding("pagedown", "move(10)", show=False),
     ]
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, logged_in: bool = True) -> None:
         super().__init__()
+        self._logged_in = logged_in
         self._server = server
         self._games: dict[str, str] = {}
         self._game: str | None = None
@@ -54,7 +57,9 @@ class RoomBrowser(Screen[Room | None]):
         yield Static(id="games")
         yield self._search
         yield self._table
-        yield Static("Asking the lobby…", id="status")
+        if not self._logged_in:
+            yield Static(NO_TOKEN, id="login")
+        yield Static("Asking the lobby...", id="status")
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -67,7 +72,9 @@ class RoomBrowser(Screen[Room | None]):
         self._show()
 
     def on_data_table_row_selected(self) -> None:
-        self.action_join()
+        self._join()
+
+    on_input_submitted = on_data_table_row_selected
 
     def action_move(self, rows: int) -> None:
         self._table.move_cursor(row=max(self._table.cursor_row + rows, 0))
@@ -81,6 +88,11 @@ class RoomBrowser(Screen[Room | None]):
         self._choose_game([None, *self._games][index])
 
     def action_join(self) -> None:
+        if self._search.has_focus:
+            raise SkipAction  # or Enter would overtake a link that arrived with it
+        self._join()
+
+    def _join(self) -> None:
         if (room := self._selected) and room.full:
             self._say("That room is full. Pick another, or wait for a place.")
         elif room:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import ClassVar
 
 import msgspec
+from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Button, Footer, Select, Static
+from textual.widgets import Button, Footer, Input, Select, Static
 from yarl import URL
 
 from vimp_tui.errors import UsageError
@@ -88,12 +89,19 @@ class EntryForm(Screen[bool]):
         return action != "submit" or not any(each.expanded for each in self.query(Select))
 
     def on_button_pressed(self) -> None:
-        self.action_submit()
+        self._submit()
+
+    on_input_submitted = on_button_pressed
 
     def on_row_edited(self) -> None:
         self._say("")
 
     def action_submit(self) -> None:
+        if isinstance(self.focused, Input):
+            raise SkipAction  # or Enter would overtake the letters that arrived with it
+        self._submit()
+
+    def _submit(self) -> None:
         if self._waiting:
             return
         if wrong := [row for row in self._rows if not row.check()]:
@@ -105,7 +113,7 @@ class EntryForm(Screen[bool]):
             self._say(f"! {error}")
         else:
             self._waiting = True
-            self._say("Entering…")
+            self._say("Entering...")
 
     def _first_text(self, field: FormField, kept: dict[str, str]) -> str:
         text = kept.get(str(field.option("storage")))

@@ -15,6 +15,7 @@ from vimp_tui.world.profile import Steering
 if TYPE_CHECKING:
     from vimp_tui.guest import Guest
 
+_ZOOMS = ("zoom_in", "zoom_out", "zoom_reset")
 _REPEATING_COMMANDS = ("zoom_in", "zoom_out", "scroll_up", "scroll_down")
 
 
@@ -54,11 +55,8 @@ class Controls:
             return target.name
         return None
 
-    def command(self, event: terminal.Key) -> str | None:
-        """The command that a key stands for, with nothing pressed: for use under a menu."""
-        target = self._target(event)
-        repeat = isinstance(event, KeyDown) and event.repeat
-        return target.name if target and target.is_command and not repeat else None
+    def is_bound(self, event: terminal.Key) -> bool:
+        return self._target(event) is not None
 
     def key_up(self, event: KeyUp) -> None:
         self.true_releases = True
@@ -99,8 +97,15 @@ class Controls:
         }
         if config.takes_aim(True):
             sections["Playing"] += [("hold click", "aim"), ("right click", "aim, as a double tap")]
-        commands = [Target(command, True) for command in COMMANDS]
-        sections["App"] = [*self._rows(self.guest.playing, commands), ("ctrl+c", "quit")]
+        app = {
+            name: " ".join(self._bindings[self.guest.playing].keys_of(Target(name, True)))
+            for name in COMMANDS
+        }
+        # In one row, so that the help fits in tmux on 24 lines.
+        app["zoom_in"] = " ".join(key for name in _ZOOMS for key in app[name].split()[:1])
+        labels = COMMANDS | {"zoom_in": "zoom in, out, usual"}
+        rows = [(keys, labels[name]) for name, keys in app.items() if name not in _ZOOMS[1:]]
+        sections["App"] = [*(row for row in rows if row[0]), ("ctrl+c", "quit")]
         return {title: rows for title, rows in sections.items() if rows}
 
     @property
@@ -108,7 +113,7 @@ class Controls:
         """How to drive in this terminal, if that needs saying."""
         if self.true_releases:
             return ""
-        turns = "Tap to turn a little, hold to keep turning, add Shift to turn 45°."
+        turns = "Tap to turn a little, hold to keep turning, add Shift for 45 degrees."
         throttle = " The throttle stays on until you press the opposite key."
         return turns + throttle * bool(self._steering.forward)
 

@@ -43,12 +43,11 @@ class Ballot:
             return False
         return True
 
-    def draw(self, cells: Cells, now: float, painter: Painter) -> None:
+    def draw(self, now: float, painter: Painter, columns: int) -> Cells:
         left = "" if self.deadline is None else f"{math.ceil((self.deadline - now) / 1000)} s, "
         more = len(self.options) > PAGE
-        width = min(cells.width, MAX_WIDTH)
-        box = _box(self.title, tuple(self.shown), more, f"{left}esc closes", painter, width)
-        cells.paste(1, max((cells.height - box.height) // 3, 0), box)
+        width = min(columns, MAX_WIDTH)
+        return _box(self.title, tuple(self.shown), more, f"{left}esc closes", painter, width)
 
 
 @lru_cache(maxsize=4)

@@ -77,6 +77,10 @@ class Display:
 
     def draw_messages(self, cells: Cells, now: float, status: str) -> None:
         feed, painter, palette = self.feed, self.painter, self.painter.palette
+        if feed.is_shaken(now):
+            for y in range(cells.height):
+                for x in (0, cells.width - 2):
+                    cells.write(x, y, "!!", palette[Ink.BAD], palette[Ink.VOID], REVERSE)
         for up, caption in enumerate(reversed(feed.captions(now)), 1):
             text = f" [{caption}] "
             x = cells.width - len(encode(text))
@@ -99,6 +103,7 @@ class Display:
         now: float,
         help: Callable[[], Cells],
         pace: Callable[[], sheets.Rows],
+        menu: Cells | None,
     ) -> None:
         guest, painter, width = self.feed.guest, self.painter, cells.width
 
@@ -126,7 +131,9 @@ class Display:
             elif name == "debug":
                 cells.paste(0, 0, sheet)
             else:
-                paste_centred(cells, sheet)
+                paste_centred(cells, sheet, menu.width + 1 if menu else 0)
+        if menu:
+            cells.paste(1, max((cells.height - menu.height) // 3, 0), menu)
 
     def _centred(self, cells: Cells, y: int, text: str, ink: Ink, flags: int) -> None:
         palette = self.painter.palette
@@ -139,8 +146,11 @@ class Display:
         return self._names[1]
 
 
-def paste_centred(cells: Cells, sheet: Cells) -> None:
-    cells.paste((cells.width - sheet.width) // 2, max((cells.height - sheet.height) // 2, 0), sheet)
+def paste_centred(cells: Cells, sheet: Cells, taken: int = 0) -> None:
+    """As far as it can, it keeps out of the columns that are `taken` on the left."""
+    spare = cells.width - sheet.width
+    y = max((cells.height - sheet.height) // 2, 0)
+    cells.paste(max(spare // 2, min(taken, spare)), y, sheet)
 
 
 @lru_cache(maxsize=4)

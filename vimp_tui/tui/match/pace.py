@@ -6,8 +6,8 @@ from collections import deque
 RATE = 60
 LOW_RATE = 20
 # Under the promised 60 KB/s, by enough that a burst fits too.
-LOW_BYTES_PER_S = 44_000
-BURST_S = 0.1
+LOW_BYTES_PER_S = 48_000
+BURST_S = 1 / LOW_RATE
 
 
 class Pace:

@@ -13,6 +13,7 @@ from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.text import plain
 from vimp_tui.tui.input import Controls, Keyset, KeyUp
 from vimp_tui.tui.input.bindings import Target
+from vimp_tui.tui.input.keys import KeyDown
 from vimp_tui.tui.look import Look
 from vimp_tui.tui.match import hud
 from vimp_tui.tui.match.ballot import Ballot
@@ -65,6 +66,10 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
     # Keys and mouse
 
     def take_key(self, event: events.Key) -> bool:
+        # tmux holds Escape back for half a second, and joins it to the next key as Alt.
+        if event.key.startswith("alt+") and self._means_escape(event):
+            self.take_key(events.Key("escape", None))
+            event = events.Key(event.key.removeprefix("alt+"), event.character)
         if self._line is not None:
             self._type(event, self._line)
             return True
@@ -86,6 +91,12 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         elif command := self.controls.key(event):
             self.obey(command)
         return True
+
+    def _means_escape(self, event: events.Key) -> bool:
+        can_close = self.picture.open or self.picture.back is not None
+        if isinstance(event, KeyDown) or self.controls.is_bound(event):
+            return False
+        return bool(can_close or self._ballot(self.guest.clock()))
 
     def on_key_up(self, event: KeyUp) -> None:
         self.controls.key_up(event)
@@ -188,9 +199,9 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     # Drawing
 
-    def draw_menus(self, field: Cells, now: float) -> None:
-        if ballot := self._ballot(now):
-            ballot.draw(field, now, self.picture.painter)
+    def menu(self, now: float, columns: int) -> Cells | None:
+        ballot = self._ballot(now)
+        return ballot.draw(now, self.picture.painter, columns) if ballot else None
 
     def bottom_line(self, columns: int, now: float) -> Cells:
         if self._line is None:
@@ -208,10 +219,13 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
             return ""
         if guest.playing and (respawn := self._steering.respawn):
             return "".join(f"Press {key} to respawn" for key in self.keys_for(respawn)[:1])
-        watching = super().status()
-        if guest.machine.map and guest.team in guest.machine.map.respawns and not guest.playing:
-            return ". ".join(filter(None, ("You play in the next round", watching)))
-        return watching
+        advice = ""
+        if not guest.playing and guest.machine.map and guest.team in guest.machine.map.respawns:
+            advice = "You play in the next round"
+        elif guest.team and not guest.playing and not self._ballot(guest.clock()):
+            keys = self.keys_for("vote") if TEAM_VOTE in guest.machine.votes.menu else []
+            advice = "".join(f"Press {key} to join" for key in keys[:1])
+        return ". ".join(filter(None, (advice, super().status())))
 
     def badges(self) -> list[Item]:
         recording = self._recording is not None and self._recording.on

@@ -138,7 +138,8 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         last = self.surface.cells
         if not self._pace.has_just_drawn() or (last.width, last.height) != self.surface.size:
             self.draw()
-        elif not terminal.is_behind(self.app) and self._pace.allows():
+        # That map may still be waiting for the thread that writes it.
+        elif not terminal.is_behind(self.app, spare=1) and self._pace.allows():
             cells = Cells(last.width, last.height)
             cells.paste(0, 0, last)
             cells.paste(0, last.height - 1, self.bottom_line(last.width, self.guest.clock()))
@@ -154,8 +155,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         painter = picture.painter
         field = picture.draw_map(now, columns, rows - 2)
         picture.draw_messages(field, now, self.status())
-        picture.draw_sheets(field, now, self._help, self._pace.figures)
-        self.draw_menus(field, now)
+        picture.draw_sheets(field, now, self._help, self._pace.figures, self.menu(now, columns))
         cells = Cells(columns, rows, painter.palette[Ink.PANEL])
         cells.paste(0, 1, field)
         left = hud.panel_items(self.guest, painter, columns)
@@ -164,8 +164,9 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         cells.paste(0, rows - 1, self.bottom_line(columns, now))
         self._pace.spent(self.surface.put(cells))
 
-    def draw_menus(self, field: Cells, now: float) -> None:
-        """Draws over the map and its sheets."""
+    def menu(self, now: float, columns: int) -> Cells | None:
+        """A question to show over the map and its sheets."""
+        return None
 
     def bottom_line(self, columns: int, now: float) -> Cells:
         painter = self.picture.painter
@@ -178,6 +179,8 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         """What a viewer with no actor of their own is looking at."""
         scene = self.picture.scene
         if scene is None or scene.playing or not scene.own or scene.own not in scene.names:
+            return ""
+        if scene.own == self.guest.id:  # the own wreck
             return ""
         return f"Watching {scene.names[scene.own]}"
 

@@ -6,7 +6,7 @@ to a cell; `Ascii` gives each cell one character.
 
 import math
 from abc import ABC, abstractmethod
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,8 +19,10 @@ from vimp_tui.tui.picture.palette import INKS, Ink, Palette
 from vimp_tui.world.entities import Floats
 
 Indexes = NDArray[np.intp]
+Spots = NDArray[np.complex128]  # x + y·i
 
 MAX_BRUSH = 24
+MAX_DABS = 1_000_000
 
 
 class Canvas(ABC):
@@ -34,20 +36,21 @@ class Canvas(ABC):
     STROKES: ClassVar[str]  # likewise, for half the way around
     STEP: ClassVar[int]  # pixels by which the picture scrolls up and down
 
-    def __init__(self, lens: Lens, palette: Palette, ground: Inks) -> None:
+    def __init__(self, lens: Lens, palette: Palette, ground: Inks, frugal: bool = False) -> None:
         self.lens = lens
         self.palette = palette
         self.ground = ground
+        self.frugal = frugal
         self.inks = ground.copy()
         self.height, self.width = ground.shape
         # What ASCII shows of a pixel, where its ink does not say.
         self.letters = np.zeros(ground.shape, np.uint8)
 
-    def dots(self, x: Floats, y: Floats, ink: int | Inks, letter: str = "\0") -> None:
+    def dots(self, x: Floats, y: Floats, ink: int | Inks, letter: int | Inks = 0) -> None:
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
-        where = y[inside].astype(np.intp), x[inside].astype(np.intp)
-        self.inks[where] = ink[inside] if isinstance(ink, np.ndarray) else ink
-        self.letters[where] = ord(letter)
+        where = y[inside].astype(np.intp) * self.width + x[inside].astype(np.intp)
+        for pixels, value in ((self.inks, ink), (self.letters, letter)):
+            pixels.put(where, value[inside] if isinstance(value, np.ndarray) else value)
 
     def line(self, x: float, y: float, end_x: float, end_y: float, ink: int) -> None:
         dx, dy = end_x - x, end_y - y
@@ -56,15 +59,20 @@ class Canvas(ABC):
         start, delta, size = (x, dx, self.width) if abs(dx) > abs(dy) else (y, dy, self.height)
         first = max(0, -start if delta > 0 else start - size)
         along = np.arange(math.floor(first), min(steps + 0.5, first + size + 1)) / steps
-        self.dots(
-            x + dx * along, y + dy * along, ink, by_angle(Ascii.STROKES * 2, math.atan2(dy, dx))
-        )
+        letter = by_angle(Ascii.STROKES * 2, math.atan2(dy, dx))
+        self.dots(x + dx * along, y + dy * along, ink, ord(letter))
 
-    def stroke(self, x: Floats, y: Floats, radius: float, inks: Inks, letter: str) -> None:
-        """A round brush set down at each point. Later points lie over earlier ones."""
-        dx, dy = _brush(min(round(radius * 4), 4 * MAX_BRUSH))
-        x, y = (x[:, None] + dx).ravel(), (y[:, None] + dy).ravel()
-        self.dots(x, y, inks.repeat(len(dx)), letter)
+    def stroke(self, spots: Spots, radii: Floats, inks: Inks, letters: Inks) -> None:
+        """A round brush set down at each spot. Later spots lie over earlier ones."""
+        brushes, firsts, sizes = _brushes()
+        kinds = np.rint(4 * radii.clip(0, MAX_BRUSH)).astype(np.intp)
+        # The last spots only, if all together would take too long.
+        kept = len(kinds) - sizes[kinds[::-1]].cumsum().searchsorted(MAX_DABS, "right")
+        counts = sizes[kinds[kept:]]
+        ends = counts.cumsum()
+        offsets = (firsts[kinds[kept:]] + counts - ends).repeat(counts) + np.arange(ends[-1])
+        dabs = spots[kept:].repeat(counts) + brushes[offsets]
+        self.dots(dabs.real, dabs.imag, inks[kept:].repeat(counts), letters[kept:].repeat(counts))
 
     def ring(
         self, x: float, y: float, inner: float, outer: float, ink: int, letter: str = "\0"
@@ -102,17 +110,17 @@ class Canvas(ABC):
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
         column, row = x[inside].astype(np.intp), y[inside].astype(np.intp) // 2
         lying = np.maximum(self.inks[2 * row, column], self.inks[2 * row + 1, column])
-        free = lying <= Ink.RAMP
+        free = lying <= Ink.RAMP.value
         where = row[free], column[free]
         cells.char[where] = chars[inside][free]
         cells.fg[where] = self.palette.colors[inks[inside][free]]
-        cells.bg[where] = self.backdrop(*where)
+        under = np.minimum(self.ground[2 * row, column], self.ground[2 * row + 1, column])
+        cells.bg[where] = self.palette.colors[_BEHIND[under[free]]]
 
-    def backdrop(self, row: Indexes | int, column: Indexes | int) -> NDArray[np.uint16]:
-        """The colour to put behind a glyph."""
-        lying = np.minimum(self.ground[2 * row, column], self.ground[2 * row + 1, column])
-        colors: NDArray[np.uint16] = self.palette.colors[_BEHIND[lying]]
-        return colors
+    def behind(self, row: int, column: int) -> int:
+        """The colour to put behind text."""
+        under = min(self.ground.item(2 * row, column), self.ground.item(2 * row + 1, column))
+        return self.palette[_BEHIND.item(under)]
 
     @abstractmethod
     def overlay(self, cells: Cells, column: int, row: int, glyph: str, color: int) -> None:
@@ -138,7 +146,8 @@ class Blocks(Canvas):
     def cells(self) -> Cells:
         cells = Cells(self.width, self.height // 2)
         pairs = self.inks[::2].astype(np.intp) * INKS + self.inks[1::2]
-        cells.char, cells.fg, cells.bg = (table.take(pairs) for table in _halves(self.palette))
+        halves = _halves(self.palette, self.frugal)
+        cells.char, cells.fg, cells.bg = (table.take(pairs) for table in halves)
         return cells
 
 
@@ -173,25 +182,34 @@ def by_angle(glyphs: str, angle: float) -> str:
 
 
 @lru_cache(maxsize=8)
-def _halves(palette: Palette) -> tuple[NDArray[Any], ...]:
+def _halves(palette: Palette, frugal: bool) -> tuple[NDArray[Any], ...]:
     """The character and the two colours of a cell, for each upper and lower ink."""
     upper, lower = np.indices((INKS, INKS))
     # The background is the lesser ink, so that a run of cells seldom has to change it.
     fg, bg = palette.colors[np.maximum(upper, lower)], palette.colors[np.minimum(upper, lower)]
     chars = np.where(fg == bg, SPACE, np.where(upper > lower, ord("▀"), ord("▄")))
+    if frugal:  # a figure's inside is then written with the same pen as its edge
+        inside = (upper == lower) & (upper >= Ink.HUE)
+        chars[inside], bg[inside] = ord("█"), palette[Ink.FLOOR]
     if not palette.depth:
         chars = _MONO[_TONES[upper], _TONES[lower]]
     return chars.astype(np.uint64), fg, bg
 
 
-@lru_cache(maxsize=128)
-def _brush(quarters: int) -> tuple[Floats, Floats]:
-    """The offsets that cover a disc whose radius is so many quarters of a pixel."""
-    reach = max(quarters / 4 - 0.5, 0)
-    side = np.linspace(-reach, reach, math.ceil(2 * reach) + 1)
-    dx, dy = np.meshgrid(side, side)
-    inside = np.hypot(dx, dy) <= reach + 0.35
-    return dx[inside], dy[inside]
+@cache
+def _brushes() -> tuple[Spots, Indexes, Indexes]:
+    """The offsets that cover a disc, for each radius in quarters of a pixel.
+
+    They come end to end, with where each disc's begin and how many it has.
+    """
+    discs = []
+    for quarters in range(4 * MAX_BRUSH + 1):
+        reach = max(quarters / 4 - 0.5, 0)
+        side = np.linspace(-reach, reach, math.ceil(2 * reach) + 1)
+        square = side + 1j * side[:, None]
+        discs.append(square[abs(square) <= reach + 0.35])
+    sizes = np.array([*map(len, discs)])
+    return np.concatenate(discs), sizes.cumsum() - sizes, sizes
 
 
 def _table(values: dict[Ink, int], others: Indexes | int) -> Inks:

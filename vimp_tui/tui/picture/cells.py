@@ -75,13 +75,13 @@ class Cells:
 
     def _mend(self, y: int, x: int) -> None:
         """Blanks half of a wide character, if the edge before column `x` has cut one."""
-        row = self.char[y]
-        wide = x > 0 and row[x - 1] >= 0x1100 and _is_wide(int(row[x - 1]))
-        tail = x < self.width and row[x] == TAIL
+        char = self.char
+        wide = x > 0 and (code := char.item(y, x - 1)) >= 0x1100 and _is_wide(code)
+        tail = x < self.width and char.item(y, x) == TAIL
         if wide and not tail:
-            row[x - 1] = SPACE
+            char[y, x - 1] = SPACE
         elif tail and not wide:
-            row[x] = SPACE
+            char[y, x] = SPACE
 
 
 def _is_wide(code: int) -> bool:

@@ -1,14 +1,14 @@
 """Everything that moves: bodies, actors, shots and blasts."""
 
-from itertools import compress
+from itertools import compress, groupby
 
 import numpy as np
 
-from vimp_tui.tui.picture.canvas import Canvas, by_angle
+from vimp_tui.tui.picture.canvas import Canvas, Indexes, Spots, by_angle
 from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.picture.palette import HUES, Ink, shade
 from vimp_tui.tui.picture.scene import Scene
-from vimp_tui.world.entities import Entities, Entity
+from vimp_tui.world.entities import Entities, Entity, Floats
 
 SHOT_INKS = (40, Ink.FLASH), (100, Ink.FIRE), (160, Ink.EMBER), (220, Ink.SMOKE)  # until, in ms
 BLAST_MS = 480
@@ -31,8 +31,15 @@ def draw_figures(canvas: Canvas, scene: Scene) -> None:
         _thing(canvas, scene, hazard, Ink.HAZARD if hazard.level == scene.level else Ink.FADED, "!")
     for shot in world.shots[-MAX_FIGURES:]:
         _shot(canvas, scene, shot)
-    for actor in _near(canvas, scene.actors[-MAX_FIGURES:]):
-        (_hull if actor.points is None else _chain)(canvas, scene, actor)
+    for _, alike in groupby(scene.actors[-MAX_FIGURES:], lambda actor: actor.key):
+        actors = list(alike)
+        if actors[0].points is not None:
+            _chains(canvas, scene, actors)
+            continue
+        for actor in actors:
+            reach = actor.radius / canvas.lens.scale + 4
+            if canvas.lens.shows(*canvas.lens.cell(actor.x, actor.y), reach):
+                _hull(canvas, scene, actor)
 
 
 def draw_pickups(canvas: Canvas, cells: Cells, scene: Scene) -> None:
@@ -53,26 +60,10 @@ def draw_pickups(canvas: Canvas, cells: Cells, scene: Scene) -> None:
 def draw_headings(canvas: Canvas, cells: Cells, scene: Scene) -> None:
     """An arrow on each living actor: its few pixels cannot show which way it faces."""
     palette = canvas.palette
+    floor, flags = palette[Ink.FLOOR], BOLD * (palette.depth != 16) | REVERSE * (not palette.depth)
     for actor, column, row in scene.in_view(canvas.lens):
-        arrow = by_angle(canvas.ARROWS, actor.angle)
         color = palette[Ink.OWN if actor.id == scene.own else scene.ink(actor)]
-        if not palette.depth:
-            cells.put(column, row, arrow, color, None, BOLD | REVERSE)
-        else:
-            cells.put(column, row, arrow, palette[Ink.FLOOR], color, BOLD * (palette.depth > 16))
-
-
-def _near(canvas: Canvas, actors: list[Entity]) -> list[Entity]:
-    """Those of which some part may be in the picture."""
-    if not actors:
-        return []
-    outlines = [np.array([(a.x, a.y)]) if a.points is None else a.points for a in actors]
-    starts = np.cumsum([0, *map(len, outlines[:-1])])
-    points = np.column_stack(canvas.lens.pixel(*np.concatenate(outlines).T))
-    reach = np.array([[actor.radius] for actor in actors]) / canvas.lens.scale + 4
-    low, high = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
-    near = ((high > -reach) & (low - reach < (canvas.width, canvas.height))).all(axis=1)
-    return list(compress(actors, near))
+        cells.put(column, row, by_angle(canvas.ARROWS, actor.angle), floor, color, flags)
 
 
 def _visible(canvas: Canvas, entities: Entities) -> Entities:
@@ -111,19 +102,44 @@ def _hull(canvas: Canvas, scene: Scene, actor: Entity) -> None:
         canvas.ring(x, y, 0, length / 2, ink, letter)
 
 
-def _chain(canvas: Canvas, scene: Scene, actor: Entity) -> None:
-    assert actor.points is not None
-    x, y = canvas.lens.pixel(actor.points[:, 0], actor.points[:, 1])
-    radius = actor.radius / canvas.lens.scale
-    knots = np.concatenate(([0], np.hypot(x[1:] - x[:-1], y[1:] - y[:-1]).cumsum()))
-    step = max(0.7, radius / 2, knots[-1] / MAX_SAMPLES)
-    along = np.arange(0, knots[-1] + step, step)[::-1]
-    ink = scene.ink(actor)
-    stripes = (along // max(STRIPE_PIXELS, 2 * radius) % 2).astype(bool)
-    inks = np.where(stripes, Ink.OWN if actor.id == scene.own else shade(ink), ink)
-    letter = scene.world.profile.entities[actor.key].glyph or scene.letter(actor).lower()
-    x, y = np.interp(along, knots, x), np.interp(along, knots, y)
-    canvas.stroke(x, y, radius, inks.astype(np.uint8), letter)
+def _chains(canvas: Canvas, scene: Scene, actors: list[Entity]) -> None:
+    """All of one kind at once, as a full room has dozens in view."""
+    lens = canvas.lens
+    points = np.array([actor.points for actor in actors]) / lens.scale - (lens.left, lens.top)
+    radii = np.array([actor.radius for actor in actors]) / lens.scale
+    low, high = points.min(axis=1), points.max(axis=1)
+    reach = radii[:, None] + 4
+    near = ((high > -reach) & (low - reach < (canvas.width, canvas.height))).all(axis=1)
+    if not (actors := list(compress(actors, near))):
+        return
+    radii = radii[near]
+    owner, along, spots = _samples(points[near], np.maximum(radii / 2, 0.7))
+    plain = [scene.ink(actor) for actor in actors]
+    stripes = [
+        Ink.OWN if actor.id == scene.own else ink if canvas.frugal else shade(ink)
+        for actor, ink in zip(actors, plain, strict=True)
+    ]
+    striped = (along / np.maximum(2 * radii, STRIPE_PIXELS)[owner]).astype(np.intp) & 1
+    inks = np.array([plain, stripes], np.uint8)[striped, owner]
+    glyph = scene.world.profile.entities[actors[0].key].glyph
+    letters = np.array([ord(glyph or scene.letter(actor).lower()) for actor in actors], np.uint8)
+    canvas.stroke(spots, radii[owner], inks, letters[owner])
+
+
+def _samples(points: Floats, steps: Floats) -> tuple[Indexes, Floats, Spots]:
+    """Even steps along each line, head last: whose they are, how far from the head, and where."""
+    knots = points[..., 0] + 1j * points[..., 1]
+    reached = abs(np.diff(knots, prepend=knots[:, :1])).cumsum(axis=1)
+    lengths = reached[:, -1] + 1e-9
+    steps = np.maximum(steps, lengths / MAX_SAMPLES)
+    counts = np.ceil(lengths / steps).astype(np.intp) + 1
+    lines = np.arange(len(points))
+    owner = lines.repeat(counts)
+    along = (counts.cumsum()[owner] - np.arange(1, len(owner) + 1)) * steps[owner]
+    # Line n lies between 2n and 2n + 1 on one axis, so that one interpolation does for all.
+    shares = reached / lengths[:, None] + 2 * lines[:, None]
+    wanted = np.minimum(along, reached[owner, -1]) / lengths[owner] + 2 * owner
+    return owner, along, np.interp(wanted, shares.ravel(), knots.ravel())
 
 
 def _shot(canvas: Canvas, scene: Scene, shot: Entity) -> None:

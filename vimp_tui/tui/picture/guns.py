@@ -10,6 +10,7 @@ from vimp_tui.tui.picture.figures import MIN_HULL
 from vimp_tui.tui.picture.palette import Ink
 from vimp_tui.tui.picture.scene import Scene
 from vimp_tui.world.entities import Entity
+from vimp_tui.world.sight import body_reach
 
 SIGHT_STEP = 2  # pixels
 SHORT_BARREL = 3  # glyphs
@@ -38,6 +39,8 @@ def _trace(scene: Scene, me: Entity, reach: float, step: float) -> tuple[float, 
         along = np.arange(0, reach, step)
         blocked = terrain.blocked(me.x + along * cos, me.y + along * sin, max(scene.level, 0))
         reach = float(along[blocked.argmax()]) if blocked.any() else reach
+    end = me.x + reach * cos, me.y + reach * sin
+    reach *= body_reach(scene.world.bodies, (me.x, me.y), end, scene.level)
     for actor in scene.actors:
         dx, dy = actor.x - me.x, actor.y - me.y
         ahead, aside = dx * cos + dy * sin, abs(dy * cos - dx * sin)

@@ -21,17 +21,19 @@ RADAR_REACH = 4  # times the width of the main view
 def draw_tags(canvas: Canvas, cells: Cells, scene: Scene, corner: tuple[int, int]) -> None:
     """No tag hides an actor, a blast or another tag. `corner` is the size of the radar."""
     lens = canvas.lens
-    taken = np.maximum(canvas.inks[::2], canvas.inks[1::2]) >= Ink.HAZARD.value
-    taken[: corner[1], lens.columns - corner[0] :] = True
+    covered = np.maximum(canvas.inks[::2], canvas.inks[1::2]) >= Ink.HAZARD.value
+    covered[: corner[1], lens.columns - corner[0] :] = True
+    taken = bytearray(covered)  # which is many times quicker to search in short pieces
 
     def tag(text: str, ink: int, places: Iterable[tuple[int, int]], flags: int = 0) -> None:
-        width = len(encode(text))
+        width = min(len(encode(text)), lens.columns)
         for middle, row in places:
             left = max(min(middle - width // 2, lens.columns - width), 0)
-            if 0 <= row < lens.rows and not taken[row, left : left + width].any():
-                behind = int(canvas.backdrop(row, min(left + width // 2, lens.columns - 1)))
+            start = row * lens.columns + left
+            if 0 <= row < lens.rows and taken.find(1, max(start - 1, 0), start + width + 1) < 0:
+                behind = canvas.behind(row, min(left + width // 2, lens.columns - 1))
                 cells.write(left, row, text, canvas.palette[ink], behind, flags)
-                taken[row, max(left - 1, 0) : left + width + 1] = True
+                taken[start : start + width] = b"\1" * width
                 return
 
     for actor in _hidden_enemies(lens, scene):
@@ -91,7 +93,8 @@ def radar(kind: type[Canvas], palette: Palette, view: Lens, scene: Scene) -> Cel
     lens = Lens(columns, rows, scale, round(left), round(top))
     inks = ground(terrain, lens, scene.level)
     inks[inks >= Ink.OTHER_WALL] = Ink.OTHER_WALL
-    inks[(inks > Ink.VOID) & (inks < Ink.RAMP)] = Ink.BELOW if terrain.radius is None else Ink.PATCH
+    floor = Ink.FLOOR if palette.light else Ink.BELOW if terrain.radius is None else Ink.PATCH
+    inks[(inks > Ink.VOID) & (inks < Ink.RAMP)] = floor
     canvas = kind(lens, palette, inks)
     alive = [actor for actor in scene.actors if actor.alive]
     pixels = bool(palette.depth) and canvas.STEP == 1

@@ -11,9 +11,6 @@ from rich.style import Style
 from vimp_tui.tui.picture.cells import BOLD, REVERSE, SPACE, TAIL, Cells, decode
 from vimp_tui.tui.picture.palette import DEFAULT, color_of
 
-# Writing this many unchanged cells again is shorter than jumping over them.
-MAX_GAP = 4
-
 _UNKNOWN = 1 << 20
 
 
@@ -57,33 +54,41 @@ class Shown(NamedTuple):
 
 
 def changes(before: Shown | None, after: Shown, left: int = 0, top: int = 0) -> str:
-    """The escape codes that turn one picture into the next, with its corner at `left`, `top`."""
+    """The escape codes that turn one picture into the next, with its corner at `left`, `top`.
+
+    A change of colour costs more than a jump, so cells are written pen by pen. Blanks come last,
+    so that nothing which moves is ever missing from a picture that has half arrived.
+    """
     where = np.flatnonzero(_to_write(before, after))
     if not len(where):
         return ""
+    where = where[after.pens.take(where).argsort(kind="stable")]
     chars, pen = after.chars.take(where), after.pens.take(where)
     y, x = np.divmod(where, after.chars.shape[1])
-    jumps = np.ones(len(where), bool)
-    jumps[1:] = (np.diff(where) != 1) | (x[1:] == 0)
+    # How far the cursor must go to the right, or -1 where it has to be placed anew.
+    skips = np.full(len(where), -1)
+    skips[1:] = np.where(y[1:] == y[:-1], x[1:] - x[:-1] - 1, -1)
     # A terminal may give a foreign character another width than we do, so we say where we are.
     foreign = (chars > 0x25FF) | (chars == TAIL) | ((chars > 0x52F) & (chars < 0x2010))
-    jumps[1:] |= foreign[:-1] & ~foreign[1:]
-    breaks = jumps.copy()
+    if has_foreign := foreign.any():
+        skips[1:][foreign[:-1] & (~foreign[1:] | (skips[1:] > 0))] = -1
+    breaks = skips != 0
     breaks[1:] |= pen[1:] != pen[:-1]
     starts = np.flatnonzero(breaks)
     ends = [*starts[1:].tolist(), len(where)]
-    text = "" if foreign.any() else chars.astype("<u4").tobytes().decode("utf-32-le")
+    text = "" if has_foreign else chars.astype("<u4").tobytes().decode("utf-32-le")
     out = ["\x1b[0m"]
-    now = DEFAULT << 9 | DEFAULT
-    columns = (starts, jumps[starts], pen[starts], x[starts] + left + 1, y[starts] + top + 1)
-    for end, start, jump, wanted, column, row in zip(
+    now, last = DEFAULT << 9 | DEFAULT, None
+    columns = (starts, skips[starts], pen[starts], x[starts] + (left + 1), y[starts] + (top + 1))
+    for end, start, skip, wanted, column, row in zip(
         ends, *(each.tolist() for each in columns), strict=True
     ):
-        if jump:
-            out.append(f"\x1b[{row};{column}H")
-        if wanted & _UNKNOWN:
-            wanted = now & ~(511 | REVERSE << 18) | wanted & 511
-        if wanted != now:
+        if skip:
+            out.append(f"\x1b[{skip}C" if skip > 0 else f"\x1b[{row};{column}H")
+        if wanted != last:
+            last = wanted
+            if wanted & _UNKNOWN:
+                wanted = now & ~(511 | REVERSE << 18) | wanted & 511
             out.append(_switch(now, wanted))
             now = wanted
         out.append(text[start:end] if text else decode(chars[start:end]))
@@ -96,14 +101,8 @@ def _to_write(before: Shown | None, after: Shown) -> NDArray[np.bool_]:
         return np.ones(after.chars.size, bool)
     chars, pens = after.chars.ravel(), after.pens.ravel()
     changed: NDArray[np.bool_] = (before.chars.ravel() != chars) | (before.pens.ravel() != pens)
-    tails = np.flatnonzero(chars == TAIL)
-    changed[tails] = changed[tails - 1] = changed[tails] | changed[tails - 1]
-    where = np.flatnonzero(changed)
-    gaps = where[1:] - where[:-1] - 1
-    short = (gaps > 0) & (gaps <= MAX_GAP)
-    between = where[:-1][short, None] + np.minimum(np.arange(1, MAX_GAP + 1), gaps[short, None])
-    blank = (chars[between] == SPACE) & (pens[between] == pens[between[:, :1]])
-    changed[between[blank.all(axis=1)]] = True
+    if len(tails := np.flatnonzero(chars == TAIL)):
+        changed[tails] = changed[tails - 1] = changed[tails] | changed[tails - 1]
     return changed
 
 
@@ -119,7 +118,7 @@ def _switch(now: int, wanted: int) -> str:
         codes.append(_FOREGROUNDS[wanted >> 9 & 511])
     if differs & 511:
         codes.append(_BACKGROUNDS[wanted & 511])
-    return f"\x1b[{';'.join(codes)}m"
+    return f"\x1b[{';'.join(codes)}m" if codes else ""
 
 
 _FOREGROUNDS, _BACKGROUNDS = (

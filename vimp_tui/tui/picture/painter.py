@@ -1,6 +1,7 @@
 """Puts the layers of the map together."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,16 @@ from rich.text import Text
 
 from vimp_tui.tui.picture import figures, guns, markers
 from vimp_tui.tui.picture.canvas import Ascii, Blocks, Canvas
-from vimp_tui.tui.picture.cells import Cells, render
-from vimp_tui.tui.picture.ground import ground, light_walls, ramp_marks
+from vimp_tui.tui.picture.cells import SPACE, Cells, render
+from vimp_tui.tui.picture.ground import Inks, ground, light_walls, ramp_marks
 from vimp_tui.tui.picture.lens import Lens
 from vimp_tui.tui.picture.palette import Ink, Palette
 from vimp_tui.tui.picture.scene import Scene
+from vimp_tui.world.terrain import Terrain
 
 DOT_PIXELS = 12
+FRUGAL_DOT_PIXELS = 20
+SPARE_PIXELS = 32
 
 
 class Painter(NamedTuple):
@@ -39,12 +43,8 @@ class Painter(NamedTuple):
         return Lens.at(*camera, scale, columns, rows, self.kind.STEP)
 
     def paint(self, scene: Scene, lens: Lens, radar: Cells | None = None) -> Cells:
-        inks = ground(scene.world.terrain, lens, scene.level)
-        if self.frugal:
-            inks[inks == Ink.PATCH] = Ink.FLOOR
-        else:
-            light_walls(inks)
-        canvas = self.kind(lens, self.palette, inks)
+        inks = _ground(scene.world.terrain, lens, scene.level, self.frugal)
+        canvas = self.kind(lens, self.palette, inks, self.frugal)
         figures.draw_figures(canvas, scene)
         cells = canvas.cells()
         _draw_dots(canvas, cells)
@@ -92,17 +92,32 @@ class Painter(NamedTuple):
         return cells
 
 
+def _ground(terrain: Terrain | None, lens: Lens, level: int, frugal: bool) -> Inks:
+    """Cut from a larger piece, which lasts until the camera has moved off it."""
+    x, y = lens.left % SPARE_PIXELS, lens.top % SPARE_PIXELS
+    size = lens.columns + SPARE_PIXELS, lens.rows + SPARE_PIXELS // 2
+    piece = _piece(terrain, Lens(*size, lens.scale, lens.left - x, lens.top - y - 1), level, frugal)
+    return piece[y + 1 : y + 1 + 2 * lens.rows, x : x + lens.columns]
+
+
+@lru_cache(maxsize=2)
+def _piece(terrain: Terrain | None, lens: Lens, level: int, frugal: bool) -> Inks:
+    inks = ground(terrain, lens, level)
+    if frugal:
+        inks[inks == Ink.PATCH] = Ink.FLOOR
+    else:
+        light_walls(inks)
+    return inks
+
+
 def _draw_dots(canvas: Canvas, cells: Cells) -> None:
     """Marks on the floor, without which open ground would not seem to move."""
-    lens = canvas.lens
-    columns = np.arange(-lens.left % DOT_PIXELS, canvas.width, DOT_PIXELS)
-    rows = np.arange(-lens.top % DOT_PIXELS, canvas.height, DOT_PIXELS) // 2
-    where = np.ix_(rows, columns)
-    under = canvas.inks[2 * where[0], where[1]]
-    bare = (cells.char[where] == ord(" ")) & ((under == Ink.FLOOR) | (under == Ink.PATCH))
-    row, column = np.nonzero(bare)
-    cells.char[rows[row], columns[column]] = ord(canvas.DOT)
-    cells.fg[rows[row], columns[column]] = canvas.palette[Ink.DOT]
+    lens, apart = canvas.lens, FRUGAL_DOT_PIXELS if canvas.frugal else DOT_PIXELS
+    where = np.s_[-lens.top % apart // 2 :: apart // 2, -lens.left % apart :: apart]
+    under, chars = canvas.inks[::2][where], cells.char[where]
+    bare = (chars == SPACE) & ((under == Ink.FLOOR.value) | (under == Ink.PATCH.value))
+    chars[bare] = ord(canvas.DOT)
+    cells.fg[where][bare] = canvas.palette[Ink.DOT]
 
 
 def _draw_ramps(canvas: Canvas, cells: Cells, scene: Scene) -> None:

@@ -46,7 +46,8 @@ class Ink(IntEnum):
     HUE = auto()
 
 
-INKS = Ink.HUE + 2 * HUES
+_FIRST_HUE = Ink.HUE.value
+INKS = _FIRST_HUE + 2 * HUES
 
 # The columns are 256 colours on dark, 256 on light, 16 on dark and 16 on light.
 _COLORS = {
@@ -61,7 +62,7 @@ _COLORS = {
     Ink.WALL: (60, 103, 7, 8),
     Ink.WALL_TOP: (103, 60, 7, 8),
     Ink.SMOKE: (239, 249, 8, 7),
-    Ink.BODY: (137, 137, 3, 3),
+    Ink.BODY: (137, 137, 2, 3),
     Ink.FADED: (243, 246, 8, 7),
     Ink.EMBER: (166, 166, 1, 1),
     Ink.FIRE: (220, 208, 11, 9),
@@ -138,8 +139,8 @@ def color_of(number: int) -> Color:
 
 def hue(team: float, color: float = 0) -> int:
     """The ink of a team, or of a player's own colour in a game with no teams."""
-    return Ink.HUE + int(team - 1 if team else color) % HUES
+    return _FIRST_HUE + int(team - 1 if team else color) % HUES
 
 
 def shade(ink: int) -> int:
-    return ink + HUES if ink >= Ink.HUE else ink
+    return ink + HUES if ink >= _FIRST_HUE else ink

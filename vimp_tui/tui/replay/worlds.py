@@ -92,7 +92,7 @@ class WorldsScreen(Screen[None], inherit_bindings=False):
 def _span(world: World) -> float:
     """With no game's canvas to go by, a round arena is shown by halves."""
     terrain = world.terrain
-    return terrain.width / 2 if terrain and world.profile.arena == "disc" else DEFAULT_SPAN
+    return terrain.width / 2 if terrain and terrain.radius is not None else DEFAULT_SPAN
 
 
 async def watch_worlds(worlds: Sequence[World], title: str, look: Look | None = None) -> int:
