@@ -8,17 +8,19 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import pytest
 
 from tests.terminal import Terminal
-from vimp_tui import connect, events
+from vimp_tui import Bot, connect, events
 from vimp_tui.bot import Driver, load_bot
 from vimp_tui.guest import Connection, Guest, load_game, now_ms
 from vimp_tui.net.server import open_server
 from vimp_tui.world.profile import INFERRED, find_profile
 from vimp_tui.world.shared import SharedView
+from vimp_tui.world.sight import wall_reach
 
 pytestmark = pytest.mark.timeout(300)
 
 KILL = "s:4"
 GROWN = 20  # the radius of a snake that has 15 crystals
+TURNING = 90  # the radius of its tightest circle, with some to spare
 
 
 @asynccontextmanager
@@ -78,16 +80,18 @@ async def test_hunter_kills_a_tank(dedicated):
         )
 
 
-async def test_hunter_stays_on_another_snake(dedicated):
-    """Two snakes that ignore each other are some 1,000 units apart."""
+async def test_hunter_runs_down_another_snake(dedicated):
+    """The gap alone would not tell: after each crash one of them starts again far away."""
     async with bots(dedicated("snakes"), "hunter", "wander") as (hunter, prey):
-        gaps = []
+        gaps, offs = [], []
         while len(gaps) < 300:
             await asyncio.sleep(0.1)
             actors = hunter.look().actors
             if (own := actors.get(hunter.id)) and (other := actors.get(prey.id)):
                 gaps.append(own.distance_to(other.x, other.y))
-        assert statistics.median(gaps) < 500
+                offs.append(abs(bearing(own, own.angle, other)))
+        assert statistics.median(offs) < 0.5  # a snake that ignored the other would have 1.6
+        assert min(gaps) < 200
 
 
 async def test_forager_grows_as_a_snake(dedicated):
@@ -127,29 +131,52 @@ def bearing(actor, heading, goal):
     return math.remainder(math.atan2(goal.y - actor.y, goal.x - actor.x) - heading, math.tau)
 
 
+class Visitor(Bot):
+    """Unarmed. A tank that only wanders may stay behind walls for the whole test."""
+
+    def tick(self, frame, act):
+        if frame.me and (enemy := frame.enemies.nearest()):
+            act.goto(enemy, within=100 if frame.sees(enemy) else None)
+
+
 async def test_a_person_kills_a_tank_without_releases(dedicated):
     """The test looks through another guest's eyes, and taps five times a second."""
     options = "--name", "InferHand", "--team", "team1", "--profile", "infer"
     async with (
-        bots(dedicated("tanks"), "wander", team="team2") as (prey,),
+        bots(dedicated("tanks"), Visitor, team="team2") as (prey,),
         Terminal("play", dedicated("tanks"), *options, emulate=False) as terminal,
     ):
         kill = asyncio.ensure_future(
             prey.wait_for(events.ChatLine, lambda line: line.code == KILL, timeout=240)
         )
+        turned_away = False
         while not kill.done():
             await asyncio.sleep(0.2)
-            actors = prey.look().actors
-            own, goal = actors[actors.team == 1].nearest(), actors.get(prey.id)
+            world = prey.look()
+            own, goal = world.actors[world.actors.team == 1].nearest(), world.actors.get(prey.id)
             if own and goal:
                 hull, gun = bearing(own, own.angle, goal), bearing(own, own.gun, goal)
-                if abs(hull) > 0.6:
+                turned_away |= abs(hull) > 2  # so that no kill comes without aiming
+                in_sight = wall_reach(world.terrain, (own.x, own.y), (goal.x, goal.y)) == 1
+                if not turned_away:
+                    terminal.send("DA"[hull > 0])
+                elif abs(hull) > 0.6:
                     terminal.send("AD"[hull > 0])
                 elif abs(gun) > 0.2:
                     terminal.send("u" + "ad"[hull > 0])
                 else:
-                    terminal.send("kl"[gun > 0] * (abs(gun) > 0.03) + "j" * (abs(gun) < 0.1))
+                    fire = in_sight and abs(gun) < 0.1  # 200 shells last only 40 s
+                    terminal.send("kl"[gun > 0] * (abs(gun) > 0.03) + "j" * fire)
         assert kill.result().params == ("InferHand", prey.name)
+
+
+def within_reach(snake, pickups):
+    """The nearest outside both tightest circles: a snake would orbit one inside them for ever."""
+    across = -TURNING * math.sin(snake.angle), TURNING * math.cos(snake.angle)
+    for side in (1, -1):
+        centre = snake.x + side * across[0], snake.y + side * across[1]
+        pickups = pickups[pickups.seen_from(*centre).distances() > TURNING - snake.radius]
+    return pickups.seen_from(snake.x, snake.y).nearest()
 
 
 @pytest.mark.parametrize("by", ["keys", "mouse"])
@@ -161,7 +188,7 @@ async def test_a_person_steers_a_snake_to_food_without_releases(dedicated, by):
         asyncio.timeout(240),
     ):
         while not (own := watcher.look().actors.nearest()) or own.radius < GROWN:
-            food = own and watcher.look().pickups.seen_from(own.x, own.y).nearest()
+            food = own and within_reach(own, watcher.look().pickups)
             if not food:
                 terminal.send("r")
             elif by == "mouse":

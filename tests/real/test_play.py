@@ -25,7 +25,7 @@ from vimp_tui import Bot
 class Visitor(Bot):
     def tick(self, frame, act):
         if frame.me and (enemy := frame.enemies.nearest()):
-            act.goto(enemy, within=60 if frame.sees(enemy) else None)
+            act.goto(enemy, within=120 if frame.sees(enemy) else None)
 """
 
 pytestmark = pytest.mark.timeout(300)
@@ -123,6 +123,8 @@ async def test_a_tank_is_driven_and_scores_a_kill(way_in, kind, tmp_path):
                 if seat.bearings(lambda cell: cell.data in "━╲┃╱" and cell.fg == ON_TARGET):
                     seat.tap("j")
                 elif enemy:
+                    if not gun:  # an enemy in the next cell hides the line of fire
+                        seat.tap("j")
                     off = math.remainder(enemy[0] - gun[-1], math.tau) if gun else 1
                     await seat.turn(off, TANK_TURN, "kl" if abs(off) < 0.25 else "ad")
                     if abs(off) >= 0.25:
