@@ -9,6 +9,7 @@ import argparse
 import base64
 import json
 import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +38,8 @@ def script(capture):
             teams = list(guest.stat.config.bodies.values())
         elif isinstance(event, events.Loading) and frames:
             break
+    if not frames:
+        sys.exit(f"the first guest of {capture} never had an actor; record one that plays")
     core = base64.b64encode(tape.game.wasm).decode()
     return {
         "manifest": tape.game.manifest,

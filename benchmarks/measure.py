@@ -47,7 +47,7 @@ def swarm(target, bots, seconds, *options):
             "--bot",
             PACER,
             "--for",
-            f"{seconds + 2}s",
+            f"{seconds + 3}s",
             "--json",
             result,
             "--events",
@@ -70,6 +70,8 @@ def swarm(target, bots, seconds, *options):
             share = (cpu_seconds(run) - before) / (time.time() - began) / bots
             rss = sum(each.memory_info().rss for each in family(run)) / 2**20
             lines = events.read_text().splitlines()[skip:]
+    if any('"event":"ended"' in line for line in lines):
+        sys.exit("bots left while they were measured: run the swarm by hand to see why")
     samples = [event["values"] for event in map(json.loads, lines) if event["event"] == "sample"]
     rate = statistics.mean(each.get("frame_rate", 0) * each["bots"] / bots for each in samples)
     size = statistics.mean(each.get("traffic", 0) for each in samples) * 1000 / bots / rate

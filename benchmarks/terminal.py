@@ -12,6 +12,7 @@ import contextlib
 import random
 import sys
 import time
+from collections import defaultdict
 
 import numpy as np
 import psutil
@@ -28,7 +29,7 @@ PEER = (
 )
 LARGE, SMALL = (200, 50), (120, 40)
 SYNC_QUERY, SYNC_ANSWER, PICTURE_END = b"\x1b[?2026$p", "\x1b[?2026;2$y", b"\x1b[?2026l"
-ONLY_KEYS = b"\x1b[?2026h\x1b[0m\x1b[%d;" % LARGE[1]  # a write that begins in the last line
+ONLY_KEYS = b"\x1b[?2026h\x1b[0m\x1b[%d;"  # a write that begins in the last line
 
 
 class Player(Terminal):
@@ -73,7 +74,8 @@ class Player(Terminal):
                 await asyncio.sleep(started + second + half - time.perf_counter())
                 for key in keys:
                     self.release(key)
-            pictures = self.output.count(PICTURE_END, since) - self.output.count(ONLY_KEYS, since)
+            only_keys = self.output.count(ONLY_KEYS % self.screen.lines, since)
+            pictures = self.output.count(PICTURE_END, since) - only_keys
             rows.append((len(self.output) - since, pictures))
         share = (sum(process.cpu_times()[:2]) - cpu) / (time.perf_counter() - started)
         return *np.array(rows).T, share
@@ -128,22 +130,24 @@ async def low_bandwidth(options, command):
 
 
 async def start(options):
-    runs = []
-    for _ in range(options.starts):
-        started = time.perf_counter()
-        async with Player(options) as player:
-            runs.append([await player.seen(mark) - started for mark in (b"vimp-tui", b"help")])
-    first, match = np.median(runs, axis=0)
+    started = time.perf_counter()
+    async with Player(options) as player:
+        first, match = [await player.seen(mark) - started for mark in (b"vimp-tui", b"help")]
     return {"to the first paint, s": first, "to the first picture of the match, s": match}
 
 
 async def main(options):
-    ours = await large(options, OURS) | await low_bandwidth(options, OURS) | await start(options)
+    ours = defaultdict(list)
+    for _ in range(options.runs):
+        figures = [await large(options, OURS), await low_bandwidth(options, OURS)]
+        for each in figures + [await start(options) for _ in range(options.starts)]:
+            for name, value in each.items():
+                ours[name].append(value)
     peer = await large(options, PEER)
-    print(f"{'':38}{'ours':>8}{'peer':>8}{'ratio':>8}")
-    for name, value in ours.items():
-        beside = f"{peer[name]:8.2f}{value / peer[name]:8.2f}" if name in peer else ""
-        print(f"{name:38}{value:8.2f}{beside}")
+    print(f"{'':38}" + "".join(f"{name:>8}" for name in ("median", "least", "most", "peer")))
+    for name, values in ours.items():
+        row = np.median(values), min(values), max(values), *([peer[name]] if name in peer else [])
+        print(f"{name:38}" + "".join(f"{value:8.2f}" for value in row))
 
 
 if __name__ == "__main__":
@@ -151,9 +155,10 @@ if __name__ == "__main__":
     parser.add_argument("target")
     parser.add_argument("--team", required=True)
     parser.add_argument("--bots", type=int, required=True)
-    parser.add_argument("--seconds", type=int, default=12)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seconds", type=int, default=10)
     parser.add_argument("--keys", type=int, default=120)
-    parser.add_argument("--starts", type=int, default=3)
+    parser.add_argument("--starts", type=int, default=3, help="in each run")
     options = parser.parse_args()
     if not is_loopback(parse_target(options.target).origin.host):
         parser.error("the server must be on this machine")
