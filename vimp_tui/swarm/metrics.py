@@ -6,17 +6,29 @@ IMPAIRED = "impaired_"
 
 
 class Metric(NamedTuple):
-    """`timing` ones can be spoiled by our own lag. A counter's `percent` is of those in `of`."""
+    """`timing` ones can be spoiled by our own lag. A counter's `percent` is of those in `of`.
+
+    `from_start` ones count while the bots join and during the warm-up too.
+    """
 
     kind: Literal["histogram", "counter"]
     text: str
     timing: bool = True
     of: tuple[str, ...] = ()
+    from_start: bool = False
+
+
+def _join_step(text: str) -> Metric:
+    return Metric("histogram", f"joining: {text}", from_start=True)
+
+
+def _incidents(text: str, *of: str) -> Metric:
+    return Metric("counter", text, timing=False, of=of, from_start=True)
 
 
 # Impaired bots have these under their own names, so that they do not fail the server.
 _OVER_THE_LINK = {
-    "join_ms": Metric("histogram", "from the first request to the first frame"),
+    "join_ms": Metric("histogram", "from the first request to the first frame", from_start=True),
     "input_ack_ms": Metric("histogram", "from an input to the frame that acknowledges it"),
     "frame_rate": Metric("histogram", "frames that a bot received in a second"),
     "frame_gap_ms": Metric("histogram", "between two frames' arrivals"),
@@ -28,23 +40,25 @@ _OVER_THE_LINK = {
 
 METRICS = {
     **_OVER_THE_LINK,
-    "join_signaling_ms": Metric("histogram", "joining: until the lobby's welcome"),
-    "join_link_ms": Metric("histogram", "joining: from there until the link is open"),
-    "join_config_ms": Metric("histogram", "joining: from there until the game's configuration"),
-    "join_admitted_ms": Metric("histogram", "joining: from there until the form is accepted"),
-    "join_map_ms": Metric("histogram", "joining: from there until the map"),
-    "join_entered_ms": Metric("histogram", "joining: from there until the first shot"),
-    "join_frame_ms": Metric("histogram", "joining: from there until the first frame"),
+    "join_signaling_ms": _join_step("until the lobby's welcome"),
+    "join_link_ms": _join_step("from there until the link is open"),
+    "join_config_ms": _join_step("from there until the game's configuration"),
+    "join_admitted_ms": _join_step("from there until the form is accepted"),
+    "join_map_ms": _join_step("from there until the map"),
+    "join_entered_ms": _join_step("from there until the first shot"),
+    "join_frame_ms": _join_step("from there until the first frame"),
     "host_rate": Metric("histogram", "frames that the host made in a second of its own clock"),
-    "host_lag_ms": Metric("histogram", "time that the host lost between two frames"),
+    "host_lag_ms": Metric(
+        "histogram", "time that the host lost between two frames", from_start=True
+    ),
     "own_lag_ms": Metric("histogram", "how late our own timers fired", timing=False),
     "frame_bytes": Metric("histogram", "a frame's size", timing=False),
     "inputs": Metric("counter", "keys and aims sent", timing=False),
-    "joins": Metric("counter", "entries into a room", timing=False),
-    "join_failures": Metric("counter", "failed attempts", False, ("joins", "join_failures")),
-    "drops": Metric("counter", "bots that were kicked or lost their link", False, ("joins",)),
-    "interruptions": Metric("counter", "times a bot had to resume its place", timing=False),
-    "bot_errors": Metric("counter", "exceptions raised by bots", timing=False),
+    "joins": _incidents("entries into a room"),
+    "join_failures": _incidents("failed attempts", "joins", "join_failures"),
+    "drops": _incidents("bots that were kicked or lost their link", "joins"),
+    "interruptions": _incidents("times a bot had to resume its place"),
+    "bot_errors": _incidents("exceptions raised by bots"),
     **{
         IMPAIRED + name: metric._replace(
             text=f"impaired bots: {metric.text}", of=tuple(IMPAIRED + each for each in metric.of)
