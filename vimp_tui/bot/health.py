@@ -26,6 +26,7 @@ class BotError(msgspec.Struct):
     message: str  # with file and line
     traceback: list[str]
     count: int = 1
+    assertion: bool = False  # true for an `AssertionError`
 
 
 class Health(msgspec.Struct):
@@ -70,7 +71,9 @@ class Breaker:
         if key in self._known:
             self._known[key].count += 1
         elif len(self._known) < MAX_DISTINCT_ERRORS:
-            self._known[key] = BotError(describe(error), [plain(each) for each in places[-20:]])
+            lines = [plain(each) for each in places[-20:]]
+            assertion = isinstance(error, AssertionError)
+            self._known[key] = BotError(describe(error), lines, assertion=assertion)
             self._health.errors.append(self._known[key])
         self._raised_at.append(now)
         if len(self._raised_at) == MAX_RAISES and now - self._raised_at[0] <= RAISES_MS:
