@@ -28,6 +28,11 @@ class Crew:
         groups = self._group(bots)
         await self._each(lambda key, shard: shard.stop(groups[key], abrupt), list(groups))
 
+    async def stop_to_rejoin(self, bot: int, abrupt: bool) -> bool:
+        home = self._home[bot]
+        answers = await self._each(lambda key, shard: shard.stop_to_rejoin(bot, abrupt), [home])
+        return answers.get(home, False)
+
     async def collect(self) -> dict[int, Batch]:
         return await self._each(lambda key, shard: shard.collect(), list(self._shards))
 

@@ -71,6 +71,9 @@ class LocalShard:
     async def stop(self, bots: list[int], abrupt: bool) -> None:
         await asyncio.gather(*(self._members[index].stop(abrupt) for index in bots))
 
+    async def stop_to_rejoin(self, bot: int, abrupt: bool) -> bool:
+        return await self._members[bot].stop_to_rejoin(abrupt)
+
     async def collect(self) -> Batch:
         self._fold()
         return self._batch(self._checks.results())
@@ -81,9 +84,9 @@ class LocalShard:
             self._timer.cancel()
         for member in self._members.values():
             member.driver.close()
-        self._fold()
-        batch = self._batch(self._checks.finish())
-        await self._stack.aclose()
+        async with self._stack:
+            self._fold()
+            batch = self._batch(self._checks.finish())
         batch.events += self._events
         return batch
 

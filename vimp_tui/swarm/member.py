@@ -75,6 +75,12 @@ class Member:
         if self._leaving:
             await asyncio.wait([self._leaving])
 
+    async def stop_to_rejoin(self, abrupt: bool) -> bool:
+        if not self.site.reserve_join():
+            return False
+        await self.stop(abrupt)
+        return True
+
     def tick(self, now: float) -> None:
         try:
             self.driver.tick(now)

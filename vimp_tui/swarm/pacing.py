@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
@@ -20,9 +21,23 @@ class Pacer:
         self._used = {source: deque[float](maxlen=per_minute) for source in sources}
         self._waiting = waiting
         self._queue = asyncio.Lock()
+        self._reserved = 0
+
+    def reserve(self) -> bool:
+        """Sets a turn aside for a bot that is about to ask for one. False if it would wait."""
+        expired = time.monotonic() - WINDOW_S
+        free = sum(
+            (used.maxlen or 0) - len(used) + bisect_right(used, expired)
+            for used in self._used.values()
+        )
+        if self._queue.locked() or free <= self._reserved:
+            return False
+        self._reserved += 1
+        return True
 
     async def turn(self) -> str | None:
         """Waits until some address may connect, and gives it."""
+        self._reserved = max(self._reserved - 1, 0)
         async with self._queue:
             while True:
                 source = min(self._used, key=lambda each: self._rank(self._used[each]))

@@ -16,12 +16,16 @@ START_S = 0.1
 
 def describe(stage: Stage) -> str:
     ramp, hold = parse_duration(stage.ramp), parse_duration(stage.hold)
-    parts = [f"{stage.bots} bot{'s' * (stage.bots != 1)}"]
-    parts += [f" over {ramp:g} s"] * bool(ramp) + [f"{',' * bool(ramp)} for {hold:g} s"] * bool(
-        hold
-    )
-    parts += [f", replacing {stage.churn:g} a minute"] * bool(stage.churn)
-    return "".join(parts) + ", leaving abruptly" * stage.abrupt
+    text = "1 bot" if stage.bots == 1 else f"{stage.bots} bots"
+    if ramp:
+        text += f" over {ramp:g} s"
+    if hold:
+        text += f", for {hold:g} s" if ramp else f" for {hold:g} s"
+    if stage.churn:
+        text += f", replacing {stage.churn:g} a minute"
+    if stage.abrupt:
+        text += ", leaving abruptly"
+    return text
 
 
 class Schedule:
@@ -87,8 +91,8 @@ class Schedule:
         joining: dict[int, asyncio.Task[None]] = {}
 
         async def replace(bot: int) -> None:
-            await self._crew.stop([bot], stage.abrupt)
-            joining[bot] = tasks.create_task(self._crew.start([bot]))
+            if await self._crew.stop_to_rejoin(bot, stage.abrupt):
+                joining[bot] = tasks.create_task(self._crew.start([bot]))
             del leaving[bot]
 
         def is_free(bot: int) -> bool:

@@ -104,6 +104,9 @@ class Shard(Protocol):
     async def stop(self, bots: list[int], abrupt: bool) -> None:
         """Returns once they have left. They can be started again."""
 
+    async def stop_to_rejoin(self, bot: int, abrupt: bool) -> bool:
+        """Like `stop`, but the bot stays, and this is False, if pacing would then keep it out."""
+
     async def collect(self) -> Batch: ...
 
     async def close(self) -> Batch:

@@ -47,7 +47,7 @@ class Site:
         self._shard = shard
         self._wants_core = checks.wants_core
         self._shared: SharedView | None = None
-        self._said_why = False
+        self._explained: set[str] = set()
 
     @property
     def at(self) -> float:
@@ -86,12 +86,21 @@ class Site:
         tally.counters = _ZEROS | tally.counters
         return RoomBatch(self.name, tally, delayed)
 
+    def reserve_join(self) -> bool:
+        """Whether a bot that leaves now can come straight back."""
+        if self.pacer is None or self.pacer.reserve():
+            return True
+        self._explain_pacing("churn", "churn is held to that rate")
+        return False
+
     def _waiting(self, seconds: float) -> None:
-        if not self._said_why:
-            self._said_why = True
+        self._explain_pacing("joins", f"joins are paced and the next waits {seconds:.0f} s")
+
+    def _explain_pacing(self, subject: str, effect: str) -> None:
+        if subject not in self._explained:
+            self._explained.add(subject)
             text = (
                 f"{self.name} takes {self.plan.connections_per_minute} connections a minute from "
-                f"one address, so joins are paced and the next waits {seconds:.0f} s; "
-                "more --source addresses let more in at once"
+                f"one address, so {effect}; more --source addresses let more in at once"
             )
             self.emit(Notice(self.at, text))

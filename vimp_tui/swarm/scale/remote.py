@@ -36,6 +36,9 @@ class RemoteShard:
     async def stop(self, bots: list[int], abrupt: bool) -> None:
         await self._call("stop", [bots, abrupt])
 
+    async def stop_to_rejoin(self, bot: int, abrupt: bool) -> bool:
+        return msgpack.decode(await self._call("stop_to_rejoin", [bot, abrupt]), type=bool)
+
     async def collect(self) -> Batch:
         return msgpack.decode(await self._call("collect", []), type=Batch)
 
