@@ -44,15 +44,6 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return text
 
 
-def write_text(path: Path, text: str) -> None:
-    """Writes a file that the user asked for, making its folder."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from error
-
-
 def read_toml(path: Path, kind: type[T]) -> T:
     """A user's TOML file as `kind`. A mistake is named with its place."""
     return _read(path, kind, msgspec.toml.decode, MAX_FILE_BYTES)

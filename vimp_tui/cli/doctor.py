@@ -8,9 +8,9 @@ from vimp_tui.cli.options import (
     json_option,
     room_option,
     target_argument,
-    write_json,
 )
 from vimp_tui.errors import JoinError
+from vimp_tui.outputs import write_json
 
 if TYPE_CHECKING:
     from vimp_tui.doctor.report import Report

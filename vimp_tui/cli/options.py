@@ -1,7 +1,6 @@
 """The options that several commands share, and the way from a target to a server."""
 
 import functools
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, fields
@@ -9,9 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import asyncclick as click
-import msgspec
-
-from vimp_tui.files import write_text
 
 if TYPE_CHECKING:
     from vimp_tui.net.server import Server
@@ -112,12 +108,3 @@ profile_option = click.option(
 json_option = click.option(
     "--json", "json_file", metavar="FILE", help="Write the result as JSON; - is standard output."
 )
-
-
-def write_json(file: str, value: object) -> None:
-    """Writes the result that `--json` asked for."""
-    text = msgspec.json.format(msgspec.json.encode(value)).decode() + "\n"
-    if file == "-":
-        sys.stdout.write(text)
-    else:
-        write_text(Path(file), text)

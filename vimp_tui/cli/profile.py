@@ -6,7 +6,8 @@ import asyncclick as click
 
 from vimp_tui.cli.options import Access, access_options, room_option, target_argument
 from vimp_tui.errors import UsageError
-from vimp_tui.files import config_dir, write_text
+from vimp_tui.files import config_dir
+from vimp_tui.outputs import write_text
 from vimp_tui.text import file_name
 
 if TYPE_CHECKING:

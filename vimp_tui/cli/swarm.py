@@ -16,9 +16,9 @@ from vimp_tui.cli.options import (
     json_option,
     profile_option,
     team_option,
-    write_json,
 )
 from vimp_tui.errors import ENDING_SIGNALS, JoinError, UsageError
+from vimp_tui.outputs import write_json
 from vimp_tui.streams import flush_or_discard
 
 if TYPE_CHECKING:
@@ -172,6 +172,7 @@ async def _run(
     from vimp_tui.swarm.report import Reports
     from vimp_tui.swarm.run import Run
     from vimp_tui.swarm.scale import spreading
+    from vimp_tui.swarm.scenarios import add_scenarios
 
     async with Reports(outputs) as reports, contextlib.AsyncExitStack() as stack:
         shards = await stack.enter_async_context(spreading(workers, ray))
@@ -180,7 +181,11 @@ async def _run(
         if not setup.plan.targets:
             await _use_practice_room(setup, stack)
         async with reports.live(run):
-            result = await run.run() if outputs.stdout_taken else await run.run(keep=write)
+            result = await run.run()
+        if result.recordings:
+            if not outputs.stdout_taken:
+                write(result)
+            await add_scenarios(result)
         try:
             write(result)
         finally:

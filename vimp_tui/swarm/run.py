@@ -5,11 +5,10 @@ import contextlib
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from vimp_tui.errors import JoinError, VimpError
+from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm import events
 from vimp_tui.swarm.book import Book
@@ -28,8 +27,6 @@ from vimp_tui.swarm.verdict import decide
 WARM_UP_S = 3
 # The first bot of a ramp may fail for reasons of its own; this many speak for the rest.
 HOPELESS_BOTS = 3
-# Fitting scenarios to their frames gets a quarter of the run's time, within these bounds.
-EXPORT_BUDGET_S = (3, 60)
 
 
 def in_process(spec: ShardSpec) -> list[Shard]:
@@ -56,12 +53,8 @@ class Run:
         self._ending = asyncio.Event()
         self._interrupted = False
 
-    async def run(self, keep: Callable[[Result], None] = lambda result: None) -> Result:
-        """Raises `UsageError` for a mistake that only the server could show, such as a team.
-
-        Scenarios can take longer than a CI job waits after its SIGTERM, so before they are made
-        the result goes to `keep`.
-        """
+    async def run(self) -> Result:
+        """Raises `UsageError` for a mistake that only the server could show, such as a team."""
         refusal = None
         try:
             await self._play()
@@ -75,9 +68,6 @@ class Run:
         refusal = refusal or self._book.first_refusal
         result.verdict, result.reason = decide(result, self._interrupted, refusal)
         result.passed, result.exit_code = result.verdict == "passed", EXIT_CODES[result.verdict]
-        if result.recordings:
-            keep(result)
-            result.recordings += await self._export()
         self._phase = "done"
         self._book.tell(events.Finished(self._at, result.verdict, result.reason))
         return result
@@ -228,21 +218,3 @@ class Run:
                 book.roster[bot.index] = replace(
                     row, state="failed", ending=error.cause, failures=row.failures + 1
                 )
-
-    async def _export(self) -> list[str]:
-        """The scenarios of the captures. One that cannot be made does not change the verdict."""
-        from vimp_tui.recording.scenario import export_beside
-
-        captures, paths = self._book.captures, []
-        least, most = EXPORT_BUDGET_S
-        budget = (least if self._interrupted else min(max(self._at / 4, least), most)) / len(
-            captures
-        )
-        for capture in captures:
-            try:
-                for each in await asyncio.to_thread(export_beside, Path(capture), budget=budget):
-                    paths.append(str(each.path))
-                    self._notice(f"{each.path.name}: {each.summary}")
-            except VimpError as error:
-                self._notice(f"no scenario was made: {error}")
-        return paths

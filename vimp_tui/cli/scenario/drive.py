@@ -10,9 +10,9 @@ from vimp_tui.cli.options import (
     json_option,
     room_option,
     target_argument,
-    write_json,
 )
 from vimp_tui.cli.scenario import shared
+from vimp_tui.outputs import write_json
 from vimp_tui.text import plain
 
 

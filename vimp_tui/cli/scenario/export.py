@@ -3,9 +3,10 @@ from typing import TYPE_CHECKING
 
 import asyncclick as click
 
-from vimp_tui.cli.options import json_option, write_json
+from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
 from vimp_tui.errors import UsageError
+from vimp_tui.outputs import write_json
 
 if TYPE_CHECKING:
     from vimp_tui.recording.scenario.compare import Comparison

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from vimp_tui.files import read_json, write_text
+from vimp_tui.files import read_json
+from vimp_tui.outputs import write_text
 
 Scenario = dict[str, Any]
 Op = dict[str, Any]

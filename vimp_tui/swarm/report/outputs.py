@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol, Self
 
 from vimp_tui.errors import UsageError
-from vimp_tui.files import write_text
+from vimp_tui.outputs import write_text
 from vimp_tui.swarm.events import RunEvent
 from vimp_tui.swarm.live import Live
 from vimp_tui.swarm.report.baseline import compare, read_baseline

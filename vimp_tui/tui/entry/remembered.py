@@ -7,7 +7,8 @@ from typing import Literal
 import msgspec
 
 from vimp_tui.errors import UsageError
-from vimp_tui.files import config_dir, read_json, write_text
+from vimp_tui.files import config_dir, read_json
+from vimp_tui.outputs import write_text
 
 
 class _File(msgspec.Struct):
