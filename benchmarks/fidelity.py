@@ -34,7 +34,7 @@ INPUTS_PER_SECOND = 7
 
 async def play(guest, rng, seconds):
     """Presses and releases any of the game's keys but `respawn`, and aims where the game can."""
-    steering, data = guest.profile.steering, guest.machine.map
+    steering, data = guest.profile.steering, guest.map
     keys = [name for name in guest.config.prediction.player_keys if name != steering.respawn]
     keys += [steering.forward] * 2 if steering.forward else []
     radius = len(data.map) * data.step * data.scale / 2

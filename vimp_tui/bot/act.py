@@ -8,7 +8,8 @@ from vimp_tui.bot.base import Bot
 from vimp_tui.bot.frame import Frame, Target, point_of
 from vimp_tui.bot.pilot import Progress
 from vimp_tui.errors import UsageError, unknown
-from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE, Votes
+from vimp_tui.guest import Guest
+from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE
 from vimp_tui.text import plain
 from vimp_tui.world.entities import Entity
 from vimp_tui.world.navigation import Goal
@@ -23,12 +24,12 @@ MAX_COMMANDS = 64
 class Act:
     """An action of None does nothing, so `act.tap(frame.steering.fire)` suits any game."""
 
-    def __init__(self, bot: Bot, frame: Frame, votes: Votes) -> None:
+    def __init__(self, bot: Bot, frame: Frame, guest: Guest) -> None:
         self.commands: list[Command] = []
         self.excess = 0
         self._bot = bot
         self._frame = frame
-        self._votes = votes
+        self._guest = guest
 
     def tap(self, action: str | None) -> None:
         """Acts once, or holds a key until the next tick. A tap in every tick keeps it down."""
@@ -78,13 +79,13 @@ class Act:
     def vote(self, name: str, option: str) -> None:
         """Answers a `VoteOffered` with one of its options."""
         if name != HOST_VOTE:
-            self._votes.ballot(name, option)
+            self._guest.check_vote(name, option)
         self._add("vote", str(name), str(option))
 
     def open_vote(self, name: str) -> None:
         """Starts a vote from the game's menu. A `VoteOffered` follows, to be answered."""
-        if name not in self._votes.menu:
-            raise UsageError(unknown("vote", name, self._votes.menu))
+        if name not in self._guest.vote_menu:
+            raise UsageError(unknown("vote", name, self._guest.vote_menu))
         self._add("open_vote", str(name))
 
     def join(self, team: str) -> None:

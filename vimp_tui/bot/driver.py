@@ -161,7 +161,7 @@ class Driver:
         return Frame(guest, guest.look(now), self.health.ticks, time, dt, happened)
 
     def _think(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
-        act = Act(self.bot, frame, guest.machine.votes)
+        act = Act(self.bot, frame, guest)
         stopwatch = Stopwatch(exact=self._breaker.is_near(self._budget))
         returned = self._call(now, self.bot.tick, frame, act)
         self._breaker.spent(stopwatch.read(), self._budget, now)

@@ -12,7 +12,6 @@ from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.events import Event
 from vimp_tui.protocol.outbox import MAX_AIM
-from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.world.entities import Entities, Entity
 from vimp_tui.world.own import own_actor
 from vimp_tui.world.profile import Steering
@@ -31,20 +30,19 @@ class Frame:
     def __init__(
         self, guest: Guest, world: World, tick: int, time: float, dt: float, events: Sequence[Event]
     ) -> None:
-        machine = guest.machine
         self.tick = tick  # from 0
         self.time = time  # seconds since tick 0
         self.dt = dt  # seconds since the last tick
         self.events = events
         self.world = world
-        self.id = machine.id
-        self.playing = machine.playing
-        self.panel = machine.panel
-        self.stat = machine.stat
-        self.config = machine.config
-        self.held = tuple(machine.outbox.held)
-        self.teams = machine.votes.offered(TEAM_VOTE)
-        self._header = machine.frame
+        self.id = guest.id
+        self.playing = guest.playing
+        self.panel = guest.panel
+        self.stat = guest.stat
+        self.config = guest.config
+        self.held = guest.held
+        self.teams = guest.teams
+        self._header = guest.frame
         self._predicted = guest.view.core is not None
 
     @property

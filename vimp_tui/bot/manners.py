@@ -34,7 +34,7 @@ class Manners:
                 guest.release(action)
         if bot.stays_awake and time >= self._wake_at:
             self._wake_at = time + WAKE_S
-            _stir(guest)
+            guest.keep_alive()
 
     def _answer(self, guest: Guest, frame: Frame, commands: Sequence[Command]) -> None:
         for event in frame.events:
@@ -55,10 +55,3 @@ def _is_dead(guest: Guest, frame: Frame) -> bool:
     """From the header where the profile allows, which spares building the actors."""
     slot, player = frame.world.profile.state.alive, guest.frame and guest.frame.player
     return not player.state[slot] if player and slot is not None else frame.me is None
-
-
-def _stir(guest: Guest) -> None:
-    """Any key counts as activity, also letting go of one that is not down."""
-    if loose := [action for action in guest.actions if action not in guest.held]:
-        guest.machine.outbox.key(loose[0], False, guest.clock())
-        guest.flush()

@@ -30,7 +30,7 @@ class Sender:
         for command in commands:
             match command:
                 case ("tap" | "press") as verb, action:
-                    down = action in guest.machine.outbox.held
+                    down = action in guest.held
                     if verb == "tap" and (not down or action in were_tapped):
                         self.tapped.append(action)
                     elif verb == "press":

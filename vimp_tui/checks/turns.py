@@ -70,7 +70,7 @@ class Turns:
         return self._due or bool(steering and steering.respawn)
 
     def _plays(self, team: str | None) -> bool:
-        map = self._guest.machine.map
+        map = self._guest.map
         return map is not None and team in map.respawns
 
     def _announced(self, event: events.Announced) -> None:

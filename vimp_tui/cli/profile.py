@@ -58,7 +58,7 @@ async def profile(
         found = mistakes(checked, guest.config)
         print("\n".join(found) or f"{check} fits {guest.game.title}.")
         return 1 if found else 0
-    text = describe(guest.game.title, guest.config, guest.machine.map)
+    text = describe(guest.game.title, guest.config, guest.map)
     if output:
         write_text(output, text)
         home = config_dir() / "profiles" / f"{file_name(guest.game.id)}.toml"

@@ -148,7 +148,7 @@ class Walk:
     def _note_progress(self, marks: dict[str, float], guest: Guest, dedicated: bool) -> str:
         """Passes the steps whose end the connection saw, and gives the step that comes next."""
         if "admitted" in marks:
-            how = "by token" if guest.machine.token else "with no token"
+            how = "by token" if guest.has_token else "with no token"
             login_ms = marks["start"] - self._started
             self._note("identity", "pass", f"admitted as {guest.name!r}, {how}", login_ms)
         else:

@@ -1,4 +1,4 @@
-"""One connected player, be it a person, a bot or a replay."""
+"""A guest is one connected player, be it a person, a bot or a replay."""
 
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.entry import connect, load_game

@@ -1,6 +1,6 @@
-"""When a guest can leave without harm.
+"""The rule for when a guest can leave without harming its host.
 
-A 0.14 host exits if a player leaves between its spawn and the next tick, and every round start
+A host exits if a player leaves between its spawn and the next tick, and every round start
 spawns every player.
 """
 
@@ -13,12 +13,15 @@ RESTART_MS = (4500, 5600)
 
 
 class Manners:
+    """A listener that follows a guest's spawns and rounds, to say whether it is safe to leave."""
+
     def __init__(self, guest: Guest) -> None:
         self._guest = guest
         self._disturbed = 0  # the `seq` at the last sign of a spawn
         self._decided_at: float | None = None
         guest.on(events.KeysetChanged, self._disturb)
-        guest.on(events.Sent, self._sent)
+        guest.on(events.ChatSent, self._disturb)  # a command may start a round
+        guest.on(events.VoteSent, self._disturb)  # and so may a team vote
         guest.on(events.Announced, self._announced)
 
     def can_leave(self) -> bool:
@@ -34,10 +37,6 @@ class Manners:
 
     def _disturb(self, event: events.Event) -> None:
         self._disturbed = self._guest.frame.seq if self._guest.frame else 0
-
-    def _sent(self, event: events.Sent) -> None:
-        if event.data.startswith(("[6,", "[7,[")):  # a team vote or a command may start a round
-            self._disturb(event)
 
     def _announced(self, event: events.Announced) -> None:
         self._decided_at = event.at if event.kind in ("winner", "game_over") else None

@@ -1,18 +1,22 @@
-"""The guest itself: its state, its view and its commands. It does no I/O of its own."""
+"""The `Guest` class: one player's state, view and commands. It does no I/O of its own."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from vimp_tui.errors import UsageError, VimpError, unknown
 from vimp_tui.guest.hub import Hub
 from vimp_tui.net.token import read_claims
 from vimp_tui.protocol import events
+from vimp_tui.protocol.capabilities import unknown_capabilities
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.config import Config
-from vimp_tui.protocol.form import Answer
+from vimp_tui.protocol.form import Answer, Answers, Form
 from vimp_tui.protocol.frames import Rejected
 from vimp_tui.protocol.link import Channel, Link
 from vimp_tui.protocol.machine import Machine, Stage
+from vimp_tui.protocol.maps import MapData
 from vimp_tui.protocol.messages import GuestPort
 from vimp_tui.protocol.panel import Panel
 from vimp_tui.protocol.stat import Stat
@@ -20,10 +24,13 @@ from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE
 from vimp_tui.text import plain
 from vimp_tui.world.entities import Entity
 from vimp_tui.world.game import Game
+from vimp_tui.world.infer import mistakes
 from vimp_tui.world.own import own_actor
 from vimp_tui.world.profile import Profile
 from vimp_tui.world.state import World
 from vimp_tui.world.view import View, Viewpoint
+
+log = logging.getLogger(__name__)
 
 
 def now_ms() -> float:
@@ -31,8 +38,9 @@ def now_ms() -> float:
 
 
 class Guest(Hub):
-    """Commands do nothing while the guest is not in the match, and send only what was offered.
+    """One player in a room: what it knows of the match, its events, and the commands it can give.
 
+    Commands do nothing while the guest is not in the match, and send only what was offered.
     `answers` fill the entry form, beside `name` and the host's defaults. With None, the form
     waits for `submit`. A `passive` guest sends nothing, and is fed by `receive` and `replay`.
     """
@@ -62,6 +70,19 @@ class Guest(Hub):
         if not passive:
             self.on(events.FormOffered, self._fill_form)
             self.on(events.VoteOffered, self._rejoin)
+            self.on(events.Configured, self._check_game)
+            self.on(events.Warned, lambda event: _log_once(event.text, event.detail))
+            self.on(events.Entered, lambda _: log.info("%s is in the match", self.name))
+
+    def __repr__(self) -> str:
+        if self.closed:
+            state = f"closed: {self.closed.cause}"
+        elif self.entered:
+            state = "playing" if self.playing else "watching"
+        else:
+            state = "entering"
+        team = f", team {self.team!r}" if self.team else ""
+        return f"<Guest {self.name!r} in {self.game.id}{team}, {state}>"
 
     # What the guest knows
 
@@ -94,6 +115,53 @@ class Guest(Hub):
     @property
     def stat(self) -> Stat:
         return self.machine.stat
+
+    @property
+    def map(self) -> MapData | None:
+        """The map as the host sent it."""
+        return self.machine.map
+
+    @property
+    def teams(self) -> tuple[str, ...]:
+        """The host's teams, the spectators' too, once it has listed them."""
+        return self.offered(TEAM_VOTE)
+
+    @property
+    def vote_menu(self) -> dict[str, str]:
+        """The votes that `open_vote` can start, with their titles."""
+        return self.machine.votes.menu
+
+    def offered(self, vote: str) -> tuple[str, ...]:
+        """The options that the host last offered for a vote."""
+        return self.machine.votes.offered(vote)
+
+    def check_vote(self, name: str, option: str) -> None:
+        """Raises `UsageError` unless the host has offered this option for this vote."""
+        self.machine.votes.ballot(name, option)
+
+    @property
+    def form(self) -> Form | None:
+        """The entry form, once the host has sent it."""
+        return self.machine.form
+
+    @property
+    def submitted(self) -> Answers:
+        """The answers that were sent in the entry form, without the token."""
+        return self.machine.outbox.answers
+
+    @property
+    def has_token(self) -> bool:
+        return bool(self.machine.token)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The text of each `Warned` so far."""
+        return tuple(self.machine.warnings)
+
+    @property
+    def stage(self) -> Stage:
+        """How far the entry has come."""
+        return self.machine.stage
 
     @property
     def frame(self) -> events.Frame | None:
@@ -150,14 +218,23 @@ class Guest(Hub):
 
     def release(self, action: str) -> None:
         outbox = self.machine.outbox
+        self.machine.release_after_resume(action)
         if self._can_press(action) and action in outbox.held:
             del outbox.held[action]
             outbox.key(action, False, self.clock())
             self.flush()
 
     def release_all(self) -> None:
+        self.machine.release_after_resume()
         for action in self.held:
             self.release(action)
+
+    def keep_alive(self) -> None:
+        """Keeps the host from kicking an idle player, by letting go of a key that is not down."""
+        loose = [action for action in self.actions if action not in self.machine.outbox.held]
+        if loose and self.entered:
+            self.machine.outbox.key(loose[0], False, self.clock())
+            self.flush()
 
     def aim(self, x: float, y: float, *, pressed: bool = True, double: bool = False) -> None:
         """Points at a place in the world, in a game that has a pointer."""
@@ -167,20 +244,22 @@ class Guest(Hub):
 
     def say(self, text: str) -> None:
         line = plain(text).strip()[:MAX_CHAT_LENGTH]
-        if line and not self.to_lobby(line):
+        if line and not self.closed and not self.to_lobby(line):
             self._send(GuestPort.CHAT, line)
 
     def vote(self, name: str, option: str) -> None:
         """Answers a vote with one of the options that the host has offered for it."""
-        if name == HOST_VOTE:
+        if name == HOST_VOTE and not self.closed:
+            if option.lower() not in ("yes", "no"):
+                raise UsageError(unknown("answer", option, ("Yes", "No")))
             self.to_lobby(f"{HOST_VOTE} {option}")
-            return
-        self._send(GuestPort.VOTE, self.machine.votes.ballot(name, option))
-        if name == TEAM_VOTE and self.wanted_team:
+        elif self.entered:
+            self._send(GuestPort.VOTE, self.machine.votes.ballot(name, option))
+        if name == TEAM_VOTE and self.wanted_team and option in self.teams:
             self.wanted_team = option
 
     def open_vote(self, name: str) -> None:
-        """Starts one of `machine.votes.menu`; a `VoteOffered` follows."""
+        """Starts one of `vote_menu`; a `VoteOffered` follows."""
         if self.entered:
             now = self.clock()
             self.machine.show_vote(self.machine.votes.start(name, now), now)
@@ -220,18 +299,30 @@ class Guest(Hub):
 
     def emit(self, event: events.Event) -> None:
         """Adds an event that did not come over the link."""
-        self.machine.events.append(event)
-        self.flush()
+        if not self.closed:
+            self.machine.events.append(event)
+            self.flush()
+
+    def suspend(self) -> None:
+        """Takes the guest out of the match because its link is gone, until it enters again."""
+        self.machine.suspend()
 
     def end(self, error: Exception | None = None) -> None:
         """Ends the guest, for the reason given or because it has left."""
         if self.closed:
             return
-        cause = "left" if error is None else getattr(error, "cause", "bug")
+        if error is None:
+            cause, message = "left", "left the room"
+        elif isinstance(error, VimpError):
+            cause, message = error.cause, plain(error)
+        else:
+            cause, message = "bug", plain(f"{type(error).__name__}: {error}")
+        log.info("%s ended: %s", self.name, message, exc_info=error if cause == "bug" else None)
         self.error = error
-        self.closed = events.Closed(self.clock(), cause, plain(error or "left the room"))
+        self.closed = events.Closed(self.clock(), cause, message)
         self.machine.events.clear()
-        self.emit(self.closed)
+        self.machine.events.append(self.closed)
+        self.flush()
         self.view.close()
 
     def _can_press(self, action: str) -> bool:
@@ -260,21 +351,51 @@ class Guest(Hub):
         try:
             while queue:
                 event = queue.popleft()
+                if event is self.closed:
+                    self._deliver_closed(self.closed)
+                    continue
                 try:
                     if (kind := type(event)) is not events.Received:
                         self._show(event)
                     for handler in self._handlers.get(kind, ()):
                         handler(event)
                 except Exception as error:
-                    self.end(error)
+                    self._listener_failed(error)
         finally:
             self._flushing = False
+
+    def _deliver_closed(self, event: events.Closed) -> None:
+        """Every listener gets it, whatever the others raise, since the waits end by it."""
+        for handler in self._handlers.get(events.Closed, ()):
+            try:
+                handler(event)
+            except Exception as error:
+                self._listener_failed(error)
+
+    def _listener_failed(self, error: Exception) -> None:
+        """Ends the guest. If it has ended, a fault in code still outranks a kick or a leave."""
+        if not self.closed:
+            self.end(error)
+            return
+        log.info("a listener of %s failed after the end", self.name, exc_info=error)
+        if not isinstance(error, VimpError) and isinstance(self.error, VimpError | None):
+            self.error = error
 
     def _show(self, event: events.Event) -> None:
         try:
             self.view.apply(event)
         except Rejected as error:
             self.machine.bad_frame(str(error), error.data, event.at)
+
+    def _check_game(self, event: events.Configured) -> None:
+        if names := unknown_capabilities(self.game.manifest):
+            self.machine.warn(
+                f"{self.game.id} requires {names}, which this vimp-tui does not know; "
+                "the server runs the game, but parts of it may be missing here",
+                event.at,
+            )
+        for line in mistakes(self.game.profile, event.config):
+            self.machine.warn(line, event.at)
 
     def _fill_form(self, event: events.FormOffered) -> None:
         if self.answers is not None:
@@ -284,3 +405,9 @@ class Guest(Hub):
         team = self.wanted_team
         if vote.name == TEAM_VOTE and vote.from_host and team and team in vote.options:
             self.vote(TEAM_VOTE, team)
+
+
+@lru_cache(maxsize=256)
+def _log_once(text: str, detail: str) -> None:
+    """The guests of a swarm all meet the same things."""
+    log.warning("%s", f"{text} ({detail})" if detail else text)

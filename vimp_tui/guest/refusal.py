@@ -1,4 +1,4 @@
-"""What to tell the user when a host refuses the entry form."""
+"""The error that tells the user why a host refused the entry form."""
 
 from vimp_tui.errors import JoinError, UsageError, VimpError
 from vimp_tui.guest.player import Guest
@@ -9,7 +9,7 @@ from vimp_tui.protocol.form import NAME_RULE, Refusal
 def explain(refusal: Refusal, guest: Guest) -> VimpError:
     token = guest.machine.token
     if refusal.name == "name":
-        name = guest.machine.outbox.answers.get("name")
+        name = guest.submitted.get("name")
         return UsageError(f"the host refused the name {name!r}; {NAME_RULE}", "name")
     if refusal.name != "token":
         return UsageError(f"the host refused the form: {refusal.name} is {refusal.error}", "form")

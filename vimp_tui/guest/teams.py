@@ -1,9 +1,13 @@
-"""Puts a guest on a team that the host has offered."""
+"""Functions that ask a host for its teams and put a guest on one of them."""
+
+import logging
 
 from vimp_tui.errors import JoinError, UsageError, unknown
 from vimp_tui.guest.player import Guest
 from vimp_tui.protocol.events import Listed
 from vimp_tui.protocol.votes import TEAM_VOTE
+
+log = logging.getLogger(__name__)
 
 ANSWER_S = 10
 
@@ -12,19 +16,19 @@ async def offered_teams(guest: Guest) -> tuple[str, ...]:
     """All the host's teams, the spectators' too."""
     # The host drops a request that meets a map load, so it is repeated.
     for _ in range(ANSWER_S):
-        if teams := guest.machine.votes.offered(TEAM_VOTE):
+        if teams := guest.teams:
             return teams
         guest.ask_for("teams")
         try:
             await guest.wait_for(Listed, timeout=1)
         except TimeoutError:
-            continue
+            log.debug("%s got no list of teams, and asks again", guest.name)
     raise JoinError("the host does not list its teams; try again", "timeout")
 
 
 def playing_teams(guest: Guest, teams: tuple[str, ...]) -> list[str]:
     """Those of `teams` that the map has spawn points for."""
-    spawns = guest.machine.map.respawns if guest.machine.map else {}
+    spawns = guest.map.respawns if guest.map else {}
     return [team for team in teams if team in spawns] or list(teams[:1])
 
 
@@ -41,6 +45,7 @@ async def join_team(guest: Guest, team: str | None = None, turn: int | None = No
         team = smallest if turn is None else playing[turn % len(playing)]
     elif team not in teams:
         raise UsageError(unknown("team", team, teams))
+    log.info("%s asks to join %s", guest.name, team)
     guest.wanted_team = team
     if len(teams) > 1:
         guest.vote(TEAM_VOTE, team)

@@ -147,7 +147,7 @@ class Server:
     async def manifest(self, game_id: str) -> dict[str, Any]:
         manifest = await self._json(f"/games/{quote(game_id, '')}/manifest.json", dict[str, Any])
         typed = _typed(manifest)
-        check_playable(game_id, typed.compat or {}, typed.requires or [])
+        check_playable(game_id, typed.compat or {})
         return manifest
 
     async def core(self, manifest: dict[str, Any]) -> bytes:

@@ -127,6 +127,9 @@ class Config(_Part, frozen=True, dict=True):
     game_inform: _Announcements = field(default_factory=_Announcements)
     raw: dict[str, Any] = {}
 
+    def __repr__(self) -> str:
+        return f"<Config snapshot={[*self.snapshot]} actions={[*self.actions[True]]}>"
+
     def keys(self, playing: bool) -> dict[str, str]:
         """Browser key codes to actions, for a player or a spectator."""
         sets = self.modules.controls.key_set_list

@@ -79,6 +79,16 @@ class Closed(Event, frozen=True):
     message: str
 
 
+class Warned(Event, frozen=True):
+    """Something does not fit this vimp-tui, and the guest plays on without it.
+
+    It comes once for each `text`, which is the same for every guest that meets the same thing.
+    """
+
+    text: str
+    detail: str = ""
+
+
 # The match
 
 
@@ -102,6 +112,12 @@ class Frame(Event, frozen=True):
     player: Player | None
     data: bytes
     body_at: int
+
+    def __repr__(self) -> str:
+        return (
+            f"Frame(at={self.at}, seq={self.seq}, server_time={self.server_time}, "
+            f"camera={self.camera}, player={self.player}, data=<{len(self.data)} bytes>)"
+        )
 
 
 class BadFrame(Event, frozen=True):
@@ -193,6 +209,19 @@ class AimSent(Event, frozen=True):
     x: float
     y: float
     flags: int
+
+
+class ChatSent(Event, frozen=True):
+    """The guest sent a chat line or a chat command to the host."""
+
+    text: str
+
+
+class VoteSent(Event, frozen=True):
+    """The guest answered one of the host's votes."""
+
+    name: str
+    option: str
 
 
 # Engine 0.36

@@ -15,7 +15,7 @@ from vimp_tui.protocol.form import Form, Refusal
 from vimp_tui.protocol.frames import FrameError, read_header
 from vimp_tui.protocol.link import Channel
 from vimp_tui.protocol.maps import MapData, read_map
-from vimp_tui.protocol.messages import GuestPort, HostPort
+from vimp_tui.protocol.messages import GuestPort, HostPort, UnknownShape
 from vimp_tui.protocol.outbox import BLANK, Outbox
 from vimp_tui.protocol.panel import Panel, read_panel
 from vimp_tui.protocol.stat import Accolades, Stat, StatUpdate
@@ -24,6 +24,7 @@ from vimp_tui.protocol.votes import Options, Question, Votes
 from vimp_tui.text import plain
 
 MAX_BAD_FRAMES = 30
+MAX_WARNINGS = 32
 
 _ANNOUNCEMENTS: dict[int, Literal["winner", "round_start", "game_over", "other"]] = {
     0: "winner",
@@ -45,6 +46,9 @@ class Session(msgspec.Struct, frozen=True, rename="camel"):
 
     resume_key: str
     game_id: str | int
+
+    def __repr__(self) -> str:
+        return f"Session(resume_key={BLANK}, game_id={self.game_id!r})"
 
 
 class _Inform(msgspec.Struct, frozen=True, array_like=True):
@@ -75,6 +79,7 @@ class Machine:
         self.name = name
         self.token = token
         self.session: Session | None = None
+        self.warnings: list[str] = []
         self._throttle = Throttle()
         self._bad_frames = 0
         self._start(Config({}))
@@ -84,7 +89,8 @@ class Machine:
         self.config = config
         self.votes = Votes(config.modules.vote.params)
         self.stat = Stat(config.modules.stat.params)
-        self.panel: Panel = {}
+        self.panel = Panel.empty(config.modules.panel)
+        self._stat_missed = False
         self.form: Form | None = None
         self.map: MapData | None = None
         self.frame: events.Frame | None = None
@@ -106,13 +112,30 @@ class Machine:
                 data = messages.encode(port, {"resumeKey": BLANK, "gameId": self.id or ""})
         finally:
             self.events.append(events.Received(now, channel, data))
-        if (rule := _RULES.get(port)) is None:
+        if port == HostPort.CONSOLE:  # for a browser's developer tools
             return None
+        if (rule := _RULES.get(port)) is None:
+            return self._skip(f"messages on port {port}", "", now)
         what = _NAMES[port]
         if self.stage < rule.needs:
             raise ProtocolError(f"the host sent a {what} out of order")
-        parsed = payload if rule.kind is msgspec.Raw else messages.parse(payload, rule.kind, what)
+        if rule.kind is msgspec.Raw:
+            return rule.handle(self, payload, now)
+        try:
+            parsed = messages.parse(payload, rule.kind, what)
+        except UnknownShape as error:
+            if port not in _SKIPPABLE:
+                raise
+            if port == HostPort.STAT:
+                self._forget_stat(now)
+            return self._skip(f"{what}s", str(error.__cause__), now)
         return rule.handle(self, parsed, now)
+
+    def warn(self, text: str, now: float, detail: str = "") -> None:
+        """Reports something that the guest plays on without, once for each text."""
+        if text not in self.warnings and len(self.warnings) < MAX_WARNINGS:
+            self.warnings.append(text)
+            self.events.append(events.Warned(now, text, plain(detail)))
 
     def submit(self, answers: dict[str, Any], now: float) -> None:
         self.outbox.send(GuestPort.FORM, answers, now, token=self.token)
@@ -130,10 +153,15 @@ class Machine:
         self._held_before_resume += self.outbox.held
         self.outbox.held.clear()
 
-    def show_vote(self, vote: events.VoteOffered | str | None, now: float) -> None:
+    def release_after_resume(self, action: str | None = None) -> None:
+        """Keeps a resume from pressing again a key, or any key, that was held before the drop."""
+        kept = [each for each in self._held_before_resume if action not in (None, each)]
+        self._held_before_resume = kept
+
+    def show_vote(self, vote: events.VoteOffered | str, now: float) -> None:
         if isinstance(vote, str):
             self.outbox.send(GuestPort.VOTE, vote, now)
-        elif vote:
+        else:
             self.events.append(vote)
 
     def bad_frame(self, reason: str, data: bytes, now: float) -> None:
@@ -142,6 +170,15 @@ class Machine:
         self._bad_frames += 2
         if self._bad_frames >= MAX_BAD_FRAMES:
             raise ProtocolError(f"the host keeps sending frames that cannot be read: {reason}")
+
+    def _skip(self, what: str, detail: str, now: float) -> None:
+        text = f"the host sends {what} that this vimp-tui does not understand; they are skipped"
+        self.warn(plain(text), now, detail)
+
+    def _set_id(self, id: str | None) -> None:
+        if id != self.id:
+            self.id = id
+            self.stat = self.stat.seen_by(id)
 
     def _frame(self, data: bytes, now: float) -> None:
         if self.stage < Stage.LOADING:
@@ -155,7 +192,7 @@ class Machine:
         if self.frame is None or frame.seq > self.frame.seq:
             self.frame = frame
             if frame.player:
-                self.id = str(frame.player.id)
+                self._set_id(str(frame.player.id))
         return self.events.append(frame)
 
     def _config(self, payload: msgspec.Raw, now: float) -> None:
@@ -183,7 +220,9 @@ class Machine:
     def _map(self, payload: msgspec.Raw, now: float) -> None:
         self.map = read_map(payload)
         bare = self.stage == Stage.ENTERED and not self.map.resume
-        if not self.stat.config.bodies and len(self.map.respawns) == 1:
+        if (self.stat.is_leaderboard or not self.stat.config.bodies) and len(
+            self.map.respawns
+        ) == 1:
             self.stat = msgspec.structs.replace(self.stat, only_team=next(iter(self.map.respawns)))
         self.events.append(events.MapLoaded(now, self.map, bare))
         if not self.map.resume:
@@ -215,13 +254,16 @@ class Machine:
             return
         if ending := endings.by_tech_code(inform.code):
             raise ending
-        if inform.code == endings.LOADING and self.stage >= Stage.LOADING:
+        if inform.code != endings.LOADING:
+            self._skip("tech inform messages", f"code {inform.code}", now)
+        elif self.stage >= Stage.LOADING:
             self.stage = Stage.LOADING
             self.events.append(events.Loading(now))
 
     def _misc(self, misc: _Misc, now: float) -> None:
         if misc.key == "localstorageNameReplace":
             self.name = plain(misc.value, 40)
+            self.stat = self.stat.seen_by(self.id, self.name)
 
     def _ping(self, id: int, now: float) -> None:
         self.outbox.send(GuestPort.PONG, id, now)
@@ -232,21 +274,30 @@ class Machine:
 
     def _panel(self, items: list[str], now: float) -> None:
         changes = read_panel(items, self.config.modules.panel)
-        merged = self.panel | changes
-        self.panel = {name: value for name, value in merged.items() if value is not None}
+        self.panel = self.panel.updated(changes)
         self.events.append(events.PanelChanged(now, items, changes))
 
     def _stat(self, update: StatUpdate, now: float) -> None:
+        if self._stat_missed and not update.full:
+            return
+        self._stat_missed = False
         self.stat = self.stat.updated(update)
-        if self.id is None:
-            self.id = self._own_row()
+        self.id = self.id or self._own_row()
+        self.stat = self.stat.seen_by(self.id)
         self.events.append(events.StatChanged(now))
+
+    def _forget_stat(self, now: float) -> None:
+        """A table that has missed an update is wrong, so it stays empty until a whole one comes."""
+        if not self._stat_missed:
+            self._stat_missed = True
+            self.stat = msgspec.structs.replace(self.stat, rows={}, heads={}, roster={})
+            self.events.append(events.StatChanged(now))
 
     def _own_row(self) -> str | None:
         """A spectator is never told its id. A name that was taken gets `#1`, `#2`… added."""
         ours = [
             (len(row.name), row.name, id)
-            for id, row in self.stat.rows.items()
+            for id, row in self.stat.participants.items()
             if row.name == self.name or row.name.rpartition("#")[0] == self.name
         ]
         return max(ours)[2] if ours else None
@@ -259,11 +310,23 @@ class Machine:
         self.events.append(read_chat(payload, self.config.modules.chat.params, now))
 
     def _vote(self, payload: Question | list[str], now: float) -> None:
-        if isinstance(payload, Question):
-            self.show_vote(self.votes.asked(payload, now), now)
+        if not isinstance(payload, Question):
+            self._list(payload, now)
+        elif (vote := self.votes.asked(payload, now)) is not None:
+            self.show_vote(vote, now)
         else:
-            teams = {*self.stat.config.bodies.values(), *(self.map.respawns if self.map else ())}
-            self.events.extend(self.votes.listed(payload, teams, now))
+            self._skip("vote messages", f"the game has no template for {payload.name!r}", now)
+
+    def _list(self, options: list[str], now: float) -> None:
+        # The answer does not say which request it is for, and the host drops requests during a
+        # map load, so their order cannot be trusted. The names in it can.
+        teams = {*self.stat.config.bodies.values(), *(self.map.respawns if self.map else ())}
+        are_teams = any(option in teams for option in options)
+        if are_teams or self.outbox.open_requests:
+            self.outbox.open_requests = max(self.outbox.open_requests - 1, 0)
+            self.events.extend(self.votes.listed(options, are_teams, now))
+        else:  # taken for maps, its words could be sent back, and a wrong map kills a host
+            self._skip("vote messages", "a list that was not asked for", now)
 
     def _keyset(self, index: int, now: float) -> None:
         self.playing = index == 1
@@ -275,7 +338,7 @@ class Machine:
 
     def _session(self, session: Session, now: float) -> None:
         self.session = session
-        self.id = str(session.game_id) or self.id
+        self._set_id(str(session.game_id) or self.id)
         held, self._held_before_resume = self._held_before_resume, []
         for action in held if self.playing else ():
             self.outbox.held[action] = None
@@ -322,6 +385,14 @@ _RULES: dict[int, _Rule] = {
     HostPort.SESSION: _Rule(Stage.LOADING, Session, Machine._session),
     HostPort.RESUME_RESULT: _Rule(Stage.LOADING, _ResumeResult, Machine._resume_result),
 }
+# A guest can play without these, so one whose shape a newer engine has changed is skipped.
+_SKIPPABLE = frozenset(
+    (
+        *(HostPort.SOUND, HostPort.GAME_INFORM, HostPort.TECH_INFORM, HostPort.MISC),
+        *(HostPort.PANEL, HostPort.STAT, HostPort.CHAT, HostPort.VOTE),
+        *(HostPort.ACCOLADES, HostPort.SESSION),
+    )
+)
 _NAMES: dict[int, str] = {
     port: f"{port.name.lower().replace('_', ' ')} message" for port in HostPort
 }

@@ -56,6 +56,10 @@ class MapData(msgspec.Struct, frozen=True, rename="camel"):
     resume: bool = False
     raw: dict[str, Any] = {}
 
+    def __repr__(self) -> str:
+        width = max(map(len, self.map), default=0)
+        return f"<MapData {width}x{len(self.map)} cells, teams={[*self.respawns]}>"
+
 
 def read_map(payload: bytes | msgspec.Raw) -> MapData:
     data: MapData = parse(payload, MapData, "map")

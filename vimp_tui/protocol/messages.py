@@ -51,6 +51,10 @@ class GuestPort(IntEnum):
     LEAVE = 10
 
 
+class UnknownShape(ProtocolError):
+    """A message is valid JSON, but not of the shape that was expected."""
+
+
 class _Envelope(msgspec.Struct, array_like=True):
     port: int
     payload: msgspec.Raw = msgspec.Raw(b"null")
@@ -74,6 +78,8 @@ def parse(json: str | bytes | msgspec.Raw, kind: Any, what: str) -> Any:
     """JSON from the host as `kind`."""
     try:
         return _decoder(kind).decode(json)
+    except msgspec.ValidationError as error:
+        raise UnknownShape(f"the host sent a bad {what}: {error}") from error
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ProtocolError(f"the host sent a bad {what}: {error}") from error
     except RecursionError as error:

@@ -20,6 +20,7 @@ class Outbox:
         self.messages: deque[tuple[str, Channel]] = deque()
         self.held: dict[str, None] = {}  # in the order pressed, so that replays agree
         self.answers: dict[str, Any] = {}
+        self.open_requests = 0  # for lists of teams or maps; a host may drop some unanswered
         self._events = queue
         self._passive = passive
         self._seq = 0
@@ -51,12 +52,19 @@ class Outbox:
         self._events.append(events.Sent(now, channel, text))
         try:
             self._note(port, messages.parse(payload, Any, "message"), now)
-        except (AttributeError, ValueError, IndexError) as error:
+        except (AttributeError, TypeError, ValueError, IndexError) as error:
             raise ProtocolError(f"no guest of ours sends {text[:40]!r}") from error
 
     def _note(self, port: int, payload: Any, now: float) -> None:
         if port == GuestPort.FORM:
             self.answers = {key: value for key, value in payload.items() if key != "token"}
+        elif port == GuestPort.CHAT:
+            self._events.append(events.ChatSent(now, str(payload)))
+        elif port == GuestPort.VOTE and isinstance(payload, str):
+            self.open_requests += 1
+        elif port == GuestPort.VOTE:
+            name, option = payload
+            self._events.append(events.VoteSent(now, str(name), str(option)))
         elif port == GuestPort.KEYS:
             seq, kind, *rest = payload.split(":")
             self._seq = int(seq)

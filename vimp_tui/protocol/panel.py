@@ -1,13 +1,49 @@
-"""The guest's own counters: health, ammunition, the round's time."""
+"""The panel, which holds the guest's own counters: health, ammunition, the round's time."""
 
 import math
+from collections.abc import Mapping
 
+from vimp_tui.errors import unknown
 from vimp_tui.protocol.config import PanelConfig
 from vimp_tui.text import plain
 
 ACTIVE_WEAPON = "activeWeapon"
 
-Panel = dict[str, float | str]
+
+class PanelKeyError(KeyError):
+    """A lookup of a cell that the panel lacks. Its arguments are the key and an explanation."""
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+class Panel(dict[str, float | str]):
+    """A dict of the cells that are shown now, by name. `names` are all that the game has."""
+
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def empty(cls, config: PanelConfig) -> "Panel":
+        panel = cls()
+        panel.names = tuple(config.keys.values())
+        return panel
+
+    def updated(self, changes: Mapping[str, float | str | None]) -> "Panel":
+        """A new panel, since bots keep old ones. A change to None hides its cell."""
+        cells = {**self, **changes}
+        panel = Panel({name: value for name, value in cells.items() if value is not None})
+        panel.names = self.names
+        return panel
+
+    def __missing__(self, key: str) -> float | str:
+        if key not in self.names:
+            raise PanelKeyError(key, plain(unknown("panel key", key, self.names), 1000))
+        shown = plain(", ".join(self)) or "nothing"
+        raise PanelKeyError(
+            key,
+            f"the panel does not show {key!r} now, as while dead or watching; it shows {shown}. "
+            f"Use panel.get({key!r})",
+        )
 
 
 def read_panel(items: list[str], config: PanelConfig) -> dict[str, float | str | None]:

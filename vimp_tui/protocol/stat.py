@@ -3,8 +3,9 @@
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
-from vimp_tui.errors import ProtocolError
+from vimp_tui.errors import ProtocolError, UsageError, unknown
 from vimp_tui.protocol.config import StatConfig
 from vimp_tui.text import plain
 
@@ -52,16 +53,36 @@ class Accolades(msgspec.Struct, frozen=True):
 
 
 class Stat(msgspec.Struct, frozen=True):
-    """A value: an update makes a new one."""
+    """The stat tables and leaderboards at one moment. An update makes a new `Stat`.
+
+    The host of a leaderboard game sends its table once and never updates it, while it gives the
+    ids of those who leave to newcomers. There `rows` has only the guest's own row, with only its
+    name, and `roster` says who was in the room when the table came.
+    """
 
     config: StatConfig = msgspec.field(default_factory=StatConfig)
     rows: dict[str, StatRow] = {}
     heads: dict[int, tuple[Cell, ...]] = {}
     accolades: Accolades = msgspec.field(default_factory=Accolades)
     only_team: str | None = None  # a leaderboard's configuration names no teams
+    roster: dict[str, StatRow] = {}
+
+    def __repr__(self) -> str:
+        if self.is_leaderboard:
+            return f"<Stat leaderboard, boards={[*self.accolades.boards]}>"
+        return f"<Stat {len(self.rows)} rows, columns={self.config.columns}>"
+
+    @property
+    def is_leaderboard(self) -> bool:
+        return self.config.mode == "leaderboard"
+
+    @property
+    def participants(self) -> dict[str, StatRow]:
+        """Everyone that the host has listed. In a leaderboard game they may be long gone."""
+        return self.roster if self.is_leaderboard else self.rows
 
     def updated(self, update: StatUpdate) -> "Stat":
-        rows = {} if update.full else dict(self.rows)
+        rows = {} if update.full else dict(self.participants)
         for row in update.rows or ():
             key = str(row.id)
             if row.cells is not None:
@@ -71,7 +92,19 @@ class Stat(msgspec.Struct, frozen=True):
         heads = self.heads | {head.team: head.cells or () for head in update.heads or ()}
         if len(rows) > MAX_ROWS or len(heads) > MAX_ROWS:
             raise ProtocolError(f"the host sent more than {MAX_ROWS} stat rows")
-        return Stat(self.config, rows, heads, self.accolades, self.only_team)
+        if self.is_leaderboard:
+            roster = {id: StatRow(id, row.team, (row.name,)) for id, row in rows.items()}
+            return replace(self, roster=roster)
+        return replace(self, rows=rows, heads=heads)
+
+    def seen_by(self, id: str | None, name: str | None = None) -> "Stat":
+        """In a leaderboard game, with the own row of the guest `id`, renamed if `name` is given."""
+        if not self.is_leaderboard or id is None:
+            return self
+        if (row := self.roster.get(id)) is None:
+            return replace(self, rows={})
+        own = {id: replace(row, cells=(name,)) if name else row}
+        return replace(self, rows=own, roster=self.roster | own)
 
     def table(self, team: str) -> list[StatRow]:
         """The rows of one team, in the game's order."""
@@ -82,11 +115,19 @@ class Stat(msgspec.Struct, frozen=True):
         )
 
     def team_of(self, row: StatRow | None) -> str | None:
-        return self.config.bodies.get(row.team, self.only_team) if row else None
+        if row is None:
+            return None
+        if self.is_leaderboard:  # the row's own team is as old as the table
+            return self.only_team
+        return self.config.bodies.get(row.team, self.only_team)
 
     def value(self, id: str, column: str) -> float:
-        """A participant's number in a named column; 0 where there is none."""
-        if id not in self.rows or column not in self.config.columns:
+        """A participant's number in a named column; 0 for one who has no row, or no number."""
+        if self.is_leaderboard:
+            raise UsageError("this game updates no stat table; read its panel instead")
+        if column not in self.config.columns:
+            raise UsageError(unknown("column", column, self.config.columns))
+        if id not in self.rows:
             return 0
         return _number(self.rows[id], self.config.columns.index(column))
 

@@ -3,7 +3,7 @@
 An unknown team or map name kills a 0.14 host, so nothing else may be sent.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import msgspec
@@ -41,7 +41,7 @@ class Votes:
         return {name: plain(template.title) for name, template in self._config.menu}
 
     def asked(self, question: Question, at: float) -> VoteOffered | str | None:
-        """The vote to show, or the name of the list that must be requested first."""
+        """The vote to show, the name of a list to request first, or None for an unknown vote."""
         template = self._config.templates.get(question.name)
         if template is None or question.name.startswith("@"):
             return None
@@ -57,11 +57,10 @@ class Votes:
         return self._open(name, templates[name], at, False)
 
     def listed(
-        self, options: list[str], teams: Collection[str], at: float
+        self, options: list[str], are_teams: bool, at: float
     ) -> Iterator[Listed | VoteOffered]:
-        # The answer does not say which request it is for, and the host drops requests during a
-        # map load, so their order cannot be trusted. The names in it can.
-        if any(option in teams for option in options):
+        """Takes a list of teams or of maps, and gives it with any vote that waited for it."""
+        if are_teams:
             listed = Listed(at, "teams", self._remember(TEAM_VOTE, options))
         else:
             listed = Listed(at, "maps", self._remember(MAP_VOTE, options))

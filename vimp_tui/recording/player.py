@@ -89,7 +89,7 @@ class Player:
                     guest.replay(record.text, record.channel)
                 case Told() if not guest.closed:
                     if record.kind == "interrupted":
-                        guest.machine.suspend()
+                        guest.suspend()
                     guest.emit(told_event(record))
                 case Left():
                     del self.guests[record.guest]

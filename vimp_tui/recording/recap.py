@@ -33,12 +33,11 @@ class Memory:
 
     def messages(self, first_shot: str) -> Iterator[tuple[bool, str]]:
         """The guest's entry and state, each with whether the guest is the sender."""
-        machine = self.guest.machine
         yield from ((False, text) for text in (self._config, self._form) if text)
-        if machine.stage < Stage.FORM:
+        if self.guest.stage < Stage.FORM:
             return
-        yield True, messages.encode(GuestPort.FORM, machine.outbox.answers)
-        if machine.stage >= Stage.LOADING:
+        yield True, messages.encode(GuestPort.FORM, self.guest.submitted)
+        if self.guest.stage >= Stage.LOADING:
             yield from ((False, text) for text in self._match(first_shot) if text)
             for action in self.guest.held:
                 yield True, messages.encode(GuestPort.KEYS, f"0:down:{action}")
@@ -51,7 +50,8 @@ class Memory:
         yield self.map
         if guest.entered:
             yield first_shot
-        yield messages.encode(HostPort.STAT, [[*stat.rows.values()], [*stat.heads.items()], True])
+        rows = [*stat.participants.values()]
+        yield messages.encode(HostPort.STAT, [rows, [*stat.heads.items()], True])
         yield messages.encode(HostPort.ACCOLADES, stat.accolades)
         yield messages.encode(HostPort.KEYSET, int(guest.playing))
         yield messages.encode(HostPort.PANEL, [*self._panel.values()])

@@ -15,7 +15,6 @@ from vimp_tui.tui.match.network import DIVERGENCE
 from vimp_tui.tui.match.playing import PlayScreen
 from vimp_tui.tui.play import Door, PlayApp, Wishes
 from vimp_tui.tui.taping import Taping
-from vimp_tui.world.infer import mistakes
 from vimp_tui.world.view import View
 
 T = TypeVar("T")
@@ -41,8 +40,6 @@ async def visit(app: PlayApp) -> None:
         async with app.taping, Connection(guest, server, room, person=True):
             if wishes.team is not None or wishes.target is None:
                 await join_team(guest, wishes.team)
-            for line in mistakes(guest.game.profile, guest.config):
-                feed.tell(line)
             app.push_screen(PlayScreen(feed, app.look, wishes.keyset, app.taping))
             gc.freeze()  # a full collection of all that was imported would cost several pictures
             gc.set_threshold(10_000)

@@ -9,6 +9,8 @@ from vimp_tui.world.profile import Profile, find_profile
 
 
 class Game:
+    """One game's manifest, the bytes of its game core, and the profile that it is read with."""
+
     def __init__(
         self, manifest: dict[str, Any], wasm: bytes, profile: Profile | None = None
     ) -> None:
@@ -17,6 +19,9 @@ class Game:
         self.id = plain(manifest.get("id"), 64)
         self.title = plain(manifest.get("title") or self.id, 64)
         self.profile = profile or find_profile(self.id)
+
+    def __repr__(self) -> str:
+        return f"<Game {self.id}, version {plain(self.manifest.get('version'), 64)}>"
 
     @cached_property
     def module(self) -> CoreModule:

@@ -1,6 +1,7 @@
 """Profiles: what the host does not say about its game. docs/profiles.md has the format."""
 
 import math
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -157,6 +158,7 @@ def read_profile(path: Path) -> Profile:
     return read_toml(path, Profile)
 
 
+@cache
 def shipped_profiles() -> list[Profile]:
     return [read_profile(path) for path in _SHIPPED.glob("*.toml")]
 

@@ -28,7 +28,7 @@ class SharedView:
         self.view = View(game)
         self._seats: set[Seat] = set()
         self._leader: Seat | None = None
-        self._slots = SlotFinder() if game.profile.state == State() else None
+        self._slots: SlotFinder | None = None
         self._seq = -1
         self._ahead: dict[int, events.Frame] = {}  # frames that the leader has yet to get
 
@@ -71,6 +71,7 @@ class SharedView:
             if self.view.core is None or seat is self._leader:
                 self._leader, self._seq, self._ahead = seat, -1, {}
                 self.view.apply(event)
+                self._slots = SlotFinder() if self.view.profile.state == State() else None
         elif seat is self._leader:
             if isinstance(event, events.Resumed):
                 self._seq = -1

@@ -42,10 +42,6 @@ class Scope(NamedTuple):
             case f.Panel():
                 return frame.panel.get(panel_name(frame, node.name))
             case f.Stat():
-                if frame.stat.config.mode == "leaderboard":
-                    raise UsageError("this game updates no stat table; read its panel instead")
-                if node.column not in frame.stat.config.columns:
-                    raise UsageError(unknown("column", node.column, frame.stat.config.columns))
                 return frame.stat.value(frame.id or "", node.column)
             case f.Time():
                 return frame.time

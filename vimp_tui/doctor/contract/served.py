@@ -53,7 +53,7 @@ class Served:
         return not self._resumable and (self.manifest or {}).get("engineApi") == OLD_ENGINE_API
 
     def listen(self, guest: Guest, dedicated: bool) -> None:
-        self.host_asks_name = dedicated or not guest.machine.token
+        self.host_asks_name = dedicated or not guest.has_token
         guest.on(events.Received, self._keep)
         guest.on(events.ChatLine, lambda line: self.chat_codes.add(line.code or ""))
 
@@ -62,7 +62,7 @@ class Served:
         self.teams = teams
         self.has_stat_rows = bool(guest.stat.rows)
         if not guest.playing and len(teams) > 1:
-            spawns = guest.machine.map.respawns if guest.machine.map else {}
+            spawns = guest.map.respawns if guest.map else {}
             unplaced = next((team for team in reversed(teams) if team not in spawns), None)
             self.spectators = guest.team if guest.team in teams else unplaced
 

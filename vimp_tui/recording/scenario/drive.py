@@ -101,7 +101,7 @@ class Driver:
 
     async def _pick_team(self, guest: Guest, team: str) -> None:
         await join_team(guest, team)
-        if guest.machine.map and team in guest.machine.map.respawns:
+        if guest.map and team in guest.map.respawns:
             try:
                 await guest.until(lambda: guest.playing, timeout=SPAWN_S)
             except TimeoutError:
@@ -115,7 +115,7 @@ class Driver:
             if problem.level != "warning":
                 raise UsageError(f"the host does not offer what the scenario needs: {problem}")
         wanted = scenario.get("map")
-        if wanted and guest.machine.map and (actual := map_name(guest.machine.map, maps)) != wanted:
+        if wanted and guest.map and (actual := map_name(guest.map, maps)) != wanted:
             self.result.notes.append(f"the room is on {actual!r}, not on the scenario's {wanted!r}")
 
     async def _apply(self, op: Op) -> str | None:
@@ -149,7 +149,7 @@ class Driver:
                 await guest.wait_for(Listed, lambda listed: listed.name == "maps", timeout=SPAWN_S)
             except TimeoutError:
                 return "the host did not list its maps"
-        if answer not in guest.machine.votes.offered(name):
+        if answer not in guest.offered(name):
             return "the host was not offering that vote"
         guest.vote(name, answer)
         return None

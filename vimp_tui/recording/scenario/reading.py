@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from vimp_tui.guest import Guest
-from vimp_tui.protocol import events, messages
+from vimp_tui.protocol import events
 from vimp_tui.protocol.maps import MapData
-from vimp_tui.protocol.messages import GuestPort
 from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.recording.player import read_events
 from vimp_tui.recording.scenario.document import Op
@@ -78,8 +77,12 @@ class Reader:
                 _input(seat, guest, event, op="key", action="down" if down else "up", name=name)
             case events.AimSent():
                 _input(seat, guest, event, op="aim", x=event.x, y=event.y, flags=event.flags)
-            case events.Sent() if seat.entered:
-                _said(seat, event)
+            case events.ChatSent() if seat.entered:
+                _act(seat, event.at, "chat", text=event.text)
+            case events.VoteSent() if seat.entered:
+                act = _act(seat, event.at, "vote", data=[event.name, event.option])
+                if event.name == TEAM_VOTE:
+                    seat.asked = act
             case events.Entered():
                 seat.entered = True
             case events.KeysetChanged(playing=True):
@@ -111,7 +114,7 @@ class Reader:
         if newest is None or stays or name != newest.map_name:
             newest = Stretch(self._tape.game, guest.config, event.map, name)
             self._stretches.append(newest)
-        model = guest.machine.outbox.answers.get("model")
+        model = guest.submitted.get("model")
         track = Track(f"p{len(newest.tracks) + 1}", guest.name, model)
         newest.tracks.append(track)
         seat = self._seats[number] = _Seat(newest, track)
@@ -164,19 +167,6 @@ def _input(seat: _Seat, guest: Guest, event: events.KeySent | events.AimSent, **
     act.number, act.life = event.seq, seat.lives if guest.playing else 0
 
 
-def _said(seat: _Seat, event: events.Sent) -> None:
-    port, raw = messages.decode(event.data)
-    if port not in (GuestPort.CHAT, GuestPort.VOTE):
-        return
-    payload: Any = messages.parse(raw, Any, "message")
-    if port == GuestPort.CHAT:
-        _act(seat, event.at, "chat", text=payload)
-    elif isinstance(payload, list):  # a request for a list changes nothing
-        act = _act(seat, event.at, "vote", data=payload)
-        if payload[:1] == [TEAM_VOTE]:
-            seat.asked = act
-
-
 def _seconds_left(guest: Guest, event: events.PanelChanged) -> float | None:
     clocks = (each.name for each in guest.config.modules.panel.fields if each.type == "time")
     values = (event.changes.get(name) for name in clocks)
@@ -186,7 +176,8 @@ def _seconds_left(guest: Guest, event: events.PanelChanged) -> float | None:
 def _note_players(stretch: Stretch, guest: Guest) -> None:
     if len(stretch.others) < MAX_OTHERS + len(stretch.tracks):
         stat = guest.stat
-        playing = (row for row in stat.rows.values() if stat.team_of(row) in stretch.map.respawns)
+        rows = stat.participants.values()
+        playing = (row for row in rows if stat.team_of(row) in stretch.map.respawns)
         stretch.others.update(row.name for row in playing if row.name)
 
 

@@ -53,7 +53,7 @@ class EntryForm(Screen[bool]):
     def __init__(self, guest: Guest, origin: URL) -> None:
         super().__init__()
         self._guest = guest
-        self._form = guest.machine.form or Form()
+        self._form = guest.form or Form()
         self._memory = f"{origin.host}/{guest.game.id}"
         kept = recall(self._memory)
         self._rows = [Row(f, self._first_text(f, kept)) for f in self._form.params if f.shown]

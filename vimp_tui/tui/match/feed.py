@@ -42,6 +42,7 @@ class Feed:
         guest.on(events.Entered, self._entered)
         guest.on(events.Loading, self._drop_votes)
         guest.on(events.ResumeRefused, lambda _: self.tell("Your place was not kept; joining anew"))
+        guest.on(events.Warned, lambda event: self.tell(event.text))
         guest.on(events.HostChanged, self._host_changed)
 
     def tell(self, text: str) -> None:

@@ -52,6 +52,8 @@ class Network:
     def ping(self) -> float | None:
         """In ms. Only the host can measure it, and it tells everyone in the stat table."""
         stat = self._guest.stat
+        if stat.is_leaderboard:
+            return None
         for column in PING_COLUMNS:
             if column in stat.config.columns and self._guest.id in stat.rows:
                 return stat.value(self._guest.id, column)

@@ -155,7 +155,7 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         guest = self.guest
         if self._menu:
             self._menu = None
-        elif menu := guest.machine.votes.menu:
+        elif menu := guest.vote_menu:
             starts = {
                 title: lambda name=name: guest.open_vote(name) for name, title in menu.items()
             }
@@ -220,10 +220,10 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         if guest.playing and (respawn := self._steering.respawn):
             return "".join(f"Press {key} to respawn" for key in self.keys_for(respawn)[:1])
         advice = ""
-        if not guest.playing and guest.machine.map and guest.team in guest.machine.map.respawns:
+        if not guest.playing and guest.map and guest.team in guest.map.respawns:
             advice = "You play in the next round"
         elif guest.team and not guest.playing and not self._ballot(guest.clock()):
-            keys = self.keys_for("vote") if TEAM_VOTE in guest.machine.votes.menu else []
+            keys = self.keys_for("vote") if TEAM_VOTE in guest.vote_menu else []
             advice = "".join(f"Press {key} to join" for key in keys[:1])
         return ". ".join(filter(None, (advice, super().status())))
 

@@ -23,7 +23,7 @@ _PERIODS = {"day": "today", "daily": "today", "month": "this month", "monthly": 
 
 def scores(stat: Stat, own: str | None, name: str, painter: Painter, size: Sequence[int]) -> Cells:
     width, height = size
-    if stat.config.mode == "leaderboard":
+    if stat.is_leaderboard:
         period = stat.config.period or "day"
         board = _leaderboard(stat, period, own, name, painter.palette, height - 3)
         return painter.panel(board, f"Best {_PERIODS.get(period, plain(period, 20))}", width)

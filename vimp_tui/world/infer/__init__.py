@@ -5,7 +5,7 @@ import msgspec
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.world.infer.clues import browser_span
-from vimp_tui.world.infer.mistakes import mistakes
+from vimp_tui.world.infer.mistakes import fitting_part, mistakes
 from vimp_tui.world.infer.slots import SlotFinder
 from vimp_tui.world.infer.steering import infer_hooks, infer_steering
 from vimp_tui.world.infer.styles import infer_styles
@@ -19,6 +19,7 @@ def complete(profile: Profile, config: Config) -> Profile:
 
     Two parts must wait: the arena for a map (`is_disc`), and the state for play (`SlotFinder`).
     """
+    profile = fitting_part(profile, config)
     entities = infer_styles(config)
     entities |= {key: style for key, style in profile.entities.items() if key in entities}
     chained = any(style.role == "actor" and style.points for style in entities.values())
