@@ -220,10 +220,10 @@ class Machine:
     def _map(self, payload: msgspec.Raw, now: float) -> None:
         self.map = read_map(payload)
         bare = self.stage == Stage.ENTERED and not self.map.resume
-        if (self.stat.is_leaderboard or not self.stat.config.bodies) and len(
-            self.map.respawns
-        ) == 1:
-            self.stat = msgspec.structs.replace(self.stat, only_team=next(iter(self.map.respawns)))
+        if self.stat.is_leaderboard or not self.stat.config.bodies:
+            teams = [*self.map.respawns]
+            only_team = teams[0] if len(teams) == 1 else None
+            self.stat = msgspec.structs.replace(self.stat, only_team=only_team)
         self.events.append(events.MapLoaded(now, self.map, bare))
         if not self.map.resume:
             self.outbox.send(GuestPort.MAP_READY, None, now)

@@ -114,7 +114,7 @@ class Reader:
         if newest is None or stays or name != newest.map_name:
             newest = Stretch(self._tape.game, guest.config, event.map, name)
             self._stretches.append(newest)
-        model = guest.submitted.get("model")
+        model: Any = guest.submitted.get("model")
         track = Track(f"p{len(newest.tracks) + 1}", guest.name, model)
         newest.tracks.append(track)
         seat = self._seats[number] = _Seat(newest, track)
