@@ -19,3 +19,8 @@ def plain(value: object, limit: int = 500) -> str:
 def file_name(value: object) -> str:
     """`value` as one harmless part of a file's name."""
     return re.sub(r"[^A-Za-z0-9_]+", "-", str(value))[:48].strip("-") or "unnamed"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 bot`, `2 bots`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

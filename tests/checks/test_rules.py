@@ -1,13 +1,14 @@
 """Each rule at its edge: the healthy thing that looks like a fault, and then the fault."""
 
 import gc
+import json
 import math
 import tracemalloc
 
 import msgspec
 import pytest
 
-from tests.checks.stage import MAP, TANK, Stage
+from tests.checks.stage import MAP, TANK, Stage, failures
 from vimp_tui.checks import NAMES, CheckResult, Checks, merge
 from vimp_tui.errors import Disconnected, JoinError, UsageError
 from vimp_tui.protocol import events
@@ -35,10 +36,10 @@ def test_a_finding_names_its_place_and_has_the_last_messages():
     stage.play(2)
     result = stage.failures["finiteValues"]
     (finding,) = result.findings
-    assert seen == [finding] and result.found == 60 and stage.checks.failed
+    assert seen == [finding] and result.found == 60
     assert (finding.room, finding.bot, finding.seq, finding.value) == ("here", "Ann", 31, "inf")
     assert finding.message == "y of 'm1' 0 is inf"
-    assert finding.messages[-2].endswith('bot  [5,"1:down:fire"]')
+    assert finding.messages[-2].endswith('bot  keys "1:down:fire"')
     assert "host frame 31" in finding.messages[-1]
 
 
@@ -65,7 +66,7 @@ def test_a_short_first_shot_is_reported_and_fails_only_on_request(options, row, 
     stage.enter("Ann", shot={"m1": {"0": row}})
     result = stage.result("fieldWidths")
     assert (result.status, result.tolerated) == (status, tolerated)
-    assert stage.checks.failed == (status == "fail")
+    assert bool(stage.failures) == (status == "fail")
     assert bool(result.findings) == (row != TANK)
 
 
@@ -243,7 +244,85 @@ def test_a_server_that_dies_as_its_last_guest_leaves_is_found_by_the_next():
     stage.play(1)
     ann.end()
     stage.arrive("Bob").end(JoinError("refused"))
-    assert stage.checks.finish()[-1].reason == "the server no longer accepts connections"
+    reason = failures(stage.checks.finish())["serverAlive"].reason
+    assert reason == "the server no longer accepts connections"
+
+
+@pytest.mark.parametrize("cause", ["lost", "silent", "shutdown"])
+def test_a_death_is_one_finding_and_not_one_for_each_bot(cause):
+    stage = Stage()
+    guests = [stage.enter(name) for name in ("Ann", "Bob", "Cy")]
+    stage.play(1)
+    for guest in guests:
+        guest.end(Disconnected("gone", cause))
+        stage.watches[guest.name].lost("gone")
+        stage.stall(1)
+    results = {each.name: each for each in merge([stage.checks.finish()])}
+    assert {name: each.found for name, each in results.items() if each.status == "fail"} == {
+        "serverAlive": 1
+    }
+    assert (results["botsPlaying"].status, results["botsPlaying"].reason) == (
+        "skip",
+        "the server died",
+    )
+
+
+def test_a_bot_that_is_lost_while_the_server_lives_is_reported():
+    stage = Stage()
+    ann, bob = stage.enter("Ann"), stage.enter("Bob")
+    stage.play(1)
+    ann.end(Disconnected("gone"))
+    stage.watches["Ann"].lost("gone")
+    stage.play(2, to=[bob])
+    assert {name: each.reason for name, each in stage.failures.items()} == {
+        "botsPlaying": "Ann stopped playing: gone"
+    }
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [("NaN", "fail"), ("Infinity", "fail"), ("-Infinity", "fail"), ("75", "pass"), ("", "pass")],
+)
+def test_a_panel_value_must_be_finite(value, status):
+    stage = Stage()
+    ann = stage.enter("Ann")
+    key, name = next(iter(ann.config.modules.panel.keys.items()))
+    stage.send(13, [f"{key}:{value}"])
+    stage.play(1)
+    result = stage.result("finiteValues")
+    assert result.status == status
+    assert status == "pass" or result.reason == f"{name} in the panel of Ann is {value}"
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "status"),
+    [
+        ("score", None, "fail"),
+        ("score", "NaN", "fail"),
+        ("latency", None, "pass"),
+        ("name", "NaN", "pass"),
+    ],
+)
+def test_a_stat_cell_must_be_finite(column, cell, status):
+    stage = Stage()
+    stage.config["modules"]["stat"]["params"]["columns"] = ["name", "score", "latency"]
+    ann = stage.enter("Ann")
+    cells = {"name": "Ann", "score": 1, "latency": 5}
+    for row in cells, cells | {column: cell}:
+        stage.send(14, [[[ann.id, 3, list(row.values())]], []])
+        stage.play(1)
+    assert stage.result("finiteValues").status == status
+
+
+def test_last_messages_name_their_ports():
+    stage = Stage()
+    ann = stage.enter("Ann")
+    ann.replay('[6,"hello"]')
+    ann.replay(json.dumps([6, "x" * 300], separators=(",", ":")))
+    lines = [line.split(" s ")[1] for line in stage.watches["Ann"].last_messages()]
+    assert 'bot  chat "hello"' in lines
+    assert "host first_shot [{}]" in lines
+    assert lines[-1].startswith('bot  chat "xxx') and lines[-1].endswith("x…")
 
 
 def test_a_server_that_was_never_reached_has_not_died():

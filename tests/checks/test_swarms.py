@@ -124,8 +124,8 @@ async def test_a_fault_fails(runs, name):
     assert result.exit_code == 1
     assert result.reason.startswith(f"{case.check}: ")
     failed = failures(result.checks)
-    # A bot that a fault ends is also a bot fewer.
-    assert {*failed, "botsPlaying"} == {case.check, "botsPlaying"}
+    # A bot that the game's core ends is also a bot fewer.
+    assert set(failed) == {case.check, *(["botsPlaying"] if case.check == "hotLayout" else [])}
     finding = failed[case.check].findings[0]
     assert case.says in finding.message and finding.room == result.rooms[0].name
     if case.check != "snapshotKeysUsed":  # which no one bot sees
@@ -159,4 +159,8 @@ async def test_rounds_deaths_map_changes_and_churn_raise_no_alarm():
 
 
 async def test_every_check_that_a_guest_can_fail_has_a_case():
-    assert {case.check for case in CASES.values()} == set(NAMES) - {"determinism"}
+    assert {case.check for case in CASES.values()} == set(NAMES) - {
+        "determinism",
+        "botErrors",  # these two are the bots' doing: see tests/swarm/test_evidence.py
+        "botAssertions",
+    }

@@ -64,6 +64,14 @@ async def emptied(room):
             await asyncio.sleep(0.05)
 
 
+def bot_file(folder, body):
+    path = folder / "mine.py"
+    path.write_text(
+        f"from vimp_tui import Bot\nclass Mine(Bot):\n def tick(self, frame, act): {body}"
+    )
+    return {"bot": str(path)}
+
+
 def named(results, name):
     (found,) = (each for each in results if each.name == name)
     return found

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from tests.swarm import running
-from tests.swarm.running import emptied, named
+from tests.swarm.running import bot_file, emptied, named
 from vimp_tui.errors import UsageError
 from vimp_tui.practice import practice_room
 from vimp_tui.protocol.events import Entered, Loading, VoteOffered
@@ -22,14 +22,6 @@ run_plan = functools.partial(running.run_plan, default_thresholds=False)
 @pytest.fixture(autouse=True)
 def _short_warm_up(monkeypatch):
     monkeypatch.setattr(run, "WARM_UP_S", 0.2)
-
-
-def bot_file(folder, body):
-    path = folder / "mine.py"
-    path.write_text(
-        f"from vimp_tui import Bot\nclass Mine(Bot):\n def tick(self, frame, act): {body}"
-    )
-    return {"bot": str(path)}
 
 
 async def test_stages_ramp_churn_and_shrink_and_all_leave(room):
@@ -105,7 +97,7 @@ async def test_a_dead_server_ends_the_run_and_its_last_moments_are_kept(room, tm
         result = await swarm.result
     assert (result.exit_code, result.reason.split(":")[0]) == (1, "serverAlive")
     assert result.timeline.series["server_memory"][0] > 10
-    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".json", ".mcap"]
+    assert [path.suffix for path in tmp_path.iterdir()] == [".mcap"]
 
 
 async def test_a_host_that_died_just_before_the_end_is_not_missed(room):

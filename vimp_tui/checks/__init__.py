@@ -4,18 +4,21 @@ from collections.abc import Callable, Iterable
 
 from vimp_tui.checks.drift import DIVERGENCE
 from vimp_tui.checks.ledger import Ledger
-from vimp_tui.checks.results import NAMES, CheckResult, Finding, merge
-from vimp_tui.checks.room import RoomChecks
-from vimp_tui.checks.watch import Watch
+from vimp_tui.checks.results import NAMES, CheckResult, Finding, failed_checks, merge
+from vimp_tui.checks.room import DOWN_TICKS, RoomChecks
+from vimp_tui.checks.watch import DEATHS, Watch
 
 __all__ = [
+    "DEATHS",
     "DIVERGENCE",
+    "DOWN_TICKS",
     "NAMES",
     "CheckResult",
     "Checks",
     "Finding",
     "RoomChecks",
     "Watch",
+    "failed_checks",
     "merge",
 ]
 
@@ -35,10 +38,6 @@ class Checks:
     ) -> None:
         self._ledger = Ledger(known, strict, on_finding)
         self._rooms: dict[str, RoomChecks] = {}
-
-    @property
-    def failed(self) -> bool:
-        return self._ledger.failed
 
     @property
     def wants_core(self) -> bool:

@@ -14,6 +14,10 @@ from vimp_tui.protocol.frames import FrameError, read_body
 
 # How far apart two guests may be, in frames, and still be compared.
 WINDOW = 90
+# How JavaScript writes such numbers in text.
+_NOT_FINITE = ("NaN", "Infinity", "-Infinity")
+# A player may be called NaN, and the engine leaves a latency null until it has measured one.
+_UNCHECKED_COLUMNS = ("name", "latency")
 
 
 class Content:
@@ -24,6 +28,7 @@ class Content:
         self._scanner = Scanner({})
         self._live_keys: set[str] = set()
         self._panel_keys: set[str] = set()  # those that have a cell
+        self._stat_numbers: set[tuple[object, ...]] = set()  # the cells that last held a number
         self._first: dict[int, tuple[float, bytes, Witness]] = {}
         self._read = self._compared = 0
 
@@ -40,12 +45,34 @@ class Content:
     def panel(self, items: list[str], witness: Witness) -> None:
         self._ledger.checked["panelContract"] += 1
         for item in items:
-            if (key := item.partition(":")[0]) in self._panel_keys:
+            key, _, value = item.partition(":")
+            if value in _NOT_FINITE:
+                name = self._config.modules.panel.keys.get(key, key)
+                message = f"{name} in the panel of {witness.guest.name} is {value}"
+                self._ledger.add("finiteValues", message, witness, value=value)
+            if key in self._panel_keys:
                 continue
             if problems := rules.panel_contract(self._config, [key]):
                 self._ledger.add("panelContract", problems[0], witness, value=item)
             else:
                 self._panel_keys.add(key)
+
+    def stat(self, witness: Witness) -> None:
+        """JSON writes NaN as null, so a number that turns into null is wrong too."""
+        stat = witness.guest.stat
+        numbers: set[tuple[object, ...]] = set()
+        for row in stat.rows.values():
+            for column, cell in zip(stat.config.columns, row.cells or (), strict=False):
+                if column in _UNCHECKED_COLUMNS:
+                    continue
+                place = row.id, row.name, row.team, column
+                if isinstance(cell, int | float):
+                    numbers.add(place)
+                elif cell in _NOT_FINITE or (cell is None and place in self._stat_numbers):
+                    value = cell or "null"
+                    message = f"{column} of {row.name} in the stat table became {value}"
+                    self._ledger.add("finiteValues", message, witness, value=value)
+        self._stat_numbers = numbers
 
     def first_shot(self, shot: dict[str, Any], witness: Witness) -> None:
         self._ledger.checked["fieldWidths"] += 1

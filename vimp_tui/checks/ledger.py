@@ -1,12 +1,12 @@
 """Counts what was checked and keeps the first findings of each check."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from vimp_tui.checks.results import MAX_FINDINGS, NAMES, CheckResult, Finding, judge
 from vimp_tui.checks.witness import Witness
+from vimp_tui.clock import steady_time
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.text import plain
 
@@ -18,7 +18,6 @@ class Ledger:
         self.known = _names(known)
         self.strict = _names(strict)
         self.checked: Counter[str] = Counter()
-        self.failed = False
         self._on_finding = on_finding
         self._found: Counter[str] = Counter()
         self._findings: dict[str, list[Finding]] = {name: [] for name in NAMES}
@@ -33,24 +32,25 @@ class Ledger:
         seq: int | None = None,
         value: object = None,
         harmless: bool = False,
+        count: int = 1,
+        traceback: Sequence[str] = (),
     ) -> None:
-        self._found[check] += 1
+        self._found[check] += count
         fails = check not in self.known and (not harmless or check in self.strict)
-        self.failed |= fails
         # A fault that repeats in every frame must not crowd out another, nor a harmless one
         # a failure.
         alike = [each for each in self._findings[check] if each.fails == fails]
         room, message = plain(room), plain(message)
         if len(alike) >= MAX_FINDINGS or any((f.room, f.message) == (room, message) for f in alike):
             return
-        messages: list[str] = []
+        messages = list(traceback)
         if isinstance(witness, Witness):
             seq = witness.seq if seq is None else seq
             messages = witness.last_messages()
             witness = witness.guest.name
         bot = witness and plain(witness, 40)
         shown = None if value is None else plain(value, 200)
-        finding = Finding(check, message, room, bot, seq, shown, time.time(), fails, messages)
+        finding = Finding(check, message, room, bot, seq, shown, steady_time(), fails, messages)
         self._findings[check].append(finding)
         self._on_finding(finding)
 

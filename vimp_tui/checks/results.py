@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from vimp_tui.text import counted
+
 MAX_FINDINGS = 5
 
 Status = Literal["pass", "fail", "skip"]
@@ -19,10 +21,11 @@ class Check(NamedTuple):
 
 _NO_CONFIG = "the game's configuration never arrived"
 _NOBODY = "no bot entered"
+_NO_TICK = "no bot was ticked"
 
 # First the runner's invariants, under its names and in its order.
 CHECKS = {
-    "finiteValues": Check("no NaN or infinity in a frame", "frame"),
+    "finiteValues": Check("no NaN or infinity in a frame, panel or table", "frame"),
     "snapshotKeysUsed": Check("every snapshot key has had a row", "key"),
     "fieldWidths": Check("rows are as wide as their schema", "first shot", _NOBODY),
     "frameFormat": Check("frames are version 5 and decode to the last byte", "frame"),
@@ -56,12 +59,23 @@ CHECKS = {
     ),
     "botsPlaying": Check("every bot that was asked for plays", "bot", _NOBODY),
     "serverAlive": Check("the server outlives the run", "room", _NOBODY),
+    "botAssertions": Check("what the bots assert holds", "bot", _NO_TICK),
+    "botErrors": Check("no bot raises an exception", "bot", _NO_TICK),
 }
 NAMES = tuple(CHECKS)
 
+# A dead server explains every other failure, and most others explain why a bot stopped playing.
+_CAUSE_ORDER = {"serverAlive": -1, "botsPlaying": 1}
+# These say nothing about a room whose server has died.
+_NEED_A_SERVER = ("linkAlive", "botsPlaying")
+
 
 class Finding(msgspec.Struct, frozen=True):
-    """One breach. `time` is Unix seconds, and `messages` are the bot's last, oldest first."""
+    """One thing that a check found wrong.
+
+    `time` is Unix seconds. `messages` are the last ones on the bot's link, oldest first, or the
+    traceback of a bot's error.
+    """
 
     check: str
     message: str
@@ -98,7 +112,7 @@ def judge(name: str, checked: int, found: int, findings: list[Finding], known: b
     if not findings:
         reason = check.unchecked
         if checked:
-            status, reason = "pass", f"{checked:,} {check.unit}{'s' * (checked != 1)}"
+            status, reason = "pass", counted(checked, check.unit)
     elif findings[0].fails:
         status, reason = "fail", findings[0].message
     else:
@@ -113,7 +127,7 @@ def merge(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
     for part in parts:
         for result in part:
             by_name[result.name].append(result)
-    return [
+    merged = [
         judge(
             name,
             sum(result.checked for result in results),
@@ -123,3 +137,18 @@ def merge(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
         )
         for name, results in by_name.items()
     ]
+    if any(result.name == "serverAlive" and result.found for result in merged):
+        return [_without_server(result) for result in merged]
+    return merged
+
+
+def failed_checks(results: Iterable[CheckResult]) -> list[CheckResult]:
+    """The checks that failed, with the likeliest cause of the others first."""
+    failed = (result for result in results if result.status == "fail")
+    return sorted(failed, key=lambda result: _CAUSE_ORDER.get(result.name, 0))
+
+
+def _without_server(result: CheckResult) -> CheckResult:
+    if result.name in _NEED_A_SERVER and result.status == "pass":
+        return msgspec.structs.replace(result, status="skip", reason="the server died")
+    return result

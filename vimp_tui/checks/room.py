@@ -1,10 +1,11 @@
 """The checks that need all the guests of a room: its size, its actors, and whether it lives."""
 
 import contextlib
+from collections.abc import Callable, Sequence
 
 from vimp_tui.checks.content import WINDOW, Content
 from vimp_tui.checks.ledger import Ledger, RoomLedger
-from vimp_tui.checks.watch import Watch
+from vimp_tui.checks.watch import DEATHS, Watch
 from vimp_tui.guest.player import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.frames import FrameError, read_body
@@ -16,16 +17,6 @@ OVERFULL_TICKS = 2
 DOWN_TICKS = 3
 # Frames that may have been on their way to other guests as the host died.
 IN_FLIGHT = 3
-
-# How a guest ends when its host is gone, and what that says about the host.
-_DEATHS = {
-    "shutdown": "the server shut down",
-    "room_closed": "the room closed",
-    "no_room": "the room is no longer listed",
-    "unreachable": "the server no longer accepts connections",
-    "lost": "the server is gone: every link closed with no kick",
-    "silent": "the server is gone or hangs: every link fell silent",
-}
 
 
 class RoomChecks:
@@ -39,10 +30,11 @@ class RoomChecks:
         self._orphans: dict[str, int] = {}
         self._fallen: Watch | None = None  # the last guest to be cut off, until the host is heard
         self._fell_at = 0
+        self._withheld: list[Callable[[], None]] = []  # reports that the host's death would explain
 
     def watch(self, guest: Guest) -> Watch:
         """Call it before the guest connects. The guest is let go when it closes."""
-        watch = Watch(guest, self._content, self._ledger)
+        watch = Watch(guest, self._content, self._ledger, self._unless_dead)
         self._watches[watch] = None
         guest.on(events.Entered, self._entered)
         guest.on(events.Closed, lambda event: self._closed(watch, event))
@@ -52,6 +44,23 @@ class RoomChecks:
         """A bot that the plan wants could not even be started."""
         self._ledger.add("botsPlaying", f"{name} could not join: {reason}", name)
 
+    def bot_ran(self) -> None:
+        """Counts a bot whose code has been called."""
+        self._ledger.checked.update(("botAssertions", "botErrors"))
+
+    def bot_raised(
+        self,
+        name: str,
+        message: str,
+        *,
+        assertion: bool,
+        count: int = 1,
+        value: object = None,
+        traceback: Sequence[str] = (),
+    ) -> None:
+        check = "botAssertions" if assertion else "botErrors"
+        self._ledger.add(check, message, name, value=value, count=count, traceback=traceback)
+
     def died(self, reason: str) -> None:
         if not self._dead:
             self._dead = True
@@ -60,6 +69,8 @@ class RoomChecks:
             self._ledger.add("serverAlive", reason, witness, value=cause)
 
     def tick(self) -> None:
+        if self._fallen is None:
+            self._report_withheld()
         hearing = [watch for watch in self._watches if watch.heard]
         for watch in list(self._watches):
             watch.tick(others_hear=bool(hearing))
@@ -68,10 +79,21 @@ class RoomChecks:
         self._check_host(ending=False)
         if hearing:
             self._check_actors(hearing[0])
+            self._content.stat(hearing[0])
 
     def finish(self) -> None:
         self._content.finish()
         self._check_host(ending=True)
+        self._report_withheld()
+
+    def _unless_dead(self, report: Callable[[], None]) -> None:
+        self._withheld.append(report)
+
+    def _report_withheld(self) -> None:
+        if not self._dead:
+            for report in self._withheld:
+                report()
+        self._withheld.clear()
 
     def _entered(self, event: events.Entered) -> None:
         if not self._was_entered:
@@ -86,7 +108,7 @@ class RoomChecks:
             self._content.forget_frames()
         # A guest that was inside says more about a death than those who then cannot get in.
         first_sign = watch.has_entered or self._fallen is None
-        if self._was_entered and event.cause in _DEATHS and first_sign:
+        if self._was_entered and event.cause in DEATHS and first_sign:
             self._fallen, self._fell_at, self._down = watch, self._content.seq, 0
 
     def _is_occupied(self) -> bool:
@@ -104,7 +126,7 @@ class RoomChecks:
         elif not self._is_occupied():
             self._down += 1
             if ending or self._down >= DOWN_TICKS:
-                self.died(_DEATHS[closed.cause])
+                self.died(DEATHS[closed.cause])
 
     def _check_size(self, hearing: list[Watch]) -> None:
         """Only our own guests are counted: a stat table also lists the game's built-in bots."""

@@ -1,5 +1,7 @@
 """Follows one guest, and checks what only that guest is sent."""
 
+from collections.abc import Callable
+from functools import partial
 from math import isfinite
 
 from vimp_tui.checks.content import Content
@@ -15,10 +17,29 @@ SILENT_S = 5
 ALL_SILENT_S = 10
 LOADING_S = 30
 
+# How a guest ends when its host is gone, and what that says about the host.
+DEATHS = {
+    "shutdown": "the server shut down",
+    "room_closed": "the room closed",
+    "no_room": "the room is no longer listed",
+    "unreachable": "the server no longer accepts connections",
+    "lost": "the server is gone: every link closed with no kick",
+    "silent": "the server is gone or hangs: every link fell silent",
+}
+
 
 class Watch(Witness):
-    def __init__(self, guest: Guest, content: Content, ledger: RoomLedger) -> None:
+    """`unless_dead` takes a report, and makes it only once the host is known not to have died."""
+
+    def __init__(
+        self,
+        guest: Guest,
+        content: Content,
+        ledger: RoomLedger,
+        unless_dead: Callable[[Callable[[], None]], None],
+    ) -> None:
         super().__init__(guest)
+        self._unless_dead = unless_dead
         self.has_entered = False
         self.heard = False  # a frame, since the last tick
         self._content = content
@@ -40,7 +61,7 @@ class Watch(Witness):
         """The plan wants this bot, and it is out for good."""
         what = "stopped playing" if self.has_entered else "could not join"
         cause = self.guest.closed.cause if self.guest.closed else None
-        self._ledger.add("botsPlaying", f"{self.guest.name} {what}: {reason}", self, value=cause)
+        self._report("botsPlaying", f"{self.guest.name} {what}: {reason}", cause, cause in DEATHS)
 
     def tick(self, others_hear: bool) -> None:
         self._turns.tick()
@@ -51,13 +72,21 @@ class Watch(Witness):
             return
         self._quiet += 1
         if self._quiet >= (LOADING_S if not entered else SILENT_S if others_hear else ALL_SILENT_S):
-            self._silent(f"no frame for {self._quiet} s" + " while others did" * others_hear)
+            what = f"no frame for {self._quiet} s"
+            self._silent(f"{what} while others did" if others_hear else what, not others_hear)
 
-    def _silent(self, what: str) -> None:
+    def _silent(self, what: str, may_be_death: bool) -> None:
         if not self._reported_silent:
             self._reported_silent = True
             message = f"{self.guest.name}'s link is open, but it got {what}"
-            self._ledger.add("linkAlive", message, self, value=f"{self._quiet} s")
+            self._report("linkAlive", message, f"{self._quiet} s", may_be_death)
+
+    def _report(self, check: str, message: str, value: str | None, may_be_death: bool) -> None:
+        report = partial(self._ledger.add, check, message, self, value=value)
+        if may_be_death:
+            self._unless_dead(report)
+        else:
+            report()
 
     def _frame(self, frame: events.Frame) -> None:
         self.heard = True
@@ -90,4 +119,4 @@ class Watch(Witness):
         if event.cause == "hot":
             self._ledger.add("hotLayout", event.message, self)
         elif event.cause == "silent":
-            self._silent("nothing more and gave up")
+            self._silent("nothing more and gave up", may_be_death=True)

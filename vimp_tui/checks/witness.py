@@ -18,6 +18,10 @@ def _openings(*ports: int) -> tuple[str, ...]:
 
 _FROM_HOST = _openings(HostPort.PING, HostPort.PANEL, HostPort.STAT, HostPort.SOUND)
 _FROM_GUEST = _openings(GuestPort.KEYS, GuestPort.PONG)
+_PORT_NAMES = {
+    sender: {f"[{port:d}": port.name.lower() for port in ports}
+    for sender, ports in (("host", HostPort), ("bot ", GuestPort))
+}
 
 
 class _Recent:
@@ -56,6 +60,16 @@ class Witness:
             lines.append((frame.at, "host", f"frame {frame.seq}, {len(frame.data)} bytes"))
         now = self.guest.closed.at if self.guest.closed else self.guest.clock()
         return [
-            f"{(at - now) / 1000:+7.2f} s {sender} {plain(text, KEPT_CHARACTERS)}"
+            f"{(at - now) / 1000:+7.2f} s {sender} {_with_port_name(sender, text)}"
             for at, sender, text in sorted(lines, key=lambda line: line[0])
         ]
+
+
+def _with_port_name(sender: str, text: str) -> str:
+    """`[6,"hello"]` from a bot becomes `chat "hello"`. A message on an unknown port stays as is."""
+    opening, _, payload = text.partition(",")
+    if name := _PORT_NAMES[sender].get(opening.removesuffix("]")):
+        is_whole = len(text) <= KEPT_CHARACTERS
+        payload = payload.removesuffix("]") if is_whole else payload + "…"
+        text = f"{name} {payload.strip()}"
+    return plain(text, KEPT_CHARACTERS).rstrip()

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
-from vimp_tui.checks import CheckResult, Checks, Finding, merge
-from vimp_tui.checks.results import MAX_FINDINGS
+from msgspec.structs import replace
+
+from vimp_tui.checks import Checks, Finding, merge
 from vimp_tui.swarm import events
 from vimp_tui.swarm.blame import Blame
 from vimp_tui.swarm.judge import Judge
@@ -15,13 +16,9 @@ from vimp_tui.swarm.shard import Batch, RoomSpec
 from vimp_tui.swarm.tally import Tally
 from vimp_tui.swarm.thresholds import choose_thresholds
 from vimp_tui.swarm.timeline import History, Values, sample
-from vimp_tui.text import plain
 
 MAX_NOTES = 50
-# The warm-up is when most joins happen, and a drop is one whenever it comes.
-_FROM_THE_START = tuple(
-    name for name in METRICS if "join" in name or name in ("drops", "interruptions", "bot_errors")
-)
+_FROM_THE_START = tuple(name for name, metric in METRICS.items() if metric.from_start)
 
 
 class Book:
@@ -43,8 +40,6 @@ class Book:
         self._frames = Frames()
         self._latest: dict[int, Batch] = {}  # by shard
         self._endings: Counter[str] = Counter()
-        self._assertions: list[Finding] = []
-        self._failed_assertions = 0
         self._notes: list[str] = []
         self._blame, self._history = Blame(), History()
         self._at = 0.0
@@ -55,7 +50,23 @@ class Book:
 
     @property
     def entered(self) -> int:
-        return sum(row.state in ("playing", "watching") for row in self.roster.values())
+        return sum(row.is_in_room for row in self.roster.values())
+
+    @property
+    def needs_measuring(self) -> bool:
+        """Whether some threshold is judged only after the warm-up."""
+        return any(judge.threshold.metric not in _FROM_THE_START for judge in self._judges)
+
+    def frames_by_room(self) -> Counter[str]:
+        frames: Counter[str] = Counter()
+        for row in self.roster.values():
+            frames[row.room] += row.frames
+        return frames
+
+    def unmeasured_rooms(self) -> list[str]:
+        """The rooms from which no frame came after the warm-up."""
+        tallies = ((room.name, self._totals.get(room.name, Tally())) for room in self.rooms)
+        return [name for name, tally in tallies if "frame_bytes" not in tally.histograms]
 
     def tell(self, event: events.RunEvent) -> None:
         match event:
@@ -66,19 +77,19 @@ class Book:
             case events.Ended(cause=cause) if cause != "left":
                 self._endings[cause] += 1
                 self.first_refusal = self.first_refusal or event.message
-            case events.Custom(failed=True):
-                self._assertion(event)
         self._tell(event)
 
     def add(self, at: float, batches: Mapping[int, Batch], others: Values | None) -> None:
         """Takes each shard's batch up to `at`. With `others` to chart, it makes a point too."""
-        seconds, self._at = at - self._at, at
+        since, self._at = self._at, at
+        seconds = at - since
         self._latest |= batches
         parts: list[tuple[str, Tally, float]] = []
         for batch in batches.values():
             self.roster |= {row.index: row for row in batch.roster}
             for event in batch.events:
-                self.tell(event)
+                # A worker on another machine has a clock of its own.
+                self.tell(replace(event, at=min(max(event.at, since), at)))
             parts += [(room.name, room.tally, batch.lag) for room in batch.rooms]
             parts.append(("", batch.own, batch.lag))
             for slowdown in self._slowdowns(at, batch):
@@ -105,7 +116,9 @@ class Book:
         result.bots, result.frames = Bots(len(rows), joined, failed), self._frames
         result.measured_from = self.measured_from
         result.thresholds = [judge.result(final) for judge in self._judges]
-        result.checks = self._check_results()
+        result.checks = merge(
+            [*(each.checks for each in self._latest.values()), self.checks.results()]
+        )
         result.slow = self._blame.stretches()
         result.endings = dict(self._endings.most_common())
         result.metrics, result.counters = (
@@ -149,31 +162,9 @@ class Book:
     def _found(self, finding: Finding) -> None:
         self.tell(events.CheckFailed(round(finding.time - self._began, 3), finding))
 
-    def _assertion(self, event: events.Custom) -> None:
-        self._failed_assertions += 1
-        if len(self._assertions) < MAX_FINDINGS:
-            message = plain(f"{event.bot}, at its tick {event.tick}: {event.text}")
-            value = None if event.value is None else plain(event.value, 200)
-            time = self._began + event.at
-            self._assertions.append(
-                Finding("botAssertions", message, event.room, event.bot, None, value, time)
-            )
-
-    def _check_results(self) -> list[CheckResult]:
-        results = merge([*(batch.checks for batch in self._latest.values()), self.checks.results()])
-        if found := self._assertions:
-            title, count = "what the bots assert holds", self._failed_assertions
-            failed = CheckResult(
-                found[0].check, "fail", title, found[0].message, count, count, findings=found
-            )
-            results.append(failed)
-        return results
-
     def _room_results(self, rows: list[BotResult]) -> Iterator[RoomResult]:
         bots: Counter[str] = Counter(row.room for row in rows if row.joins)
-        frames: Counter[str] = Counter()
-        for row in rows:
-            frames[row.room] += row.frames
+        frames = self.frames_by_room()
         for spec in self.rooms:
             name, metrics = spec.name, self._totals.get(spec.name, Tally()).distributions()
             yield RoomResult(name, spec.origin, spec.room.game, bots[name], frames[name], metrics)

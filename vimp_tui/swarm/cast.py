@@ -31,6 +31,12 @@ async def find_rooms(plan: Plan) -> list[RoomSpec]:
     return list(found.values())
 
 
+async def probe_room(plan: Plan, spec: RoomSpec) -> None:
+    """Raises `JoinError` unless the server still answers, and still lists the room."""
+    async with open_server(spec.target, ca=plan.ca, insecure=plan.insecure) as server:
+        await server.room(spec.room.id)
+
+
 async def _rooms_of(server: Server, ids: list[str]) -> list[Room]:
     if ALL_ROOMS not in ids:
         return [await server.room(id) for id in ids] or [await server.room()]

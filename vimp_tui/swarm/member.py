@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import logging
 import random
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import chain, repeat
 
 from vimp_tui.bot.driver import Driver, Leave, Raised, Tick
 from vimp_tui.checks import Watch
@@ -21,6 +23,8 @@ from vimp_tui.swarm.result import BotResult
 from vimp_tui.swarm.shard import BotSpec
 from vimp_tui.swarm.site import Site
 from vimp_tui.text import plain
+
+log = logging.getLogger(__name__)
 
 FIRST_FRAME_S = 10
 LAST_RESUME_S = 3
@@ -49,9 +53,11 @@ class Member:
         self._settled = asyncio.Event()
         self._meter: Meter | None = None
         self._watch: Watch | None = None
-        self._error: Exception | None = None  # why it is out, until it is back in
+        self._error: VimpError | None = None  # why it is out, until it is back in
         self._mistake: UsageError | None = None
-        self._failures = self._raised = 0
+        self._own_fault: Exception | None = None  # of our code, until `fold` raises it
+        self._error_counts: list[int] = []  # how often each of the bot's errors has been reported
+        self._failures = 0
         self._abrupt = self._resuming = False
         driver.on_raised = self._custom
         driver.on_tick = self._record_tick if site.recorder else None
@@ -89,7 +95,13 @@ class Member:
             self.guest.end(error)
 
     def fold(self, now: float) -> None:
-        """Once a second: takes in the measurements, and brings `row` up to date."""
+        """Once a second: takes in the measurements, and brings `row` up to date.
+
+        Raises what our own code has raised meanwhile, since no verdict may rest on that.
+        """
+        if fault := self._own_fault:
+            self._own_fault = None
+            raise fault
         row, guest = self.row, self.guest
         if self._meter:
             self._meter.fold(now)
@@ -102,7 +114,11 @@ class Member:
     async def _live(self) -> None:
         try:
             while (pause := await self._try_visit()) is not None:
+                if not self._error:
+                    self.row.state = "waiting"
                 await asyncio.sleep(pause)
+        except Exception as error:
+            self._own_fault = error
         finally:
             self._settled.set()
             if self._error:
@@ -118,12 +134,12 @@ class Member:
         source = await self._source()
         try:
             return await self._visit(source)
-        except Exception as error:
+        except VimpError as error:
             if isinstance(error, UsageError) and not self._settled.is_set():
                 self._mistake = error
                 return None
-            cause = getattr(error, "cause", None)
-            if cause == "rate_limited" and site.pacer and site.was_entered and not self._failures:
+            was_limited = error.cause == "rate_limited"
+            if was_limited and site.pacer and site.was_entered and not self._failures:
                 site.pacer.refused(source)
                 self._failures += 1
                 return 0
@@ -132,8 +148,9 @@ class Member:
                 return None
             return min(2.0 ** min(self._failures - 1, 9), MAX_RECONNECT_PAUSE_S)
 
-    def _fail(self, error: Exception, entered: bool) -> None:
-        site, row, cause = self.site, self.row, getattr(error, "cause", "bug")
+    def _fail(self, error: VimpError, entered: bool) -> None:
+        site, row, cause = self.site, self.row, error.cause
+        log.info("%s %s: %s", row.name, "dropped out" if entered else "could not join", error)
         self._error, self._failures = error, self._failures + 1
         row.state, row.ending, row.failures = "failed", cause, row.failures + 1
         site.samples.counters["drops" if entered else "join_failures"] += 1
@@ -156,7 +173,9 @@ class Member:
                 connection = await self._prepare(source, wishes.put_nowait)
                 await self._enter(connection)
             await site.gathering.wait()
-            await self.driver.join_team(self._team, self.spec.turn)
+            team = await self.driver.join_team(self._team, self.spec.turn)
+            map = connection.guest.machine.map
+            row.plays = map is not None and team in map.respawns
             self.ticking = True
             self._settled.set()
             if (leave := await wishes.get()) is None:
@@ -169,7 +188,12 @@ class Member:
             if connection:
                 # A task of its own, so that being stopped cannot cut a polite leave short.
                 self._leaving = asyncio.create_task(self._leave(connection, row.joins > joins))
+                self._leaving.add_done_callback(self._keep_own_fault)
                 await asyncio.wait([self._leaving])
+
+    def _keep_own_fault(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and isinstance(error := task.exception(), Exception):
+            self._own_fault = error
 
     async def _prepare(
         self, source: str | None, end: Callable[[Leave | None], object]
@@ -207,6 +231,7 @@ class Member:
             await guest.until(lambda: guest.frame, timeout=FIRST_FRAME_S)
         assert self._meter
         whole = self._meter.joined(connection.timings)
+        log.info("%s joined %s in %.0f ms", self.row.name, site.name, whole)
         site.emit(Joined(site.at, site.name, self.row.name, round(whole, 1)))
 
     async def _leave(self, connection: Connection, entered: bool) -> None:
@@ -214,11 +239,14 @@ class Member:
         if entered and self._resuming and not guest.closed:
             await self._await_resume(guest)
         await connection.close(self._abrupt)
+        if guest.error and not isinstance(guest.error, VimpError):
+            self._own_fault = guest.error
         if self._meter:
             self.row.frames += self._meter.take_frames()
         self.guest = self._meter = None
         if entered and not guest.error:
             how = "left abruptly" if self._abrupt else "left"
+            log.info("%s %s", self.row.name, how)
             site.emit(Ended(site.at, site.name, self.row.name, "left", how, True))
 
     def _note_link(self, guest: Guest, event: events.Event) -> None:
@@ -233,8 +261,8 @@ class Member:
             await guest.until(lambda: guest.entered, timeout=LAST_RESUME_S)
         if not guest.entered:
             guest.end(Disconnected("the link dropped, and the host did not answer again"))
-            assert guest.error
-            self._fail(guest.error, entered=True)
+            if isinstance(guest.error, VimpError):
+                self._fail(guest.error, entered=True)
 
     def _impair(self, link: Link) -> Link:
         impair = self.site.plan.impair
@@ -250,28 +278,39 @@ class Member:
 
     def _note_health(self) -> None:
         site, row, health = self.site, self.row, self.driver.health
-        trouble = partial(BotTrouble, room=site.name, bot=row.name)
+        if health.ticks and not row.ticks:
+            site.checks.bot_ran()
         row.ticks, row.command_hash = health.ticks, self.driver.hash
         row.dropped_commands = sum(health.dropped.values())
-        if (raised := sum(error.count for error in health.errors)) > self._raised:
-            site.samples.counters["bot_errors"] += raised - self._raised
-            self._raised = raised
-            errors: dict[str, int] = {}
-            for error in health.errors:
-                if error.message not in row.errors and error.message not in errors:
-                    site.emit(trouble(site.at, text=error.message))
-                errors[error.message] = errors.get(error.message, 0) + error.count
-            row.errors = errors
+        self._report_errors()
         if health.breaker and row.health == "ok":
             row.health = health.breaker
-            site.emit(trouble(site.at, text=f"stopped: it {health.breaker}"))
+            site.emit(BotTrouble(site.at, site.name, row.name, f"stopped: it {health.breaker}"))
             self._lose(f"its code {health.breaker}")
+
+    def _report_errors(self) -> None:
+        site, row, errors = self.site, self.row, self.driver.health.errors
+        for error, reported in zip(errors, chain(self._error_counts, repeat(0)), strict=False):
+            if new := error.count - reported:
+                if error.message not in row.errors:
+                    site.emit(BotTrouble(site.at, site.name, row.name, error.message))
+                row.errors[error.message] = row.errors.get(error.message, 0) + new
+                site.samples.counters["bot_errors"] += new
+                site.checks.bot_raised(
+                    row.name,
+                    error.message,
+                    assertion=error.assertion,
+                    count=new,
+                    traceback=error.traceback,
+                )
+        self._error_counts = [error.count for error in errors]
 
     def _custom(self, raised: Raised) -> None:
         site, (name, value, text, tick, _, failed) = self.site, raised
         site.emit(Custom(site.at, site.name, self.row.name, name, value, text, tick, failed))
-        if failed and site.recorder:
-            site.recorder.mark(name, text)
+        if failed:
+            message = f"{self.row.name}, at its tick {tick}: {text}"
+            site.checks.bot_raised(self.row.name, message, assertion=True, value=value)
 
     def _record_tick(self, tick: Tick) -> None:
         if self.site.recorder and self.guest:

@@ -86,7 +86,11 @@ class RoomResult(Struct):
 
 
 class BotResult(Struct):
-    """`health` is `ok`, or why the bot's breaker is open. `errors` counts by traceback."""
+    """One bot's row in the result.
+
+    `health` is `ok`, or why the bot was stopped. `errors` counts by traceback. A bot `plays` if it
+    has asked for a team that gets actors.
+    """
 
     index: int
     name: str
@@ -94,6 +98,7 @@ class BotResult(Struct):
     room: str
     state: BotState = "unused"
     team: str | None = None
+    plays: bool = False
     impaired: bool = False
     joins: int = 0
     failures: int = 0
@@ -104,6 +109,10 @@ class BotResult(Struct):
     dropped_commands: int = 0
     errors: dict[str, int] = {}
     command_hash: str | None = None
+
+    @property
+    def is_in_room(self) -> bool:
+        return self.state in ("playing", "watching")
 
 
 class Timeline(Struct):

@@ -1,18 +1,20 @@
 """The coordinator: it starts the shards, steers them through the plan, and gives the verdict."""
 
 import asyncio
-import contextlib
+import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from vimp_tui.clock import steady_time
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm import events
+from vimp_tui.swarm.attendance import Attendance
 from vimp_tui.swarm.book import Book
-from vimp_tui.swarm.cast import cast, find_rooms, free_places, with_kept_tokens
+from vimp_tui.swarm.cast import cast, find_rooms, free_places, probe_room, with_kept_tokens
 from vimp_tui.swarm.crew import Crew
 from vimp_tui.swarm.live import Phase, Progress
 from vimp_tui.swarm.local import LocalShard
@@ -20,11 +22,18 @@ from vimp_tui.swarm.plan import Stage
 from vimp_tui.swarm.result import EXIT_CODES, Bots, Frames, Result, Timeline
 from vimp_tui.swarm.schedule import Schedule, describe
 from vimp_tui.swarm.setup import Setup
-from vimp_tui.swarm.shard import Shard, ShardLost, ShardSpec
+from vimp_tui.swarm.shard import RoomSpec, Shard, ShardLost, ShardSpec
+from vimp_tui.swarm.thresholds import parse_threshold
 from vimp_tui.swarm.timeline import Values
 from vimp_tui.swarm.verdict import decide
 
+log = logging.getLogger(__name__)
+
 WARM_UP_S = 3
+MIN_MEASURED_S = 0.9
+# Longer than a guest bears a silent link, so that a link's own end is what gets reported.
+LAST_FRAME_S = 12
+LAST_FRAME_POLL_S = 0.1
 # The first bot of a ramp may fail for reasons of its own; this many speak for the rest.
 HOPELESS_BOTS = 3
 
@@ -43,7 +52,7 @@ class Run:
         make_shards: Callable[[ShardSpec], list[Shard]] = in_process,
     ) -> None:
         self._setup, self._make_shards = setup, make_shards
-        self._began, self._zero = time.time(), time.monotonic()
+        self._began, self._zero = steady_time(), time.monotonic()
         self._book = Book(setup.plan, self._began, tell)
         self._crew = Crew([], self._shard_lost)
         self._schedule: Schedule | None = None
@@ -51,7 +60,9 @@ class Run:
         self._stage = ""
         self._warm_at: float | None = None
         self._ending = asyncio.Event()
-        self._interrupted = False
+        self._attendance = Attendance()
+        self._sampled_at = 0.0
+        self._interrupted = self._cut_short = False
 
     async def run(self) -> Result:
         """Raises `UsageError` for a mistake that only the server could show, such as a team."""
@@ -66,7 +77,10 @@ class Run:
             self._book.add(self._at, batches, None)
         result = self.result(final=True)
         refusal = refusal or self._book.first_refusal
-        result.verdict, result.reason = decide(result, self._interrupted, refusal)
+        result.verdict, result.reason = decide(
+            result, interrupted=self._interrupted, refusal=refusal, shortfall=self._shortfall()
+        )
+        log.info("the verdict is %s: %s", result.verdict, result.reason)
         result.passed, result.exit_code = result.verdict == "passed", EXIT_CODES[result.verdict]
         self._phase = "done"
         self._book.tell(events.Finished(self._at, result.verdict, result.reason))
@@ -134,8 +148,11 @@ class Run:
         self._schedule = Schedule(
             self._setup.plan, self._crew, self._has_failed, self._stage_began, self._entered
         )
-        tasks.create_task(self._sample())
-        await self._schedule.run()
+        stages = tasks.create_task(self._schedule.run())
+        try:
+            await self._monitor(stages)
+        finally:
+            stages.cancel()
         self.finish()
 
     async def _prepare(self) -> None:
@@ -146,17 +163,22 @@ class Run:
             bots = await with_kept_tokens(bots, rooms)
         used = {bot.room for bot in bots}
         rooms = self._book.rooms = [room for room in rooms if room.name in used]
+        if any(parse_threshold(text).metric == "bot_errors" for text in plan.thresholds):
+            # The plan says how many errors it bears, so the first one does not fail the run.
+            plan = replace(plan, known_faults=[*plan.known_faults, "botErrors"])
         spec = ShardSpec(
             plan, self._began, rooms, setup.kinds, bots, setup.profile, setup.recording
         )
         self._crew = Crew(self._make_shards(spec), self._shard_lost)
         await self._crew.open()
+        self._sampled_at = self._at
         self._book.tell(events.Started(self._at, [r.name for r in rooms], len(bots), plan.seed))
         if (free := sum(map(free_places, rooms))) < len(bots):
             self._notice(f"the lobby lists {free:.0f} free places for {len(bots)} bots")
 
     def _stage_began(self, number: int, stage: Stage) -> None:
         self._stage = describe(stage)
+        log.info("stage %d: %s", number, self._stage)
         self._book.tell(events.StageBegan(self._at, number, self._stage))
 
     def _entered(self) -> None:
@@ -167,19 +189,30 @@ class Run:
         row = self._book.roster.get(bot)
         return row is not None and row.state == "failed"
 
-    async def _sample(self) -> None:
+    async def _monitor(self, stages: asyncio.Task[None]) -> None:
+        """Samples until the `stages` are over, or until going on would be useless."""
         book = self._book
-        while not await self._ends_within(self._next_sample() - self._at):
-            batches = await self._crew.collect()
-            at = self._at
-            book.add(at, batches, self._server_usage())
-            warm = self._warm_at is not None and at >= self._warm_at - 0.01
-            if warm and book.measured_from is None and self.progress().remaining > 0.1:
-                self._phase, book.measured_from = "measuring", at
+        while True:
+            await asyncio.wait([stages], timeout=self._next_sample() - self._at)
+            await self._sample()
+            if stages.done():
+                await self._confirm_alive()
+                return
             if book.aborted_by:
                 self._notice(f"the run was ended early by the threshold {book.aborted_by}")
-            if book.aborted_by or self._nobody_left():
-                self.finish()
+                return
+            if self._nobody_left():
+                self._cut_short = True
+                return
+            self._update_phase()
+
+    async def _sample(self) -> None:
+        book, batches = self._book, await self._crew.collect()
+        at, since = self._at, self._sampled_at
+        self._sampled_at = at
+        book.add(at, batches, self._server_usage())
+        wanted = self.progress().wanted
+        self._attendance.add(at - since, (r for r in book.roster.values() if r.index < wanted))
 
     def _next_sample(self) -> float:
         """In a second or so; one sample falls exactly on the end of the warm-up."""
@@ -188,11 +221,57 @@ class Run:
             return self._warm_at
         return at + 1
 
-    async def _ends_within(self, seconds: float) -> bool:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._ending.wait()
-        return self._ending.is_set()
+    def _update_phase(self) -> None:
+        book = self._book
+        states = {row.state for row in book.roster.values()}
+        if book.entered and "waiting" in states and "joining" not in states:
+            self._entered()  # the rest wait for their turn, which may take minutes
+        warm = self._warm_at is not None and self._sampled_at >= self._warm_at - 0.01
+        if warm and book.measured_from is None:
+            self._phase, book.measured_from = "measuring", self._sampled_at
+
+    async def _confirm_alive(self) -> None:
+        """After the last stage each room must send a frame or, if it is empty, be listed."""
+        book, deadline = self._book, self._at + LAST_FRAME_S
+        before, unseen = book.frames_by_room(), book.rooms
+        while unseen:
+            occupied = {row.room for row in book.roster.values() if row.is_in_room}
+            await asyncio.gather(*(self._probe(r) for r in unseen if r.name not in occupied))
+            unseen = [room for room in unseen if room.name in occupied]
+            if self._at > deadline:
+                for room in unseen:
+                    reason = f"the host sent no frame in the {LAST_FRAME_S} s after the last stage"
+                    book.checks.room(room.name).died(reason)
+                return
+            if unseen:
+                await asyncio.sleep(LAST_FRAME_POLL_S)
+                await self._sample()
+                frames = book.frames_by_room()
+                unseen = [room for room in unseen if frames[room.name] == before[room.name]]
+
+    async def _probe(self, room: RoomSpec) -> None:
+        if not any(row.joins for row in self._book.roster.values() if row.room == room.name):
+            return  # it was never seen alive, and the failed joins say why
+        try:
+            await probe_room(self._setup.plan, room)
+        except JoinError as error:
+            self._book.checks.room(room.name).died(f"the room is gone at the run's end: {error}")
+
+    def _shortfall(self) -> str | None:
+        """Why the run has too little evidence for a pass, if it has."""
+        book = self._book
+        if self._cut_short:
+            return "the run ended early, with no bot left"
+        if empty := self._attendance.shortfall():
+            return empty
+        if not book.needs_measuring:
+            return None
+        if book.measured_from is None or self._sampled_at - book.measured_from < MIN_MEASURED_S:
+            least = f"{WARM_UP_S + MIN_MEASURED_S + 1:.0f}s"
+            return f"nothing was measured after {WARM_UP_S} s of warm-up; use --for {least} or more"
+        if rooms := book.unmeasured_rooms():
+            return f"no frame came from {rooms[0]} after the warm-up; keep bots in it for longer"
+        return None
 
     def _nobody_left(self) -> bool:
         plan, wanted = self._setup.plan, self.progress().wanted

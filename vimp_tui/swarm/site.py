@@ -1,10 +1,10 @@
 """What the bots of one room share: the game, the view, the checks, the pace and the recorder."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from vimp_tui.checks import DIVERGENCE, Checks
+from vimp_tui.clock import steady_time
 from vimp_tui.guest import Guest
 from vimp_tui.net.server import Server
 from vimp_tui.recording import BaseRecorder, FlightRecorder, Recorder
@@ -51,7 +51,7 @@ class Site:
 
     @property
     def at(self) -> float:
-        return round(time.time() - self._shard.began, 3)
+        return round(steady_time() - self._shard.began, 3)
 
     async def record(self) -> None:
         if recording := self._shard.recording:

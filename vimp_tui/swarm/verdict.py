@@ -1,27 +1,52 @@
-"""From what was measured to a verdict, and the one line that explains it."""
+"""Decides a run's verdict from what was measured, and words the one line that explains it."""
 
-from vimp_tui.swarm.result import Result, Verdict
+from vimp_tui.checks import CheckResult, failed_checks
+from vimp_tui.swarm.result import Result, ThresholdResult, Verdict
+from vimp_tui.text import counted
 
 
-def decide(result: Result, interrupted: bool, refusal: str | None) -> tuple[Verdict, str]:
-    """`refusal` is why the first bot to fail could not join."""
+def decide(
+    result: Result, *, interrupted: bool, refusal: str | None, shortfall: str | None
+) -> tuple[Verdict, str]:
+    """`refusal` is why the first bot to fail could not join.
+
+    `shortfall` is why the run, if nothing failed, has too little evidence for a pass.
+    """
     if interrupted:
         return "interrupted", f"interrupted after {result.seconds:.0f} s"
     if not result.bots.joined:
         return "unreachable", refusal or "no bot got into a room; hold the stage for longer"
-    checks = [each for each in result.checks if each.status == "fail"]
-    checks.sort(key=lambda check: (check.name != "serverAlive", check.name == "botsPlaying"))
-    failures = [f"{check.name}: {check.reason}" for check in checks]
-    failures += [
-        f"{each.name}: {each.reason}" for each in result.thresholds if each.status == "fail"
-    ]
-    if failures:
-        return "failed", failures[0] + f" (and {len(failures) - 1} more)" * (len(failures) > 1)
+    if failure := _failure(result):
+        return "failed", failure
+    if shortfall:
+        return "inconclusive", shortfall
     for threshold in result.thresholds:
         if threshold.inconclusive:
             advice = "run fewer bots here, or use a less busy machine"
             return "inconclusive", f"{threshold.reason}; {advice}"
-    thresholds, held = (
-        sum(each.status == "pass" for each in group) for group in (result.thresholds, result.checks)
-    )
-    return "passed", f"{thresholds} thresholds and {held} checks held"
+    return "passed", _what_held(result)
+
+
+def _failure(result: Result) -> str | None:
+    failed: list[CheckResult | ThresholdResult] = [
+        *failed_checks(result.checks),
+        *(each for each in result.thresholds if each.status == "fail"),
+    ]
+    if not failed:
+        return None
+    first = f"{failed[0].name}: {failed[0].reason}"
+    if len(failed) == 1 or failed[0].name == "serverAlive":  # the rest follows from a death
+        return first
+    return f"{first} (and {len(failed) - 1} more)"
+
+
+def _what_held(result: Result) -> str:
+    def count(status: str) -> str:
+        thresholds = sum(each.status == status for each in result.thresholds)
+        checks = sum(each.status == status for each in result.checks)
+        return f"{counted(thresholds, 'threshold')} and {counted(checks, 'check')}"
+
+    line = f"{count('pass')} held; {count('skip')} were skipped"
+    if known := [each.name for each in result.checks if each.tolerated == "known"]:
+        line += f", among them the known faults {', '.join(known)}"
+    return line

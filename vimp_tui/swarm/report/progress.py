@@ -4,7 +4,8 @@ import contextlib
 import math
 from collections.abc import AsyncIterator
 
-from vimp_tui.swarm.events import RunEvent, Sampled
+from vimp_tui.checks import DEATHS, DOWN_TICKS, Finding
+from vimp_tui.swarm.events import CheckFailed, Ended, RunEvent, Sampled
 from vimp_tui.swarm.live import Live, Progress
 from vimp_tui.swarm.report.terminal import say
 from vimp_tui.swarm.report.wording import clock, news, number
@@ -12,6 +13,7 @@ from vimp_tui.swarm.report.wording import clock, news, number
 # The pause between two lines grows with the run, so that a night's log stays short.
 PAUSES_S = (5, 60)
 MAX_NEWS = 20  # between two lines of progress
+WITHHOLD_S = DOWN_TICKS + 2
 
 _READINGS = {
     "frame_rate": "{} frames/s",
@@ -27,6 +29,8 @@ class ProgressLines:
         self._phase = ""
         self._due = -math.inf
         self._news = 0
+        self._dead: set[str] = set()  # rooms
+        self._withheld: list[Ended] = []  # drops that a death, told a moment later, would explain
 
     @contextlib.asynccontextmanager
     async def showing(self, run: Live) -> AsyncIterator[None]:
@@ -34,12 +38,32 @@ class ProgressLines:
         try:
             yield
         finally:
+            self._release(math.inf)
             self._count_left_out()
 
     def event(self, event: RunEvent) -> None:
-        if isinstance(event, Sampled) and self._run:
-            self._report(event.at, self._run.progress())
-        elif line := news(event):
+        match event:
+            case Sampled() if self._run:
+                self._release(event.at - WITHHOLD_S)
+                self._report(event.at, self._run.progress())
+            case Ended(cause=cause) if cause in DEATHS:
+                self._withheld.append(event)
+            case CheckFailed(finding=Finding(check="serverAlive", room=room)):
+                if room not in self._dead:
+                    self._dead.add(room)
+                    self._say(event)
+            case _:
+                self._say(event)
+
+    def _release(self, before: float) -> None:
+        due = [event for event in self._withheld if event.at < before]
+        self._withheld = [event for event in self._withheld if event.at >= before]
+        for event in due:
+            if event.room not in self._dead:
+                self._say(event)
+
+    def _say(self, event: RunEvent) -> None:
+        if line := news(event):
             self._news += 1
             if self._news <= MAX_NEWS:
                 say(f"{clock(event.at):>6}  {line.text}")

@@ -159,11 +159,14 @@ def _comparison(comparison: Comparison | None) -> RenderableType | None:
 
 
 def _failures(result: Result) -> Iterator[RenderableType]:
+    checks = wording.failed_checks(result)
+    yield from map(_failed_check, checks)
+    if checks and checks[0].name == "serverAlive":
+        return  # the thresholds that broke with it are in their table
     for threshold in result.thresholds:
         if threshold.status == "fail":
             reason = threshold.reason or number(threshold.value)
             yield _section(f"FAIL {threshold.name}", reason, tone="bad")
-    yield from map(_failed_check, reversed(wording.failed_checks(result)))
 
 
 def _failed_check(check: CheckResult) -> RenderableType:

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from vimp_tui import checks
 from vimp_tui.checks.results import CheckResult, Finding
 from vimp_tui.swarm import events
 from vimp_tui.swarm.metrics import METRICS
 from vimp_tui.swarm.result import BotResult, Distribution, Result, ThresholdResult
+from vimp_tui.text import counted as counted
 from vimp_tui.text import plain
 
 Tone = Literal["good", "bad", "warn", "dim", "none"]
@@ -56,8 +58,7 @@ def urgency(outcome: CheckResult | ThresholdResult) -> int:
 
 def failed_checks(result: Result) -> list[CheckResult]:
     """First the one that the verdict names: the others may only be its effects."""
-    failed = (check for check in result.checks if check.status == "fail")
-    return sorted(failed, key=lambda check: not result.reason.startswith(check.name))
+    return checks.failed_checks(result.checks)
 
 
 def tally(outcomes: Iterable[CheckResult | ThresholdResult]) -> str:
@@ -70,10 +71,6 @@ def number(value: float | None) -> str:
     if value is None:
         return "-"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def clock(seconds: float) -> str:
@@ -134,6 +131,8 @@ def news(event: events.RunEvent) -> Label | None:
         case events.Ended() if event.cause != "left":
             what = "dropped out" if event.entered else "could not join"
             return Label(f"{event.bot} {what}: {event.message}", "bad")
+        case events.CheckFailed(finding=Finding(check="botErrors" | "botAssertions")):
+            return None  # `BotTrouble` or `Custom` has said it
         case events.BotTrouble():
             return Label(f"{event.bot}: {event.text}", "bad")
         case events.Custom():
