@@ -1,5 +1,6 @@
 """A terminal client and bot harness for VIMP. docs/python-api.md names the public API."""
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,8 @@ __all__ = [
     "connect",
     "events",
 ]
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 # Imported on first use, so that the command line starts without numpy, aiortc and wasmtime.
 _HOMES = {

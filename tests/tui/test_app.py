@@ -4,6 +4,7 @@ import asyncio
 import shlex
 import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -90,9 +91,11 @@ async def test_a_crash_restores_the_terminal_and_shows_no_variables(room):
     async with playing(room, command=(sys.executable, "-c", CRASHING)) as terminal:
         await terminal.until("j fire")
         terminal.send("\t")
-        assert await terminal.finished() == 1
+        assert await terminal.finished() == 70
         assert terminal.restored
-        assert "RuntimeError: a bug" in terminal.afterwards and b"secret" not in terminal.output
+        assert "RuntimeError: a bug" in terminal.afterwards and "\n" not in terminal.afterwards
+        saved = Path(terminal.afterwards.rpartition(" ")[2]).read_text()
+        assert "in obey" in saved and "secret" not in saved and b"secret" not in terminal.output
     await sent(room, "[10,")
 
 
@@ -167,3 +170,13 @@ async def test_the_picture_goes_to_the_terminal_when_errors_go_to_a_file(room, t
         await room.misbehave("kick", code=3)
         assert await terminal.finished() == 1
     assert log.read_text().startswith("vimp-tui: ") and log.read_text().count("\n") == 1
+
+
+async def test_the_log_waits_until_the_picture_has_gone(room):
+    async with playing(room, "-vv") as terminal:
+        await terminal.until("j fire")
+        terminal.send("\x11")
+        assert await terminal.finished() == 0
+        shown = bytes(terminal.output).partition(b"\x1b[?1049h")[2].rpartition(b"\x1b[?1049l")[0]
+        assert b" INFO " not in shown and b" DEBUG " not in shown
+        assert "INFO aioice" in terminal.afterwards

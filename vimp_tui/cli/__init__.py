@@ -1,20 +1,30 @@
 """The `vimp-tui` command: arguments in, an exit code out.
 
 Each command is the function of its own name in the module of that name. It returns its exit code,
-or None for 0, or raises a `VimpError`.
+or None for 0, or raises a `VimpError`. Any other exception is a fault of ours.
 """
 
 import asyncio
+import contextlib
 import errno
+import gc
+import io
+import itertools
+import logging
 import sys
 from importlib import import_module
 
 import asyncclick as click
 
+from vimp_tui import crashes
+from vimp_tui.cli.log import CommandLog, add_log_options
 from vimp_tui.errors import UsageError, VimpError
+from vimp_tui.logs import safe_line
+from vimp_tui.redaction import keep_secret
 from vimp_tui.streams import flush_or_discard
 from vimp_tui.swarm.loop import new_loop
-from vimp_tui.text import plain
+
+log = logging.getLogger(__name__)
 
 INTERRUPTED = 130
 
@@ -34,6 +44,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        add_log_options(command)
         return command
 
 
@@ -43,9 +54,36 @@ def cli() -> None:
     """Play VIMP games in a terminal, soak their servers with bots, and record what happens."""
 
 
-async def run(arguments: list[str]) -> int:
+add_log_options(cli)
+
+
+async def run(arguments: list[str], *, collect_garbage: bool = False) -> int:
+    """Runs one command. A task that failed unseen may be reported only if garbage is collected."""
+    _keep_tokens_secret(arguments)
+    code = INTERRUPTED
+    with CommandLog() as command_log, crashes.catching_strays():
+        try:
+            code = await _run(arguments, command_log)
+        except asyncio.CancelledError:  # Ctrl-C, which is the only way to end some commands
+            if not command_log.crashes.first:
+                raise
+        except Exception as error:
+            crashes.report_crash(error, "the command")
+        if collect_garbage:
+            gc.collect()
+        if (file := command_log.file) and file.error:
+            _say(f"the log {file.path} is incomplete: {file.error.strerror}")
+        if account := command_log.account_of_crash():
+            code = _fail(account, crashes.EXIT_CODE)
+        log.info("exit code %d", code)
+    return code
+
+
+async def _run(arguments: list[str], command_log: CommandLog) -> int:
     try:
-        code = await cli.main(arguments, prog_name="vimp-tui", standalone_mode=False)
+        code = await cli.main(
+            arguments, prog_name="vimp-tui", standalone_mode=False, obj=command_log
+        )
     except click.exceptions.NoArgsIsHelpError as error:
         print(error.format_message())
         return UsageError.exit_code
@@ -54,33 +92,62 @@ async def run(arguments: list[str]) -> int:
         return _fail(f"{error.format_message()} See `{command} --help`.", error.exit_code)
     except click.ClickException as error:
         return _fail(error.format_message(), UsageError.exit_code)
+    except click.Abort as error:
+        if isinstance(error.__cause__, EOFError):  # click takes any such for a user's Ctrl-D
+            raise error.__cause__ from None
+        return INTERRUPTED
     except VimpError as error:
+        log.debug("the command failed here", exc_info=error)
         return _fail(str(error), error.exit_code)
+    except OSError as error:
+        return _output_failed(error)
     return code or 0
 
 
+def _keep_tokens_secret(arguments: list[str]) -> None:
+    for before, argument in itertools.pairwise(["", *arguments]):
+        if before == "--token" or argument.startswith("--token="):
+            keep_secret(argument.removeprefix("--token=").strip().strip("\"'"))
+
+
+def _output_failed(error: OSError) -> int:
+    """The exit code if the reader has gone or the disk is full. Raises any other error again."""
+    if isinstance(error, BrokenPipeError):
+        return 1
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        raise error
+    flush_or_discard(sys.stdout)
+    return _fail(f"cannot write the output: {error.strerror}", UsageError.exit_code)
+
+
 def _fail(message: str, code: int) -> int:
-    print(f"vimp-tui: {plain(message, 1200)}", file=sys.stderr)
+    log.info("failed: %s", message)
+    _say(message)
     return code
 
 
+def _say(message: str) -> None:
+    with contextlib.suppress(OSError):  # the exit code still tells
+        print(f"vimp-tui: {safe_line(message)}", file=sys.stderr)
+
+
 def _new_loop() -> asyncio.AbstractEventLoop:
-    return new_loop() if sys.argv[1:2] == ["swarm"] else asyncio.new_event_loop()
+    command = next((word for word in sys.argv[1:] if word in COMMANDS), None)
+    return new_loop() if command == "swarm" else asyncio.new_event_loop()
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a player's name may not fit the locale
+        sys.stdout.reconfigure(errors="replace")
     try:
         with asyncio.Runner(loop_factory=_new_loop) as runner:
-            code = runner.run(run(sys.argv[1:]))
-        sys.stdout.flush()
-    except (KeyboardInterrupt, click.Abort):
+            code = runner.run(run(sys.argv[1:], collect_garbage=True))
+        if sys.stdout:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
         code = INTERRUPTED
-    except BrokenPipeError:
-        code = 1
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        code = _fail(f"cannot write the output: {error.strerror}", UsageError.exit_code)
+        code = _output_failed(error)
     flush_or_discard(sys.stdout)
     flush_or_discard(sys.stderr)
     sys.exit(code)

@@ -1,7 +1,6 @@
 """The base of our full-screen apps: however it ends, the terminal is left as it was found."""
 
 import asyncio
-import contextlib
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.driver import Driver
 
 from vimp_tui.errors import ENDING_SIGNALS
+from vimp_tui.logs import screen_taken
 from vimp_tui.streams import discard
 from vimp_tui.tui import terminal
 from vimp_tui.tui.input.keys import driver_class
@@ -29,8 +29,27 @@ def has_terminal() -> bool:
     return all(each and each.isatty() for each in streams) and os.environ.get("TERM") != "dumb"
 
 
-class TerminalApp(App[None]):
+class FullScreenApp(App[None]):
+    """A Textual app on our driver, which keeps the log off its screen and prints no crash."""
+
     ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, ansi_color: bool | None = None) -> None:
+        terminal.never_block()
+        super().__init__(driver_class(), ansi_color=ansi_color)
+
+    async def run_async(self, **options: Any) -> None:
+        with screen_taken():
+            await super().run_async(**options)
+
+    def _fatal_error(self) -> None:
+        # Textual would print every local variable, tokens included. See `terminal.crash_of`.
+        self._close_messages_no_wait()
+
+
+class TerminalApp(FullScreenApp):
+    """The app that is a whole command: it handles signals and Ctrl-Z, and gives an exit code."""
+
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", f"leave({INTERRUPTED})", show=False, priority=True),
@@ -39,11 +58,10 @@ class TerminalApp(App[None]):
     ]
 
     def __init__(self, look: Look | None = None) -> None:
-        terminal.never_block()
         if os.environ.get("NO_COLOR") == "":  # which counts as unset, though not for Textual
             del os.environ["NO_COLOR"]
         # Otherwise Textual turns the terminal's own colours to black on black for NO_COLOR.
-        super().__init__(driver_class(), ansi_color="NO_COLOR" in os.environ or None)
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.look = look or Look()
         kind = "textual" if terminal.color_depth(self) == 256 else "ansi"
         self.theme = f"{kind}-{'light' if terminal.is_light(self.look) else 'dark'}"
@@ -91,8 +109,10 @@ class TerminalApp(App[None]):
             self._leaving = asyncio.create_task(self._leave())
 
     async def _leave(self) -> None:
-        with contextlib.suppress(Exception):  # `play_out` winds up again, and reports it
+        try:
             await self.wind_up()
+        except Exception as error:
+            self._failure = self._failure or error
         threading.Thread(target=self._last_resort, daemon=True).start()
         self.exit()
 
@@ -112,7 +132,3 @@ class TerminalApp(App[None]):
         if driver.can_suspend and hasattr(signal, "SIGTSTP"):
             self._jobs = Jobs(self, driver)
         return driver
-
-    def _fatal_error(self) -> None:
-        # Textual would print every local variable, tokens included. `play_out` raises instead.
-        self._close_messages_no_wait()

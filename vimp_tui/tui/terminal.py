@@ -7,6 +7,7 @@ from typing import Any, Literal
 from textual.app import App
 from textual.driver import Driver
 from textual.drivers import _writer_thread
+from textual.worker import WorkerFailed
 
 from vimp_tui.tui.look import Look
 
@@ -45,8 +46,9 @@ def write(app: App[Any], codes: str) -> None:
     app._driver.write(f"\x1b[?2026h{codes}\x1b[?2026l" if app._sync_available else codes)
 
 
-def crash_of(app: App[Any]) -> Exception | None:
-    return app._exception
+def crash_of(app: App[Any]) -> BaseException | None:
+    error = app._exception
+    return error.error if isinstance(error, WorkerFailed) else error
 
 
 def color_depth(app: App[Any]) -> Literal[256, 16, 0]:

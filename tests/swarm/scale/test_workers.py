@@ -164,3 +164,37 @@ async def test_a_ray_address_that_is_dead(unused_tcp_port):
     code, _, err = await vimp_tui("swarm", "--ray", f"127.0.0.1:{unused_tcp_port}")
     assert (code, err.count("\n")) == (3, 1)
     assert "cannot join the Ray cluster" in err
+
+
+FAULTY = """
+import asyncio, logging, sys
+from vimp_tui import Bot
+from vimp_tui.swarm.local import LocalShard
+from vimp_tui.text import plain
+
+async def collect(self):
+    return {}["seq"]
+
+class Idle(Bot):
+    def tick(self, frame, act):
+        if frame.tick == 0:
+            logging.getLogger("idle").info("hello \\x1b[31m")
+            FAULT
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "line"),
+    [
+        ("LocalShard.collect = collect", 'return {}["seq"]'),
+        ("asyncio.get_running_loop().call_soon(plain, 'text', 'no number')", "in plain"),
+    ],
+    ids=["in a call", "stray"],
+)
+async def test_a_workers_records_and_faults_reach_the_log(lobby, tmp_path, fault, line):
+    (bot := tmp_path / "idle.py").write_text(FAULTY.replace("FAULT", fault))
+    swarm = "swarm", lobby.url, "--room", "all", "--workers", 2, "-n", 2, "--for", "5s"
+    code, _, err = await vimp_tui(*swarm, "--bot", bot, "--log", tmp_path / "log")
+    log = (tmp_path / "log").read_text()
+    assert code == 70 and "Traceback" not in err
+    assert "INFO idle: hello [31m (worker " in log and line in log

@@ -56,3 +56,30 @@ async def test_bytes_that_are_not_utf8_do_not_end_the_match(room):
         os.write(terminal._master, b"\xff\xc3")
         terminal.send("ц")
         await host_holds(room, "forward")
+
+
+async def test_a_release_that_is_under_way_at_the_end_does_not_reach_the_shell(room):
+    async with play(room) as terminal:
+        await terminal.until("health")
+        terminal.send("\x1b[?31u\x1b[113;5u")  # as a distant kitty: the flags, then Ctrl-Q
+        await terminal.until(lambda: b"\x1b[=0u\x1b[?u" in terminal.output)
+        terminal.send("\x1b[113;5:3u\x1b[?0u")
+        assert await terminal.finished() == 0
+        assert terminal.restored and b"5:3u" not in terminal.output
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"TEXTUAL_DISABLE_KITTY_KEY": "1"},
+        {"TEXTUAL_DRIVER": "textual.drivers.linux_driver:LinuxDriver"},
+    ],
+    ids=["usual", "no kitty keys", "named driver"],
+)
+async def test_bytes_that_are_not_utf8_do_not_end_the_dashboard(room, settings):
+    async with Terminal("swarm", room.ws_url, "-n", 1, "--for", "5m", env=settings) as terminal:
+        await terminal.until("1 playing")
+        os.write(terminal._master, b"\xff")
+        terminal.send("\r")
+        await terminal.until("next bot")

@@ -11,11 +11,12 @@ from collections.abc import AsyncIterator
 from typing import ClassVar
 
 from rich.text import Text
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Footer
 
+from vimp_tui.crashes import report_crash
 from vimp_tui.swarm.events import RunEvent, Sampled
 from vimp_tui.swarm.live import Live
 from vimp_tui.swarm.report import panes
@@ -26,6 +27,7 @@ from vimp_tui.swarm.report.terminal import say
 from vimp_tui.swarm.report.watching import Watching
 from vimp_tui.swarm.report.wording import clock, news
 from vimp_tui.tui import terminal
+from vimp_tui.tui.app import FullScreenApp
 
 MAX_LOG_LINES = 200
 MAX_BOTS = 200
@@ -48,7 +50,6 @@ class Dashboard:
 
     @contextlib.asynccontextmanager
     async def showing(self, run: Live) -> AsyncIterator[None]:
-        terminal.never_block()
         app = DashboardApp(run, self._samples, self._news)
         task = asyncio.create_task(self._show(app, run))
         await app.drawn.wait()  # so that its start does not count as our lag
@@ -64,16 +65,16 @@ class Dashboard:
             await app.run_async()
         finally:
             app.drawn.set()
-        if terminal.crash_of(app):
+        if error := terminal.crash_of(app):
+            report_crash(error, "the dashboard")
             say("the dashboard failed; the run goes on with progress lines")
             self._fallback = ProgressLines(run)
 
 
-class DashboardApp(App[None]):
+class DashboardApp(FullScreenApp):
     """It empties `news` into its log."""
 
     CSS_PATH = "dashboard.tcss"
-    ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = "#bots"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "watch", "watch the chosen bot"),

@@ -24,10 +24,28 @@ class Failure(msgspec.Struct, array_like=True):
     cause: str
 
 
+class Logged(msgspec.Struct, array_like=True):
+    """A worker's log record, with its texts made safe."""
+
+    name: str
+    level: int
+    created: float
+    process: int
+    message: str
+    traceback: str
+
+
 class Answer(msgspec.Struct, array_like=True):
+    """The outcome of a call, with all that the worker has logged since its last answer.
+
+    `crash` is the traceback of an exception that is not a `VimpError`.
+    """
+
     number: int
     value: bytes = b""
     failure: Failure | None = None
+    crash: str | None = None
+    records: list[Logged] = []
 
 
 def framed(value: Call | Answer) -> bytes:

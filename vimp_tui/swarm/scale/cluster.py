@@ -95,7 +95,7 @@ class NodeShard(RemoteShard):
         ]
         plan = replace(spec.plan, ca=spec.plan.ca and f"{folder}/ca.pem")
         recording = spec.recording and replace(spec.recording, folder=f"{folder}/captures")
-        await self._call("open", replace(spec, plan=plan, kinds=kinds, recording=recording))
+        await self._open(replace(spec, plan=plan, kinds=kinds, recording=recording))
 
     async def collect(self) -> Batch:
         return replace(await super().collect(), captures=[])  # none is here yet

@@ -7,7 +7,7 @@ import sys
 
 from msgspec import msgpack
 
-from vimp_tui.swarm.scale.calls import LENGTH, Answer, Call, Method, framed
+from vimp_tui.swarm.scale.calls import LENGTH, Answer, Call, Logged, Method, framed
 
 EXIT_S = 5
 
@@ -20,6 +20,7 @@ class WorkerProcess:
         self._reader: asyncio.Task[None] | None = None
         self._numbers = itertools.count()
         self._waiting: dict[int, asyncio.Future[Answer | None]] = {}
+        self._unclaimed: list[Logged] = []  # a cancelled call's records go with the next answer
 
     async def call(self, method: Method, arguments: bytes) -> Answer:
         if method == "open":
@@ -57,5 +58,10 @@ class WorkerProcess:
             self._settle(number, None)
 
     def _settle(self, number: int, answer: Answer | None) -> None:
-        if not (waiting := self._waiting.pop(number)).done():
+        waiting = self._waiting.pop(number)
+        if answer:
+            self._unclaimed += answer.records
+        if not waiting.done():
+            if answer:
+                answer.records, self._unclaimed = self._unclaimed, []
             waiting.set_result(answer)

@@ -1,18 +1,30 @@
 """A shard that runs in a worker."""
 
 import asyncio
+import logging
 from typing import Any, Protocol
 
 from msgspec import msgpack
 
 from vimp_tui.errors import JoinError, UsageError, VimpError
 from vimp_tui.swarm.scale.calls import Answer, Method
+from vimp_tui.swarm.scale.records import log_here
 from vimp_tui.swarm.shard import Batch, ShardLost, ShardSpec
+
+log = logging.getLogger(__name__)
 
 # A worker that takes longer than this counts as dead.
 DEADLINES_S: dict[Method, float] = {"collect": 30, "close": 120}
 
 _ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
+
+
+class WorkerCrash(Exception):
+    """A fault of ours in a worker. Its note is the traceback from there."""
+
+    def __init__(self, traceback: str) -> None:
+        super().__init__(traceback.rpartition("\n")[2])
+        self.add_note(f"In the worker:\n{traceback}")
 
 
 class Worker(Protocol):
@@ -28,7 +40,7 @@ class RemoteShard:
         self._worker = worker
 
     async def open(self) -> None:
-        await self._call("open", self.spec)
+        await self._open(self.spec)
 
     async def start(self, bots: list[int]) -> None:
         await self._call("start", [bots])
@@ -48,6 +60,10 @@ class RemoteShard:
         finally:
             await self._worker.end(kill=False)
 
+    async def _open(self, spec: ShardSpec) -> None:
+        log.info("starting a worker for %d bots in %d rooms", len(spec.bots), len(spec.rooms))
+        await self._call("open", [spec, log.getEffectiveLevel()])
+
     async def _call(self, method: Method, arguments: Any) -> bytes:
         try:
             async with asyncio.timeout(DEADLINES_S.get(method)):
@@ -57,6 +73,10 @@ class RemoteShard:
             rooms = ", ".join(room.name for room in self.spec.rooms)
             reason = str(error) or "it stopped answering"
             raise ShardLost(f"the worker for {rooms} is lost: {reason}") from error
+        for record in answer.records:
+            log_here(record)
+        if answer.crash:
+            raise WorkerCrash(answer.crash)
         if failure := answer.failure:
             raise _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
         return answer.value

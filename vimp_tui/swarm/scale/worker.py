@@ -1,20 +1,27 @@
 """A worker process: one shard, steered through standard input and output."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable
+from functools import cached_property
 from typing import BinaryIO
 
 from msgspec import msgpack
 
+from vimp_tui.crashes import catching_strays
 from vimp_tui.errors import ENDING_SIGNALS, VimpError
+from vimp_tui.logs import logging_to, safe_lines
+from vimp_tui.redaction import keep_secret
 from vimp_tui.swarm.local import LocalShard
 from vimp_tui.swarm.loop import new_loop
 from vimp_tui.swarm.scale.calls import LENGTH, Answer, Call, Failure, framed
-from vimp_tui.swarm.shard import Batch, ShardSpec
+from vimp_tui.swarm.scale.records import RecordQueue
+from vimp_tui.swarm.shard import ShardSpec
 
 
 async def serve(answers: BinaryIO) -> None:
@@ -25,32 +32,56 @@ async def serve(answers: BinaryIO) -> None:
 
     if (call := await calls.get()) is None:
         return
-    shard = LocalShard(msgpack.decode(call.arguments, type=ShardSpec))
+    spec, level = msgpack.decode(call.arguments, type=tuple[ShardSpec, int])
+    for token in {bot.token for bot in spec.bots}:
+        keep_secret(token)
+    records = RecordQueue()
+    with logging_to([records], level), catching_strays():
+        await _answer_calls(call, calls, _Server(spec, records, answers))
 
-    async def answer(call: Call) -> None:
+
+class _Server:
+    """Performs calls on the worker's shard, and writes their answers."""
+
+    def __init__(self, spec: ShardSpec, records: RecordQueue, answers: BinaryIO) -> None:
+        self._spec = spec
+        self._records = records
+        self._answers = answers
+
+    @cached_property
+    def shard(self) -> LocalShard:
+        """Made within the first call, so that a fault in making it is that call's answer."""
+        return LocalShard(self._spec)
+
+    async def answer(self, call: Call) -> None:
+        answer = Answer(call.number)
         try:
-            result = Answer(call.number, msgpack.encode(await _perform(shard, call)))
+            arguments = [] if call.method == "open" else msgpack.decode(call.arguments)
+            answer.value = msgpack.encode(await getattr(self.shard, call.method)(*arguments))
         except VimpError as error:
-            result = Answer(call.number, failure=Failure(error.exit_code, str(error), error.cause))
-        answers.write(framed(result))
-        answers.flush()
+            answer.failure = Failure(error.exit_code, str(error), error.cause)
+        except Exception as error:
+            answer.crash = safe_lines("".join(traceback.format_exception(error)))
+        if call.method == "close":
+            gc.collect()  # a task that failed unseen is reported only then
+        answer.records = self._records.take()
+        self._answers.write(framed(answer))
+        self._answers.flush()
 
+
+async def _answer_calls(
+    call: Call | None, calls: asyncio.Queue[Call | None], server: _Server
+) -> None:
     async with asyncio.TaskGroup() as group:
         pending: list[asyncio.Task[None]] = []
         while call and call.method != "close":
             pending = [task for task in pending if not task.done()]
-            pending.append(group.create_task(answer(call)))
+            pending.append(group.create_task(server.answer(call)))
             call = await calls.get()
         for task in pending:
             task.cancel()
     # With its owner gone, the bots still leave politely and the captures are finished.
-    await (answer(call) if call else shard.close())
-
-
-async def _perform(shard: LocalShard, call: Call) -> Batch | None:
-    arguments = [] if call.method == "open" else msgpack.decode(call.arguments)
-    result: Batch | None = await getattr(shard, call.method)(*arguments)
-    return result
+    await (server.answer(call) if call else server.shard.close())
 
 
 def _read(deliver: Callable[[Call | None], object]) -> None:

@@ -5,9 +5,11 @@ See https://sw.kovidgoyal.net/kitty/keyboard-protocol/
 """
 
 import codecs
+import contextlib
 import os
 import re
 import select
+import time
 from collections.abc import Iterable
 from typing import cast
 
@@ -26,6 +28,8 @@ _REPEAT, _RELEASE = "2", "3"
 _LOCKS = 64 | 128
 _CTRL = 4
 _POLL_S = 0.05
+_NO_FLAGS = "\x1b[=0u\x1b[?u"  # turn them all off; then ask again
+_ANSWER_S = 1
 
 _FLAGS_REPORT = re.compile(r"\x1b\[\?(\d+)u")
 _KEY = re.compile(
@@ -37,9 +41,11 @@ _SIDED_MODIFIER = re.compile("(?:left|right)_(shift|control|alt)")
 
 class KittyParser(XTermParser):
     releases = False
+    answered = False  # whether the terminal has told its flags
 
     def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[events.Key]:
         if report := _FLAGS_REPORT.fullmatch(sequence):
+            self.answered = True
             self.releases = bool(int(report[1]) & _EVENT_TYPES)
             return [events.Key(Keys.Ignore, sequence)]
         try:
@@ -74,11 +80,44 @@ def _place(code: int, end: str) -> str:
 
 
 class ReleaseDriver(LinuxDriver):
+    """Reports key releases, survives bytes that are not UTF-8, and leaves no key to the shell."""
+
+    _parser: KittyParser | None = None
+
     def write(self, data: str) -> None:
         super().write(OUR_FLAGS if data == _TEXTUAL_FLAGS else data)
 
+    def stop_application_mode(self) -> None:
+        self.disable_input()
+        parser, self._parser = self._parser, None
+        if parser and parser.answered:
+            self._read_last_keys()
+        super().stop_application_mode()
+
+    def _read_last_keys(self) -> None:
+        """Stops the reports of keys, and discards those under way, up to the terminal's answer.
+
+        Textual gives the terminal back first, so the release of Ctrl-Q would reach the shell.
+        """
+        self.write(_NO_FLAGS)
+        self.flush()
+        deadline, text = time.monotonic() + _ANSWER_S, ""
+        with contextlib.suppress(OSError):  # the terminal is gone
+            while not _FLAGS_REPORT.search(text) and (left := deadline - time.monotonic()) > 0:
+                if select.select([self.fileno], [], [], left)[0]:
+                    if not (data := os.read(self.fileno, 4096)):
+                        return
+                    text += data.decode("latin-1")
+
+    def _run_input_thread(self) -> None:
+        # Textual would print the traceback, and end the app as if nothing were wrong.
+        try:
+            self.run_input_thread()
+        except Exception as error:
+            self._loop.call_soon_threadsafe(self._app._handle_exception, error)
+
     def run_input_thread(self) -> None:
-        parser = KittyParser()
+        parser = self._parser = KittyParser()
         decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         while not self.exit_event.is_set():
             if select.select([self.fileno], [], [], _POLL_S)[0]:

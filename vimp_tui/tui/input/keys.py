@@ -8,6 +8,7 @@ from textual.driver import Driver
 from textual.keys import key_to_character
 
 MODIFIERS = ("shift", "ctrl", "alt")
+_POSIX_DRIVER = "textual.drivers.linux_driver:LinuxDriver"
 
 # The browser's `keyCode`, by which a game names its keys.
 KEY_CODES = {
@@ -66,8 +67,8 @@ class KeyUp(events.InputEvent, bubble=False):
 
 
 def driver_class() -> type[Driver] | None:
-    """The driver that reports releases, or None where Textual must choose."""
-    if sys.platform == "win32" or constants.DRIVER or constants.DISABLE_KITTY_KEY:
+    """Our form of Textual's POSIX driver, or None where Textual is to use another one."""
+    if sys.platform == "win32" or constants.DRIVER not in (None, _POSIX_DRIVER):
         return None
     from vimp_tui.tui.input.driver import ReleaseDriver
 
