@@ -200,3 +200,17 @@ async def test_shards_add_up_and_one_that_is_lost_takes_only_its_own_bots():
     assert [bot.state for bot in result.roster] == ["failed", "left", "failed", "left"]
     assert result.frames.received == sum(room.frames for room in result.rooms) > 0
     assert (result.exit_code, result.notes) == (1, ["a worker died"])
+
+
+async def test_a_message_from_a_newer_engine_is_one_note_and_no_failure():
+    async with (
+        practice_room(opponents=0, rooms=2) as room,
+        Swarm(room.url, 4, rooms="all") as swarm,
+    ):
+        await swarm.measuring()
+        for id in room.room_ids:
+            await room.misbehave("send", room=id, text="[42,{}]")
+        await swarm.until(lambda: swarm.seen(events.Notice))
+        result = await swarm.end()
+    assert result.passed, result.reason
+    assert len(result.notes) == 1 and "42" in result.notes[0]

@@ -141,7 +141,7 @@ class RoomChecks:
         guest = watch.guest
         if not (guest.entered and guest.frame and guest.stat.rows):
             return
-        if guest.stat.config.mode == "leaderboard":  # its rows are never updated
+        if guest.stat.is_leaderboard:  # its rows are never updated
             return
         actors: list[str] = []
         with contextlib.suppress(FrameError):

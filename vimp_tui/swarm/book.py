@@ -72,6 +72,8 @@ class Book:
         match event:
             case events.Started():
                 self._at = event.at
+            case events.Notice(text=text) if text in self._notes:
+                return  # each room and worker says it
             case events.Notice(text=text) if len(self._notes) < MAX_NOTES:
                 self._notes.append(text)
             case events.Ended(cause=cause) if cause != "left":

@@ -174,7 +174,7 @@ class Member:
                 await self._enter(connection)
             await site.gathering.wait()
             team = await self.driver.join_team(self._team, self.spec.turn)
-            map = connection.guest.machine.map
+            map = connection.guest.map
             row.plays = map is not None and team in map.respawns
             self.ticking = True
             self._settled.set()
@@ -213,6 +213,7 @@ class Member:
             about = {"bot": recipe.source, "options": dict(recipe.options), "index": spec.index}
             site.recorder.watch(guest, seed=site.plan.seed, **about)
         self._watch = site.checks.watch(guest)
+        guest.on(events.Warned, site.warn)
         self.driver.attach(guest)
         self.driver.on_leave = end
         guest.on(events.Closed, lambda _: end(None))
@@ -224,7 +225,7 @@ class Member:
     async def _enter(self, connection: Connection) -> None:
         site, guest = self.site, connection.guest
         await connection.open()
-        site.entered(guest)
+        site.entered()
         self.row.joins += 1
         self.row.state, self._error, self._failures = "watching", None, 0
         with contextlib.suppress(TimeoutError):  # a check reports a link that stays silent

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from vimp_tui.checks import DIVERGENCE, Checks
 from vimp_tui.clock import steady_time
-from vimp_tui.guest import Guest
 from vimp_tui.net.server import Server
+from vimp_tui.protocol.events import Warned
 from vimp_tui.recording import BaseRecorder, FlightRecorder, Recorder
 from vimp_tui.swarm.events import Notice, ShardEvent
 from vimp_tui.swarm.meter import Samples
 from vimp_tui.swarm.pacing import Gathering, Pacer
 from vimp_tui.swarm.shard import BotSpec, RoomBatch, RoomSpec, ShardSpec
 from vimp_tui.world.game import Game
-from vimp_tui.world.infer.mistakes import mistakes
 from vimp_tui.world.shared import SharedView
 from vimp_tui.world.view import View, Viewpoint
 
+MAX_WARNINGS = 20
 # Present from the start, so that "none" is a value and not a lack of samples.
 _ZEROS = dict.fromkeys(
     ("joins", "join_failures", "drops", "interruptions", "bot_errors", "inputs"), 0
@@ -47,6 +47,7 @@ class Site:
         self._shard = shard
         self._wants_core = checks.wants_core
         self._shared: SharedView | None = None
+        self._warnings: set[str] = set()
         self._explained: set[str] = set()
 
     @property
@@ -74,12 +75,15 @@ class Site:
         self._shared = self._shared or SharedView(self.game)
         return self._shared.seat()
 
-    def entered(self, guest: Guest) -> None:
+    def entered(self) -> None:
         self.samples.counters["joins"] += 1
-        if not self.was_entered:
-            self.was_entered = True
-            for mistake in mistakes(self.game.profile, guest.config):
-                self.emit(Notice(self.at, mistake))
+        self.was_entered = True
+
+    def warn(self, warning: Warned) -> None:
+        """Passes a guest's warning on, unless another guest of the room has given it."""
+        if warning.text not in self._warnings and len(self._warnings) < MAX_WARNINGS:
+            self._warnings.add(warning.text)
+            self.emit(Notice(self.at, warning.text))
 
     def collect(self) -> RoomBatch:
         tally, delayed = self.samples.take()
