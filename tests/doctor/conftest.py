@@ -1,3 +1,4 @@
+import pytest
 import pytest_asyncio
 
 from vimp_tui.practice import practice_room
@@ -14,3 +15,9 @@ async def room(shared_room):
     """One room for a module's tests, with the last test's faults lifted."""
     await shared_room.misbehave("behave")
     return shared_room
+
+
+@pytest.fixture(autouse=True)
+def _no_wait_for_a_stat_update(monkeypatch):
+    """Only rule C11 needs one, and its tests set a wait of their own."""
+    monkeypatch.setattr("vimp_tui.doctor.walk.STAT_UPDATE_S", 0)

@@ -1,11 +1,15 @@
+import asyncio
 import json
 
 import pytest
 
 from tests.doctor.support import doctor, having
+from vimp_tui import connect
 from vimp_tui.cli import run
-from vimp_tui.doctor.contract import all_skipped
-from vimp_tui.doctor.report import Report
+from vimp_tui.doctor.contract import all_skipped, client, package
+from vimp_tui.doctor.contract.served import Served, Unseen
+from vimp_tui.doctor.report import Report, Verdict
+from vimp_tui.practice import practice_room
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -13,7 +17,7 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 async def test_the_practice_game_keeps_the_contract(room, tmp_path):
     rules = (await doctor(tmp_path, room.ws_url))["rules"]
     assert having("fail", rules) == ["E3"]  # it has no sounds
-    assert {"B10", "C3", "C5", "C7", "C11", "D1", "D2", "D3", "E4"} <= set(having("pass", rules))
+    assert {"B10", "C3", "C5", "C7", "D1", "D2", "D3", "E4"} <= set(having("pass", rules))
     assert all(each["reason"] for each in rules.values())
 
 
@@ -45,7 +49,6 @@ FLAT = {"map": [[0, 0]], "ramps": [], "physicsDynamic": [], "physicsStatic": []}
         ("C7", "config", module("controls", keySetList=[{"9": "nextPlayer"}]), "Tab"),
         ("C7", "config", {"prediction": {"playerKeys": {"fire": None}}}, "'fire'"),
         ("C10", "auth", {"elems": {"formId": "form"}}, "formId"),
-        ("C11", "config", module("stat", params={"mode": "leaderboard"}), "leaderboard"),
         ("D1", "config", snapshot("w1", id=1), "id 1"),
         ("D2", "config", snapshot("w1", **{"class": "hot"}), "'event'"),
         ("D3", "config", snapshot("m1", **{"class": "event"}), "m1.x"),
@@ -70,6 +73,77 @@ async def test_a_fault_fails_its_rule(room, tmp_path, rule, what, changes, words
     verdict = (await doctor(tmp_path, room.ws_url))["rules"][rule]
     assert verdict["status"] == "fail"
     assert words in " ".join(verdict["violations"])
+
+
+async def stat_mode_verdict(room, tmp_path):
+    """C11, while another guest keeps the stat table changing."""
+
+    async def switch_teams(guest):
+        while True:
+            guest.vote("teamChange", "team2" if guest.team == "team1" else "team1")
+            await asyncio.sleep(0.1)
+
+    async with connect(room.ws_url, name="Ann") as guest:
+        switching = asyncio.create_task(switch_teams(guest))
+        try:
+            return (await doctor(tmp_path, room.ws_url))["rules"]["C11"]
+        finally:
+            switching.cancel()
+
+
+@pytest.mark.parametrize(("mode", "status"), [(None, "pass"), ("leaderboard", "fail")])
+async def test_updates_of_the_table_must_be_shown(room, tmp_path, monkeypatch, mode, status):
+    monkeypatch.setattr("vimp_tui.doctor.walk.STAT_UPDATE_S", 10)
+    await room.misbehave("patch", what="config", changes=module("stat", params={"mode": mode}))
+    assert (await stat_mode_verdict(room, tmp_path))["status"] == status
+
+
+@pytest.mark.parametrize("spectators", [True, False])
+async def test_a_correct_leaderboard_game_breaks_no_rule(tmp_path, monkeypatch, spectators):
+    monkeypatch.setattr("vimp_tui.doctor.walk.STAT_UPDATE_S", 0.5)
+    options = {"leaderboard": True, "spectators": spectators, "ping_interval": 0.1}
+    async with practice_room(opponents=1, **options) as room:
+        report = await doctor(tmp_path, room.url)
+    assert report["passed"] and having("fail", report["rules"]) == ["E3"]
+    assert report["rules"]["C11"]["status"] == "skip"
+    assert report["rules"]["B10"]["status"] == "pass"
+
+
+async def test_nulls_in_a_map_count_as_absent():
+    served = Served()
+    level = {"map": [[0]], "walls": None}
+    served.listed_maps = {"a": {"physicsDynamic": None, "ramps": None, "levels": {"1": level}}}
+    assert served.maps()["a"].levels["1"].walls == served.maps()["a"].physics_dynamic == []
+
+
+@pytest.mark.parametrize(("code", "missing"), [("g:0", 0), ("g:1", 0), ("g:2", 1), ("hello:", 0)])
+async def test_a_silenced_or_free_form_message_needs_no_text(monkeypatch, code, missing):
+    served, found = Served(), []
+    served.chat_codes = {code}
+    monkeypatch.setattr(served, "read", lambda *_: {"g": ["Hi", ""]})
+    with pytest.raises(Unseen):
+        found += client.chat_messages(served)
+    assert len(found) == missing
+
+
+@pytest.mark.parametrize(("added", "faults"), [({}, 1), ({"packageVersion": "1.0.0"}, 0)])
+async def test_an_old_game_on_a_later_engine_is_judged_by_the_later_rules(added, faults):
+    served = Served()
+    served.manifest = {"engineApi": 3, "roomForm": [{"name": "map", "control": "range"}], **added}
+    assert len(list(package.room_form(served))) == faults
+
+
+async def test_a_game_for_a_newer_engine_gets_a_warning(room, tmp_path, capsys):
+    await room.misbehave("require", capability="menus")
+    changes = {"roomForm": [{"name": "map", "control": "wheel", "source": "maps"}]}
+    await room.misbehave("patch", what="manifest", changes=changes)
+    report = await doctor(tmp_path, room.ws_url)
+    (warning,) = report["warnings"]
+    assert report["passed"] and report["rules"]["B5"]["status"] == "skip"
+    assert "requires menus" in warning and f"WARN  {warning}" in capsys.readouterr().out
+    strict = Report(rules=[Verdict("D1", "ids", "pass", "")], warnings=[warning])
+    strict.conclude(strict=True)
+    assert strict.exit_code == 1
 
 
 async def test_a_warning_fails_only_a_strict_run(room, capsys):

@@ -58,7 +58,6 @@ async def test_a_closed_port(tmp_path, capsys):
         ("http", {"path": "/servers", "body": '{"servers":[]}'}, "room", "has no room"),
         ("http", {"path": "/games/*manifest.json", "status": 502}, "manifest", "HTTP 502"),
         ("patch", {"what": "manifest", "changes": {"entries": None}}, "manifest", "entries"),
-        ("require", {"capability": "map.portals"}, "manifest", "requires map.portals"),
         ("require", {"capability": "x", "engine_has": False}, "manifest", "engine has no x"),
         ("http", {"path": "*.wasm", "status": 404}, "core", "does not serve"),
         ("serve_core", {"data": b"<html>"}, "abi", "not a WebAssembly file"),

@@ -1,28 +1,43 @@
-"""A game that needs what we lack, or what its server lacks, is refused before anyone joins."""
+"""A game that its server cannot run is refused. What only a newer engine has is a warning."""
 
-import pytest
+import asyncio
+import json
 
-from tests.support import vimp_tui
 from tests.terminal import Terminal
+from vimp_tui.cli import run
 
-LACKING = "practice requires map.portals, which this vimp-tui lacks; upgrade vimp-tui"
 
-
-@pytest.mark.parametrize(
-    ("engine_has", "words"),
-    [(True, LACKING), (False, "engine cannot run practice: the engine has no map.portals")],
-)
-async def test_a_swarm_ends_with_one_line(room, tmp_path, engine_has, words):
-    await room.misbehave("require", capability="map.portals", engine_has=engine_has)
-    code, _, err = await vimp_tui("swarm", room.url, cwd=tmp_path)
-    (line,) = err.splitlines()
-    assert code == 3 and words in line
+async def test_a_game_that_its_server_cannot_run_ends_a_swarm_with_one_line(room, capsys):
+    await room.misbehave("require", capability="map.portals", engine_has=False)
+    assert await run(["swarm", room.url]) == 3
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "engine cannot run practice: the engine has no map.portals" in line
     assert not await room.misbehave("received")
 
 
-async def test_play_ends_with_one_line(room):
-    await room.misbehave("require", capability="map.portals")
+async def test_a_swarm_notes_each_novelty_once_and_passes(room, tmp_path):
+    async def send_novelties():
+        while True:
+            await room.misbehave("send", text='[16,{"menu":"shop"}]')
+            await room.misbehave("send", text="[21,null]")
+            await asyncio.sleep(0.2)
+
+    await room.misbehave("require", capability="menus")
+    report = tmp_path / "run.json"
+    sending = asyncio.create_task(send_novelties())
+    try:
+        await run(["swarm", room.ws_url, "-n", "2", "--for", "3s", "--json", str(report)])
+    finally:
+        sending.cancel()
+    result = json.loads(report.read_text(encoding="utf-8"))
+    for words in ("requires menus", "vote messages", "port 21"):
+        assert sum(words in note for note in result["notes"]) == 1
+    assert not [check for check in result["checks"] if check["status"] == "fail"]
+
+
+async def test_play_says_what_it_lacks_and_goes_on(room):
+    await room.misbehave("require", capability="menus")
     async with Terminal("play", room.url, "--name", "Ann", size=(200, 24)) as terminal:
-        assert await terminal.finished() == 3
-        assert LACKING in terminal.afterwards and "Traceback" not in terminal.afterwards
-    assert not await room.misbehave("received")
+        await terminal.until("requires menus")
+        await room.misbehave("send", text='[16,{"menu":"shop"}]')
+        await terminal.until("sends vote messages")

@@ -1,17 +1,15 @@
 import json
+import pickle
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.protocol.entry import ENTRY, MAP
 from vimp_tui.errors import ProtocolError, UsageError, VimpError
-from vimp_tui.practice.game.package import SETTINGS
 from vimp_tui.practice.host.frames import write_header
 from vimp_tui.protocol import events
-from vimp_tui.protocol.machine import Machine
-
-MAP = {"map": [[0, 1]], "step": 10, "respawns": {"team1": [[0, 0, 0]], "team2": [[5, 5, 0]]}}
-ENTRY = [(0, SETTINGS), (1, {"params": []}), (2, None), (3, MAP), (4, [{}, 0, 0, 0])]
+from vimp_tui.protocol.machine import MAX_WARNINGS, Machine
 
 
 def feed(machine, *messages):
@@ -84,6 +82,109 @@ def test_a_leaderboards_only_team_is_named_by_the_map():
     arena = {**MAP, "respawns": {"players": [[0, 0, 0]]}}
     feed(machine, (0, config), *ENTRY[1:3], (3, arena), (14, [[["4", 1, ["Ann"]]], [], True]))
     assert machine.stat.team_of(machine.stat.rows[machine.id]) == "players"
+
+
+def leaderboard_guest():
+    """Ann, whose id is 4, has come into a room in which Bob has 90 points."""
+    machine = Machine("Ann")
+    stat = {"mode": "leaderboard", "columns": ["#", "snake", "score"]}
+    config = {"snapshot": {}, "modules": {"stat": {"params": stat}}}
+    table = [["3", 1, ["Bob", "", 90]], ["4", 1, ["Ann", "", 7]]]
+    feed(machine, (0, config), *ENTRY[1:], (14, [table, [[1, [2, "", 97]]], True]))
+    return machine
+
+
+def test_a_leaderboard_games_table_gives_no_other_name_and_no_score():
+    stat = leaderboard_guest().stat
+    assert {id: row.cells for id, row in stat.rows.items()} == {"4": ("Ann",)}
+    assert not stat.heads
+    assert [row.cells for row in stat.participants.values()] == [("Bob",), ("Ann",)]
+    with pytest.raises(UsageError, match="read its panel"):
+        stat.value("4", "score")
+
+
+def test_the_own_row_of_a_leaderboard_game_follows_a_rename_and_the_hosts_word_on_the_id():
+    machine = leaderboard_guest()
+    feed(machine, (9, {"key": "localstorageNameReplace", "value": "Anna"}))
+    assert machine.stat.rows["4"].name == "Anna"
+    feed(machine, (19, {"resumeKey": "k", "gameId": "8"}))
+    assert (machine.id, machine.stat.rows) == ("8", {})
+
+
+def test_a_misspelt_column_is_named():
+    with pytest.raises(UsageError, match="did you mean 'score'"):
+        entered().stat.value("1", "scroe")
+
+
+@pytest.mark.parametrize(
+    ("message", "words"),
+    [
+        ((16, {"menu": "shop", "items": [{"id": 1}]}), "vote messages"),
+        ((16, {"name": "shop", "values": ["sword"]}), "vote messages"),
+        ((16, {"name": "teamChange", "values": [{"label": "a"}]}), "vote messages"),
+        ((16, ["close"]), "vote messages"),
+        ((16, None), "vote messages"),
+        ((21, {"hint": "buy"}), "messages on port 21"),
+        ((6, {"name": "bang", "x": 1}), "sound messages"),
+        ((7, {"code": 1}), "game inform messages"),
+        ((8, [9]), "tech inform messages"),
+        ((9, ["key"]), "misc messages"),
+        ((13, {"h": 100}), "panel messages"),
+        ((15, {"text": "hi"}), "chat messages"),
+        ((18, {"boards": []}), "accolades messages"),
+        ((19, {"ticket": "x"}), "session messages"),
+    ],
+)
+def test_what_a_newer_engine_may_send_is_skipped_and_reported_once(message, words):
+    machine = entered()
+    (warned,) = feed(machine, message, message)
+    assert isinstance(warned, events.Warned) and words in warned.text
+    assert not machine.outbox.messages and not machine.votes.offered("mapChange")
+    assert feed(machine, (15, ["hi"]))[0].text == "hi"
+
+
+@pytest.mark.parametrize("port", [0, 1, 2, 3, 4, 10, 11, 17, 20])
+def test_a_message_that_play_depends_on_is_never_skipped(port):
+    with pytest.raises(ProtocolError, match="the host sent a bad"):
+        feed(entered(), (port, "new"))
+
+
+def test_a_host_cannot_pile_up_warnings():
+    machine = entered()
+    assert len(feed(machine, *((port, None) for port in range(21, 500)))) == MAX_WARNINGS
+
+
+def test_a_table_that_missed_an_update_is_empty_until_a_whole_one_comes():
+    machine, ann, bob = entered(), ["1", 1, ["Ann"]], ["2", 1, ["Bob"]]
+    feed(machine, (14, [[ann], [], True]), (14, {"rows": []}), (14, [[bob], []]))
+    assert not machine.stat.rows
+    feed(machine, (14, [[ann], [], True]), (14, [[bob], []]))
+    assert [*machine.stat.rows] == ["1", "2"]
+
+
+def test_a_missing_panel_key_says_what_there_is():
+    machine = entered()
+    feed(machine, (13, ["h:70", "t:9"]))
+    before = machine.panel
+    with pytest.raises(KeyError, match=r"did you mean 'health'.*choose from .*time") as caught:
+        before["helth"]
+    assert caught.value.args[0] == "helth"
+    feed(machine, (13, ["h"]))
+    with pytest.raises(KeyError, match=r"does not show 'health' now.*it shows time"):
+        machine.panel["health"]
+    assert before == {"health": 70, "time": 9} and machine.panel.get("health") is None
+    assert pickle.loads(pickle.dumps(before)).names == before.names
+
+
+def test_chat_and_ballots_are_events_also_in_a_replay():
+    machine = entered(passive=True)
+    machine.events.clear()
+    for text in ('[6,"hi"]', '[7,"teams"]', '[7,["teamChange","team1"]]'):
+        machine.outbox.replay(text, "meta", 0)
+    assert [event for event in machine.events if not isinstance(event, events.Sent)] == [
+        events.ChatSent(0, "hi"),
+        events.VoteSent(0, "teamChange", "team1"),
+    ]
 
 
 def test_a_game_can_reword_or_silence_a_chat_code():

@@ -159,6 +159,43 @@ def test_up_and_down_walk_unless_the_model_turns(model, kind):
     assert complete(INFERRED, game({}, keys, models={"m": model})).steering.kind == kind
 
 
+def tanks(actor="x y angle gunRotation size:u8 condition:u8", shot="startX startY endX endY"):
+    """A game that the shipped profile of tanks fits, unless it is given other fields."""
+    snapshot = {
+        "m1": block("indexed8", actor),
+        "w1": block("list16", f"{shot} shooterId:u8"),
+        "w2": block("indexed32", "x y size:u8 ownerId:u8"),
+        "w2e": block("list16", "x y radius"),
+        **dict.fromkeys(("c1", "c2"), block("indexedNoNull8", "x y angle")),
+    }
+    return game(snapshot, {74: "fire", 78: "nextWeapon", 80: "prevWeapon"})
+
+
+def test_a_shipped_profile_that_no_longer_fits_says_so_and_infers_the_rest():
+    ours = find_profile("tanks")
+    assert mistakes(ours, tanks()) == []
+    assert complete(ours, tanks()).entities == ours.entities
+
+    config = tanks(shot="fromX fromY toX toY")
+    (line,) = mistakes(ours, config)
+    assert "shipped profile does not fit" in line and line.endswith("instead: entities.w1")
+    used = complete(ours, config)
+    assert (used.entities["w1"].x, used.entities["w1"].end_x) == ("fromX", "toX")
+    assert (used.entities["m1"], used.state) == (ours.entities["m1"], ours.state)
+
+    config = tanks(actor="posX posY angle health:u8")
+    assert mistakes(ours, config)[0].endswith("instead: entities.m1, arena, state")
+    used = complete(ours, config)
+    assert (used.entities["m1"].x, used.state) == ("posX", INFERRED.state)
+
+
+def test_a_shipped_chain_that_has_grown_is_inferred_whole():
+    points = " ".join(f"p{n}x p{n}y" for n in range(20))
+    config = game({"s1": block("indexed8", f"{points} crystals:u8")}, {})
+    assert "entities.s1" in mistakes(find_profile("snakes"), config)[0]
+    assert complete(find_profile("snakes"), config).entities["s1"].points == points.split()
+
+
 def test_a_users_mistakes_are_named_and_do_not_stop_play():
     config = game({"m1": block("indexed8", "px py condition:u8")}, {74: "fire!"})
     profile = toml(

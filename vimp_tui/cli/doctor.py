@@ -1,3 +1,5 @@
+"""The `doctor` command."""
+
 from typing import TYPE_CHECKING
 
 import asyncclick as click
@@ -71,5 +73,5 @@ async def _examine(target: str, room: str | None, name: str, access: Access) -> 
     except JoinError as error:
         walk.unreached(error)
         report.rules = all_skipped("the server was not reached")
-    report.game, report.steps = walk.game, walk.steps
+    report.game, report.steps, report.warnings = walk.game, walk.steps, walk.warnings
     return report

@@ -1,1 +1,1 @@
-"""Finds why a terminal, a server or a served game does not work."""
+"""The checks of `doctor`, which find why a terminal, a server or a game does not work."""

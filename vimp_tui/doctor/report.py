@@ -1,4 +1,4 @@
-"""What the doctor found, for programs and for people."""
+"""The doctor's report: its JSON structure, its exit code and its printed form."""
 
 from collections import Counter
 from typing import Literal
@@ -21,7 +21,7 @@ _STYLES = {"pass": "green", "FAIL": "bold red", "WARN": "bold yellow", "skip": "
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    """On one feature of the terminal, one step of joining, or one rule of the contract."""
+    """The result for one feature of the terminal, one step of joining or one contract rule."""
 
     id: str
     name: str
@@ -40,6 +40,8 @@ class Verdict(msgspec.Struct, frozen=True):
 
 
 class Report(msgspec.Struct, kw_only=True):
+    """All that one run of doctor found. `warnings` are what the guest had to do without."""
+
     version: int = VERSION
     passed: bool = False
     exit_code: int = 1
@@ -49,6 +51,7 @@ class Report(msgspec.Struct, kw_only=True):
     terminal: list[Verdict] = []
     steps: list[Verdict] = []
     rules: list[Verdict] = []
+    warnings: list[str] = []
 
     def conclude(self, strict: bool) -> None:
         judged = self.terminal or self.rules
@@ -64,7 +67,8 @@ class Report(msgspec.Struct, kw_only=True):
             self.exit_code = 1
             self.summary += " Nothing could be checked, which is a failure."
         else:
-            self.exit_code = int(bool(count["FAIL"] or (strict and count["WARN"])))
+            warned = count["WARN"] or self.warnings
+            self.exit_code = int(bool(count["FAIL"] or (strict and warned)))
         self.passed = self.exit_code == 0
 
 
@@ -79,6 +83,8 @@ def show(report: Report, console: Console, quiet: bool) -> None:
         for verdict in section:
             _show_verdict(verdict, console)
         console.print()
+    for warning in report.warnings:
+        console.print(Text.assemble(("WARN", _STYLES["WARN"]), f"  {warning}"), soft_wrap=True)
     console.print(Text(report.summary), soft_wrap=True)
 
 

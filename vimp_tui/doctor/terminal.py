@@ -1,4 +1,4 @@
-"""Whether this terminal is good to play in. All that it lacks has a fallback, and is a warning."""
+"""Checks of whether this terminal is good to play in. Each lack is only a warning."""
 
 import os
 import re

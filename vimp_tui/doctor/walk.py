@@ -1,7 +1,8 @@
-"""The way from an address to the first frame, taken as a spectator, with each step timed."""
+"""Doctor's trial join, which goes from an address to the first frame and times each step."""
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
@@ -18,9 +19,13 @@ from vimp_tui.text import plain
 from vimp_tui.world.game import Game
 from vimp_tui.world.view import View
 
-FRAME_S = 10
+log = logging.getLogger(__name__)
 
-# Each step in order, with its name, and the fix to give when an error brings none of its own.
+FRAME_S = 10
+# A host pings every 3 s, and puts the latency that it measures in the stat table.
+STAT_UPDATE_S = 3.5
+
+# Each step in order, with its name and its usual fix.
 STEPS = {
     "http": ("HTTP", "check the address, and any proxy before the server"),
     "certificate": ("certificate", "pass --ca FILE"),
@@ -40,6 +45,8 @@ CORE_METHODS = ("new", "set_map", "push_frame", "sample", "hot_ptr")
 
 # The host judges these late, so the cause says which step failed, and not how far the guest got.
 _STEP_OF_CAUSE = {"core": "abi", "token": "identity", "name": "identity", "origin": "origin"}
+# Errors of these causes can come at any step, so the step must say what to do. Others say it.
+_GENERAL_CAUSES = ("http", "protocol", "core", "hot")
 _NO_CHANNELS = (
     "ICE connected, but the data channels did not open; "
     "check that no firewall drops DTLS, or reload the host's tab"
@@ -49,11 +56,15 @@ TokenSource = Callable[[Server, str], Awaitable[str | None]]
 
 
 class Walk:
-    """Stops at the first step that fails. `served` holds what was seen of the game until then."""
+    """One trial join as a spectator, which stops at the first step that fails.
+
+    `served` holds what was seen of the game until then.
+    """
 
     def __init__(self) -> None:
         self.game: str | None = None
         self.served = Served()
+        self.warnings: list[str] = []
         self._verdicts: dict[str, Verdict] = {}
         self._started = now_ms()
         self._step = "http"
@@ -127,6 +138,7 @@ class Walk:
         bad: list[events.BadFrame] = []
         guest.on(events.Frame, frames.append)
         guest.on(events.BadFrame, bad.append)
+        guest.on(events.Warned, self._warned)
         connection = Connection(guest, server, room)
         marks = connection.timings
         try:
@@ -135,8 +147,7 @@ class Walk:
                 marks["drawn"] = max(marks["frame"], marks["entered"])
                 abi = self._verdicts["abi"]
                 self._note("abi", "pass", abi.reason + _described(guest), abi.ms)
-                with contextlib.suppress(VimpError):  # only one rule needs them, and it can skip
-                    self.served.note_teams(guest, await offered_teams(guest))
+                await self._observe(guest)
         except VimpError as error:
             stuck = self._note_progress(marks, guest, server.dedicated)
             self._step = _STEP_OF_CAUSE.get(error.cause, stuck)
@@ -144,6 +155,19 @@ class Walk:
                 raise JoinError(_NO_CHANNELS, "channels") from error
             raise
         self._note_progress(marks, guest, server.dedicated)
+
+    async def _observe(self, guest: Guest) -> None:
+        """Collects what single rules need. Without it they skip."""
+        served = self.served
+        try:
+            served.note_teams(guest, await offered_teams(guest))
+            if not served.old_engine:
+                await guest.until(lambda: served.stat_updated, timeout=STAT_UPDATE_S)
+        except (VimpError, TimeoutError) as error:
+            log.debug("stopped observing the game: %s", error)
+
+    def _warned(self, event: events.Warned) -> None:
+        self.warnings.append(f"{event.text} ({event.detail})" if event.detail else event.text)
 
     def _note_progress(self, marks: dict[str, float], guest: Guest, dedicated: bool) -> str:
         """Passes the steps whose end the connection saw, and gives the step that comes next."""
@@ -182,12 +206,15 @@ class Walk:
     def _fail(self, error: VimpError) -> None:
         if isinstance(error, UsageError) and error.cause != "form":
             raise error
-        reason = str(error) if "; " in str(error) else f"{error}; {STEPS[self._step][1]}"
+        reason = str(error)
+        if error.cause in _GENERAL_CAUSES:
+            reason += f"; {STEPS[self._step][1]}"
         self._note(self._step, "fail", reason, now_ms() - self._started, cause=error.cause)
 
     def _note(
         self, step: str, status: Status, reason: str, ms: float | None = None, **more: Any
     ) -> None:
+        log.info("step %s: %s, %s", step, status, plain(reason))
         ms = None if ms is None else round(ms, 1)
         self._verdicts[step] = Verdict(step, STEPS[step][0], status, plain(reason), ms=ms, **more)
 
@@ -216,7 +243,8 @@ async def _first_frame(
         await guest.until(lambda: bool(frames), timeout=FRAME_S)
     except TimeoutError:
         if not bad:
-            raise JoinError(f"the host sent no frame within {FRAME_S} s", "timeout") from None
+            message = f"the host sent no frame within {FRAME_S} s; see the host's log"
+            raise JoinError(message, "timeout") from None
     if len(bad) >= len(frames):
         raise JoinError(f"the host's frames cannot be read: {bad[-1].reason}", "protocol")
     guest.look()

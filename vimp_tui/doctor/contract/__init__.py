@@ -23,6 +23,8 @@ FILES_S = 60
 
 WARNINGS = ("A7", "C6", "E3", "E6")
 SINCE_OLD_ENGINE = ("A7", "C11", "E4", "E5", "E6", "E7")
+# These compare names with the engine's lists, to which a newer engine may have added.
+CLOSED_LISTS = ("B5", "E6")
 
 _SOURCE = "needs the game's source"
 _HOST = "needs the host plugin's code"
@@ -30,6 +32,8 @@ _CLIENT = "needs the client plugin's code"
 
 
 class Rule(NamedTuple):
+    """One rule of the contract, with the function that checks it."""
+
     id: str
     name: str
     check: Callable[[Served], Iterable[str | Needs]] | str  # or why a guest cannot
@@ -90,6 +94,8 @@ async def _judge(rule: Rule, served: Served, http: Http) -> Verdict:
         return _verdict(rule, "skip", rule.check)
     if served.old_engine and rule.id in SINCE_OLD_ENGINE:
         return _verdict(rule, "skip", "engine 0.14 has no such rule")
+    if served.newer_engine and rule.id in CLOSED_LISTS:
+        return _verdict(rule, "skip", "the game is for an engine that is newer than this vimp-tui")
     found: list[str | Needs] = []
     unseen = ""
     try:

@@ -1,4 +1,4 @@
-"""Group E: sounds, images, and what maps declare."""
+"""The contract's rules of group E, which check sounds, images and what maps declare."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,27 +19,10 @@ SPATIAL_FROM_ZERO = ("innerRadius", "verticalFactor", "rolloffFactor")
 SPATIAL_DISTANCES = {"refDistance": 200, "maxDistance": 1200}
 
 
-class _Sound(msgspec.Struct, frozen=True, rename="camel"):
+class _Sound(msgspec.Struct, frozen=True):
+    """An entry of the game's list of sounds."""
+
     file: str | None = None
-
-
-class _Thing(msgspec.Struct, frozen=True, rename="camel"):
-    img: str | None = None
-    game: Any = UNSET
-
-
-class _Level(msgspec.Struct, frozen=True, rename="camel"):
-    layers: dict[str, list[int]] = {}
-    walls: list[int] = []
-
-
-class _Map(msgspec.Struct, frozen=True, rename="camel"):
-    sprite_sheet: _Thing | None = None
-    physics_dynamic: list[_Thing] = []
-    physics_static: list[int] = []
-    layers: dict[str, list[int]] = {}
-    levels: dict[str, _Level] | None = None
-    game: Any = UNSET
 
 
 def _asset(served: Served, path: str, user: str) -> Needs:
@@ -57,9 +40,9 @@ def sound_pairs(served: Served) -> Iterator[Needs]:
 
 def map_images(served: Served) -> Iterator[Needs]:
     """every image of every map is served"""
-    for name, each in served.maps(_Map).items():
-        things = [each.sprite_sheet, *each.physics_dynamic]
-        for image in dict.fromkeys(thing.img for thing in things if thing and thing.img):
+    for name, each in served.maps().items():
+        images = [each.sprite_sheet.img, *(body.img for body in each.physics_dynamic)]
+        for image in dict.fromkeys(filter(None, images)):
             yield _asset(served, f"img/{image}", f"map {name!r}")
     served.need_all_maps()
 
@@ -74,11 +57,8 @@ def map_radar_walls(served: Served) -> Iterator[str]:
     """every solid tile is in a layer, so the radar draws it"""
     levels = [
         (f"level {number} of map {name!r}", level)
-        for name, each in served.maps(_Map).items()
-        for number, level in {
-            "0": _Level(each.layers, each.physics_static),
-            **(each.levels or {}),
-        }.items()
+        for name, each in served.maps().items()
+        for number, level in {"0": each.ground, **each.levels}.items()
         if level.layers
     ]
     if not levels:
@@ -114,7 +94,7 @@ def sound_spatial(served: Served) -> Iterator[str]:
 def map_game_field(served: Served) -> Iterator[str]:
     """the `game` of every map and body is an object"""
     fields = {}
-    for name, each in served.maps(_Map).items():
+    for name, each in served.maps().items():
         fields[f"map {name!r}"] = each.game
         for index, body in enumerate(each.physics_dynamic):
             fields[f"body {index} of map {name!r}"] = body.game

@@ -1,5 +1,6 @@
-"""Group C: the client half, as far as its configuration shows it."""
+"""The contract's rules of group C, which check the client half by its configuration."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ import msgspec
 
 from vimp_tui.checks.config import SPECTATOR_ACTIONS, panel_contract, render_coverage
 from vimp_tui.doctor.contract.served import Served, Unseen
-from vimp_tui.protocol.config import ChatConfig, Config, Modules, PanelConfig
+from vimp_tui.protocol.config import Config, Modules, PanelConfig
 
 ENGINE_SERVICES = ("renderer", "soundManager", "assetsBase", "localPlayer")
 ENGINE_KEYS = {"9": "Tab", "13": "Enter", "27": "Escape", "67": "C", "77": "M"}
@@ -18,11 +19,9 @@ NICK_FIELDS = ("name", "nick", "nickname", "player", "playername", "login", "use
 _GameSets = dict[str, list[str] | None]
 
 
-class _Drawn(msgspec.Struct, frozen=True, rename="camel"):
-    set_id: str | None = None
+class _Field(msgspec.Struct, frozen=True):
+    """A field of the entry form."""
 
-
-class _Field(msgspec.Struct, frozen=True, rename="camel"):
     name: str = ""
     options: dict[str, Any] | None = None
 
@@ -41,7 +40,7 @@ def game_sets_coverage(served: Served) -> Iterator[str]:
     for key in served.read("config.snapshot", dict[str, Any]):
         if sets.get(key) is None:
             yield f"snapshot key {key!r} is missing from parts.gameSets"
-    for name, each in served.maps(_Drawn).items():
+    for name, each in served.maps().items():
         if each.set_id is not None and sets.get(each.set_id) is None:
             yield f"setId {each.set_id!r} of map {name!r} is missing from parts.gameSets"
     served.need_all_maps()
@@ -95,10 +94,11 @@ def key_sets(served: Served) -> Iterator[str]:
 
 def chat_messages(served: Served) -> Iterator[str]:
     """every message code of the game has a text"""
-    texts = served.read("config.modules.chat.params", ChatConfig).messages
-    known = {f"{group}:{n}" for group in texts for n, text in enumerate(texts[group]) if text}
+    texts = served.read("config.modules.chat.params.messages", dict[str, list[Any]])
+    # An empty text counts: it is how a game silences a message.
+    known = {f"{group}:{n}" for group in texts for n in range(len(texts[group]))}
     for code in sorted(served.chat_codes - known):
-        if code and code.partition(":")[0] not in ENGINE_CHAT_GROUPS:
+        if re.fullmatch(r"[a-z]:\d+", code) and code[0] not in ENGINE_CHAT_GROUPS:
             yield f"the host sent message {code}, which is missing from chat.params.messages"
     raise Unseen("no fault in the codes that came; the full list is in the host's code")
 
@@ -121,9 +121,12 @@ def auth_schema(served: Served) -> Iterator[str]:
 
 
 def stat_mode(served: Served) -> Iterator[str]:
-    """the host sends the stat table that the client shows"""
+    """the host updates the stat table if, and only if, the client shows it"""
     mode = served.read("config.modules.stat.params.mode", str, "")
-    if not served.has_stat_rows:
-        raise Unseen("no stat rows came, and the host's statMode is in its code")
-    if mode:
-        yield f"the client's stat mode is {mode!r}, yet the host sends the room's table"
+    # Every host sends one whole table at entry. Only updates show what its statMode is.
+    if not served.stat_updated:
+        raise Unseen("no stat update came, and the host's statMode is in its code")
+    if mode == "leaderboard":
+        yield "the client shows a leaderboard, yet the host keeps updating the room's table"
+    elif mode:
+        raise Unseen(f"the stat mode {mode!r} is newer than this vimp-tui")

@@ -1,4 +1,4 @@
-"""Groups A and B: the package and its host half."""
+"""The contract's rules of groups A and B, which check the package and its host half."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,19 +14,19 @@ ENGINE_VOTES = ("teamChange", "mapChange")
 
 
 class _Setting(msgspec.Struct, frozen=True, rename="camel"):
+    """A field of the form with which a room is created."""
+
     name: str = ""
     control: str | None = None
     source: str | None = None
     reg_exp: Any = None
 
 
-class _Votes(msgspec.Struct, frozen=True, rename="camel"):
+class _Votes(msgspec.Struct, frozen=True):
+    """The game's vote templates and its vote menu."""
+
     templates: dict[str, Any] = {}
     menu: list[str | list[Any]] = []
-
-
-class _Spawns(msgspec.Struct, frozen=True, rename="camel"):
-    respawns: dict[str, list[Any]] = {}
 
 
 def manifest_shape(served: Served) -> Iterator[str | Needs]:
@@ -75,7 +75,7 @@ def respawns(served: Served) -> Iterator[str]:
         raise Unseen("the host's teams did not come")
     playing = [team for team in served.teams if team != served.spectators]
     size = served.read("manifest.roomDefaults.maxPlayers", float, 0)
-    for name, each in served.maps(_Spawns).items():
+    for name, each in served.maps().items():
         if name == CURRENT_MAP and served.listed_maps:
             continue  # a game may have fitted it to the players that it has now
         points = {team: len(each.respawns.get(team, ())) for team in playing}

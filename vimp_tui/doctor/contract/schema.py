@@ -1,4 +1,7 @@
-"""Group D: the snapshot schema."""
+"""The contract's rules of group D, which check the snapshot schema.
+
+They read it more loosely than `protocol.schema`, which refuses whole what they must explain.
+"""
 
 from collections.abc import Iterator
 
@@ -10,8 +13,9 @@ HOT_KINDS = ("indexed8", "indexedNoNull8")
 EVENT_KINDS = ("list16", "indexed32")
 
 
-# Looser than the protocol's schema, which refuses whole what these rules must explain.
-class _Field(msgspec.Struct, frozen=True, rename="camel"):
+class _Field(msgspec.Struct, frozen=True):
+    """One column of a snapshot key's rows."""
+
     name: str = ""
     ty: str | None = None
     interp: str | None = None
@@ -19,6 +23,8 @@ class _Field(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class _Block(msgspec.Struct, frozen=True, rename="camel"):
+    """The layout of one snapshot key."""
+
     id: int | None = None
     kind: str | None = None
     class_: str | None = msgspec.field(default=None, name="class")

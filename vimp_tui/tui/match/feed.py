@@ -22,6 +22,8 @@ _INTERRUPTIONS = {
 
 
 class Feed:
+    """A listener that keeps a guest's chat, votes, banners and sounds for the match screen."""
+
     def __init__(self, guest: Guest) -> None:
         self.guest = guest
         self.chat: deque[events.ChatLine] = deque(maxlen=HISTORY)
@@ -29,6 +31,7 @@ class Feed:
         self.network = Network(guest)
         self.pressed_at: dict[str, float] = {}
         self._interruption = ""
+        self._warnings_told = 0
         self._shaken_at = -math.inf
         self._banner: events.Announced | None = None
         self._sounds: deque[events.Sound] = deque(maxlen=3)
@@ -42,7 +45,7 @@ class Feed:
         guest.on(events.Entered, self._entered)
         guest.on(events.Loading, self._drop_votes)
         guest.on(events.ResumeRefused, lambda _: self.tell("Your place was not kept; joining anew"))
-        guest.on(events.Warned, lambda event: self.tell(event.text))
+        guest.on(events.Warned, lambda _: self._tell_warnings())
         guest.on(events.HostChanged, self._host_changed)
 
     def tell(self, text: str) -> None:
@@ -103,6 +106,14 @@ class Feed:
         if self._interruption:
             self.tell("Back in the match")
         self._interruption = ""
+        self._tell_warnings()
+
+    def _tell_warnings(self) -> None:
+        """Only in the match, or they would fade while a person fills in the form."""
+        if self.guest.entered:
+            for text in self.guest.warnings[self._warnings_told :]:
+                self.tell(text)
+            self._warnings_told = len(self.guest.warnings)
 
     def _host_changed(self, event: events.HostChanged) -> None:
         self.votes.pop(HOST_VOTE, None)
