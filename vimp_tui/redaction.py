@@ -10,7 +10,7 @@ _NAME = r"(?:token|password|passwd|secret|credential|api_?key)s?"
 # In each pattern, the first group is kept and the rest of the match is hidden.
 _PATTERNS = [
     re.compile(r"()(?<![\w-])eyJ[\w-]{4,}(?:\.[\w-]*){0,2}", re.ASCII),  # a JWT, or its start
-    re.compile(r"(://)[^\s/]+(?=@)"),
+    re.compile(r"(://?)[^\s/]+(?=@)"),  # as a path, an address loses one of its slashes
     re.compile(r"""()(?<![^\s'"(=])[^\s/:@'"(=]+:[^\s/]+(?=@[\w\[])"""),  # user:password@host
     re.compile(rf"""({_NAME}=b?['"]?)[^\s&'"]+""", re.IGNORECASE),
     re.compile(rf"""({_NAME}\\?['"]: ?b?\\?['"])[^'"]+""", re.IGNORECASE),

@@ -4,7 +4,7 @@ pytest imports this in every run, so all that is heavy is imported where it is u
 """
 
 import inspect
-import os
+import json
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     from vimp_tui.bot import Bot, Replay
     from vimp_tui.guest import Guest
     from vimp_tui.swarm.result import Result
+
+# The command line takes its arguments from standard input here, since any user of the machine can
+# read a process's own, and these may hold a password or a token.
+_CLI = [
+    sys.executable,
+    "-c",
+    "import json, sys, vimp_tui.cli; sys.argv[1:] = json.load(sys.stdin); vimp_tui.cli.main()",
+]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -50,7 +58,7 @@ def vimp_connect(
             if not vimp_target and not practice:
                 practice.append((await stack.enter_async_context(practice_room(opponents=0))).url)
                 stack.callback(practice.clear)
-            given = {"token": os.environ.get("VIMP_TOKEN"), **_access(pytestconfig), **arguments}
+            given = {**_access(pytestconfig), **arguments}
             async with connect(vimp_target or practice[0], **given) as guest:
                 yield guest
 
@@ -76,9 +84,9 @@ def vimp_swarm(
         file = tmp_path / "vimp-swarm.json"
         file.unlink(missing_ok=True)
         flags = {**_access(pytestconfig), "bot": [*map(_source, bots)], "for": seconds, **flags}
-        command = [sys.executable, "-m", "vimp_tui", "swarm", *filter(None, [vimp_target])]
-        command += [*_arguments(flags), "--quiet", f"--json={file}"]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        arguments = ["swarm", *filter(None, [vimp_target]), *_arguments(flags)]
+        arguments += ["--quiet", f"--json={file}"]
+        done = subprocess.run(_CLI, input=json.dumps(arguments), capture_output=True, text=True)
         print(done.stdout)
         if not file.exists():
             pytest.fail(done.stderr, pytrace=False)

@@ -1,16 +1,24 @@
+import asyncio
 import io
 import sys
+import threading
 
 import keyring
 import pytest
 from keyring.backend import KeyringBackend
+from keyring.errors import KeyringLocked
 
+from vimp_tui import connect
 from vimp_tui.cli import run
 from vimp_tui.cli.options import Access
-from vimp_tui.errors import JoinError
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.net import keychain
 from vimp_tui.net.keychain import keep_token
 from vimp_tui.net.target import parse_target
 from vimp_tui.practice import practice_room
+from vimp_tui.swarm.cast import cast, find_rooms, with_tokens
+from vimp_tui.swarm.plan import Plan
+from vimp_tui.swarm.setup import set_up
 
 
 class Memory(KeyringBackend):
@@ -89,7 +97,7 @@ async def test_a_bad_token_does_not_replace_a_good_one(lobby, kept, login):
 
 async def test_a_kept_token_that_has_expired_says_so(lobby, kept, login):
     expired = await lobby.misbehave("token", nick="Ann", lifetime=-60)
-    keep_token(parse_target(lobby.url).origin, expired)
+    await keep_token(parse_target(lobby.url).origin, expired)
     with pytest.raises(JoinError, match=r"expired at .*vimp-tui login"):
         await token_for(lobby.url)
     code, said = await login(lobby.url, "--status")
@@ -100,3 +108,70 @@ async def test_with_no_keyring(lobby, login):
     code, said = await login(lobby.url)
     assert (code, "VIMP_TOKEN" in said) == (2, True)
     assert await token_for(lobby.url) is None
+
+
+async def test_the_order_in_which_a_token_is_chosen(lobby, kept, monkeypatch):
+    async def nick(target=lobby.url, **given):
+        async with connect(target, name="Dev", **given) as guest:
+            return guest.name
+
+    tokens = {name: await lobby.misbehave("token", nick=name) for name in ("Kept", "Env", "Given")}
+    await keep_token(parse_target(lobby.url).origin, tokens["Kept"])
+    assert await nick() == "Kept"
+    monkeypatch.setenv("VIMP_TOKEN", f'"{tokens["Env"]}"\n')
+    assert await nick() == "Env"
+    assert await nick(token=tokens["Given"]) == "Given"
+    assert await nick(token=tokens["Given"], dev_login=lobby.url) == "Dev"
+    assert await token_for(lobby.ws_url) is None
+
+
+async def test_a_swarm_chooses_its_token_by_the_same_rule(lobby, kept, monkeypatch):
+    async def chosen(*targets, **given):
+        plan = Plan(target=list(targets))
+        rooms = await find_rooms(plan)
+        bots = cast(plan, rooms, set_up(plan, **given).tokens)
+        return {bot.token for bot in await with_tokens(plan, bots, rooms)}
+
+    await keep_token(parse_target(lobby.url).origin, "kept-1")
+    alias = lobby.url.replace("127.0.0.1", "localhost")
+    assert await chosen(lobby.url) == {"kept-1"}
+    assert await chosen(lobby.url, alias) == {"kept-1", None}
+    monkeypatch.setenv("VIMP_TOKEN", "environment-3")
+    assert await chosen(lobby.url) == {"environment-3"}
+    assert await chosen(lobby.url, token="given-2") == {"given-2"}
+    with pytest.raises(UsageError, match="a token is for one lobby"):
+        await chosen(lobby.url, alias)
+
+
+@pytest.mark.parametrize("prompts", [True, False], ids=["unanswered", "dismissed"])
+async def test_a_locked_keyring_is_named_by_every_command(
+    lobby, kept, prompts, monkeypatch, capsys
+):
+    answered = threading.Event()
+
+    def locked(*arguments):
+        if prompts:
+            answered.wait()
+        raise KeyringLocked
+
+    monkeypatch.setattr(Memory, "get_password", locked)
+    monkeypatch.setattr(keychain, "UNLOCK_WAIT_S", 0.2)
+    codes = {"swarm": 3, "play": 3, "profile": 3, "doctor": 3, "login": 2, "login --status": 2}
+    try:
+        for command, code in codes.items():
+            assert await run([*command.split(), lobby.url]) == code, command
+            assert "locked; unlock it" in " ".join("".join(capsys.readouterr()).split()), command
+        with pytest.raises(JoinError, match=r"keyring .* locked"):
+            async with connect(lobby.url):
+                pass
+    finally:
+        answered.set()
+
+
+async def test_a_keyring_that_is_unlocked_meanwhile_is_waited_for(kept, monkeypatch, caplog):
+    unlocked = threading.Event()
+    monkeypatch.setattr(Memory, "get_password", lambda *arguments: unlocked.wait() and "kept-1")
+    monkeypatch.setattr(keychain, "NOTICE_AFTER_S", 0)
+    asyncio.get_running_loop().call_later(0.05, unlocked.set)
+    assert await keychain.stored_token(parse_target("lobby.test").origin) == "kept-1"
+    assert "waiting for the system keyring" in caplog.text

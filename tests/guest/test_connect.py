@@ -1,6 +1,7 @@
 """`connect` against the practice room, over real WebRTC and real WebSockets."""
 
 import asyncio
+import socket
 import time
 
 import pytest
@@ -16,6 +17,14 @@ WAIT = 60
 @pytest.fixture(params=["url", "ws_url"])
 def target(request, room):
     return getattr(room, request.param)
+
+
+def has_ipv6_loopback():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
 
 
 async def spawned(guest):
@@ -130,6 +139,14 @@ async def test_tokens():
         async with connect(room.url, name="Bea", dev_login=room.url) as guest:
             await spawned(guest)
             assert guest.name == "Bea"
+
+
+@pytest.mark.skipif(not has_ipv6_loopback(), reason="this machine has no ::1")
+async def test_a_lobby_on_ipv6_loopback():
+    async with practice_room(host="::1", opponents=0) as room:
+        for target in (room.url, room.ws_url, f"[::1]:{room.port}"):
+            async with connect(target) as guest:
+                assert guest.entered
 
 
 async def test_a_private_certificate(tmp_path):

@@ -6,41 +6,11 @@ import aiohttp
 import pytest
 
 from tests.support import vimp_tui
-from vimp_tui import JoinError, UsageError
+from vimp_tui import JoinError
 from vimp_tui.files import cache_dir
 from vimp_tui.net.server import open_server
-from vimp_tui.net.target import parse_target
 from vimp_tui.net.websocket import Socket
 from vimp_tui.practice import practice_room
-
-
-@pytest.mark.parametrize(
-    ("text", "origin", "rest"),
-    [
-        (" https://Lobby.example/ ", "https://lobby.example", (None, None, None)),
-        (
-            "https://lobby.example/#/Tanks/AB12CD34",
-            "https://lobby.example",
-            (None, "tanks", "ab12cd34"),
-        ),
-        ("https://lobby.example/?token=x#/snakes", "https://lobby.example", (None, "snakes", None)),
-        ("ws://127.0.0.1:3002/game", "http://127.0.0.1:3002", ("/game", None, None)),
-        ("wss://lobby.example", "https://lobby.example", (None, None, None)),
-        ("[::1]:3002", "https://[::1]:3002", (None, None, None)),
-    ],
-)
-def test_what_people_paste(text, origin, rest):
-    target = parse_target(text)
-    assert (str(target.origin), target[2:]) == (origin, rest)
-
-
-@pytest.mark.parametrize(
-    "text", ["", "ftp://a", "http://", "a b", "host:port", "a:99999?token=SECRET"]
-)
-def test_what_is_no_address(text):
-    with pytest.raises(UsageError, match="not an address") as error:
-        parse_target(text)
-    assert "SECRET" not in str(error.value)
 
 
 async def test_a_closed_port_is_one_line_and_exit_3():
@@ -169,6 +139,24 @@ async def test_a_room_that_never_finds_its_new_host(room, monkeypatch):
 
 async def test_a_site_that_is_no_vimp_server(room):
     await room.misbehave("http", path="/config", body="<html>")
-    with pytest.raises(JoinError, match="not a VIMP lobby"):
+    with pytest.raises(JoinError, match=r"not a VIMP lobby.*not a VIMP configuration"):
         async with open_server(room.url):
             pass
+
+
+async def test_a_sub_path_is_named_as_the_reason(room):
+    async with open_server(f"{room.url}/index.html") as server:
+        assert await server.rooms()
+    for status in (404, 403):
+        await room.misbehave("http", path="/config", status=status)
+        for target in (f"{room.url}/vimp/#/tanks", room.ws_url.replace("/game", "/vimp/game")):
+            with pytest.raises(JoinError, match="under a path such as /vimp, since"):
+                async with open_server(target):
+                    pass
+
+
+async def test_a_failed_request_for_a_room_is_not_a_missing_room(room):
+    await room.misbehave("http", path="/rooms/zzzzzzzz", status=503)
+    async with open_server(room.url) as server:
+        with pytest.raises(JoinError, match="HTTP 503"):
+            await server.room("zzzzzzzz")

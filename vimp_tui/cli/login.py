@@ -1,3 +1,5 @@
+"""The `login` command, which keeps a lobby's token in the system keyring."""
+
 import re
 import sys
 from getpass import getpass
@@ -32,11 +34,12 @@ async def login(target: str, name: str | None, status: bool, forget: bool, acces
     The token is asked for, or read from standard input.
     """
     from vimp_tui.net import keychain
+    from vimp_tui.net.identity import environment_token
 
     if status and forget:
         raise UsageError("give --status or --forget, not both")
     if status or forget:
-        return _forget(target) if forget else _status(target)
+        return await (_forget(target) if forget else _status(target))
     if bool(access.dev_login) != bool(name):
         raise UsageError("--dev-login and --name go together; give both or neither")
     async with access.open(target) as server:
@@ -44,11 +47,12 @@ async def login(target: str, name: str | None, status: bool, forget: bool, acces
         if server.dedicated:
             print(f"{origin} is a dedicated server, which needs no token.")
             return None
-        kept = keychain.read_token(origin)  # before anyone goes to fetch a token in vain
+        kept = await keychain.read_token(origin)  # before anyone goes to fetch a token in vain
         given = await server.dev_login(access.dev_login, name) if access.dev_login and name else ""
     linked = target if "token=" in target.lower() else ""
-    token = _token_in(given or linked or access.token or _ask(origin, kept), origin)
-    keychain.keep_token(origin, token)
+    given = given or linked or access.token or environment_token() or _ask(origin, kept)
+    token = _token_in(given, origin)
+    await keychain.keep_token(origin, token)
     print(f"Kept. {_describe(origin, token)}")
     return None
 
@@ -96,16 +100,18 @@ def _origins(target: str) -> list["URL"]:
     from vimp_tui.net.target import parse_target
 
     parsed = parse_target(target)
-    return [parsed.origin] + [parsed.origin.with_scheme("http")] * (not parsed.scheme_given)
+    if parsed.scheme_given:
+        return [parsed.origin]
+    return [parsed.origin, parsed.origin.with_scheme("http")]
 
 
-def _status(target: str) -> None:
+async def _status(target: str) -> None:
     from vimp_tui.net.keychain import read_token
     from vimp_tui.net.token import read_claims
 
     origins = _origins(target)
     for origin in origins:
-        if token := read_token(origin):
+        if token := await read_token(origin):
             if read_claims(token).expired:
                 again = f"Run `vimp-tui login {origin}`."
                 raise JoinError(f"{_describe(origin, token)} {again}", "token")
@@ -114,11 +120,11 @@ def _status(target: str) -> None:
     raise JoinError(f"no token is kept for {origins[0]}; run `vimp-tui login`", "token")
 
 
-def _forget(target: str) -> None:
+async def _forget(target: str) -> None:
     from vimp_tui.net.keychain import forget_token
 
     origins = _origins(target)
-    forgotten = [origin for origin in origins if forget_token(origin)]
+    forgotten = [origin for origin in origins if await forget_token(origin)]
     for origin in forgotten:
         print(f"Forgot the token for {origin}.")
     if not forgotten:

@@ -23,7 +23,7 @@ class Access:
     ca: Path | None = None
     insecure: bool = False
     token: str | None = field(default=None, repr=False)
-    dev_login: str | None = None
+    dev_login: str | None = field(default=None, repr=False)  # it may hold a password
 
     @asynccontextmanager
     async def open(self, target: str | None, **practice: Any) -> AsyncIterator["Server"]:
@@ -39,16 +39,9 @@ class Access:
                 yield server
 
     async def token_for(self, server: "Server", name: str) -> str | None:
-        """From `--dev-login`, `--token` or `login`, in that order. Only a lobby gets one."""
-        if server.dedicated:
-            return None
-        if self.dev_login:
-            return await server.dev_login(self.dev_login, name)
-        if self.token:
-            return self.token
-        from vimp_tui.net.keychain import stored_token
+        from vimp_tui.net.identity import choose_token
 
-        return await stored_token(server.origin)
+        return await choose_token(server, name, token=self.token, dev_login=self.dev_login)
 
 
 def trust_options(command: Command) -> Command:
@@ -74,12 +67,7 @@ def trust_options(command: Command) -> Command:
 def access_options(command: Command) -> Command:
     """Like `trust_options`, with `--token` and `--dev-login`."""
     token = click.option(
-        "--token",
-        envvar="VIMP_TOKEN",
-        show_envvar=True,
-        type=lambda text: text.strip().strip("\"'"),  # a browser's console shows it in quotes
-        metavar="TOKEN",
-        help="A lobby token.",
+        "--token", metavar="TOKEN", help="A lobby token. [default: VIMP_TOKEN, or that of `login`]"
     )
     dev_login = click.option(
         "--dev-login", metavar="AUTH_URL", help="Get tokens from a development auth service."

@@ -1,3 +1,5 @@
+"""The `rooms` command, which lists a lobby's rooms."""
+
 import asyncclick as click
 from rich.console import Console
 from rich.table import Table

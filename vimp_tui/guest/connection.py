@@ -182,10 +182,10 @@ class Connection:
         signaling = await membership.signaling()
         self.timings.setdefault("signaling", self.guest.clock())
         dial = Dial(signaling, self.room.id, membership.id, membership.epoch)
-        local = self._source or ("127.0.0.1" if server.loopback else None)
+        local = [self._source] if self._source else _local_addresses(server)
         ice_servers = [] if server.loopback else signaling.ice_servers
         dial.reached = lambda phase: self.timings.setdefault(phase, self.guest.clock())
-        link = await dial.open(ice_servers, [local] if local else [], resume)
+        link = await dial.open(ice_servers, local, resume)
         membership.epoch = max(membership.epoch, dial.epoch)
         return link
 
@@ -278,6 +278,14 @@ class Connection:
         link, self.guest.link = self.guest.link, None
         if link:
             await link.close()
+
+
+def _local_addresses(server: Server) -> list[str]:
+    """The addresses to offer a host; none stands for every interface but loopback."""
+    if not server.loopback:
+        return []
+    # A host behind a lobby on [::1] may have either kind of address.
+    return ["127.0.0.1", "::1"] if server.origin.host == "::1" else ["127.0.0.1"]
 
 
 _PHASES: dict[str, type[events.Event]] = {

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from vimp_tui.errors import CoreError, JoinError
+from vimp_tui.errors import CoreError, JoinError, VimpError
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.player import Guest
 from vimp_tui.guest.teams import join_team
+from vimp_tui.net.identity import choose_token
 from vimp_tui.net.server import Server, open_server
 from vimp_tui.protocol.form import Answer
 from vimp_tui.world.game import Game
@@ -42,15 +43,15 @@ async def connect(
     answers: Mapping[str, Answer] | None = None,
     profile: str | Path | None = None,
 ) -> AsyncIterator[Guest]:
-    """Enters a room and joins `team`, or the smallest playing one. Leaves politely at the end."""
+    """Enters a room and joins `team`, or the smallest playing one. Leaves politely at the end.
+
+    With neither `token` nor `dev_login`, it uses VIMP_TOKEN or the token that `login` kept.
+    """
     chosen_profile = read_profile(Path(profile)) if profile else None
     async with open_server(target, ca=ca, insecure=insecure) as server:
         chosen = await server.room(room)
         game = await load_game(server, chosen.game, chosen_profile)
-        if server.dedicated:
-            token = None  # it has no use for one, and is not the lobby that it is for
-        elif dev_login:
-            token = await server.dev_login(dev_login, name)
+        token = await choose_token(server, name, token=token, dev_login=dev_login)
         guest = Guest(game, name, token=token, answers=answers or {})
         async with Connection(guest, server, chosen):
             joined = await join_team(guest, team)
@@ -58,3 +59,5 @@ async def connect(
                 with suppress(TimeoutError):  # a full team leaves the guest a spectator
                     await guest.until(lambda: guest.team == joined, timeout=TEAM_WAIT_S)
             yield guest
+        if guest.error and not isinstance(guest.error, VimpError):
+            raise guest.error  # a listener's, or our own, which nothing may have awaited

@@ -2,53 +2,61 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
+import logging
+import threading
+from concurrent.futures import Future
 from datetime import datetime
 
 from yarl import URL
 
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.net.token import Claims, read_claims
+from vimp_tui.redaction import keep_secret
+
+log = logging.getLogger(__name__)
 
 SERVICE = "vimp-tui"
+# A locked keyring asks for its password, perhaps on a screen that nobody sees.
+NOTICE_AFTER_S = 2
+UNLOCK_WAIT_S = 15
+
+_ADVICE = "or put the token in VIMP_TOKEN"
 
 
 async def stored_token(origin: URL) -> str | None:
-    """The token that `login` kept for exactly this origin. An expired one is a `JoinError`."""
+    """The token that `login` kept for exactly this origin; None if there is none, or no keyring.
+
+    An expired token, or a keyring that is locked or broken, is a `JoinError`.
+    """
     try:
-        token = await asyncio.to_thread(read_token, origin)
-    except UsageError:  # no keyring, so no token; the host says so if it wants one
-        return None
+        token = await read_token(origin)
+    except UsageError as error:
+        if error.cause == "no_keyring":
+            return None
+        raise JoinError(f"cannot look up the token for {origin}: {error}", error.cause) from error
+    keep_secret(token)
     if token and (claims := read_claims(token)).expired:
         raise JoinError(
             f"the token kept for {origin} {lifetime(claims)}; run `vimp-tui login {origin}`",
             "token",
         )
+    log.info("%s token is kept for %s", "a" if token else "no", origin)
     return token
 
 
-def read_token(origin: URL) -> str | None:
-    with _keyring_errors():
-        import keyring
-
-        return keyring.get_password(SERVICE, _account(origin))
+async def read_token(origin: URL) -> str | None:
+    return await _call_keyring("get_password", origin)
 
 
-def keep_token(origin: URL, token: str) -> None:
-    with _keyring_errors():
-        import keyring
-
-        keyring.set_password(SERVICE, _account(origin), token)
+async def keep_token(origin: URL, token: str) -> None:
+    await _call_keyring("set_password", origin, token)
 
 
-def forget_token(origin: URL) -> bool:
+async def forget_token(origin: URL) -> bool:
     """False if there was none."""
-    if read_token(origin) is None:
+    if await read_token(origin) is None:
         return False
-    with _keyring_errors():
-        import keyring
-
-        keyring.delete_password(SERVICE, _account(origin))
+    await _call_keyring("delete_password", origin)
     return True
 
 
@@ -61,17 +69,45 @@ def lifetime(claims: Claims) -> str:
     return "has expired" if claims.expired else "has no end date"
 
 
-def _account(origin: URL) -> str:
-    return str(origin.origin())
+async def _call_keyring(function: str, origin: URL, *arguments: str) -> str | None:
+    """Calls it in a daemon thread, since a call that never returns must not hold up our exit."""
+    import keyring
 
+    outcome: Future[str | None] = Future()
+    outcome.set_running_or_notify_cancel()
 
-@contextlib.contextmanager
-def _keyring_errors() -> Iterator[None]:
+    def call() -> None:
+        try:
+            answer = getattr(keyring, function)(SERVICE, str(origin.origin()), *arguments)
+        except Exception as error:  # each backend has failures of its own
+            log.debug("the keyring's %s failed: %s", function, type(error).__name__)
+            outcome.set_exception(_explain(error))
+        else:
+            outcome.set_result(answer)
+
+    threading.Thread(target=call, name="keyring", daemon=True).start()
+    notice = asyncio.get_running_loop().call_later(
+        NOTICE_AFTER_S, log.warning, "waiting for the system keyring; unlock it if it asks"
+    )
     try:
-        yield
-    except Exception as error:  # each backend has failures of its own
+        return await asyncio.wait_for(asyncio.wrap_future(outcome), UNLOCK_WAIT_S)
+    except TimeoutError:
         raise UsageError(
-            f"the system keyring cannot be used ({type(error).__name__}); unlock or install "
-            "one, or put the token in VIMP_TOKEN",
+            f"the system keyring did not answer within {UNLOCK_WAIT_S:g} s, so it is probably "
+            f"locked; unlock it, {_ADVICE}",
             "keyring",
-        ) from error
+        ) from None
+    finally:
+        notice.cancel()
+
+
+def _explain(error: Exception) -> UsageError:
+    """Names only the error's type, because a backend's message may quote the token."""
+    from keyring.errors import KeyringLocked, NoKeyringError
+
+    if isinstance(error, NoKeyringError):
+        return UsageError(f"there is no system keyring; install one, {_ADVICE}", "no_keyring")
+    if isinstance(error, KeyringLocked):
+        return UsageError(f"the system keyring is locked; unlock it, {_ADVICE}", "keyring")
+    problem = f"the system keyring cannot be used ({type(error).__name__})"
+    return UsageError(f"{problem}; unlock or repair it, {_ADVICE}", "keyring")

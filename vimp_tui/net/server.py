@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -12,12 +13,15 @@ from yarl import URL
 
 from vimp_tui.errors import JoinError, ProtocolError
 from vimp_tui.net import cache
-from vimp_tui.net.http import Http, trust
+from vimp_tui.net.http import Http
 from vimp_tui.net.target import Target, is_loopback, parse_target
+from vimp_tui.net.tls import trust
 from vimp_tui.protocol.capabilities import check_playable
 from vimp_tui.protocol.form import NAME_RULE
 from vimp_tui.protocol.messages import parse
 from vimp_tui.text import plain
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -69,14 +73,17 @@ class _Page(msgspec.Struct):
     def rooms(self) -> Iterator[Room]:
         """Hosts describe their own rooms, so a bad row costs only that room."""
         for row in self.servers[:MAX_ROOMS]:
-            with contextlib.suppress(ProtocolError):
+            try:
                 yield parse(row, _Listing, "room").room()
+            except ProtocolError as error:
+                log.debug("skipped a row of the room list: %s", error)
 
 
 class _Config(msgspec.Struct, rename="camel"):
     mode: Literal["lobby", "dedicated"]
     game_id: str = ""
     ws_path: str = "/game"
+    needs_token: bool = True  # only a practice room says
 
 
 class _Entries(msgspec.Struct):
@@ -98,7 +105,7 @@ class _Manifest(msgspec.Struct, rename="camel"):
 
 
 class Server:
-    """Made by `open_server`."""
+    """A lobby or a dedicated server that has answered. `open_server` makes it."""
 
     def __init__(self, target: Target, http: Http, config: _Config) -> None:
         self.target = target
@@ -107,7 +114,11 @@ class Server:
         self.dedicated = config.mode == "dedicated" or target.socket_path is not None
         self.socket_path = target.socket_path or config.ws_path
         self.loopback = is_loopback(self.origin.host)
+        self.needs_token = config.needs_token and not self.dedicated
         self._game_id = config.game_id
+
+    def __repr__(self) -> str:
+        return f"<Server {self.origin}>"
 
     async def rooms(self) -> list[Room]:
         if self.dedicated:
@@ -160,6 +171,7 @@ class Server:
         if (wasm := cache.read(typed.id, key)) is None:
             wasm = await self._get(typed.entries.wasm, MAX_CORE_BYTES)
             cache.keep(typed.id, key, wasm)
+            log.info("downloaded the game core of %s, %d bytes", plain(typed.id, 64), len(wasm))
         return wasm
 
     async def maps(self, manifest: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -173,18 +185,22 @@ class Server:
 
     async def dev_login(self, auth_url: str, nick: str) -> str:
         """A token for this lobby from a development auth service."""
-        login = parse_target(auth_url if "://" in auth_url else f"http://{auth_url}").origin
+        service = parse_target(auth_url, "http")
+        credentials = service.credentials
+        if credentials is None and service.origin == self.origin:
+            credentials = self.http.credentials
         # The real service knows a lobby on this machine only as localhost.
         names = (
             [self.origin, self.origin.with_host("localhost")] if self.loopback else [self.origin]
         )
-        for lobby in dict.fromkeys(names):
-            url = (login / "dev/login").with_query(nick=nick, returnUrl=f"{lobby}/")
-            with contextlib.suppress(ValueError, KeyError):
-                return URL(await self.http.redirect(url) or "").query["token"]
+        async with contextlib.aclosing(Http(service.origin, self.http.trust, credentials)) as http:
+            for lobby in dict.fromkeys(names):
+                login = URL("/dev/login").with_query(nick=nick, returnUrl=f"{lobby}/")
+                with contextlib.suppress(ValueError, KeyError):
+                    return URL(await http.redirect(str(login)) or "").query["token"]
         raise JoinError(
-            f"{login} gave no token for {nick!r}; it must be a development auth service that "
-            f"allows {self.origin}, and {NAME_RULE}",
+            f"{service.origin} gave no token for {nick!r}; it must be a development auth service "
+            f"that allows {self.origin}, and {NAME_RULE}",
             "token",
         )
 
@@ -192,19 +208,36 @@ class Server:
         """Engine 0.36 lists no room that is changing its host, but has a route for each."""
         changing = False
         for _ in range(HOST_CHANGE_WAIT_S):
+            failure = None
             try:
-                if (body := await self.http.get(f"/rooms/{quote(id, '')}")) is None:
-                    break
-                listing: _Listing = parse(body, _Listing, "room")
-                if not (changing := listing.status in ("migrating", "handing_off")):
+                listing = await self._listing(id)
+            except JoinError as error:
+                if not changing:  # once the room is known to live, only a 404 ends the wait
+                    raise
+                log.debug("no news of the room %r: %s", id, error)
+                failure = error
+            else:
+                if listing is None:
+                    raise JoinError(
+                        f"{self.origin} has no room {id!r}; see `vimp-tui rooms`", "no_room"
+                    )
+                if listing.status not in ("migrating", "handing_off"):
                     return listing.room()
-            except (JoinError, ProtocolError):
-                if not changing:  # once the room is known to live, only a 404 ends it
-                    break
+                if not changing:
+                    log.info("the room %r is changing its host; waiting", id)
+                changing = True
             await asyncio.sleep(1)
-        else:
-            raise JoinError(f"the room {id!r} has found no new host; pick another", "no_room")
-        raise JoinError(f"{self.origin} has no room {id!r}; see `vimp-tui rooms`", "no_room")
+        raise failure or JoinError(
+            f"the room {id!r} has found no new host; pick another", "no_room"
+        )
+
+    async def _listing(self, id: str) -> _Listing | None:
+        body = await self.http.get(f"/rooms/{quote(id, '')}")
+        try:
+            return None if body is None else parse(body, _Listing, "room")
+        except ProtocolError as error:  # engine 0.14 may answer any path with its page
+            log.debug("%s has no route for a room: %s", self.origin, error)
+            return None
 
     async def _get(self, reference: str, *limit: int) -> bytes:
         if (body := await self.http.get(reference, *limit)) is None:
@@ -229,25 +262,48 @@ def _typed(manifest: dict[str, Any]) -> _Manifest:
 async def open_server(
     target: str, *, ca: str | Path | None = None, insecure: bool = False
 ) -> AsyncIterator[Server]:
-    parsed = parse_target(target)
-    http = Http(parsed.origin, trust(ca, insecure))
-    try:
-        yield Server(parsed, http, await _read_config(http, parsed))
-    finally:
-        await http.close()
+    parsed, trusted = parse_target(target), trust(ca, insecure)
+    async with contextlib.AsyncExitStack() as stack:
+
+        async def reach(origin: URL) -> Server:
+            http = Http(origin, trusted, parsed.credentials)
+            stack.push_async_callback(http.aclose)
+            return Server(parsed, http, await _read_config(http, parsed))
+
+        try:
+            server = await reach(parsed.origin)
+        except JoinError as error:
+            if parsed.scheme_given or error.cause != "no_tls":
+                raise
+            if parsed.credentials and not is_loopback(parsed.origin.host):
+                raise JoinError(
+                    f"{parsed.origin} does not speak TLS; to send the password unencrypted, "
+                    "begin the address with http://",
+                    error.cause,
+                ) from None
+            server = await reach(parsed.origin.with_scheme("http"))
+        log.info("%s is a %s", server.origin, "dedicated server" if server.dedicated else "lobby")
+        yield server
 
 
 async def _read_config(http: Http, target: Target) -> _Config:
     try:
         body = await http.get("/config")
-    except JoinError as error:
-        if target.scheme_given or error.cause != "no_tls":
-            raise
-        http.origin = http.origin.with_scheme("http")
-        body = await http.get("/config")
-    try:
-        return parse(body or b"", _Config, "configuration")
+        if body is not None:
+            return parse(body, _Config, "configuration")
+        reason = "it has no /config"
     except ProtocolError as error:
-        raise JoinError(
-            f"{http.origin} is not a VIMP lobby or server; check the address", "not_vimp"
-        ) from error
+        log.debug("%s: %s", http.origin, error)
+        reason = "its /config is not a VIMP configuration"
+    except JoinError as error:
+        if not target.sub_path or error.cause != "http":
+            raise
+        log.debug("%s", error)
+        reason = "it does not serve /config"
+    advice = "check the address"
+    if target.sub_path:
+        advice = (
+            f"VIMP cannot be served under a path such as {target.sub_path}, since the engine's "
+            "routes begin at the root; give the server a host name or a port of its own"
+        )
+    raise JoinError(f"{http.origin} is not a VIMP lobby or server: {reason}; {advice}", "not_vimp")

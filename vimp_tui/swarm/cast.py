@@ -1,14 +1,13 @@
-"""Who plays where. It follows from the plan and the rooms alone, so no shard has a say."""
+"""Finds a swarm's rooms, and assigns each bot its room, kind and token before any shard starts."""
 
 import random
 from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
-from yarl import URL
 
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.net.keychain import stored_token
+from vimp_tui.net.identity import choose_token, environment_token
 from vimp_tui.net.server import Room, Server, open_server
 from vimp_tui.swarm.plan import Plan
 from vimp_tui.swarm.shard import BotSpec, RoomSpec
@@ -23,7 +22,7 @@ async def find_rooms(plan: Plan) -> list[RoomSpec]:
     found: dict[str, RoomSpec] = {}
     for target in plan.targets:
         async with open_server(target, ca=plan.ca, insecure=plan.insecure) as server:
-            address = f"{server.origin.host}:{server.origin.port}"
+            address = f"{server.origin.host_subcomponent}:{server.origin.port}"
             for room in await _rooms_of(server, ids):
                 name = f"{address}/{room.id}" if len(plan.targets) > 1 else room.id
                 name = address if server.dedicated else name
@@ -47,11 +46,27 @@ async def _rooms_of(server: Server, ids: list[str]) -> list[Room]:
     return rooms
 
 
-async def with_kept_tokens(bots: list[BotSpec], rooms: Sequence[RoomSpec]) -> list[BotSpec]:
-    """Each bot gets the token that `vimp-tui login` has kept for its lobby, and for no other."""
-    lobbies = {room.name: room.origin for room in rooms if not room.dedicated}
-    kept = {origin: await stored_token(URL(origin)) for origin in set(lobbies.values())}
-    return [replace(bot, token=kept.get(lobbies.get(bot.room, ""))) for bot in bots]
+async def with_tokens(plan: Plan, bots: list[BotSpec], rooms: Sequence[RoomSpec]) -> list[BotSpec]:
+    """Gives bots that have no token the one for their lobby, so that no worker looks for it."""
+    if plan.dev_login or all(bot.token for bot in bots):
+        return bots  # a development token is fetched at each join, since it expires
+    if environment_token():
+        _refuse_several_lobbies(rooms)
+    lobbies = {room.origin: room.target for room in rooms if not room.dedicated}
+    tokens = {}
+    for origin, target in lobbies.items():
+        async with open_server(target, ca=plan.ca, insecure=plan.insecure) as server:
+            tokens[origin] = await choose_token(server, plan.name)
+    origins = {room.name: room.origin for room in rooms if not room.dedicated}
+    return [replace(bot, token=tokens.get(origins.get(bot.room, ""))) for bot in bots]
+
+
+def _refuse_several_lobbies(rooms: Sequence[RoomSpec]) -> None:
+    if len({room.origin for room in rooms if not room.dedicated}) > 1:
+        raise UsageError(
+            "a token is for one lobby, and the targets have several; "
+            "run `vimp-tui login` for each, or use --dev-login"
+        )
 
 
 def free_places(spec: RoomSpec) -> float:
@@ -60,11 +75,8 @@ def free_places(spec: RoomSpec) -> float:
 
 def cast(plan: Plan, rooms: Sequence[RoomSpec], tokens: Sequence[str | None]) -> list[BotSpec]:
     """The first so many bots are always the plan's mix, spread evenly over rooms and teams."""
-    if any(tokens) and len({room.origin for room in rooms if not room.dedicated}) > 1:
-        raise UsageError(
-            "a token is for one lobby, and the targets have several; "
-            "run `vimp-tui login` for each, or use --dev-login"
-        )
+    if any(tokens):
+        _refuse_several_lobbies(rooms)
     count = plan.most_bots
     impaired = _impaired(plan)
     weights = [mix.weight for mix in plan.bots]

@@ -13,6 +13,7 @@ from vimp_tui.checks import Watch
 from vimp_tui.errors import Disconnected, UsageError, VimpError
 from vimp_tui.guest import Connection, Guest
 from vimp_tui.net.beat import Beat
+from vimp_tui.net.identity import given_token
 from vimp_tui.protocol import events
 from vimp_tui.protocol.link import Link
 from vimp_tui.swarm.durations import parse_duration
@@ -199,11 +200,9 @@ class Member:
         self, source: str | None, end: Callable[[Leave | None], object]
     ) -> Connection:
         site, spec = self.site, self.spec
-        token = None
         if not site.server.dedicated:
             await self._stagger()
-            login = site.plan.dev_login
-            token = await site.server.dev_login(login, spec.name) if login else spec.token
+        token = await given_token(site.server, spec.name, spec.token, site.plan.dev_login)
         view, clock = site.view_for(spec), self._beat.clock
         guest = self.guest = Guest(site.game, spec.name, token=token, view=view, clock=clock)
         self.row.name = plain(guest.name, 40)

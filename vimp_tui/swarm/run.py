@@ -14,7 +14,7 @@ from vimp_tui.guest import Guest
 from vimp_tui.swarm import events
 from vimp_tui.swarm.attendance import Attendance
 from vimp_tui.swarm.book import Book
-from vimp_tui.swarm.cast import cast, find_rooms, free_places, probe_room, with_kept_tokens
+from vimp_tui.swarm.cast import cast, find_rooms, free_places, probe_room, with_tokens
 from vimp_tui.swarm.crew import Crew
 from vimp_tui.swarm.live import Phase, Progress
 from vimp_tui.swarm.local import LocalShard
@@ -158,9 +158,7 @@ class Run:
     async def _prepare(self) -> None:
         setup, plan = self._setup, self._setup.plan
         rooms = self._book.rooms = await find_rooms(plan)
-        bots = cast(plan, rooms, setup.tokens)
-        if setup.wants_login:
-            bots = await with_kept_tokens(bots, rooms)
+        bots = await with_tokens(plan, cast(plan, rooms, setup.tokens), rooms)
         used = {bot.room for bot in bots}
         rooms = self._book.rooms = [room for room in rooms if room.name in used]
         if any(parse_threshold(text).metric == "bot_errors" for text in plan.thresholds):

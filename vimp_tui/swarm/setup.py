@@ -12,10 +12,11 @@ from vimp_tui.world.profile import INFERRED, Profile, read_profile
 
 @dataclass
 class Setup:
-    plan: Plan
+    """What a run needs before it starts. `tokens` has the one that was given for each bot."""
+
+    plan: Plan = field(repr=False)  # its targets may hold passwords
     kinds: list[Kind]
     tokens: list[str | None] = field(repr=False)
-    wants_login: bool  # whether to look for the token that `vimp-tui login` has kept
     profile: Profile | None
     recording: Recording | None
     server: Usage | None
@@ -41,5 +42,4 @@ def set_up(
     if profile is None and plan.profile:
         profile = INFERRED if plan.profile == "infer" else read_profile(Path(plan.profile))
     server = None if server_pid is None else Usage(server_pid)
-    wants_login = bool(plan.targets) and not (tokens[0] or plan.dev_login)
-    return Setup(plan, kinds, tokens, wants_login, profile, recording, server)
+    return Setup(plan, kinds, tokens, profile, recording, server)

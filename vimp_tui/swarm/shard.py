@@ -15,13 +15,16 @@ from vimp_tui.world.profile import Profile
 
 
 class RoomSpec(Struct, frozen=True):
-    """Reports show `origin`, since a pasted `target` may hold a token."""
+    """Reports show `origin`, since a pasted `target` may hold a token or a password."""
 
     name: str
     target: str
     origin: str
     room: Room
     dedicated: bool
+
+    def __repr__(self) -> str:
+        return f"<RoomSpec {self.name} at {self.origin}>"
 
 
 class Kind(Struct, frozen=True):
@@ -42,6 +45,9 @@ class BotSpec(Struct, frozen=True):
     turn: int
     impaired: bool
     token: str | None
+
+    def __repr__(self) -> str:
+        return f"<BotSpec {self.name} in {self.room}>"  # without the token
 
 
 class Recording(Struct, frozen=True):

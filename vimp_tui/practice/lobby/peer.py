@@ -38,7 +38,8 @@ class Peer:
     async def answer(self, offer: str, address: str) -> tuple[str, list[dict[str, Any]]]:
         """Gives the answer and its candidates apart, since a browser trickles them."""
         await self._peer.setRemoteDescription(RTCSessionDescription(offer, "offer"))
-        with ice.gathering([address]):
+        # A guest that reached ::1 under the name localhost offers only 127.0.0.1.
+        with ice.gathering([address, "127.0.0.1"] if address == "::1" else [address]):
             await self._peer.setLocalDescription(await self._peer.createAnswer())
         answer = self._peer.localDescription.sdp
         mid = self._peer.sctp.mid if self._peer.sctp else "0"
