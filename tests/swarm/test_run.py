@@ -208,8 +208,7 @@ async def test_a_message_from_a_newer_engine_is_one_note_and_no_failure():
         Swarm(room.url, 4, rooms="all") as swarm,
     ):
         await swarm.measuring()
-        for id in room.room_ids:
-            await room.misbehave("send", room=id, text="[42,{}]")
+        await room.misbehave("send", text="[42,{}]")
         await swarm.until(lambda: swarm.seen(events.Notice))
         result = await swarm.end()
     assert result.passed, result.reason
