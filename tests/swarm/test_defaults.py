@@ -8,7 +8,8 @@ import asyncio
 import psutil
 import pytest
 
-from tests.swarm.running import Swarm, named
+from tests.swarm.running import Swarm, named, run_plan
+from vimp_tui.errors import UsageError
 from vimp_tui.swarm import events, run
 from vimp_tui.swarm.thresholds import DEFAULTS
 
@@ -19,7 +20,7 @@ FAULTS = [
     ("delay_acks", {"seconds": 2}, ["input_ack_ms.p50<250", "input_ack_ms.p95<1000"]),
     ("kick", {"guest": "Bot1"}, ["drops.count==0"]),
 ]
-OF_JOINS = ["join_ms.p95<5000", "join_failures.count==0"]
+OF_ENTRY = ["map_load_ms.max<3000", "join_ms.p95<5000", "join_failures.count==0"]
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +33,7 @@ def failing(result):
 
 
 def test_no_default_goes_untested():
-    assert {*(name for _, _, names in FAULTS for name in names), *OF_JOINS} == set(DEFAULTS)
+    assert {*(name for _, _, names in FAULTS for name in names), *OF_ENTRY} == set(DEFAULTS)
 
 
 @pytest.mark.parametrize(("fault", "arguments", "names"), FAULTS, ids=[f[0] for f in FAULTS])
@@ -51,6 +52,32 @@ async def test_a_sick_server_fails(room, fault, arguments, names):
         assert result.endings == {"kick_latency": 1}
         assert (result.bots.joined, result.bots.failed) == (2, 1)
         assert [bot.state for bot in result.roster] == ["failed", "left"]
+
+
+async def test_a_map_that_never_loads_fails(room):
+    async with Swarm(room.ws_url, team="team1") as swarm:
+        await swarm.measuring()
+        await room.misbehave("hang", phase="map")
+        await room.misbehave("change_map", name="maze")
+        await asyncio.sleep(5)
+        result = await swarm.end()
+    assert (failing(result), result.exit_code) == ({"map_load_ms.max<3000"}, 1)
+
+
+async def test_impaired_bots_fail_a_sick_server(room):
+    mix, impair = [{"options": {"shots": 5}}], {"delay": "1ms"}
+    wanted = {"impaired_frames_lost_upstream.percent<5", "impaired_input_ack_ms.p50<252"}
+    async with Swarm(room.ws_url, mix=mix, team="team1", impair=impair) as swarm:
+        await swarm.measuring()
+        await room.misbehave("drop_frames", every=2)
+        await room.misbehave("delay_acks", seconds=1.5)
+        await swarm.until(lambda: failing(swarm.run.result()) >= wanted)
+        assert (await swarm.end()).exit_code == 1
+
+
+async def test_an_impairment_that_no_bot_could_join_through_is_refused(room):
+    with pytest.raises(UsageError, match="round trip take up to 10000 ms, and a bot cannot join"):
+        await run_plan(room.ws_url, impair={"delay": "5s"})
 
 
 async def test_slow_joins_fail(room):

@@ -63,6 +63,15 @@ async def test_state_is_lost_and_reordered_while_meta_stays_whole():
     assert state != sorted(state)
 
 
+async def test_too_few_pongs_in_a_row_are_lost_for_a_kick():
+    host = End()
+    link = ImpairedLink(host, 0, 0, 1, random.Random(1))
+    for number in range(9):
+        link.send(number, "state")
+    await asyncio.sleep(0.01)
+    assert sorted(number for _, number in host.got) == [2, 5, 8]
+
+
 async def test_a_goodbye_under_way_is_sent_before_the_link_closes():
     host = End()
     link = ImpairedLink(host, 5, 0, 0, random.Random(1))

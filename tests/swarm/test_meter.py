@@ -1,56 +1,13 @@
 """The meter and the blame, on frames whose times the test chooses."""
 
 import math
+import random
 
 import pytest
 
 from tests.support import needs_shared, real_capture
-from vimp_tui.guest import Guest
+from tests.swarm.wire import FRAME_MS, Wire
 from vimp_tui.protocol import events
-from vimp_tui.protocol.frames import HEAD, PLAYER, PLAYER_BLOCK
-from vimp_tui.protocol.machine import Stage
-from vimp_tui.swarm.blame import Blame
-from vimp_tui.swarm.meter import FRAME_MS, Meter, Samples
-from vimp_tui.swarm.tally import Tally
-from vimp_tui.world.game import Game
-
-
-class Blind:
-    def apply(self, event):
-        pass
-
-    def close(self):
-        pass
-
-
-class Wire:
-    def __init__(self, entered=True):
-        self.now = 0
-        game = Game({"id": "any"}, b"")
-        self.guest = Guest(game, "Ann", view=Blind(), clock=lambda: self.now, passive=True)
-        if entered:
-            self.guest.machine.stage, self.guest.machine.playing = Stage.ENTERED, True
-        self.samples = Samples()
-        self.meter = Meter(self.guest, self.samples)
-        self.total = Tally()
-
-    def frames(self, seqs, lost=0, delay=0, not_before=0, ack=0):
-        for seq in seqs:
-            made = seq * FRAME_MS + lost
-            self.now = max(self.now, not_before, made + delay if math.isfinite(made) else 0)
-            head = HEAD.pack(5, 5, seq, 1.7e12 + made, PLAYER)
-            self.guest.receive(head + PLAYER_BLOCK.pack(0, ack, *[0] * 9))
-
-    def fold(self):
-        self.meter.fold(self.now)
-        tally, delayed = self.samples.take()
-        self.total.merge(tally)
-        return tally, delayed
-
-    def blamed(self, lag=0):
-        blame, at = Blame(), self.now / 1000
-        slow = [*blame.own(at, lag), *blame.room(at, "room", *self.fold(), lag)]
-        return [each.who for each in slow]
 
 
 @pytest.fixture
@@ -91,16 +48,53 @@ def test_a_frame_that_is_overtaken_is_not_lost(wire):
     assert wire.total.counters["frames_lost"] == 3  # 33, 34 and 39
 
 
-def test_a_map_load_is_no_gap(wire):
+def test_a_map_load_is_timed_and_is_no_gap(wire):
     wire.guest.receive("[8,[2]]")
     wire.frames([30])
-    wire.guest.machine.stage = Stage.ENTERED
-    wire.guest.emit(events.Entered(wire.now))
+    wire.enter()
     wire.frames(range(90, 120), lost=700)
     assert wire.blamed() == []
     assert wire.total.peak("frame_gap_ms") < 34
     assert wire.total.counters["frames_lost"] == 0
     assert wire.meter.take_frames() == 61
+    assert wire.total.peak("map_load_ms") == pytest.approx(61 * FRAME_MS + 700)
+
+
+def test_a_freeze_just_before_a_map_is_announced_is_part_of_its_load(wire):
+    wire.now += 9000
+    wire.guest.receive("[8,[2]]")
+    wire.enter()
+    wire.frames(range(30, 60), lost=9000)
+    assert wire.fold()[0].peak("map_load_ms") == pytest.approx(9000 + FRAME_MS)
+
+
+@pytest.mark.parametrize("enters", [False, True])
+def test_a_map_load_that_no_frame_ends_is_counted(wire, enters):
+    wire.guest.receive("[8,[2]]")
+    if enters:
+        wire.enter()
+    wire.now += 9000
+    wire.guest.end()
+    tally = wire.fold()[0]
+    assert (tally.peak("map_load_ms"), tally.peak("frame_gap_ms")) == (pytest.approx(9000), 0)
+
+
+def test_a_resume_is_timed(wire):
+    wire.guest.machine.suspend()
+    wire.guest.emit(events.Interrupted(wire.now, "host_change"))
+    wire.guest.receive("[8,[2]]")
+    wire.enter()
+    wire.frames(range(30, 60), lost=4000)
+    tally = wire.fold()[0]
+    assert (tally.peak("resume_ms"), tally.peak("map_load_ms")) == (pytest.approx(4033, abs=1), 0)
+
+
+def test_a_join_with_no_frame_counts_its_whole_wait():
+    waited, cut = Wire(), Wire(entered=False)
+    waited.now = cut.now = 10_000
+    assert waited.meter.joined({"start": 0, "entered": 50}) == 10_000
+    cut.guest.end()
+    assert cut.fold()[0].peak("join_ms") == 10_000
 
 
 def test_a_gap_that_lasts_to_the_end_is_counted(wire):
@@ -124,6 +118,71 @@ def test_an_input_that_is_never_acknowledged_is_not_forgotten(wire):
     wire.guest.replay('[5,"1:down:left"]')
     wire.frames(range(30, 210))
     assert wire.fold()[0].peak("input_ack_ms") == pytest.approx(6000)
+
+
+ACTOR_ENDS = {
+    "death": lambda wire: wire.frames([200], ack=None),
+    "new round": lambda wire: wire.guest.receive("[17,1]"),
+    "map change": lambda wire: wire.guest.receive("[8,[2]]"),
+    "end of the run": lambda wire: wire.guest.end(),
+}
+
+
+@pytest.mark.parametrize("end", ACTOR_ENDS)
+def test_an_ignored_input_counts_when_its_actor_goes_but_one_under_way_does_not(wire, end):
+    wire.guest.replay('[5,"1:down:left"]')
+    wire.frames(range(30, 117))
+    wire.guest.replay('[5,"2:up:left"]')
+    wire.frames(range(117, 120))
+    ACTOR_ENDS[end](wire)
+    wire.now += 20_000
+    acks = wire.fold()[0].histograms["input_ack_ms"]
+    assert (acks.count, acks.max) == (1, pytest.approx(3000))
+
+
+def test_an_actor_that_begins_again_unannounced_owes_no_acknowledgement(wire):
+    wire.frames([30], ack=7)
+    wire.guest.replay('[5,"8:down:respawn"]')
+    wire.frames(range(31, 300), ack=0)
+    assert "input_ack_ms" not in wire.fold()[0].histograms
+
+
+@pytest.mark.parametrize("step", [150, 2000, -150, -2000, 3.6e6, -3.6e6, -1.7e12])
+@pytest.mark.parametrize("at", [30, 45, 59])
+def test_a_step_of_the_hosts_clock_changes_no_figure(wire, step, at):
+    for second in 1, 2, 3:
+        for seq in range(30 * second, 30 * second + 30):
+            wire.frames([seq], step=step if seq >= at else 0)
+        assert wire.blamed() == []
+    rate = wire.total.histograms["host_rate"]
+    assert (rate.min, rate.max) == pytest.approx((30, 30), abs=0.1)
+    assert max(wire.total.peak("host_lag_ms"), wire.total.peak("frame_delay_ms")) < 1
+    assert wire.total.counters["frames_late"] == 0
+
+
+def test_a_stall_is_told_from_a_step_at_the_same_moment(wire):
+    wire.frames(range(30, 60), lost=1500, step=60_000)
+    assert wire.blamed() == ["server"]
+    assert wire.total.peak("host_lag_ms") == pytest.approx(1500, abs=1)
+
+
+def test_a_step_while_frames_are_held_up_is_no_stall(wire):
+    wire.frames(range(30, 40), not_before=4000)
+    wire.frames(range(40, 130), not_before=4000, step=2000)
+    assert wire.blamed() == ["link"]
+    assert wire.total.peak("host_lag_ms") < 1
+
+
+@pytest.mark.parametrize("steps", [1, 2, 3, 4, 6, 8, 12])
+@pytest.mark.parametrize("lateness", [1, 6])
+def test_the_hosts_send_rate_is_learned(steps, lateness):
+    wire, rng, rate = Wire(frame_ms=steps * 1000 / 120), random.Random(1), 120 // steps
+    for second in range(20):
+        for seq in range(second * rate, (second + 1) * rate):
+            wire.frames([seq], lost=rng.uniform(0, lateness))
+        assert wire.blamed() == []
+    assert wire.total.frame_ms == pytest.approx(1000 / rate)
+    assert wire.total.histograms["host_lag_ms"].percentile(99) <= lateness
 
 
 @pytest.mark.parametrize("clock", [math.nan, math.inf, -math.inf, -1e300])

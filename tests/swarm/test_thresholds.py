@@ -13,8 +13,13 @@ def second(**metrics):
     return tally
 
 
+def the_default(text):
+    (found,) = (each for each in choose_thresholds([], True) if each.text == text)
+    return found
+
+
 def judged(text, seconds, lags=None, default=False):
-    judge = Judge(parse_threshold(text, default))
+    judge = Judge(the_default(text) if default else parse_threshold(text))
     for at, tally in enumerate(seconds):
         judge.add(at + 1, 1, [("room", tally, (lags or {}).get(at, 0))])
     return judge
@@ -58,11 +63,40 @@ def test_statistics(text, value):
         ("input_ack_ms.p95<nan", "write it like"),
         ("drops<1 every soon", "not a length of time"),
         ("drops<1 every 10ms", "at least 1s"),
+        ("frame_gap_ms.p0.95<33", "from 0 to 100.*write p95,"),
+        ("frame_gap_ms.p0.999<33", r"write p99\.9,"),
+        ("frame_rate.p0.5>20", "write p50,"),
+        ("frame_gap_ms.max<1,000", "comma in 1,000 may mark thousands or a fraction"),
+        ("frames_lost.percent<0,5", "comma in 0,5"),
+        ("frames_lost.percent<500", "from 0 to 100"),
+        ("frames_late.percent>0.95", r"95% or 0\.95%"),
+        ("frames_lost.rate<5%", r"use frames_lost\.percent"),
+        ("frames_lost.percent<5ms", "takes a percentage"),
+        ("input_ack_ms.p95<5%", "takes a time"),
+        ("input_ack_ms.count<1s", "no unit"),
+        ("frame_bytes.max<4kB", "not in 'kb'"),
     ],
 )
 def test_a_mistake_is_named(text, message):
     with pytest.raises(UsageError, match=message):
         parse_threshold(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("input_ack_ms.p95<100ms", ("p95", 100, None, False)),
+        ("input_ack_ms.p95 < 1.1 s every 10s abort", ("p95", 1100, 10, True)),
+        ("input_ack_ms.p999<1e3 abort", ("p99.9", 1000, None, True)),
+        ("frames_lost<5%", ("percent", 5, None, False)),
+        ("frames_lost.percent<0.05", ("percent", 0.05, None, False)),
+        ("frames_lost.percent<0.5 % every 1m", ("percent", 0.5, 60, False)),
+        ("frame_rate.p0.1>20", ("p0.1", 20, None, False)),
+    ],
+)
+def test_a_number_is_read_as_it_is_meant(text, meaning):
+    read = parse_threshold(text)
+    assert (read.statistic, read.limit, read.window, read.abort) == meaning
 
 
 def test_a_users_threshold_replaces_only_the_defaults_on_its_metric():
@@ -72,7 +106,7 @@ def test_a_users_threshold_replaces_only_the_defaults_on_its_metric():
 
 
 def test_with_no_samples_a_default_is_skipped_and_a_users_fails():
-    assert verdict("input_ack_ms.p95<100", [second()], default=True) == ("skip", None)
+    assert verdict("input_ack_ms.p95<1000", [second()], default=True) == ("skip", None)
     assert verdict("input_ack_ms.p95<100", [second()]) == ("fail", None)
     assert verdict("input_ack_ms.p95<100 every 5s", [second()]) == ("fail", None)
 

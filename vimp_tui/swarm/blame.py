@@ -7,11 +7,11 @@ it is we who are slow, our own timers fire late.
 from collections.abc import Iterator
 from typing import Literal
 
+from vimp_tui.swarm.defaults import starved_rate
 from vimp_tui.swarm.result import Slowdown
 from vimp_tui.swarm.tally import Tally
 
 SLOW_MS = 300
-SLOW_RATE = 20
 SAME_STRETCH_S = 3
 MAX_KEPT = 50
 
@@ -19,6 +19,8 @@ Who = Literal["server", "link", "generator"]
 
 
 class Blame:
+    """Keeps the stretches of time in which the server, a link or we ourselves were slow."""
+
     def __init__(self) -> None:
         self._stretches: list[Slowdown] = []
         self._open: dict[tuple[Who, str | None], Slowdown] = {}
@@ -36,12 +38,12 @@ class Blame:
         if lost >= SLOW_MS:
             text = f"the server stalled for {lost / 1000:.1f} s in {room}"
             yield from self._note("server", room, at, lost / 1000, lost, text)
-        elif rate and rate.mean < SLOW_RATE:
+        elif rate and tally.frame_ms and rate.mean < starved_rate(tally.frame_ms):
             text = f"the server was starved in {room}: it made {rate.mean:.1f} frames a second"
             yield from self._note("server", room, at, 1, lost, text)
         if slow := {bot: delay for bot, delay in delayed.items() if delay >= SLOW_MS + 2 * lag}:
             worst = max(slow, key=lambda bot: slow[bot])
-            bots = worst + f" and {len(slow) - 1} more" * (len(slow) > 1)
+            bots = f"{worst} and {len(slow) - 1} more" if len(slow) > 1 else worst
             text = f"the link was slow for {bots} in {room}: frames came {slow[worst]:.0f} ms late"
             yield from self._note("link", room, at, slow[worst] / 1000, slow[worst], text)
 

@@ -33,7 +33,7 @@ class Book:
         self.first_refusal: str | None = None
         self.now: Values = {}
         self._began, self._tell = began, tell
-        thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds)
+        thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds, plan.impair)
         self._judges = [Judge(threshold) for threshold in thresholds]
         self._announced: set[Judge] = set()
         self._totals: dict[str, Tally] = {}  # by room; our own lag is under ""
@@ -157,7 +157,8 @@ class Book:
                 judge.add(at, seconds, parts)
             if judge not in self._announced and judge.failed_early:
                 self._announced.add(judge)
-                self.tell(events.ThresholdFailed(at, threshold.text, judge.result().reason))
+                outcome = judge.result()
+                self.tell(events.ThresholdFailed(at, outcome.name, outcome.reason))
                 if threshold.abort:
                     self.aborted_by = self.aborted_by or threshold.text
 

@@ -1,20 +1,82 @@
 """A bad network between a guest and its link, made in the process."""
 
 import asyncio
+import math
 import random
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, Self
 
+from vimp_tui.errors import UsageError
+from vimp_tui.protocol.frames import HEAD
 from vimp_tui.protocol.link import Channel, Link, Receiver
+from vimp_tui.swarm.durations import parse_duration
+
+if TYPE_CHECKING:
+    from vimp_tui.swarm.plan import Impairment  # which imports this, through the thresholds
 
 RETRANSMIT_S = 0.2
+# From the form to the match are three round trips, and a guest waits 15 s for them.
+MAX_ROUND_TRIP_MS = 4500
+# By default the engine kicks a guest whose pings take longer than this, or that misses six.
+KICKING_ROUND_TRIP_MS = 1000
+MOST_PONGS_LOST = 2
+KEPT_FRAMES = 4096
+
+
+class BadNetwork(NamedTuple):
+    """An impairment in numbers, and what it adds to the times of a healthy server."""
+
+    delay_ms: float = 0
+    jitter_ms: float = 0
+    loss: float = 0
+
+    @classmethod
+    def of(cls, impairment: "Impairment | None") -> Self | None:
+        """None if no bot is impaired."""
+        if impairment is None or not impairment.share:
+            return None
+        delay, jitter = parse_duration(impairment.delay), parse_duration(impairment.jitter)
+        return cls(delay * 1000, jitter * 1000, impairment.loss)
+
+    @property
+    def spread_ms(self) -> float:
+        """How much longer one message may take than another."""
+        return 2 * self.jitter_ms + self._retransmit_ms
+
+    @property
+    def longest_round_trip_ms(self) -> float:
+        return 2 * (self.delay_ms + self.jitter_ms + self._retransmit_ms)
+
+    @property
+    def _retransmit_ms(self) -> float:
+        return RETRANSMIT_S * 1000 if self.loss else 0
+
+    def lost_run(self, chance: float) -> int:
+        """So many messages in a row are lost with no more than this chance."""
+        return math.ceil(math.log(chance, min(self.loss, 0.99))) if self.loss else 0
+
+    def check(self) -> str | None:
+        """Raises `UsageError` if no bot could join. Gives a warning if bots may be kicked."""
+        trip = f"the impairment makes a round trip take up to {self.longest_round_trip_ms:.0f} ms"
+        if self.longest_round_trip_ms > MAX_ROUND_TRIP_MS:
+            raise UsageError(
+                f"{trip}, and a bot cannot join with over {MAX_ROUND_TRIP_MS} ms; "
+                "give less delay or jitter, such as --delay 80ms"
+            )
+        if self.longest_round_trip_ms < KICKING_ROUND_TRIP_MS:
+            return None
+        return f"{trip}, and by default a host kicks a guest with over {KICKING_ROUND_TRIP_MS} ms"
 
 
 class _Lane:
     """One direction. A lost `state` message is gone; a lost `meta` one holds up those behind."""
 
-    def __init__(self, delay: float, jitter: float, loss: float, rng: random.Random) -> None:
+    def __init__(
+        self, delay: float, jitter: float, loss: float, rng: random.Random, most_lost: float
+    ) -> None:
+        self._most_lost, self._lost_in_a_row = most_lost, 0
         self._delay, self._jitter, self._loss, self._rng = delay, jitter, loss, rng
         self._loop = asyncio.get_running_loop()
         self._ordered: deque[Callable[[], None]] = deque()
@@ -29,7 +91,10 @@ class _Lane:
             self._ordered.append(deliver)
             # Timers that are due together fire in any order, so each takes the oldest message.
             self._loop.call_at(self._clear_at, self._arrive, lambda: self._ordered.popleft()())
-        elif not lost:
+        elif lost and self._lost_in_a_row < self._most_lost:
+            self._lost_in_a_row += 1
+        else:
+            self._lost_in_a_row = 0
             self._loop.call_later(delay, self._arrive, deliver)
 
     def shut(self) -> deque[Callable[[], None]]:
@@ -49,8 +114,16 @@ class ImpairedLink:
         self, link: Link, delay: float, jitter: float, loss: float, rng: random.Random
     ) -> None:
         self._link = link
-        self._up = _Lane(delay, jitter, loss, rng)
-        self._down = _Lane(delay, jitter, loss, rng)
+        # A guest's only unreliable message is the PONG, and a healthy host kicks for lack of them.
+        self._up = _Lane(delay, jitter, loss, rng, MOST_PONGS_LOST)
+        self._down = _Lane(delay, jitter, loss, rng, math.inf)
+        self._frames: deque[int] = deque(maxlen=KEPT_FRAMES)  # each `seq` that the link brought
+
+    def count_frames(self, after: float, last: float) -> int:
+        """How many frames in this range of `seq` reached the impairment. Ask once for each."""
+        count = len({seq for seq in self._frames if after < seq <= last})
+        self._frames = deque((seq for seq in self._frames if seq > last), KEPT_FRAMES)
+        return count
 
     def start(self, receiver: Receiver) -> None:
         self._receiver = receiver
@@ -66,6 +139,8 @@ class ImpairedLink:
         await self._link.close()
 
     def receive(self, data: str | bytes, channel: Channel) -> None:
+        if isinstance(data, bytes) and len(data) >= HEAD.size:
+            self._frames.append(HEAD.unpack_from(data)[2])
         self._down.carry(partial(self._receiver.receive, data, channel), channel)
 
     def link_closed(self, code: int | None) -> None:

@@ -14,7 +14,8 @@ from vimp_tui.checks import CheckResult, Checks, Finding
 from vimp_tui.guest import Guest, load_game, now_ms
 from vimp_tui.net.beat import Beat
 from vimp_tui.net.server import Server, open_server
-from vimp_tui.swarm.events import CheckFailed, ShardEvent
+from vimp_tui.swarm.events import CheckFailed, Notice, ShardEvent
+from vimp_tui.swarm.impair import BadNetwork
 from vimp_tui.swarm.limits import check_limits
 from vimp_tui.swarm.member import Member
 from vimp_tui.swarm.shard import Batch, ShardSpec
@@ -30,6 +31,10 @@ READ_RATE = 20
 # A WebRTC handshake and a map cost tens of milliseconds, which a burst would add to every join.
 STAGGER_S = 0.025
 CHECK_MS = 950
+# Ticks that kept step with the host's frames would meet them at one phase for a whole run, and
+# every input would wait equally long for its frame. So the timer runs a little slow, and passes
+# through all the phases of a frame within two seconds.
+DRIFT = 1.02
 
 
 class LocalShard:
@@ -51,6 +56,9 @@ class LocalShard:
     async def open(self) -> None:
         spec = self.spec
         check_limits(spec)
+        network = BadNetwork.of(spec.plan.impair)
+        if network and (warning := network.check()) and any(bot.index == 0 for bot in spec.bots):
+            self._events.append(Notice(0, warning))
         recipes = [load_bot(kind.source, kind.options) for kind in spec.kinds]
         drivers = [Driver(recipes[b.kind], seed=spec.plan.seed, index=b.index) for b in spec.bots]
         await self._open_sites()
@@ -60,7 +68,7 @@ class LocalShard:
         if not all(room.dedicated for room in spec.rooms):
             import_module("vimp_tui.net.webrtc")  # or the first join would be charged for it
         gc.freeze()  # a collection that walks all our libraries is a pause of 50 ms
-        self._period = 1000 / max([MIN_RATE, *(driver.rate for driver in drivers)])
+        self._period = DRIFT * 1000 / max([MIN_RATE, *(driver.rate for driver in drivers)])
         self._due = self._checked_at = now_ms()
         self._tick()
 
@@ -116,7 +124,7 @@ class LocalShard:
         later, wait = asyncio.get_running_loop().call_later, (self._due - now) / 1000
         self._timer = later(wait, self._tick)
         if self._beat.sockets:
-            reads = math.ceil(self._period * READ_RATE / 1000)
+            reads = math.ceil(round(self._period / DRIFT * READ_RATE / 1000, 6))
             for number in range(1, reads):
                 later(wait * number / reads, self._beat.pulse)
         self._beat.pulse(self._ticks())

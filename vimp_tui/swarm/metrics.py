@@ -8,7 +8,8 @@ IMPAIRED = "impaired_"
 class Metric(NamedTuple):
     """`timing` ones can be spoiled by our own lag. A counter's `percent` is of those in `of`.
 
-    `from_start` ones count while the bots join and during the warm-up too.
+    `from_start` ones count while the bots join and during the warm-up too. A healthy run may
+    have no samples of an `occasional` one.
     """
 
     kind: Literal["histogram", "counter"]
@@ -16,19 +17,26 @@ class Metric(NamedTuple):
     timing: bool = True
     of: tuple[str, ...] = ()
     from_start: bool = False
+    occasional: bool = False
 
 
 def _join_step(text: str) -> Metric:
     return Metric("histogram", f"joining: {text}", from_start=True)
 
 
+def _pause(text: str) -> Metric:
+    return Metric("histogram", f"without frames, for {text}", from_start=True, occasional=True)
+
+
 def _incidents(text: str, *of: str) -> Metric:
     return Metric("counter", text, timing=False, of=of, from_start=True)
 
 
-# Impaired bots have these under their own names, so that they do not fail the server.
+# Impaired bots have these under their own names, so that they are held to their own limits.
 _OVER_THE_LINK = {
     "join_ms": Metric("histogram", "from the first request to the first frame", from_start=True),
+    "map_load_ms": _pause("a map change"),
+    "resume_ms": _pause("a resume or a change of host"),
     "input_ack_ms": Metric("histogram", "from an input to the frame that acknowledges it"),
     "frame_rate": Metric("histogram", "frames that a bot received in a second"),
     "frame_gap_ms": Metric("histogram", "between two frames' arrivals"),
@@ -65,6 +73,11 @@ METRICS = {
         )
         for name, metric in _OVER_THE_LINK.items()
     },
+    IMPAIRED + "frames_lost_upstream": Metric(
+        "counter",
+        "impaired bots: frames that were lost before they reached the impairment",
+        of=(IMPAIRED + "frames", IMPAIRED + "frames_lost"),
+    ),
 }
 
 

@@ -58,17 +58,26 @@ class Histogram(Struct):
         value = math.exp(key * _LOG_STEP)
         return self.min if value < _SMALLEST * 1.01 else min(max(value, self.min), self.max)
 
+    def count_from(self, least: float) -> int:
+        """How many samples are `least` or more, as near as the buckets tell."""
+        first = round(math.log(max(least, _SMALLEST)) / _LOG_STEP)
+        return sum(count for key, count in self.buckets.items() if key >= first)
+
     def distribution(self) -> Distribution:
         values = self.min, self.mean, *map(self.percentile, (50, 90, 95, 99)), self.max
         return Distribution(self.count, *(round(value, 2) for value in values))
 
 
 class Tally(Struct):
-    """What was measured over `seconds`. A histogram is present only if it has samples."""
+    """What was measured over `seconds`. A histogram is present only if it has samples.
+
+    `frame_ms` is the time that the room's host means to leave between frames, as last known.
+    """
 
     seconds: float = 0
     histograms: dict[str, Histogram] = {}
     counters: dict[str, int] = {}
+    frame_ms: float | None = None
 
     def add(self, name: str, samples: ArrayLike) -> None:
         if np.size(samples):
@@ -79,6 +88,7 @@ class Tally(Struct):
 
     def merge(self, other: "Tally", names: tuple[str, ...] | None = None) -> None:
         """Adds all of `other`, or only these metrics. `seconds` is the caller's to keep."""
+        self.frame_ms = other.frame_ms or self.frame_ms
         for name in other.histograms if names is None else names:
             if histogram := other.histograms.get(name):
                 self.histograms.setdefault(name, Histogram()).merge(histogram)

@@ -1,0 +1,209 @@
+"""The default thresholds against whole runs of simulated hosts, on a clock that the test moves."""
+
+import asyncio
+import heapq
+import itertools
+import random
+
+import pytest
+
+from tests.swarm.wire import FRAME_MS, Wire, frame
+from vimp_tui.swarm.impair import BadNetwork, ImpairedLink
+from vimp_tui.swarm.judge import Judge
+from vimp_tui.swarm.plan import Impairment
+from vimp_tui.swarm.tally import Tally
+from vimp_tui.swarm.thresholds import choose_thresholds
+
+
+class Room:
+    """A host and one bot, which sends five inputs a second. It is also the link and the loop.
+
+    The faults are functions of the second: the time to the next frame, the share of frames that is
+    lost, and the wait of an input.
+    """
+
+    def __init__(self, spacing=lambda at: FRAME_MS, loss=lambda at: 0, wait=lambda at: 0):
+        self.spacing, self.loss, self.wait = spacing, loss, wait
+        self.rng, self.timers, self.order = random.Random(1), [], itertools.count()
+        self.seqs, self.inputs, self.ack = itertools.count(1), itertools.count(1), 0
+
+    def join(self, impair, channel):
+        self.wire, self.channel = Wire(impaired=bool(impair)), channel
+        self.wire.meter.joined({"start": 0})
+        self.link = self
+        if network := BadNetwork.of(impair):
+            delay, jitter = network.delay_ms / 1000, network.jitter_ms / 1000
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(asyncio, "get_running_loop", lambda: self)
+                self.link = ImpairedLink(self, delay, jitter, network.loss, self.rng)
+        self.wire.guest.link = self.link
+        self.link.start(self.wire.guest)
+        self.make_frame()
+        self.press()
+
+    def time(self):
+        return self.wire.now / 1000
+
+    def call_at(self, when, *call):
+        heapq.heappush(self.timers, (when, next(self.order), call))
+
+    def call_later(self, delay, *call):
+        self.call_at(self.time() + delay, *call)
+
+    def start(self, receiver):
+        self.receiver = receiver
+
+    def send(self, seq, channel):
+        self.call_later(self.wait(self.time()) / 1000, self.apply, seq)
+
+    def apply(self, seq):
+        self.ack = max(self.ack, seq)
+
+    def make_frame(self):
+        data = frame(next(self.seqs), 1.7e12 + int(self.wire.now), self.ack)
+        if self.rng.random() >= self.loss(self.time()):
+            self.receiver.receive(data, self.channel)
+        self.call_later(self.spacing(self.time()) / 1000, self.make_frame)
+
+    def press(self):
+        seq = next(self.inputs)
+        self.wire.guest.replay(f'[5,"{seq}:down:left"]')
+        self.link.send(seq, "meta")
+        self.call_later(0.204, self.press)
+
+    def run_until(self, second, is_last):
+        while self.timers[0][0] <= second:
+            when, _, (function, *arguments) = heapq.heappop(self.timers)
+            self.wire.now = when * 1000
+            function(*arguments)
+        self.wire.now = second * 1000
+        if is_last:
+            self.wire.guest.end()
+        return self.wire.fold()[0]
+
+
+def failures(*rooms, seconds=60, impair=None, channel="state"):
+    """The reason of each default that fails, by its metric and statistic."""
+    judges = [Judge(each) for each in choose_thresholds([], True, impair)]
+    for room in rooms:
+        room.join(impair, channel)
+    for at in range(1, seconds + 1):
+        parts = [(f"r{n}", room.run_until(at, at == seconds), 0) for n, room in enumerate(rooms)]
+        for judge in judges:
+            judge.add(at, 1, parts)
+    for judge in judges:
+        judge.finish(seconds)
+    results = (judge.result() for judge in judges)
+    return dict(each.reason.split(" ", 1) for each in results if each.status == "fail")
+
+
+def during(start, end, bad, good=0):
+    return lambda at: bad if start <= at < end else good
+
+
+def test_one_lossy_room_of_twelve_fails():
+    rooms = [Room() for _ in range(11)] + [Room(loss=lambda at: 0.5)]
+    assert failures(*rooms, seconds=12)["frames_lost.percent"].endswith("in r11")
+
+
+@pytest.mark.parametrize("start", [0, 27, 55])
+@pytest.mark.parametrize(
+    ("fault", "bad", "good", "name"),
+    [
+        ("loss", 0.5, 0, "frames_lost.percent"),
+        ("wait", 2000, 0, "input_ack_ms.p95"),
+        ("spacing", 400, FRAME_MS, "frame_gap_ms.p95"),
+        ("spacing", 400, FRAME_MS, "host_rate.mean"),
+    ],
+)
+def test_five_bad_seconds_of_sixty_fail(start, fault, bad, good, name):
+    assert name in failures(Room(**{fault: during(start, start + 5, bad, good)}))
+
+
+def test_slow_acknowledgements_for_a_while_fail():
+    assert list(failures(Room(wait=during(20, 30, 500)))) == ["input_ack_ms.p50"]
+
+
+def test_inputs_that_are_ignored_as_the_run_ends_fail():
+    assert "input_ack_ms.p95" in failures(Room(wait=during(57, 60, 1e6)))
+
+
+def test_a_silence_that_is_open_at_the_end_fails():
+    assert "frame_gap_ms.max" in failures(Room(loss=during(58, 60, 1)))
+
+
+@pytest.mark.parametrize("rate", [10, 15, 20, 30, 60, 120])
+@pytest.mark.parametrize("seconds", [3, 12])
+def test_a_steady_rate_is_healthy(rate, seconds):
+    assert failures(Room(lambda at: 1000 / rate), seconds=seconds) == {}
+
+
+def test_rooms_may_have_different_rates():
+    assert failures(Room(lambda at: 1000 / 15), Room(lambda at: 1000 / 60), seconds=15) == {}
+
+
+@pytest.mark.parametrize(
+    ("mean", "spread"), [(500, 0), (200, 0), (178, 30), (100, 30), (1000 / 15, 20), (70, 1)]
+)
+def test_a_host_that_is_starved_from_its_first_second_fails(mean, spread):
+    rng = random.Random(1)
+    room = Room(lambda at: mean + rng.uniform(-spread, spread))
+    assert "host_rate.mean" in failures(room, seconds=10)
+
+
+@pytest.mark.parametrize(("before", "after"), [(30, 15), (60, 30), (15, 8)])
+def test_a_host_that_slows_to_another_steady_rate_fails(before, after):
+    assert "host_rate.mean" in failures(Room(during(0, 5, 1000 / before, 1000 / after)))
+
+
+def test_a_hiccup_under_a_second_is_healthy():
+    assert failures(Room(during(20, 20.03, 900, FRAME_MS))) == {}
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        {"input_ack_ms": [700] * 30},
+        {"input_ack_ms": [1200]},
+        {"frame_gap_ms": [700, 33]},
+        {"host_rate": [9]},
+        {"join_ms": [6000]},
+        {"frames": 4, "frames_lost": 2},
+    ],
+    ids=lambda samples: str(samples)[:30],
+)
+def test_a_window_with_a_handful_of_samples_does_not_fail(samples):
+    healthy = {name: [30] * 50 for name in ("input_ack_ms", "frame_gap_ms", "host_rate", "join_ms")}
+    seconds = [healthy | {"frames": 50}] * 3 + [{}] * 15 + [samples] + [{}] * 15
+    for threshold in choose_thresholds([], True):
+        judge = Judge(threshold)
+        for at, values in enumerate(seconds, 1):
+            tally = Tally()
+            for name, value in values.items():
+                (tally.add if isinstance(value, list) else tally.count)(name, value)
+            judge.add(at, 1, [("room", tally, 0)])
+        judge.finish(len(seconds))
+        assert judge.result().status != "fail"
+
+
+IMPAIRMENTS = [
+    Impairment(delay="1ms"),
+    Impairment(delay="60ms", jitter="20ms", loss=0.02),
+    Impairment(delay="400ms", jitter="400ms"),
+    Impairment(delay="2s"),
+    Impairment(delay="100ms", loss=0.5),
+]
+
+
+@pytest.mark.parametrize("channel", ["state", "meta"])
+@pytest.mark.parametrize("impair", [*IMPAIRMENTS, Impairment(loss=0.9)], ids=str)
+def test_a_healthy_host_passes_under_any_impairment(impair, channel):
+    assert failures(Room(), impair=impair, channel=channel) == {}
+
+
+@pytest.mark.parametrize("channel", ["state", "meta"])
+@pytest.mark.parametrize("impair", IMPAIRMENTS, ids=str)
+def test_a_sick_host_fails_under_any_impairment(impair, channel):
+    room = Room(loss=lambda at: 0.15, wait=lambda at: 3000)
+    failed = failures(room, seconds=20, impair=impair, channel=channel)
+    assert set(failed) >= {"impaired_frames_lost_upstream.percent", "impaired_input_ack_ms.p50"}

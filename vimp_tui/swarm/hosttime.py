@@ -1,0 +1,127 @@
+"""Works out a host's timing from its frames: how often it means to send, and its true clock."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from vimp_tui.protocol.config import Config
+
+log = logging.getLogger(__name__)
+
+# Unless a game says otherwise, the engine sends every fourth of its 120 steps a second.
+USUAL_STEPS = 4
+USUAL_FRAME_MS = 1000 / 30
+# A player is shown the past by the game's interpolation delay, so no game means its frames to be
+# further apart than that. These bound what we believe of that delay.
+SLOWEST_FRAME_MS = (100, 200)
+# The host's clock counts whole milliseconds.
+ON_TIME_MS = 1.4
+# A busy machine keeps this share of its frames on time, and a starved one does not by chance.
+ON_TIME_SHARE = 0.15
+ON_TIME_FRAMES = 3
+KEPT_FRAMES = 512
+SMALLEST_CLOCK_STEP_MS = 20
+
+
+class Arrival(NamedTuple):
+    """One frame: its number, the host's clock as it was made, and ours as it came."""
+
+    seq: float
+    made: float
+    at: float
+
+
+class SendRate:
+    """Learns the time that a room's host means to leave between frames, which it never announces.
+
+    The engine sends a frame every so many steps of a fixed length, and makes up for a late step.
+    So a healthy host is, to the millisecond, a whole number of such periods from its frame of a
+    second ago. A starved host drifts off any such schedule, and is held to the engine's usual one.
+    """
+
+    def __init__(self) -> None:
+        self.frame_ms = USUAL_FRAME_MS
+        self._made: dict[float, float] = {}  # by `seq`
+        self._spacings: Counter[int] = Counter()  # frames, by the steps since the frame before
+        self._on_time: Counter[int] = Counter()  # those of them that kept the schedule
+        self._compared = 0
+
+    def learn(self, frames: Sequence[Arrival], config: Config) -> None:
+        """Takes one guest's frames, in order. Those that another guest has brought are skipped."""
+        known, step = self._made, config.prediction.time_step
+        if known.get(frames[-1].seq) == frames[-1].made:
+            return
+        for before, (seq, made, _) in pairwise(frames):
+            if seq > before.seq and known.get(seq) != made:
+                known[seq] = made
+                self._compare(seq, made, seq - before.seq, made - before.made, step)
+        while len(known) > KEPT_FRAMES:
+            del known[next(iter(known))]
+        least, most = SLOWEST_FRAME_MS
+        slowest = min(max(least, config.interpolation.delay), most)
+        frame_ms = min(self._steps() * step, slowest)
+        if not math.isclose(frame_ms, self.frame_ms):
+            log.debug("the host seems to mean %.1f frames a second", 1000 / frame_ms)
+        self.frame_ms = frame_ms
+
+    def _compare(self, seq: float, made: float, apart: float, spacing: float, step: float) -> None:
+        if not 0 < (steps := round(spacing / apart / step)) < KEPT_FRAMES:
+            return
+        self._spacings[steps] += 1
+        back = math.ceil(1000 / (apart * steps * step)) * apart
+        if (earlier := self._made.get(seq - back)) is not None:
+            self._compared += 1
+            if abs(made - earlier - back * steps * step) <= ON_TIME_MS:
+                self._on_time[steps] += 1
+
+    def _steps(self) -> int:
+        """The fastest schedule that the host has kept: one that slows down later is starved."""
+        enough = max(self._compared * ON_TIME_SHARE, ON_TIME_FRAMES)
+        if kept := [steps for steps, count in self._on_time.items() if count >= enough]:
+            return min(kept)
+        if self._spacings and self._compared * ON_TIME_SHARE < ON_TIME_FRAMES:
+            return self._spacings.most_common(1)[0][0]  # too early to tell, so a guess
+        return USUAL_STEPS
+
+
+class HostClock:
+    """Takes the steps out of the wall clock by which a host stamps one guest's frames.
+
+    A stall moves the stamps and the arrivals alike. After a step forward, frames seem to come
+    sooner than the fastest one ever did. After a step back, the stamps run backwards.
+    """
+
+    def __init__(self) -> None:
+        self._shift = 0.0
+        self._stepped_at = -math.inf  # the `seq` after the last step
+
+    def corrected(
+        self, frames: list[Arrival], before: Arrival | None, fastest: float, frame_ms: float
+    ) -> list[Arrival]:
+        """Gives the frames, which are in order, as a clock with no steps would have stamped them.
+
+        `before` is the newest frame given so far, and `fastest` the least `at - made` of late.
+        """
+        # A delay may hide a step in one frame, and then a later one shows it.
+        soonest = [*accumulate((each.at - each.made for each in reversed(frames)), min)]
+        result = []
+        for seq, stamp, at in frames:
+            offset = soonest.pop() + self._shift
+            if before and seq > before.seq:
+                spacing = stamp - self._shift - before.made
+                excess = spacing - (seq - before.seq) * frame_ms
+                step = excess if spacing < 0 else min(excess, fastest - offset)
+                if spacing < 0 or step >= SMALLEST_CLOCK_STEP_MS:
+                    log.debug("the host's clock stepped by %.0f ms at frame %d", step, seq)
+                    self._shift, self._stepped_at = self._shift + step, seq
+            # A frame from before the last step that comes after it is taken to be on time.
+            made = stamp - self._shift if seq >= self._stepped_at else at - fastest
+            result.append(frame := Arrival(seq, made, at))
+            if before is None or seq > before.seq:
+                before = frame
+            if at - made < fastest:
+                fastest = at - made
+        return result
