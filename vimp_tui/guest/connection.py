@@ -90,7 +90,7 @@ class Connection:
         self._watcher = asyncio.create_task(self._watch())
 
     async def close(self, abrupt: bool = False) -> None:
-        """Leaves. An `abrupt` guest goes at once, with no goodbye; that can kill a 0.14 host."""
+        """Leaves. An `abrupt` guest goes at once, with no goodbye; that can kill a host."""
         guest = self.guest
         try:
             if not abrupt and not guest.closed:

@@ -1,4 +1,5 @@
-"""Messages, frames, events and the guest's state machine. No I/O; the time is an argument.
+"""The VIMP guest protocol: its messages, frames and events, and the guest's state machine.
 
-Every time in this package is in milliseconds on one monotonic clock, the core's own unit.
+Nothing here does I/O or reads a clock. Every time is an argument, in milliseconds on one
+monotonic clock, which is also the game core's unit.
 """

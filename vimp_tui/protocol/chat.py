@@ -1,4 +1,4 @@
-"""Chat lines, and the texts behind the engine's chat codes."""
+"""The reader of chat messages, with the default texts of the engine's chat codes."""
 
 import re
 from collections.abc import Sequence
@@ -50,6 +50,8 @@ _DEFAULTS = {
 
 
 class Said(msgspec.Struct, frozen=True, array_like=True):
+    """A chat message that carries its own text, as the host sends it."""
+
     text: str | int | float
     name: str | None = None
     team: int | None = None

@@ -1,4 +1,4 @@
-"""CONFIG_DATA: the schema, keys, panel, tables and texts of the game that a host runs."""
+"""The game's configuration (CONFIG_DATA): its schema, keys, panel, tables and texts."""
 
 from functools import cached_property
 from typing import Annotated, Any
@@ -16,33 +16,43 @@ Action = Annotated[str, Meta(pattern="^[^:]+$", max_length=64)]
 
 
 class _Part(msgspec.Struct, frozen=True, rename="camel"):
-    """Only what we read is typed; `Config.raw` has the rest."""
+    """The base of the configuration's sections. Only what we read is typed."""
 
 
 class Pointer(_Part, frozen=True):
+    """The settings of the mouse or touch input, in a game that has one."""
+
     key_sets: list[int] | None = None
     double_tap_ms: float = 300
     send_interval_ms: float = 50
 
 
 class Controls(_Part, frozen=True):
+    """The game's key bindings: one set for spectators, then one for players."""
+
     key_set_list: list[dict[str, Action]] = []
     modes: dict[str, str] = {}
     pointer: Pointer | None = None
 
 
 class PanelField(_Part, frozen=True):
+    """One cell of the panel. Its `type` is `value`, `bar`, `time` or `weapon`."""
+
     name: str
     type: str = "value"
     max: float | None = None
 
 
 class PanelConfig(_Part, frozen=True):
+    """The panel's cells, and their names by the short keys that the host sends."""
+
     keys: dict[str, str] = {}
     fields: Annotated[list[PanelField], Meta(max_length=256)] = []
 
 
 class StatConfig(_Part, frozen=True):
+    """The layout of the stat tables, or of the leaderboard that replaces them."""
+
     mode: str | None = None
     period: str | None = None
     limit: int | None = None
@@ -53,43 +63,61 @@ class StatConfig(_Part, frozen=True):
 
 
 class ChatConfig(_Part, frozen=True):
+    """The game's texts for chat codes, by group and then by index."""
+
     messages: dict[str, list[str | None]] = {}
 
 
 class VoteTemplate(msgspec.Struct, frozen=True, array_like=True):
+    """The title and options of one kind of vote."""
+
     title: str
     options: str | list[str] | None = None  # a string names a list to ask the host for
     untimed: bool | None = None
 
 
 class VoteConfig(_Part, frozen=True):
+    """The votes that a host may ask, and the menu of those that a player may start."""
+
     templates: dict[str, VoteTemplate] = {}
     menu: list[tuple[str, VoteTemplate]] = []
     time: float = 10_000
 
 
 class Canvas(_Part, frozen=True):
+    """The scale and size of one of the browser client's canvases."""
+
     base_scale: str = "1:1"
     fix_size: str | float | None = None
 
 
 class _Stat(_Part, frozen=True):
+    """The `modules.stat` section."""
+
     params: StatConfig = field(default_factory=StatConfig)
 
 
 class _Chat(_Part, frozen=True):
+    """The `modules.chat` section."""
+
     params: ChatConfig = field(default_factory=ChatConfig)
 
 
 class _Vote(_Part, frozen=True):
+    """The `modules.vote` section."""
+
     params: VoteConfig = field(default_factory=VoteConfig)
 
 
 class _Canvases(_Part, frozen=True):
+    """The `modules.canvasManager` section."""
+
     canvases: dict[str, Canvas] = {}
 
 
 class Modules(_Part, frozen=True):
+    """The settings of each part of the browser client's interface."""
+
     controls: Controls = field(default_factory=Controls)
     panel: PanelConfig = field(default_factory=PanelConfig)
     stat: _Stat = field(default_factory=_Stat)
@@ -99,11 +127,15 @@ class Modules(_Part, frozen=True):
 
 
 class PlayerKey(_Part, frozen=True):
+    """One action's bit in the game core's input. A `type` of 1 acts once for each press."""
+
     key: int
     type: int | None = None
 
 
 class Prediction(_Part, frozen=True):
+    """The settings with which the game core predicts the own actor."""
+
     time_step: Annotated[float, Meta(ge=0.1, le=1000)] = 1000 / 120
     player_keys: dict[Action, PlayerKey] = {}
     models: dict[str, Any] = {}
@@ -112,14 +144,20 @@ class Prediction(_Part, frozen=True):
 
 
 class Interpolation(_Part, frozen=True):
+    """The delay, in milliseconds, with which other actors are shown."""
+
     delay: float = 100
 
 
 class _Announcements(_Part, frozen=True):
+    """The texts that announce a winner, a round's start and a game's end."""
+
     texts: list[str] = field(default=[], name="list")
 
 
 class Config(_Part, frozen=True, dict=True):
+    """The configuration of the game that a host runs. `raw` is all of it, untyped."""
+
     snapshot: Annotated[Schema, Meta(max_length=256)]
     modules: Modules = field(default_factory=Modules)
     prediction: Prediction = field(default_factory=Prediction)

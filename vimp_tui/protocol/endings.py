@@ -1,4 +1,4 @@
-"""Why a host sent a guest away, by its tech code or WebSocket close code."""
+"""The errors for a host's reasons to send a guest away, by tech code or close code."""
 
 from vimp_tui.errors import Disconnected
 

@@ -1,6 +1,6 @@
-"""Everything that happens to a guest. `at` is the guest's clock, in milliseconds.
+"""The events that tell of everything that happens to a guest.
 
-Text in these events is already free of control characters, except in `Received` and `Sent`.
+Their text is already free of control characters, except in `Received` and `Sent`.
 """
 
 from typing import Any, Literal, NamedTuple
@@ -14,6 +14,8 @@ from vimp_tui.protocol.maps import MapData
 
 
 class Event(msgspec.Struct, frozen=True):
+    """The base of all events. `at` is the guest's clock, in milliseconds."""
+
     at: float
 
 
@@ -21,11 +23,15 @@ class Event(msgspec.Struct, frozen=True):
 
 
 class Received(Event, frozen=True):
+    """A message came from the host."""
+
     channel: Channel
     data: str | bytes
 
 
 class Sent(Event, frozen=True):
+    """A message went to the host."""
+
     channel: Channel
     data: str
 
@@ -40,14 +46,20 @@ class Configured(Event, frozen=True):
 
 
 class FormOffered(Event, frozen=True):
+    """The host sent its entry form."""
+
     form: Form
 
 
 class FormRefused(Event, frozen=True):
+    """The host refused some answers in the entry form."""
+
     refusals: list[Refusal]
 
 
 class Admitted(Event, frozen=True):
+    """The host accepted the entry form with these answers."""
+
     answers: Answers
 
 
@@ -56,14 +68,14 @@ class Loading(Event, frozen=True):
 
 
 class MapLoaded(Event, frozen=True):
-    """`bare` is a new map in mid-play with no load around it, as when an arena grows."""
+    """A map came. It is `bare` if it came in mid-play with no load, as when an arena grows."""
 
     map: MapData
     bare: bool
 
 
 class FirstShot(Event, frozen=True):
-    """The rows that existed when the map loaded. They may be narrower than the schema."""
+    """The rows that existed when the map loaded came. They may be narrower than the schema."""
 
     rows: dict[str, Any]
 
@@ -73,7 +85,7 @@ class Entered(Event, frozen=True):
 
 
 class Closed(Event, frozen=True):
-    """The last event. `cause` is `left`, or the cause of the error that ended the guest."""
+    """The guest ended, and no event follows. `cause` is `left`, or that of the error."""
 
     cause: str
     message: str
@@ -121,6 +133,8 @@ class Frame(Event, frozen=True):
 
 
 class BadFrame(Event, frozen=True):
+    """A binary frame could not be read, and was dropped."""
+
     reason: str
     data: bytes
 
@@ -132,13 +146,13 @@ class Cleared(Event, frozen=True):
 
 
 class KeysetChanged(Event, frozen=True):
-    """`playing` comes with every new actor, also when the guest already had one."""
+    """The guest became a player or a spectator. It comes with every new actor."""
 
     playing: bool
 
 
 class PanelChanged(Event, frozen=True):
-    """`items` is the message as sent, and `changes` the values by name; None hides a cell."""
+    """The panel changed. `items` is the message as sent; in `changes`, None hides a cell."""
 
     items: list[str]
     changes: dict[str, float | str | None]
@@ -149,7 +163,7 @@ class StatChanged(Event, frozen=True):
 
 
 class ChatLine(Event, frozen=True):
-    """A player's line has a `name`. The engine's or game's has a `code`, such as `s:4`."""
+    """A line of chat came. A player's has a `name`, and the game's a `code` such as `s:4`."""
 
     text: str
     name: str | None = None
@@ -180,16 +194,22 @@ class Listed(Event, frozen=True):
 
 
 class Announced(Event, frozen=True):
+    """The host announced a winner, a round's start or a game's end."""
+
     kind: Literal["winner", "round_start", "game_over", "other"]
     text: str
     params: tuple[str, ...]
 
 
 class Sound(Event, frozen=True):
+    """The host asked for a sound to be played."""
+
     name: str
 
 
 class Pinged(Event, frozen=True):
+    """The host sent a ping, which has been answered."""
+
     id: int
 
 
@@ -197,13 +217,15 @@ class Pinged(Event, frozen=True):
 
 
 class KeySent(Event, frozen=True):
+    """The guest pressed or released a key. `seq` numbers its inputs."""
+
     seq: int
     action: str
     down: bool
 
 
 class AimSent(Event, frozen=True):
-    """`flags`: bit 0 pressed, bit 1 double tap."""
+    """The guest pointed at a place. Bit 0 of `flags` is a press, and bit 1 a double tap."""
 
     seq: int
     x: float
@@ -238,11 +260,16 @@ class Resumed(Event, frozen=True):
 
 
 class ResumeRefused(Event, frozen=True):
+    """The host would not give the guest its old place back."""
+
     reason: str
 
 
 class HostChanged(Event, frozen=True):
-    """`mode` is `checkpoint`, `planned`, `reclaimed` or `cold`; `seq` and the time may jump."""
+    """The room has a new host, so the frames' `seq` and time may jump.
+
+    `mode` is `checkpoint`, `planned`, `reclaimed` or `cold`.
+    """
 
     mode: str
     reason: str

@@ -1,4 +1,4 @@
-"""AUTH_DATA: the form that a guest fills in to enter, and the engine's rules for its answers."""
+"""The entry form (AUTH_DATA), and the engine's rules for its answers."""
 
 import math
 import re
@@ -35,7 +35,10 @@ _KINDS: dict[str, Kind] = {
 
 
 class FormField(msgspec.Struct, frozen=True, dict=True):
-    """A field is edited as text, whatever its kind: `check` judges that, `answer` converts it."""
+    """One field of the entry form.
+
+    It is edited as text, whatever its kind: `check` judges that text, and `answer` converts it.
+    """
 
     name: str
     value: Answer | None = None
@@ -83,7 +86,7 @@ class FormField(msgspec.Struct, frozen=True, dict=True):
     @property
     def label(self) -> str:
         """With the unit and the range, as in `Time (s, 10–60)`."""
-        hints = ["s"] * (self.option("unit") == "s")
+        hints = ["s"] if self.option("unit") == "s" else []
         if self._bounds != (-math.inf, math.inf):
             hints.append("–".join(_text(b) if math.isfinite(b) else "…" for b in self._bounds))
         label = plain(self.option("label") or self.name, 40)
@@ -161,6 +164,8 @@ class FormField(msgspec.Struct, frozen=True, dict=True):
 
 
 class Form(msgspec.Struct, frozen=True):
+    """The form that a guest fills in to enter a room."""
+
     params: Annotated[list[FormField], msgspec.Meta(max_length=64)] = []
     texts: dict[str, Any] | None = None
 

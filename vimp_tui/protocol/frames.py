@@ -1,4 +1,4 @@
-"""The binary frame, version 5, read by its schema alone."""
+"""The reader of binary frames (version 5), which needs only the schema and no game core."""
 
 import math
 import struct
@@ -24,11 +24,11 @@ Rows = dict[str, Row | None] | list[Row]
 
 
 class FrameError(ValueError):
-    """The frame is cut short, or is of another version."""
+    """An error for a frame that is cut short, or is of another version."""
 
 
 class Rejected(FrameError):
-    """The game's core could not read the frame `data`, which may be an earlier one."""
+    """An error for a frame, `data`, that the game core could not read, perhaps a while ago."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__("the game's core cannot read it")
@@ -84,6 +84,8 @@ def read_body(frame: Frame, schema: Schema) -> tuple[dict[str, Rows], int]:
 
 
 class _Reader:
+    """A cursor that reads numbers and rows from a frame's bytes."""
+
     _NUMBERS = {1: struct.Struct("B"), 2: struct.Struct(">H"), 4: struct.Struct(">I")}  # noqa: RUF012
 
     def __init__(self, data: bytes, offset: int) -> None:

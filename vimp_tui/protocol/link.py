@@ -1,4 +1,4 @@
-"""What a guest needs from a connection to its host, whatever carries it."""
+"""The interface of a connection between a guest and its host, whatever carries it."""
 
 from typing import Literal, Protocol
 
@@ -7,6 +7,8 @@ Channel = Literal["meta", "state"]
 
 
 class Receiver(Protocol):
+    """The object to which a link delivers its messages and its end."""
+
     def receive(self, data: str | bytes, channel: Channel) -> None:
         """Takes one message. Never raises."""
 
@@ -15,6 +17,8 @@ class Receiver(Protocol):
 
 
 class Link(Protocol):
+    """A WebRTC or WebSocket connection to a host."""
+
     def start(self, receiver: Receiver) -> None:
         """Begins to deliver messages, starting with any that came before this call."""
 

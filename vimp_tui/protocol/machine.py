@@ -34,6 +34,8 @@ _ANNOUNCEMENTS: dict[int, Literal["winner", "round_start", "game_over", "other"]
 
 
 class Stage(IntEnum):
+    """The steps of a guest's entry, in order. A map change goes back to `LOADING`."""
+
     NEW = 0
     CONFIGURED = 1
     FORM = 2
@@ -42,7 +44,7 @@ class Stage(IntEnum):
 
 
 class Session(msgspec.Struct, frozen=True, rename="camel"):
-    """What resumes this guest's place after a drop, on engine 0.36."""
+    """The key with which a guest resumes its place after a drop, on engine 0.36."""
 
     resume_key: str
     game_id: str | int
@@ -52,26 +54,37 @@ class Session(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class _Inform(msgspec.Struct, frozen=True, array_like=True):
+    """The payload of an announcement or a technical notice."""
+
     code: int
     params: list[Any] | None = None
 
 
 class _FirstShot(msgspec.Struct, frozen=True, array_like=True):
+    """The payload that holds a new map's first rows."""
+
     rows: dict[str, Any]
 
 
 class _Misc(msgspec.Struct, frozen=True):
+    """The payload of a named setting, such as the guest's new name."""
+
     key: str = ""
     value: Any = None
 
 
 class _ResumeResult(msgspec.Struct, frozen=True):
+    """The host's answer to a request to resume."""
+
     ok: bool
     reason: str = ""
 
 
 class Machine:
-    """After each call, take `events` and `outbox.messages`. An ending is raised."""
+    """The protocol state of one guest.
+
+    After each call, take its `events` and `outbox.messages`. What ends the guest is raised.
+    """
 
     def __init__(self, name: str, token: str | None = None, passive: bool = False) -> None:
         self.events: deque[events.Event] = deque()
@@ -355,6 +368,8 @@ class Machine:
 
 
 class _Rule(NamedTuple):
+    """The earliest stage at which a port's message may come, its type, and its handler."""
+
     needs: Stage
     kind: Any
     handle: Callable[[Machine, Any, float], None]
@@ -363,7 +378,6 @@ class _Rule(NamedTuple):
 _Texts = Annotated[list[str], msgspec.Meta(max_length=1024)]
 _Refusals = Annotated[list[Refusal], msgspec.Meta(max_length=64)]
 
-# For each port: the earliest stage at which it may come, its payload, and what reads it.
 _RULES: dict[int, _Rule] = {
     HostPort.CONFIG: _Rule(Stage.NEW, msgspec.Raw, Machine._config),
     HostPort.FORM: _Rule(Stage.CONFIGURED, Form, Machine._form),

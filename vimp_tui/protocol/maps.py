@@ -1,4 +1,4 @@
-"""MAP_DATA as the host sends it: lengths not yet scaled, angles in degrees, and no name."""
+"""The map (MAP_DATA) as a host sends it: lengths not yet scaled, angles in degrees, no name."""
 
 from typing import Annotated, Any, Literal
 
@@ -28,13 +28,15 @@ class Body(msgspec.Struct, frozen=True):
 
 
 class Level(msgspec.Struct, frozen=True):
+    """An upper storey of a map: its grid of tiles, and which of them are floor and wall."""
+
     map: _Grid
     floor: list[_Tile] = []
     walls: list[_Tile] = []
 
 
 class Ramp(msgspec.Struct, frozen=True):
-    """Cells of `tile` on level `start` climb toward `dir`, to level `end`."""
+    """A slope: the cells of `tile` on level `start` climb toward `dir`, to level `end`."""
 
     tile: _Tile
     dir: Literal["north", "south", "west", "east"]
@@ -43,6 +45,8 @@ class Ramp(msgspec.Struct, frozen=True):
 
 
 class MapData(msgspec.Struct, frozen=True, rename="camel"):
+    """A map: a grid of tiles, each `step` wide, with its bodies, spawn points and levels."""
+
     map: _Grid
     step: _Length
     scale: _Length = 1

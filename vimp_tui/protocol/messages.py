@@ -14,6 +14,8 @@ MAX_MESSAGE_BYTES = 4 << 20
 
 
 class HostPort(IntEnum):
+    """The numbers that say what a host's message is."""
+
     CONFIG = 0
     FORM = 1
     FORM_RESULT = 2
@@ -38,6 +40,8 @@ class HostPort(IntEnum):
 
 
 class GuestPort(IntEnum):
+    """The numbers that say what a guest's message is."""
+
     CONFIG_READY = 0
     FORM = 1
     MODULES_READY = 2
@@ -52,10 +56,12 @@ class GuestPort(IntEnum):
 
 
 class UnknownShape(ProtocolError):
-    """A message is valid JSON, but not of the shape that was expected."""
+    """An error for a message that is valid JSON, but not of the expected shape."""
 
 
 class _Envelope(msgspec.Struct, array_like=True):
+    """A text message with its payload not yet parsed."""
+
     port: int
     payload: msgspec.Raw = msgspec.Raw(b"null")
 

@@ -1,4 +1,4 @@
-"""What a guest sends: numbered, with secrets kept out of its events."""
+"""The queue of a guest's outgoing messages."""
 
 import math
 from collections import deque
@@ -14,7 +14,10 @@ MAX_AIM = 1e9
 
 
 class Outbox:
-    """A `passive` outbox sends nothing: it is fed by `replay`."""
+    """A queue that encodes messages, numbers inputs and keeps secrets out of the events.
+
+    A `passive` outbox sends nothing, and is fed by `replay`.
+    """
 
     def __init__(self, queue: deque[events.Event], passive: bool) -> None:
         self.messages: deque[tuple[str, Channel]] = deque()

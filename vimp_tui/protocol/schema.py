@@ -1,4 +1,4 @@
-"""The snapshot schema: what the rows of a frame hold."""
+"""The snapshot schema, which says what the rows of a frame hold."""
 
 import struct
 from functools import cached_property
@@ -12,6 +12,8 @@ _FORMATS = {"f32": "f", "u8": "B", "u16": "H", "u32": "I"}
 
 
 class Field(msgspec.Struct, frozen=True):
+    """One column of a snapshot key's rows."""
+
     name: str
     ty: Literal["f32", "u8", "u16", "u32"]
     interp: str | None = None
@@ -19,7 +21,7 @@ class Field(msgspec.Struct, frozen=True):
 
 
 class Block(msgspec.Struct, frozen=True, dict=True, rename="camel"):
-    """One snapshot key. `hot` rows come in every frame, `event` rows only on a change."""
+    """The layout of one snapshot key. `hot` rows come in every frame, `event` rows on a change."""
 
     id: Annotated[int, msgspec.Meta(ge=0, le=255)]
     kind: Literal["indexed8", "indexed32", "list16", "indexedNoNull8"]

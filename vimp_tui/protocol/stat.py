@@ -16,7 +16,7 @@ _Cells = Annotated[tuple[Cell, ...], msgspec.Meta(max_length=64)]
 
 
 class StatRow(msgspec.Struct, frozen=True, array_like=True):
-    """One participant. `id` is also the id of their actor. Text cells are as the host sent them."""
+    """One participant's row. `id` is also their actor's. Text cells are as the host sent them."""
 
     id: str | int
     team: int
@@ -28,24 +28,33 @@ class StatRow(msgspec.Struct, frozen=True, array_like=True):
 
 
 class _Head(msgspec.Struct, frozen=True, array_like=True):
+    """A team's row of totals."""
+
     team: int
     cells: _Cells | None = None
 
 
 class StatUpdate(msgspec.Struct, frozen=True, array_like=True):
+    """A stat message: the rows that changed, or with `full` all of them."""
+
     rows: list[StatRow] | None = None
     heads: list[_Head] | None = None
     full: bool | None = None
 
 
 class Place(msgspec.Struct, frozen=True):
+    """One line of a leaderboard."""
+
     place: int | None = None
     nick: str | None = None
     score: float | None = None
 
 
 class Accolades(msgspec.Struct, frozen=True):
-    """`places` and `own` go by participant id, and `boards` by period, such as `day`."""
+    """The game's leaderboards, and the places in them of those who are in the room.
+
+    `places` and `own` go by participant id, and `boards` by period, such as `day`.
+    """
 
     places: dict[str, dict[str, int | None] | None] = {}
     boards: dict[str, Annotated[list[Place], msgspec.Meta(max_length=MAX_ROWS)]] = {}

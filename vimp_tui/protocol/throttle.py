@@ -1,4 +1,7 @@
-"""The most that a host may send. A full real room sends about 100 messages and 140 kB a second."""
+"""The limit on how much a host may send.
+
+A full real room sends about 100 messages and 140 kB a second.
+"""
 
 from vimp_tui.errors import ProtocolError
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES
@@ -11,7 +14,7 @@ _SMALL_BYTES = MAX_BYTES_PER_S // MAX_MESSAGES_PER_S
 
 
 class Throttle:
-    """Each message costs time, by its count or its size; the debt may not pass the burst."""
+    """A rate limiter. Each message costs time by its size, and the debt may not pass a burst."""
 
     def __init__(self) -> None:
         self._paid_until = float("-inf")

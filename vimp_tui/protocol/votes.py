@@ -1,6 +1,6 @@
-"""What the host has offered to vote on.
+"""The record of the votes and options that a host has offered.
 
-An unknown team or map name kills a 0.14 host, so nothing else may be sent.
+An unknown team or map name kills a host, so nothing else may be sent.
 """
 
 from collections.abc import Iterator
@@ -23,12 +23,16 @@ Options = Annotated[list[str], msgspec.Meta(max_length=1024)]
 
 
 class Question(msgspec.Struct, frozen=True):
+    """A host's request to vote. `values` are the options, or the name of a list of them."""
+
     name: str
     params: list[Any] | None = None
     values: str | Options | None = None
 
 
 class Votes:
+    """The offers that one guest has had, against which its answers are checked."""
+
     def __init__(self, config: VoteConfig) -> None:
         self._config = config
         # Votes by name: each option as it is shown, and as it must go back.

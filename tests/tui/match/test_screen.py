@@ -1,5 +1,4 @@
 import pytest
-from rich.text import Text
 from textual.app import App
 
 from tests.tui.match.test_snapshots import ACCOLADES, HOST, Shown, chatting, press, told
@@ -37,8 +36,7 @@ async def test_a_screen_follows_another_guest_and_sends_nothing():
         press(pilot.app.screen, "w", "j")
         assert "behind you" in text(screen) and not first.pressed_at
         screen.follow(second.guest)
-        screen.footer = Text("0:07 of 0:30")
-        assert "behind you" not in text(screen) and "0:07 of 0:30" in text(screen)
+        assert "behind you" not in text(screen) and screen.guest is second.guest
 
 
 async def test_a_dead_player_is_not_mistaken_for_the_one_beside_the_camera():

@@ -58,7 +58,7 @@ def _cell(
         )
     if field.type == "weapon" and weapon == field.name:
         return (Piece(f" {name} {shown} ", Ink.ACCENT, REVERSE),)
-    edge = " " * (field.type == "weapon")
+    edge = " " if field.type == "weapon" else ""
     return Piece(f"{edge}{name} ", Ink.DIM), Piece(shown + edge, Ink.TEXT, BOLD)
 
 
@@ -109,16 +109,20 @@ def _bar(
 ) -> Cells:
     cells = Cells(width, 1, painter.palette[Ink.PANEL])
     end = cells.width - 1 - _width(right)
-    room = end - (_width(middle) + GAP * bool(middle)) - GAP * bool(right) - 1
+    room = end - _width(middle) - _gap_after(middle) - _gap_after(right) - 1
     while left and _width(left) > room:
         left = left[:-1]
-    centre = max((cells.width - _width(middle)) // 2, 1 + _width(left) + GAP * bool(left))
+    centre = max((cells.width - _width(middle)) // 2, 1 + _width(left) + _gap_after(left))
     for x, items in ((1, left), (min(centre, end - GAP - _width(middle)), middle), (end, right)):
         for item in items:
             for text, ink, flags in item:
                 x = cells.write(x, 0, text, painter.palette[ink], None, flags)
             x += GAP
     return cells
+
+
+def _gap_after(items: Sequence[Item]) -> int:
+    return GAP if items else 0
 
 
 def _width(items: Sequence[Item]) -> int:

@@ -228,8 +228,9 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         return ". ".join(filter(None, (advice, super().status())))
 
     def badges(self) -> list[Item]:
-        recording = self._recording is not None and self._recording.on
-        return [[Piece(" REC ", Ink.BAD, BOLD | REVERSE)]] * recording + super().badges()
+        if self._recording and self._recording.on:
+            return [[Piece(" REC ", Ink.BAD, BOLD | REVERSE)], *super().badges()]
+        return super().badges()
 
     def hints(self, now: float) -> list[Hint]:
         """Those of keys that act are lit, which matters where a terminal cannot report releases."""

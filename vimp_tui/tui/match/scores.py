@@ -46,7 +46,7 @@ def _table(columns: Sequence[str], palette: Palette, left: int) -> Table:
 def _teams(stat: Stat, own: str | None, palette: Palette, lines: int) -> RenderableType:
     columns = stat.config.columns[:MAX_COLUMNS] or ["name"]
     honoured = any(_honours(stat, id) for id in stat.rows)
-    table = _table([*columns, *["rank"] * honoured], palette, left=0)
+    table = _table([*columns, "rank"] if honoured else columns, palette, left=0)
     teams = {id: stat.table(name) for id, name in list(stat.config.bodies.items())[:MAX_TEAMS]}
     teams = {id: rows for id, rows in teams.items() if rows or id in stat.config.heads}
     spaced = sum(map(len, teams.values())) + 2 * len(teams) <= lines
@@ -62,7 +62,9 @@ def _teams(stat: Stat, own: str | None, palette: Palette, lines: int) -> Rendera
         for row in _top(rows, mine, most):
             cells = _cells(row, len(columns), row is mine)
             style = palette.style(Ink.ACCENT if row is mine else Ink.TEXT, bold=row is mine)
-            table.add_row(*map(Text, cells + [_honours(stat, str(row.id))] * honoured), style=style)
+            if honoured:
+                cells.append(_honours(stat, str(row.id)))
+            table.add_row(*map(Text, cells), style=style)
     return table
 
 

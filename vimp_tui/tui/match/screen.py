@@ -1,6 +1,5 @@
 """The screen that shows any guest's match. It sends nothing."""
 
-from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
@@ -31,7 +30,7 @@ _VIEWING = (
 
 
 class MatchScreen(Screen[None], inherit_bindings=False):
-    """`footer` replaces the line of keys, and `extra_help` adds rows to the help."""
+    """A screen that draws one guest's match. `extra_help` adds rows to its help."""
 
     AUTO_FOCUS = ""
     DEFAULT_CSS = "MatchScreen { overflow: hidden hidden; }"
@@ -39,7 +38,6 @@ class MatchScreen(Screen[None], inherit_bindings=False):
     def __init__(self, guest: Guest, look: Look | None = None, feed: Feed | None = None) -> None:
         super().__init__()
         self.look = look or Look()
-        self.footer: Text | None = None
         self.extra_help: list[tuple[str, str]] = []
         self.surface = Surface(direct=True)
         self.picture = Display(feed or Feed(guest), Painter(palette_for(0)))
@@ -170,8 +168,6 @@ class MatchScreen(Screen[None], inherit_bindings=False):
 
     def bottom_line(self, columns: int, now: float) -> Cells:
         painter = self.picture.painter
-        if self.footer is not None:
-            return painter.text(self.footer, 10_000)
         help = hud.hint_items(self.command_hints({"help": "help"}))
         return hud.bar(columns, painter, hud.hint_items(self.hints(now)), right=help)
 

@@ -24,7 +24,7 @@ def help_sheet(sections: Mapping[str, Rows], advice: str, painter: Painter, widt
     """The last section stands beside the others."""
     *first, last = (_section(title, rows, painter) for title, rows in sections.items())
     columns = Table.grid(padding=(0, 4))
-    columns.add_row(*[Group(*first)] * bool(first), last)
+    columns.add_row(*([Group(*first), last] if first else [last]))
     notes = [Text(line, painter.palette.style(Ink.DIM)) for line in (_legend(painter), advice)]
     body = Group(columns, *(note for note in notes if note))
     return painter.panel(body, "Help", min(width, 78), "esc closes")
