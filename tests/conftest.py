@@ -3,7 +3,11 @@ import signal
 
 import pytest
 
-from vimp_tui.practice import practice_room
+import vimp_tui.practice
+from tests.support import practice_room
+
+# For the test modules that still import it from the package.
+vimp_tui.practice.practice_room = practice_room
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,4 +1,4 @@
-"""What tests of several packages need: the command line, and the captures of the real engine."""
+"""What tests of several packages need: the command, the practice room, and real captures."""
 
 import asyncio
 import base64
@@ -6,10 +6,18 @@ import gzip
 import json
 import os
 import sys
+import tempfile
+from asyncio.subprocess import PIPE
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import pytest
+
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.practice.process import check_options, supervise
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -41,6 +49,42 @@ async def vimp_tui(*arguments, cwd=None, env=None):
         if process.returncode is None:
             process.kill()
     return Finished(process.returncode, out.decode(), err.decode())
+
+
+@asynccontextmanager
+async def practice_room(**options):
+    """A practice room that also has `misbehave`, which asks for one of tests/faults."""
+    checked = check_options(options)
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/faults"
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "tests.faults.server", msgspec.json.encode(checked), path),
+            stdin=PIPE,
+            stdout=PIPE,
+            env=os.environ | {"PYTHONPATH": str(ROOT)},
+            start_new_session=True,
+        )
+        async with supervise(process, checked) as room:
+            room.misbehave = partial(_request_fault, path)
+            yield room
+
+
+async def _request_fault(path, name, /, **arguments):
+    answer = b""
+    with suppress(ConnectionError):
+        reader, writer = await asyncio.open_unix_connection(path, limit=64 << 20)
+        try:
+            writer.write(msgspec.json.encode([name, arguments]))
+            writer.write_eof()
+            answer = await reader.readline()
+        finally:
+            writer.close()
+    if not answer:
+        raise JoinError("the practice room has stopped")
+    reply = json.loads(answer)
+    if "error" in reply:
+        raise UsageError(reply["error"])
+    return reply["result"]
 
 
 def real_capture(name):

@@ -8,12 +8,12 @@ import signal
 import sys
 
 import vimp_tui
+from tests.faults.links import PORTS, ROUTES, SIGNALS
 from tests.knocks.apart import configure, enter_isolation, left_behind, until
+from tests.support import practice_room
 from vimp_tui.errors import VimpError
 from vimp_tui.guest import connection, recovery
 from vimp_tui.net import cache
-from vimp_tui.practice import practice_room
-from vimp_tui.practice.faults.links import PORTS, ROUTES, SIGNALS
 from vimp_tui.protocol import events
 
 # The last comes first, so that each guest gets past all that is withheld so far.

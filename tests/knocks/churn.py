@@ -8,9 +8,9 @@ import sys
 import psutil
 
 from tests.knocks.apart import left_behind
+from tests.support import practice_room
 from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.net.server import open_server
-from vimp_tui.practice import practice_room
 
 AT_ONCE = 10
 WARM_UP = 20

@@ -19,9 +19,9 @@ import psutil
 
 import vimp_tui
 from tests.knocks.apart import configure, enter_isolation, left_behind, until
+from tests.support import practice_room
 from vimp_tui.errors import VimpError
 from vimp_tui.net import webrtc
-from vimp_tui.practice import practice_room
 from vimp_tui.protocol import events
 
 ROUTER, ROOM, COTURN = "198.51.100.2", "198.51.100.1", "198.51.100.3"

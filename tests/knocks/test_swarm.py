@@ -9,8 +9,7 @@ import psutil
 import pytest
 
 from tests.core.test_client import HOSTILE, tiny_core
-from tests.support import COMMAND, vimp_tui
-from vimp_tui.practice import practice_room
+from tests.support import COMMAND, practice_room, vimp_tui
 from vimp_tui.practice.game.package import SETTINGS
 
 pytestmark = pytest.mark.skipif(not hasattr(psutil, "RLIMIT_DATA"), reason="needs Linux's prlimit")

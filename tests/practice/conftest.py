@@ -1,7 +1,7 @@
 import pytest_asyncio
 
 from tests.practice.bare import state_when
-from vimp_tui.practice import practice_room
+from tests.support import practice_room
 
 
 @pytest_asyncio.fixture(scope="package", loop_scope="package")

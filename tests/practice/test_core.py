@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from vimp_tui.core import ClientCore, CoreModule
 from vimp_tui.practice.game import motion
 from vimp_tui.practice.game.bodies import Tank
-from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS, Package
+from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS, PracticePackage
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.practice.options import Options
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import decode_frame
 from vimp_tui.protocol.maps import read_map
 
-PACKAGE = Package(Options())
+PACKAGE = PracticePackage(Options())
 STEP_MS = SETTINGS["prediction"]["timeStep"]
 
 
@@ -66,7 +66,7 @@ def random_input(rng, tank, core, at):
 def test_the_core_predicts_the_host_bit_for_bit(module, map_name, model, x):
     rng, core = random.Random(1), new_core(module, map_name)
     core.call("set_model", model)
-    terrain = motion.Terrain(PACKAGE.maps[map_name])
+    terrain = motion.CollisionGrid(PACKAGE.maps[map_name])
     tank = Tank(3, 1, SETTINGS["prediction"]["models"][model])
     tank.place(x, 152, 0)
     core.push_frame(frame_of(tank, 1, 0), 0)
@@ -86,7 +86,7 @@ def test_the_core_predicts_the_host_bit_for_bit(module, map_name, model, x):
 
 
 def test_divergence_shows_an_input_on_the_wrong_step(module):
-    terrain = motion.Terrain(PACKAGE.maps["yard"])
+    terrain = motion.CollisionGrid(PACKAGE.maps["yard"])
     tank = Tank(3, 1, SETTINGS["prediction"]["models"]["m1"])
     tank.place(72, 168, 0)
     before = frame_of(tank, 1, 0)

@@ -6,7 +6,7 @@ import trustme
 from yarl import URL
 
 from tests.practice.bare import CLOSED, BareGuest, state_when
-from vimp_tui.practice import practice_room
+from tests.support import practice_room
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
 

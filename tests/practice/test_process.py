@@ -9,18 +9,17 @@ import psutil
 import pytest
 
 from tests.practice.bare import CLOSED, DEADLINE, BareGuest
-from tests.support import COMMAND
+from tests.support import COMMAND, ROOT, practice_room
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import connect
-from vimp_tui.practice import practice_room
 
 PARENT = """
 import asyncio, sys
-from vimp_tui.practice import practice_room
+from {module} import practice_room
 
 async def main():
     async with practice_room() as room:
-        await room.misbehave("stall", seconds=1000)
+        {action}
         print(room.pid, "aiortc" in sys.modules or "aiohttp" in sys.modules, flush=True)
         await asyncio.Future()
 
@@ -28,17 +27,25 @@ asyncio.run(main())
 """
 
 
-def test_even_a_stalled_room_ends_with_its_killed_parent(tmp_path):
-    (tmp_path / "aiortc.py").write_text("raise SystemExit('a file of the user')")
-    command = [sys.executable, "-c", PARENT]
+def kill_the_parent(folder, module, action):
+    command = [sys.executable, "-c", PARENT.format(module=module, action=action)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as parent:
+    with subprocess.Popen(command, cwd=folder, text=True, **pipes) as parent:
         pid, heavy_imports = parent.stdout.readline().split()
         group = os.getpgid(int(pid))
         parent.kill()
         # The room shares its parent's stderr, so that pipe ends when both have.
         _, errors = parent.communicate(timeout=DEADLINE)
     assert (group, heavy_imports, errors) == (int(pid), "False", "")
+
+
+def test_a_room_ignores_the_users_files_and_ends_with_its_killed_parent(tmp_path):
+    (tmp_path / "aiortc.py").write_text("raise SystemExit('a file of the user')")
+    kill_the_parent(tmp_path, "vimp_tui.practice", "assert not hasattr(room, 'misbehave')")
+
+
+def test_even_a_stalled_room_ends_with_its_killed_parent():
+    kill_the_parent(ROOT, "tests.support", "await room.misbehave('stall', seconds=1000)")
 
 
 async def test_guests_are_told_when_the_room_stops():

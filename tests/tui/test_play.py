@@ -7,10 +7,9 @@ import re
 import psutil
 import pytest
 
-from tests.support import vimp_tui
+from tests.support import practice_room, vimp_tui
 from tests.terminal import Terminal
 from vimp_tui import Capture
-from vimp_tui.practice import practice_room
 
 F3, F4, F5, F6, ESCAPE, CTRL_Q = "\x1bOR", "\x1bOS", "\x1b[15~", "\x1b[17~", "\x1b[27u", "\x11"
 

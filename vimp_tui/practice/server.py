@@ -1,53 +1,50 @@
-"""The practice process. Its parent speaks to it in lines of JSON on stdin and stdout.
+"""The practice room's process, which `practice_room` starts.
 
-That pipe is the only way to the faults, and its end is how the process learns, whatever the
-cause, that the parent has gone.
+It prints one line of JSON, which holds its port or says why it cannot listen. It then serves until
+its stdin ends, which is how it learns, whatever the cause, that its parent has gone.
 """
 
 import asyncio
-import json
 import os
 import signal
 import ssl
 import sys
 import threading
 import time
-import traceback
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 from aiohttp import web
 
-from vimp_tui.errors import UsageError, VimpError
-from vimp_tui.practice import faults
+from vimp_tui.errors import UsageError
 from vimp_tui.practice.lobby.lobby import Lobby
-from vimp_tui.practice.lobby.peer import LINGER_SECONDS
 from vimp_tui.practice.lobby.routes import make_app
+from vimp_tui.practice.lobby.webrtc import LINGER_SECONDS
 from vimp_tui.practice.options import Options
 
 GOING_AWAY = 1001
 STOP_SECONDS = 2
 
 
-async def serve(options: Options) -> None:
-    lobby = Lobby(options)
-    runner = web.AppRunner(make_app(lobby), access_log=None)
+async def serve(lobby: Lobby, app: web.Application) -> NoReturn:
+    """Serves `app` until the parent has gone or sends SIGTERM, and then ends the process."""
+    runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     try:
-        await _listen(runner, options)
+        await _listen(runner, lobby.options)
     except UsageError as error:
-        _reply(error=str(error))
-        return
-    loop = asyncio.get_running_loop()
-    requests: asyncio.Queue[bytes | None] = asyncio.Queue()
-    threading.Thread(target=_read_parent, args=(loop, requests), daemon=True).start()
+        _report(error=str(error))
+        os._exit(error.exit_code)
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    threading.Thread(target=_watch_parent, args=(loop, stop), daemon=True).start()
     with suppress(NotImplementedError):
-        loop.add_signal_handler(signal.SIGTERM, requests.put_nowait, None)
-    _reply(result={"port": runner.addresses[0][1], "room_ids": [room.id for room in lobby.rooms]})
-    while line := await requests.get():
-        _obey(lobby, line)
+        loop.add_signal_handler(signal.SIGTERM, stop.set)
+    _report(port=runner.addresses[0][1], room_ids=[room.id for room in lobby.rooms])
+    await stop.wait()
     await _shut_down(lobby)
+    # Nothing is left to save, and a thread may still wait on stdin.
+    os._exit(0)
 
 
 async def _listen(runner: web.AppRunner, options: Options) -> None:
@@ -72,27 +69,15 @@ async def _listen(runner: web.AppRunner, options: Options) -> None:
         ) from error
 
 
-def _read_parent(loop: asyncio.AbstractEventLoop, requests: "asyncio.Queue[bytes | None]") -> None:
-    for line in sys.stdin.buffer:
-        loop.call_soon_threadsafe(requests.put_nowait, line)
-    loop.call_soon_threadsafe(requests.put_nowait, None)
-    # The loop may be stalled on purpose, and then never sees that request.
+def _watch_parent(loop: asyncio.AbstractEventLoop, stop: asyncio.Event) -> None:
+    sys.stdin.buffer.read()
+    loop.call_soon_threadsafe(stop.set)
+    # The process ends even if its event loop is stuck.
     time.sleep(STOP_SECONDS)
     os._exit(0)
 
 
-def _obey(lobby: Lobby, line: bytes) -> None:
-    name, arguments = json.loads(line)
-    try:
-        _reply(result=faults.run(lobby, name, arguments))
-    except VimpError as error:
-        _reply(error=str(error))
-    except Exception as error:
-        traceback.print_exc()
-        _reply(error=f"{name} failed: {error!r}")
-
-
-def _reply(**answer: Any) -> None:
+def _report(**answer: Any) -> None:
     with suppress(OSError):
         sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
         sys.stdout.buffer.flush()
@@ -109,9 +94,8 @@ async def _shut_down(lobby: Lobby) -> None:
 
 
 async def _main() -> None:
-    await serve(msgspec.json.decode(sys.argv[1], type=Options))
-    # Nothing is left to save, and a thread still waits on stdin.
-    os._exit(0)
+    lobby = Lobby(msgspec.json.decode(sys.argv[1], type=Options))
+    await serve(lobby, make_app(lobby))
 
 
 if __name__ == "__main__":

@@ -36,11 +36,11 @@ class GameCore:
         getattr(self, method)(*arguments)
 
     def load_map(self, text):
-        self.terrain = motion.Terrain(json.loads(text))
+        self.terrain = motion.CollisionGrid(json.loads(text))
 
     def spawn_actor(self, id, model, x, y, degrees):
         state = array("f", (x, y, motion.wrap(math.radians(degrees)), 0, 0, 0, 0, 0))
-        self.tanks[id] = [state, motion.Controls(), PREDICTION["models"][model]]
+        self.tanks[id] = [state, motion.TankControls(), PREDICTION["models"][model]]
 
     def remove_actor(self, id):
         self.tanks.pop(id, None)

@@ -6,8 +6,8 @@ import pytest
 from textual.widgets import DataTable
 
 import vimp_tui
+from tests.support import practice_room
 from vimp_tui.net.server import open_server
-from vimp_tui.practice import practice_room
 from vimp_tui.tui.app import TerminalApp
 from vimp_tui.tui.entry import RoomBrowser
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from vimp_tui.practice.game import motion
 from vimp_tui.practice.game.bodies import FULL_AMMO, FULL_HEALTH, WEAPON, Crate, Row, Tank
-from vimp_tui.practice.game.motion import RADIUS, STEP, Terrain
+from vimp_tui.practice.game.motion import RADIUS, STEP, CollisionGrid
 
 # Wider than the hull, since keys aim coarsely in a terminal.
 HIT_RADIUS = 9
@@ -32,7 +32,7 @@ class Arena:
         friendly_fire: bool,
         on_hit: Callable[[Tank, Tank], None],
     ) -> None:
-        self.terrain = Terrain(map_data)
+        self.terrain = CollisionGrid(map_data)
         self.rng = rng
         self.friendly_fire = friendly_fire
         self.on_hit = on_hit

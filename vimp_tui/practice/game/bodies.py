@@ -4,7 +4,7 @@ import math
 from array import array
 from dataclasses import dataclass, field
 
-from vimp_tui.practice.game.motion import Controls, Terrain, f32, wrap
+from vimp_tui.practice.game.motion import CollisionGrid, TankControls, f32, wrap
 from vimp_tui.practice.game.package import SETTINGS
 
 WEAPON = SETTINGS["prediction"]["weapons"]["w1"]
@@ -21,7 +21,7 @@ class Tank:
     model: dict[str, float]
     damage: int = WEAPON["damage"]
     state: "array[float]" = field(default_factory=lambda: array("f", [0] * 8))
-    controls: Controls = field(default_factory=Controls)
+    controls: TankControls = field(default_factory=TankControls)
     health: int = FULL_HEALTH
     ammo: int = FULL_AMMO
     pickups: int = 0
@@ -75,7 +75,7 @@ class Crate:
         angle = math.atan2(self.position[1] - source[1], self.position[0] - source[0])
         self.velocity = math.cos(angle) * speed, math.sin(angle) * speed
 
-    def slide(self, terrain: Terrain, seconds: float) -> None:
+    def slide(self, terrain: CollisionGrid, seconds: float) -> None:
         (x, y), (vx, vy) = self.position, self.velocity
         target = x + vx * seconds, y + vy * seconds
         if math.hypot(vx, vy) < 2 or terrain.blocks(0, False, *target, self.radius):

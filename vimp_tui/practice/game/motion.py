@@ -16,7 +16,7 @@ RADIUS: float = SETTINGS["prediction"]["coreParams"]["hullRadius"]
 WALL, FLOOR, RAMP = 1, 2, 4
 
 
-class Terrain:
+class CollisionGrid:
     """What each cell of each level is."""
 
     def __init__(self, data: dict[str, Any]) -> None:
@@ -62,7 +62,7 @@ class Terrain:
 
 
 @dataclass
-class Controls:
+class TankControls:
     held: set[str] = field(default_factory=set)
     aim: tuple[float, float] | None = None
 
@@ -82,7 +82,7 @@ def _clamp(value: float, most: float) -> float:
 
 
 def step(
-    state: "array[float]", controls: Controls, model: dict[str, float], terrain: Terrain
+    state: "array[float]", controls: TankControls, model: dict[str, float], terrain: CollisionGrid
 ) -> "array[float]":
     """A state is x, y, angle, speed, level, z and two spare slots: a player block's layout."""
     x, y, angle, speed = state[:4]

@@ -35,7 +35,7 @@ NAME_FIELD = {
 }
 
 
-class Package:
+class PracticePackage:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.teams = (

@@ -4,14 +4,14 @@ import re
 import time
 
 from vimp_tui.practice.host.match import Match
-from vimp_tui.practice.host.player import Player, is_valid_name
+from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
 from vimp_tui.practice.options import MOST_OPPONENTS
 from vimp_tui.protocol.messages import HostPort
 
 LONGEST_LINE = 60
 
 
-def receive(match: Match, player: Player, text: str) -> None:
+def receive(match: Match, player: MatchPlayer, text: str) -> None:
     text = text[:LONGEST_LINE]
     if text.startswith("/"):
         command, _, argument = text.partition(" ")
@@ -22,11 +22,11 @@ def receive(match: Match, player: Player, text: str) -> None:
             listener.send(HostPort.CHAT, [*line, player.colour] if player.colour else line)
 
 
-def _unknown(match: Match, player: Player, argument: str) -> None:
+def _unknown(match: Match, player: MatchPlayer, argument: str) -> None:
     player.tell("c:0")
 
 
-def _rename(match: Match, player: Player, name: str) -> None:
+def _rename(match: Match, player: MatchPlayer, name: str) -> None:
     if not is_valid_name(name):
         player.tell("n:0")
         return
@@ -35,14 +35,14 @@ def _rename(match: Match, player: Player, name: str) -> None:
     match.players.tell("n:1", old, player.name)
 
 
-def _set_colour(match: Match, player: Player, colour: str) -> None:
+def _set_colour(match: Match, player: MatchPlayer, colour: str) -> None:
     if re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", colour):
         player.colour = colour
     else:
         player.tell("g:1", "/color #f80")
 
 
-def _set_opponents(match: Match, player: Player, count: str) -> None:
+def _set_opponents(match: Match, player: MatchPlayer, count: str) -> None:
     if not count.isdecimal():
         player.tell("g:1", "/bot 3")
         return
@@ -51,11 +51,11 @@ def _set_opponents(match: Match, player: Player, count: str) -> None:
     match.start_round()
 
 
-def _name_map(match: Match, player: Player, argument: str) -> None:
+def _name_map(match: Match, player: MatchPlayer, argument: str) -> None:
     player.tell("m:0", match.map_name)
 
 
-def _time_left(match: Match, player: Player, argument: str) -> None:
+def _time_left(match: Match, player: MatchPlayer, argument: str) -> None:
     minutes, seconds = divmod(max(0, int(match.map_ends - time.monotonic())), 60)
     player.send(HostPort.CHAT, [f"{minutes}:{seconds:02}"])
 

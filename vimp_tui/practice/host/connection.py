@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
-from vimp_tui.practice.game.motion import Controls
+from vimp_tui.practice.game.motion import TankControls
 from vimp_tui.practice.game.package import NAME_FIELD, SETTINGS
-from vimp_tui.practice.host import playing
-from vimp_tui.practice.host.host import KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL, Host
-from vimp_tui.practice.host.player import Player, is_valid_name
-from vimp_tui.practice.host.wire import DROP, HostLink, filtered
+from vimp_tui.practice.host import handlers
+from vimp_tui.practice.host.host import KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL, MatchHost
+from vimp_tui.practice.host.link import HostLink
+from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
 from vimp_tui.protocol.endings import LOADING
 from vimp_tui.protocol.messages import GuestPort, HostPort, encode
 
@@ -25,21 +25,25 @@ RESUME_SECONDS = 5
 # Gives the nick that a token stands for, or None for a bad token.
 TokenReader = Callable[[object], str | None]
 
-_IN_GAME = {*playing.HANDLERS, GuestPort.LEAVE}
+_IN_GAME = {*handlers.HANDLERS, GuestPort.LEAVE}
 
 
-class Connection:
+class GuestConnection:
     """With `read_token` a token names the guest, else a field of the form."""
 
     def __init__(
-        self, host: Host, link: HostLink, resumable: bool, read_token: TokenReader | None = None
+        self,
+        host: MatchHost,
+        link: HostLink,
+        resumable: bool,
+        read_token: TokenReader | None = None,
     ) -> None:
         self.host = host
         self.link = link
         self.resumable = resumable
         self.read_token = read_token
-        self.player: Player | None = None
-        self.name: str | None = None
+        self.player: MatchPlayer | None = None
+        self.name: str | None = None  # stays when the player has gone
         self._open_ports: set[int] = set()
         self._deadline: asyncio.TimerHandle | None = None
         host.connections.add(self)
@@ -54,21 +58,15 @@ class Connection:
             self.send(HostPort.CONFIG, self.host.package.config)
 
     def send(self, port: int, payload: Any = None, reliable: bool = True) -> None:
-        payload = filtered(self.host.tap.outgoing, self, port, payload)
-        if payload is not DROP:
-            self.link.send(payload if port == HostPort.FRAME else encode(port, payload), reliable)
+        self.link.send(payload if port == HostPort.FRAME else encode(port, payload), reliable)
 
-    def receive(self, text: str, via: str) -> None:
+    def receive(self, text: str) -> None:
         self.host.advance()
-        tank = self.player and self.host.match.arena.tanks.get(self.player.id)
-        self.host.tap.log(self.name, via, text, tank.age + 1 if tank else None)
         try:
             port, payload = msgspec.json.decode(text, type=tuple[int, Any])
         except (msgspec.DecodeError, RecursionError):
             return
-        payload = filtered(self.host.tap.incoming, self, port, payload)
-        if payload is not DROP:
-            self.handle(port, payload)
+        self.handle(port, payload)
 
     def handle(self, port: int, payload: Any) -> None:
         if port not in self._open_ports:
@@ -82,11 +80,11 @@ class Connection:
                 self._resume(payload if isinstance(payload, dict) else {})
             case GuestPort.LEAVE, _:
                 self.close(NORMAL_CLOSE, leave=True)
-            case GuestPort.MODULES_READY, Player() as player:
+            case GuestPort.MODULES_READY, MatchPlayer() as player:
                 self._open_ports = _IN_GAME
                 self.host.match.send_map(player)
-            case _, Player() as player:
-                playing.HANDLERS[port](self.host, player, payload)
+            case _, MatchPlayer() as player:
+                handlers.HANDLERS[port](self.host, player, payload)
                 if port == GuestPort.FIRST_SHOT_READY and self.resumable and not player.resume_key:
                     self._send_session(player)
 
@@ -114,7 +112,7 @@ class Connection:
         if leave or not player.resume_key:
             self.host.remove(player)
         elif tank := self.host.match.arena.tanks.get(player.id):
-            tank.controls = Controls()
+            tank.controls = TankControls()
 
     def _expect(self, port: GuestPort | None, seconds: float | None = None) -> None:
         self._open_ports = set() if port is None else {port}
@@ -147,7 +145,7 @@ class Connection:
             self.send(HostPort.TECH_INFORM, [LOADING])
             self.send(HostPort.FORM_RESULT)
 
-    def _attach(self, player: Player) -> None:
+    def _attach(self, player: MatchPlayer) -> None:
         self.player, self.name = player, player.name
         player.connection, player.missed_pings, player.acted_at = self, 0, time.monotonic()
 
@@ -163,7 +161,7 @@ class Connection:
         else:
             self._take_back(player)
 
-    def _take_back(self, player: Player) -> None:
+    def _take_back(self, player: MatchPlayer) -> None:
         if player.connection:
             player.connection.close(NORMAL_CLOSE)
         self._attach(player)
@@ -172,11 +170,11 @@ class Connection:
         result = {"ok": True, "gameId": str(player.id), "epoch": self.host.epoch}
         self.send(HostPort.RESUME_RESULT, result)
         if player.ready:
-            playing.send_world_again(self.host, player)
+            handlers.send_world_again(self.host, player)
         else:
             self.host.match.send_map(player)
         self._send_session(player)
 
-    def _send_session(self, player: Player) -> None:
+    def _send_session(self, player: MatchPlayer) -> None:
         player.resume_key = secrets.token_hex(16)
         self.send(HostPort.SESSION, {"resumeKey": player.resume_key, "gameId": str(player.id)})

@@ -2,39 +2,35 @@
 
 import asyncio
 import time
-from typing import TYPE_CHECKING
 
 from vimp_tui.practice.game.motion import STEP
-from vimp_tui.practice.game.package import SCHEMA, Package
+from vimp_tui.practice.game.package import SCHEMA, PracticePackage
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.practice.host.match import Match
-from vimp_tui.practice.host.player import SPECTATORS, Player, Roster
-from vimp_tui.practice.host.scores import Scores
-from vimp_tui.practice.host.votes import Votes
-from vimp_tui.practice.host.wire import Tap
+from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, PlayerConnection, Roster
+from vimp_tui.practice.host.scores import ScoreTables
+from vimp_tui.practice.host.votes import MatchVotes
 from vimp_tui.protocol.messages import HostPort
 
-if TYPE_CHECKING:
-    from vimp_tui.practice.host.connection import Connection
-
 KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL = 3, 4, 5, 6
+FRAME_RATE = 30
 MOST_MISSED_PINGS = 5
 MOST_LATENCY_MS = 1000
 # As in the real engine, time lost beyond this is not made up for.
 LONGEST_CATCH_UP = 0.1
 
 
-class Host:
-    def __init__(self, package: Package, tap: Tap, epoch: int = 1) -> None:
+class MatchHost:
+    def __init__(self, package: PracticePackage, epoch: int = 1) -> None:
         self.package = package
         self.options = package.options
-        self.tap = tap
+        self.frame_rate: float = FRAME_RATE
         self.epoch = epoch
         self.players = Roster()
-        self.connections: set[Connection] = set()
-        self.match = Match(package, self.players, tap)
-        self.scores = Scores(self.match)
-        self.votes = Votes(self.match)
+        self.connections: set[PlayerConnection] = set()
+        self.match = Match(package, self.players)
+        self.scores = ScoreTables(self.match)
+        self.votes = MatchVotes(self.match)
         self.seq = 0
         self.clock_skew_ms = 0
         self.frozen = False
@@ -43,12 +39,12 @@ class Host:
 
     @property
     def full(self) -> bool:
-        return len(self.players.guests()) >= self.options.size and not self.tap.admits_all
+        return len(self.players.guests()) >= self.options.size
 
     def server_time(self) -> int:
         return int(time.time() * 1000) + self.clock_skew_ms
 
-    def admit(self, name: str, model: str) -> Player:
+    def admit(self, name: str, model: str) -> MatchPlayer:
         if not self.players.guests():
             self.match.change_map(self.match.map_name)
         player = self.players.add(name, self.match.entry_team, model)
@@ -56,7 +52,7 @@ class Host:
         self._wake()
         return player
 
-    def remove(self, player: Player) -> None:
+    def remove(self, player: MatchPlayer) -> None:
         if self.players.get(player.id) is player:
             del self.players[player.id]
             self.match.arena.remove(player.id)
@@ -83,7 +79,7 @@ class Host:
             self._simulated_until += STEP
             self.match.arena.step()
 
-    def watch_next(self, player: Player, offset: int) -> None:
+    def watch_next(self, player: MatchPlayer, offset: int) -> None:
         if ids := list(self.match.arena.tanks):
             index = ids.index(player.watched) + offset if player.watched in ids else 0
             player.watched, player.camera_reset = ids[index % len(ids)], True
@@ -97,7 +93,7 @@ class Host:
         now = time.monotonic()
         if now - self._frame_due > LONGEST_CATCH_UP:
             self._frame_due = now
-        self._frame_due += 1 / self.tap.frame_rate
+        self._frame_due += 1 / self.frame_rate
         self._timer = asyncio.get_running_loop().call_later(self._frame_due - now, self._tick)
 
     def _tick(self) -> None:
@@ -107,7 +103,7 @@ class Host:
         self._schedule()
         now = time.monotonic()
         self.advance()
-        self.match.arena.settle(min(1 / self.tap.frame_rate, LONGEST_CATCH_UP))
+        self.match.arena.settle(min(1 / self.frame_rate, LONGEST_CATCH_UP))
         self._send_frames()
         self.scores.update()
         self.match.update(now)
@@ -142,7 +138,7 @@ class Host:
             player.send(HostPort.FRAME, header + body, reliable)
             self.match.update_panel(player)
 
-    def _drop_if_absent(self, player: Player, now: float) -> None:
+    def _drop_if_absent(self, player: MatchPlayer, now: float) -> None:
         playing = player.ready and player.team != SPECTATORS
         if player.connection is None:
             if now - player.dropped_at >= self.options.hold_time:
@@ -150,7 +146,7 @@ class Host:
         elif playing and now - player.acted_at > self.options.idle_time:
             player.connection.kick(KICK_IDLE)
 
-    def _ping(self, player: Player, now: float) -> None:
+    def _ping(self, player: MatchPlayer, now: float) -> None:
         if player.connection is None:
             return
         if player.missed_pings >= MOST_MISSED_PINGS:

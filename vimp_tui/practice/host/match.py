@@ -9,9 +9,8 @@ from vimp_tui.practice.game import opponent
 from vimp_tui.practice.game.arena import Arena
 from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.game.opponent import Opponent
-from vimp_tui.practice.game.package import SETTINGS, Package
-from vimp_tui.practice.host.player import SPECTATORS, Player, Roster
-from vimp_tui.practice.host.wire import Tap
+from vimp_tui.practice.game.package import SETTINGS, PracticePackage
+from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, Roster
 from vimp_tui.protocol.endings import LOADING
 from vimp_tui.protocol.messages import HostPort
 
@@ -20,11 +19,10 @@ ROUND_KEYS = ["m1", "w1", "w1e", "p1"]
 
 
 class Match:
-    def __init__(self, package: Package, players: Roster, tap: Tap) -> None:
+    def __init__(self, package: PracticePackage, players: Roster) -> None:
         self.package = package
         self.options = package.options
         self.players = players
-        self.tap = tap
         self.rng = random.Random(self.options.seed)
         self.teams = [team for team in package.teams if team != SPECTATORS]
         self.opponent_count = self.options.opponents
@@ -35,11 +33,14 @@ class Match:
         for brain in self.brains:
             if brain.tank.health:
                 brain.think(self.arena)
-        if self.options.spectators and now >= self.round_ends and self.tap.restarts_rounds:
+        if self.round_is_over(now):
             self.start_round()
         for player in self.players.values():
             if player.respawn_at and now >= player.respawn_at:
                 self.spawn(player)
+
+    def round_is_over(self, now: float) -> bool:
+        return self.options.spectators and now >= self.round_ends
 
     def change_map(self, name: str) -> None:
         self.map_name = name
@@ -66,7 +67,7 @@ class Match:
     def map_data(self) -> dict[str, object]:
         return self.package.maps[self.map_name]
 
-    def send_map(self, player: Player) -> None:
+    def send_map(self, player: MatchPlayer) -> None:
         player.ready, player.map_name, player.respawn_at = False, self.map_name, None
         player.send(HostPort.TECH_INFORM, [LOADING])
         player.send(HostPort.MAP, self.map_data)
@@ -95,7 +96,7 @@ class Match:
             player.send(HostPort.SOUND, "defeat" if player.team == loser else "victory")
             player.send(HostPort.GAME_INFORM, [ROUND_WON, [winner]])
 
-    def change_team(self, player: Player, team: str) -> None:
+    def change_team(self, player: MatchPlayer, team: str) -> None:
         """Unlike in the real games, a guest never waits for the next round to get its tank."""
         if team == player.team:
             player.tell("s:1", team)
@@ -112,8 +113,8 @@ class Match:
         else:
             player.tell("s:2", team)
 
-    def spawn(self, player: Player) -> bool:
-        if player.team == SPECTATORS or any(bench(player.name) for bench in self.tap.benched):
+    def spawn(self, player: MatchPlayer) -> bool:
+        if player.team == SPECTATORS:
             return False
         team = self.package.teams[player.team]
         if player.model:
@@ -132,7 +133,7 @@ class Match:
         self.show_player_keys(player)
         return True
 
-    def kill(self, victim: Player, killer: Player) -> None:
+    def kill(self, victim: MatchPlayer, killer: MatchPlayer) -> None:
         self.arena.tanks[victim.id].health = 0
         self.arena.remove(victim.id, explode=True)
         victim.deaths += 1
@@ -149,17 +150,17 @@ class Match:
         elif not self.decided and all(tank.team != team for tank in self.arena.tanks.values()):
             self.end_round(next(team for team in self.teams if team != victim.team), victim.team)
 
-    def show_spectator_keys(self, player: Player) -> None:
+    def show_spectator_keys(self, player: MatchPlayer) -> None:
         player.panel, player.camera_reset = {"t": self._seconds_left()}, True
         player.send(HostPort.PANEL, [f"t:{player.panel['t']}", "h", "w1", "p"])
         player.send(HostPort.KEYSET, 0)
 
-    def show_player_keys(self, player: Player) -> None:
+    def show_player_keys(self, player: MatchPlayer) -> None:
         player.panel, player.camera_reset = {}, True
         self.update_panel(player)
         player.send(HostPort.KEYSET, 1)
 
-    def update_panel(self, player: Player) -> None:
+    def update_panel(self, player: MatchPlayer) -> None:
         cells: dict[str, object] = {"t": self._seconds_left()}
         if tank := self.arena.tanks.get(player.id):
             cells |= {"h": tank.health, "w1": tank.ammo, "p": tank.pickups, "wa": "w1"}

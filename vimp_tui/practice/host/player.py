@@ -2,12 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from vimp_tui.protocol.messages import HostPort
-
-if TYPE_CHECKING:
-    from vimp_tui.practice.host.connection import Connection
 
 SPECTATORS = "spectators"
 
@@ -16,8 +13,18 @@ def is_valid_name(name: object) -> bool:
     return isinstance(name, str) and bool(re.fullmatch(r"[a-zA-Z][\w #]{0,13}\w", name, re.ASCII))
 
 
+class PlayerConnection(Protocol):
+    """A guest's connection as the match uses it. `GuestConnection` implements it."""
+
+    def send(self, port: int, payload: Any = None, reliable: bool = True) -> None: ...
+
+    def kick(self, code: int) -> None: ...
+
+    def close(self, code: int | None) -> None: ...
+
+
 @dataclass(eq=False)
-class Player:
+class MatchPlayer:
     id: int
     name: str
     team: str
@@ -27,7 +34,7 @@ class Player:
     score: int = 0
     deaths: int = 0
 
-    connection: "Connection | None" = None
+    connection: PlayerConnection | None = None
     ready: bool = False  # has the map, and gets frames
     map_name: str = ""
     first_shot_ids: set[int] = field(default_factory=set)
@@ -55,12 +62,12 @@ class Player:
         self.send(HostPort.CHAT, f"{code}:{','.join(map(str, params))}" if params else code)
 
 
-class Roster(dict[int, Player]):
+class Roster(dict[int, MatchPlayer]):
     """Players by id."""
 
-    def add(self, name: str, team: str, model: str | None = None) -> Player:
+    def add(self, name: str, team: str, model: str | None = None) -> MatchPlayer:
         game_id = next(number for number in range(256) if number not in self)
-        self[game_id] = Player(game_id, self.free_name(name), team, model, identity=name)
+        self[game_id] = MatchPlayer(game_id, self.free_name(name), team, model, identity=name)
         return self[game_id]
 
     def free_name(self, wanted: str) -> str:
@@ -68,13 +75,13 @@ class Roster(dict[int, Player]):
         names = (f"{wanted}#{number}" if number else wanted for number in range(len(self) + 1))
         return next(name for name in names if name not in taken)
 
-    def guests(self) -> list[Player]:
+    def guests(self) -> list[MatchPlayer]:
         return [player for player in self.values() if player.model]
 
-    def opponents(self) -> list[Player]:
+    def opponents(self) -> list[MatchPlayer]:
         return [player for player in self.values() if not player.model]
 
-    def ready(self) -> list[Player]:
+    def ready(self) -> list[MatchPlayer]:
         return [player for player in self.values() if player.ready]
 
     def tell(self, code: str, *params: object) -> None:

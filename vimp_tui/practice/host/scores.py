@@ -3,13 +3,13 @@
 from typing import Any
 
 from vimp_tui.practice.host.match import Match
-from vimp_tui.practice.host.player import SPECTATORS, Player
+from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer
 from vimp_tui.protocol.messages import HostPort
 
 BOARD_SIZE = 10
 
 
-class Scores:
+class ScoreTables:
     """Finds what changed by comparing tables, so the rules need not report it."""
 
     def __init__(self, match: Match) -> None:
@@ -19,13 +19,13 @@ class Scores:
         self._heads: dict[int, list[Any]] = {}
         self._accolades: dict[str, Any] = {}
 
-    def send_table(self, player: Player) -> None:
+    def send_table(self, player: MatchPlayer) -> None:
         self.update()
         rows = [[*key, cells] for key, cells in self._rows.items()]
         player.send(HostPort.STAT, [rows, list(self._heads.items()), True])
         player.stat_version = self.version
 
-    def catch_up(self, player: Player) -> None:
+    def catch_up(self, player: MatchPlayer) -> None:
         """Sends what a guest has missed while it was loading."""
         self.update()
         if self.match.options.leaderboard:
@@ -58,7 +58,7 @@ class Scores:
         teams = self.match.package.teams
         return {(str(p.id), teams[p.team]): self._cells(p) for p in self.match.players.values()}
 
-    def _cells(self, player: Player) -> list[Any]:
+    def _cells(self, player: MatchPlayer) -> list[Any]:
         alive = player.team == SPECTATORS or player.id in self.match.arena.tanks
         latency = player.latency and round(player.latency) if player.model else "BOT"
         return [player.name, "" if alive else "dead", player.score, player.deaths, latency]

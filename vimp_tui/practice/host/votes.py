@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from vimp_tui.practice.host.match import Match
-from vimp_tui.practice.host.player import Player
+from vimp_tui.practice.host.player import MatchPlayer
 from vimp_tui.protocol.messages import HostPort
 
 MAP_CHANGE_DELAY = 2
@@ -16,17 +16,17 @@ class Poll:
     name: str
     maps: dict[str, str | None]  # the map that each answer stands for
     ends: float
-    answers: dict[Player, str] = field(default_factory=dict)
+    answers: dict[MatchPlayer, str] = field(default_factory=dict)
 
 
-class Votes:
+class MatchVotes:
     def __init__(self, match: Match) -> None:
         self.match = match
         self.players = match.players
         self._poll: Poll | None = None
         self._next_map: tuple[str, float] | None = None
 
-    def receive(self, player: Player, payload: object) -> None:
+    def receive(self, player: MatchPlayer, payload: object) -> None:
         """Anything that was not offered is ignored."""
         package = self.match.package
         match payload:
@@ -59,7 +59,7 @@ class Votes:
     def _other_maps(self) -> list[str]:
         return [name for name in self.match.package.maps if name != self.match.map_name]
 
-    def _suggest(self, player: Player, name: str) -> None:
+    def _suggest(self, player: MatchPlayer, name: str) -> None:
         if self._poll or self._next_map:
             player.tell("v:3")
         elif len(self.players.guests()) == 1:
@@ -74,7 +74,7 @@ class Votes:
         name: str,
         maps: dict[str, str | None],
         question: dict[str, list[str]],
-        proposer: Player | None = None,
+        proposer: MatchPlayer | None = None,
     ) -> None:
         self._poll = Poll(name, maps, time.monotonic() + self.match.options.vote_time)
         for player in self.players.ready():

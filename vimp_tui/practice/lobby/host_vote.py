@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 
 from vimp_tui.practice.lobby import tasks
-from vimp_tui.practice.lobby.room import Member, Room
+from vimp_tui.practice.lobby.room import LobbyRoom, RoomMember
 
 DURATION = 15
 COOLDOWN = 120
@@ -21,12 +21,12 @@ class _Ballot:
 
 
 class HostVote:
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: LobbyRoom) -> None:
         self.room = room
         self._ballot: _Ballot | None = None
         self._last_start = float("-inf")
 
-    def start(self, member: Member) -> None:
+    def start(self, member: RoomMember) -> None:
         room = self.room
         if refusal := self._refusal(member):
             member.send("error", re="host_vote_start", roomId=room.id, **refusal)
@@ -49,7 +49,7 @@ class HostVote:
         member.send("host_vote_started", **terms)
         self.count()
 
-    def answer(self, member: Member, vote_id: object, value: str) -> None:
+    def answer(self, member: RoomMember, vote_id: object, value: str) -> None:
         ballot = self._ballot
         if ballot and ballot.id == vote_id and member.account in ballot.answers:
             ballot.answers[member.account] = value
@@ -77,10 +77,10 @@ class HostVote:
         if passed:
             tasks.start(self.room.migrate("planned", "vote", HANDOFF_SECONDS))
 
-    def _may_vote(self, member: Member) -> bool:
+    def _may_vote(self, member: RoomMember) -> bool:
         return time.monotonic() - member.joined_at >= self.room.host.options.voter_age
 
-    def _refusal(self, member: Member) -> dict[str, str] | None:
+    def _refusal(self, member: RoomMember) -> dict[str, str] | None:
         objections = {
             "migrating": self.room.status != "online",
             "tooNew": not self._may_vote(member),

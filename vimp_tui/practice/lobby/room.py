@@ -7,10 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from vimp_tui.practice.game.package import GAME_ID, Package
-from vimp_tui.practice.host import playing
-from vimp_tui.practice.host.host import Host
-from vimp_tui.practice.host.wire import Tap
+from vimp_tui.practice.game.package import GAME_ID, PracticePackage
+from vimp_tui.practice.host import handlers
+from vimp_tui.practice.host.host import MatchHost
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 ID_LENGTH = 8
@@ -25,7 +24,7 @@ Mode = Literal["checkpoint", "planned", "reclaimed", "cold"]
 
 
 @dataclass(eq=False)
-class Member:
+class RoomMember:
     nick: str
     account: str
     send: Callable[..., None]
@@ -33,16 +32,15 @@ class Member:
     lost_at: float | None = None  # when its signaling socket closed
 
 
-class Room:
-    def __init__(self, package: Package) -> None:
+class LobbyRoom:
+    def __init__(self, package: PracticePackage) -> None:
         self.id = "".join(secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH))
-        self.tap = Tap()
-        self.host = Host(package, self.tap)
+        self.host = MatchHost(package)
         self.status = "online"
-        self._members: dict[str, Member] = {}
+        self._members: dict[str, RoomMember] = {}
 
     @property
-    def members(self) -> dict[str, Member]:
+    def members(self) -> dict[str, RoomMember]:
         """By member id."""
         for member_id, member in list(self._members.items()):
             if member.lost_at and time.monotonic() - member.lost_at > MEMBER_GRACE:
@@ -90,7 +88,7 @@ class Room:
         if mode != "reclaimed":
             self._drop_links()
         if mode == "cold":
-            self.host = Host(host.package, self.tap, host.epoch + 1)
+            self.host = MatchHost(host.package, host.epoch + 1)
         elif mode != "reclaimed":
             host.epoch += 1
             host.seq += SEQ_GAP
@@ -100,7 +98,7 @@ class Room:
         if mode == "reclaimed":
             host.thaw()
             for player in host.players.ready():
-                playing.send_world_again(host, player)
+                handlers.send_world_again(host, player)
         elif mode != "cold":
             await self._restart(reason, mid_round)
 

@@ -2,20 +2,19 @@
 
 import re
 import time
-from fnmatch import fnmatchcase
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
 from vimp_tui.practice.game.package import ASSETS, GAME_ID
-from vimp_tui.practice.host.connection import Connection
+from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.player import is_valid_name
 from vimp_tui.practice.lobby import tokens
 from vimp_tui.practice.lobby.lobby import Lobby
 from vimp_tui.practice.lobby.room import ID_ALPHABET, ID_LENGTH
-from vimp_tui.practice.lobby.signaling import Session
-from vimp_tui.practice.lobby.socket import Socket
+from vimp_tui.practice.lobby.signaling import SignalingSession
+from vimp_tui.practice.lobby.websocket import ServerWebSocket
 
 TOO_MANY_CONNECTIONS = 4009
 UNPAGED_ROOMS = 15
@@ -25,7 +24,7 @@ _LOBBY = web.AppKey("lobby", Lobby)
 
 
 def make_app(lobby: Lobby) -> web.Application:
-    app = web.Application(middlewares=[_detour])
+    app = web.Application()
     app[_LOBBY] = lobby
     routes: dict[str, Handler] = {
         "/config": _config,
@@ -48,14 +47,6 @@ def make_app(lobby: Lobby) -> web.Application:
         }
     app.add_routes(web.get(path, handler) for path, handler in routes.items())
     return app
-
-
-@web.middleware
-async def _detour(request: web.Request, handler: Handler) -> web.StreamResponse:
-    for pattern, respond in request.app[_LOBBY].detours.items():
-        if fnmatchcase(request.path, pattern):
-            return await respond()
-    return await handler(request)
 
 
 def _error(status: int, code: str) -> web.Response:
@@ -145,12 +136,12 @@ async def _login(request: web.Request) -> web.Response:
 
 
 async def _signaling(request: web.Request) -> web.StreamResponse:
-    socket = Socket(request)
+    socket = ServerWebSocket(request)
     if not socket.response.can_prepare(request):
         return web.Response(text=f"A practice room. Join it with: vimp-tui play {request.url}\n")
     address = request.get_extra_info("sockname")[0]
     if await socket.accept():
-        await Session(request.app[_LOBBY], socket, address).run()
+        await SignalingSession(request.app[_LOBBY], socket, address).run()
     return socket.response
 
 
@@ -158,17 +149,17 @@ async def _game(request: web.Request) -> web.StreamResponse:
     lobby = request.app[_LOBBY]
     if not (rooms := lobby.open_rooms()):
         return _error(404, "unknownRoom")
-    socket = Socket(request)
+    socket = ServerWebSocket(request)
     if not await socket.accept():
         return socket.response
-    connection = Connection(rooms[0].host, socket, resumable=False)
+    connection = GuestConnection(rooms[0].host, socket, resumable=False)
     if _connects_too_often(lobby, request.remote):
         connection.close(TOO_MANY_CONNECTIONS)
     else:
         connection.begin()
 
     async def receive(text: str) -> None:
-        connection.receive(text, "ws")
+        connection.receive(text)
 
     try:
         await socket.serve(receive)

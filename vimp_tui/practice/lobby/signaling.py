@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
-from vimp_tui.practice.host.connection import Connection
+from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.lobby import tokens
 from vimp_tui.practice.lobby.lobby import Lobby
-from vimp_tui.practice.lobby.peer import Peer, without_candidates
-from vimp_tui.practice.lobby.room import Member, Room
-from vimp_tui.practice.lobby.socket import Socket
+from vimp_tui.practice.lobby.room import LobbyRoom, RoomMember
+from vimp_tui.practice.lobby.webrtc import HostPeer
+from vimp_tui.practice.lobby.websocket import ServerWebSocket
 
 MEMBER_ID_LENGTH = 36
 
@@ -21,16 +21,16 @@ MEMBER_ID_LENGTH = 36
 _UNREADABLE = (ValueError, AssertionError, LookupError, AttributeError)
 
 
-class Session:
+class SignalingSession:
     """`address` is the one at which the guest reached us, so it can reach its link there too."""
 
-    def __init__(self, lobby: Lobby, socket: Socket, address: str) -> None:
+    def __init__(self, lobby: Lobby, socket: ServerWebSocket, address: str) -> None:
         self.lobby = lobby
         self.socket = socket
         self._address = address
-        self._peer: Peer | None = None
-        self._connection: Connection | None = None
-        self._membership: tuple[Room, str, Member] | None = None
+        self._peer: HostPeer | None = None
+        self._connection: GuestConnection | None = None
+        self._membership: tuple[LobbyRoom, str, RoomMember] | None = None
 
     @property
     def name(self) -> str | None:
@@ -38,24 +38,14 @@ class Session:
             return self._connection.name
         return self._membership[2].nick if self._membership else None
 
-    @property
-    def _hides_candidates(self) -> bool:
-        """Either side's candidates are enough for a link, so a fault must withhold both."""
-        return "ice_candidate" in self.lobby.muted
-
     def send(self, kind: str, **fields: Any) -> None:
-        if withhold := self.lobby.muted.get(kind):
-            withhold()
-        else:
-            self.socket.send(json.dumps({"type": kind, **fields}))
+        self.socket.send(json.dumps({"type": kind, **fields}))
 
     async def run(self) -> None:
-        self.lobby.sessions.add(self)
         self.send("welcome", id=str(uuid.uuid4()), iceServers=self.lobby.options.ice_servers)
         try:
             await self.socket.serve(self._receive)
         finally:
-            self.lobby.sessions.remove(self)
             # The member may be back on a new socket before this one is seen to close.
             if self._membership and self._membership[2].send == self.send:
                 self._membership[2].lost_at = time.monotonic()
@@ -66,8 +56,7 @@ class Session:
         except (msgspec.DecodeError, RecursionError):
             return
         room_id = message.get("roomId") or message.get("hostId") or message.get("targetId")
-        if room := self.lobby.find(room_id):
-            room.tap.log(self.name, "signal", text)
+        room = self.lobby.find(room_id)
         member = self._membership[2] if self._membership and self._membership[0] is room else None
         match message:
             case {"type": "webrtc_offer" | "join_room" as kind} if not room:
@@ -88,7 +77,7 @@ class Session:
             case {"type": "host_vote_answer", "value": "yes" | "no" as value} if room and member:
                 self.lobby.host_votes[room].answer(member, message.get("voteId"), value)
 
-    async def _answer(self, room: Room, offer: str, resume: bool) -> None:
+    async def _answer(self, room: LobbyRoom, offer: str, resume: bool) -> None:
         if room.status != "online":
             self.send("error", code="migrating", re="webrtc_offer", roomId=room.id)
             return
@@ -100,18 +89,16 @@ class Session:
                 self._connection.forget()
         host = room.host
 
-        def connect(peer: Peer) -> Connection | None:
+        def connect(peer: HostPeer) -> GuestConnection | None:
             if host is not room.host or room.status != "online":
                 peer.close(None)
                 return None
             read_token = tokens.read if host.options.require_token else None
-            self._connection = Connection(host, peer, resumable=True, read_token=read_token)
+            self._connection = GuestConnection(host, peer, resumable=True, read_token=read_token)
             self._connection.begin(resume)
             return self._connection
 
-        if self._hides_candidates:
-            offer = without_candidates(offer)
-        self._peer = peer = Peer(connect)
+        self._peer = peer = HostPeer(connect)
         try:
             answer, candidates = await peer.answer(offer, self._address)
         except _UNREADABLE:
@@ -123,11 +110,11 @@ class Session:
             self.send("ice_candidate", fromId=room.id, epoch=host.epoch, candidate=candidate)
 
     async def _add_candidate(self, candidate: str) -> None:
-        if self._peer and not self._peer.closed and not self._hides_candidates:
+        if self._peer and not self._peer.closed:
             with suppress(*_UNREADABLE):
                 await self._peer.add_candidate(candidate)
 
-    def _join(self, room: Room, member_id: str, token: object) -> None:
+    def _join(self, room: LobbyRoom, member_id: str, token: object) -> None:
         if len(member_id) != MEMBER_ID_LENGTH:
             return
         if not self.lobby.options.require_token:
@@ -137,7 +124,7 @@ class Session:
         else:
             self.send("error", code="invalidToken", re="join_room", roomId=room.id)
             return
-        member = room.members.setdefault(member_id, Member(nick, account, self.send))
+        member = room.members.setdefault(member_id, RoomMember(nick, account, self.send))
         if member.account != account:
             self.send("error", code="memberTaken", re="join_room", roomId=room.id)
             return

@@ -5,11 +5,11 @@ import math
 import time
 from typing import Any, Literal
 
-from vimp_tui.practice.faults.table import Scope, fault
+from tests.faults.hooks import DROP
+from tests.faults.scope import Scope, fault
 from vimp_tui.practice.game.package import SCHEMA
-from vimp_tui.practice.host.connection import Connection
+from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.frames import write_body, write_header
-from vimp_tui.practice.host.wire import DROP
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.messages import GuestPort, HostPort
 
@@ -23,8 +23,8 @@ def stall(scope: Scope, seconds: float) -> None:
 @fault
 def slow_frames(scope: Scope, rate: float = 10) -> None:
     """Sends `rate` frames a second with no gap in `seq`, as a starved host does."""
-    for room in scope.rooms:
-        room.tap.frame_rate = rate
+    for host in scope.hosts:
+        scope.replace(host, "frame_rate", rate)
 
 
 @fault
@@ -44,7 +44,7 @@ def skip_frames(scope: Scope, count: int = 30) -> None:
 def delay_acks(scope: Scope, seconds: float = 0.3) -> None:
     """Applies inputs, and so acknowledges them, this much later."""
 
-    def delay(connection: Connection, payload: Any) -> Any:
+    def delay(connection: GuestConnection, payload: Any) -> Any:
         def apply() -> None:
             connection.host.advance()
             connection.handle(GuestPort.KEYS, payload)
@@ -59,7 +59,7 @@ def delay_acks(scope: Scope, seconds: float = 0.3) -> None:
 def nan(scope: Scope, where: Literal["row", "state"] = "row") -> None:
     """Puts NaN in every frame: as the x of an explosion, or of the guest's own state."""
 
-    def spoil(connection: Connection, frame: bytes) -> bytes:
+    def spoil(connection: GuestConnection, frame: bytes) -> bytes:
         if where == "row":
             return _with_explosion(frame, math.nan)
         header = read_header(frame)
@@ -98,7 +98,7 @@ def bad_version(scope: Scope, every: int = 10) -> None:
 def short_rows(scope: Scope) -> None:
     """Leaves the last field off each row of a first shot. Ask before the guest enters."""
 
-    def shorten(connection: Connection, payload: list[Any]) -> list[Any]:
+    def shorten(connection: GuestConnection, payload: list[Any]) -> list[Any]:
         game = {key: {i: row[:-1] for i, row in rows.items()} for key, rows in payload[0].items()}
         return [game, *payload[1:]]
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from vimp_tui.practice.host.wire import MOST_BACKLOG
+from vimp_tui.practice.host.link import MOST_BACKLOG
 
 WRONG_ORIGIN = 4001
 MOST_MESSAGE_BYTES = 64 << 10
 
 
-class Socket:
+class ServerWebSocket:
     """Sends from a queue, so that a guest that does not read holds up nobody else."""
 
     def __init__(self, request: web.Request) -> None:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from vimp_tui.practice.faults.table import Scope, fault
+from tests.faults.scope import Scope, fault
 from vimp_tui.practice.lobby import tasks
 from vimp_tui.practice.lobby.room import Mode
 

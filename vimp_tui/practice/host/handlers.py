@@ -6,15 +6,15 @@ from contextlib import suppress
 from typing import Any
 
 from vimp_tui.practice.host import chat
-from vimp_tui.practice.host.host import Host
-from vimp_tui.practice.host.player import Player
+from vimp_tui.practice.host.host import MatchHost
+from vimp_tui.practice.host.player import MatchPlayer
 from vimp_tui.protocol.messages import GuestPort, HostPort
 
 WATCH_KEYS = {"nextPlayer": 1, "prevPlayer": -1}
 LATENCY_WEIGHT = 0.1
 
 
-def send_first_shot(host: Host, player: Player) -> None:
+def send_first_shot(host: MatchHost, player: MatchPlayer) -> None:
     arena = host.match.arena
     player.first_shot_ids = set(arena.tanks)
     player.send(HostPort.FIRST_SHOT, [arena.first_shot(), 0, host.server_time(), 0])
@@ -22,7 +22,7 @@ def send_first_shot(host: Host, player: Player) -> None:
     host.match.show_spectator_keys(player)
 
 
-def send_world_again(host: Host, player: Player) -> None:
+def send_world_again(host: MatchHost, player: MatchPlayer) -> None:
     """The packet that follows a resume. It is no map load: the guest stays ready."""
     host.match.show_spectator_keys(player)
     player.send(HostPort.CLEAR)
@@ -34,12 +34,12 @@ def send_world_again(host: Host, player: Player) -> None:
     host.match.arena.repeat_pickups()
 
 
-def _map_ready(host: Host, player: Player, _: Any) -> None:
+def _map_ready(host: MatchHost, player: MatchPlayer, _: Any) -> None:
     if not player.ready:
         send_first_shot(host, player)
 
 
-def _first_shot_ready(host: Host, player: Player, _: Any) -> None:
+def _first_shot_ready(host: MatchHost, player: MatchPlayer, _: Any) -> None:
     if player.ready:
         return
     player.send(HostPort.TECH_INFORM)
@@ -54,7 +54,7 @@ def _first_shot_ready(host: Host, player: Player, _: Any) -> None:
     host.players.tell("s:5", player.name)
 
 
-def _keys(host: Host, player: Player, text: Any) -> None:
+def _keys(host: MatchHost, player: MatchPlayer, text: Any) -> None:
     player.acted_at = time.monotonic()
     seq, *command = str(text).split(":")
     if not (tank := host.match.arena.tanks.get(player.id)):
@@ -72,19 +72,19 @@ def _keys(host: Host, player: Player, text: Any) -> None:
                 tank.aim(float(x), float(y), int(flags))
 
 
-def _chat(host: Host, player: Player, text: Any) -> None:
+def _chat(host: MatchHost, player: MatchPlayer, text: Any) -> None:
     if player.ready and isinstance(text, str):
         player.acted_at = time.monotonic()
         chat.receive(host.match, player, text)
 
 
-def _vote(host: Host, player: Player, payload: Any) -> None:
+def _vote(host: MatchHost, player: MatchPlayer, payload: Any) -> None:
     if player.ready:
         player.acted_at = time.monotonic()
         host.votes.receive(player, payload)
 
 
-def _pong(host: Host, player: Player, ping_id: Any) -> None:
+def _pong(host: MatchHost, player: MatchPlayer, ping_id: Any) -> None:
     if ping_id == player.ping_id and player.missed_pings:
         player.missed_pings = 0
         sample = (time.monotonic() - player.pinged_at) * 1000
@@ -92,7 +92,7 @@ def _pong(host: Host, player: Player, ping_id: Any) -> None:
         player.latency = before + (sample - before) * LATENCY_WEIGHT
 
 
-HANDLERS: dict[int, Callable[[Host, Player, Any], None]] = {
+HANDLERS: dict[int, Callable[[MatchHost, MatchPlayer, Any], None]] = {
     GuestPort.MAP_READY: _map_ready,
     GuestPort.FIRST_SHOT_READY: _first_shot_ready,
     GuestPort.KEYS: _keys,

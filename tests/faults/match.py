@@ -1,8 +1,10 @@
 """Steering the match, and faults in its rules."""
 
-from vimp_tui.practice.faults.table import Scope, fault
+from tests.faults.scope import Scope, fault
 from vimp_tui.practice.game import opponent
 from vimp_tui.practice.game.bodies import Tank
+from vimp_tui.practice.host.host import MatchHost
+from vimp_tui.practice.host.match import Match
 from vimp_tui.practice.options import MapName
 from vimp_tui.protocol.messages import HostPort
 
@@ -56,16 +58,20 @@ def change_map(scope: Scope, name: MapName) -> None:
 @fault
 def never_restart(scope: Scope) -> None:
     """Ends the round, and starts no other. Ask once the guests play."""
-    for room in scope.rooms:
-        room.tap.restarts_rounds = False
+    for host in scope.hosts:
+        scope.replace(host.match, "round_is_over", lambda now: False)
     end_round(scope)
 
 
 @fault
 def never_spawn(scope: Scope) -> None:
     """Lets guests join a team, but gives them no tank. Ask before they pick one."""
-    for room in scope.rooms:
-        room.tap.benched.append(scope.covers)
+
+    def spawn_others(spawn, match, player):
+        benched = scope.covers(player.name) and any(host.match is match for host in scope.hosts)
+        return not benched and spawn(match, player)
+
+    scope.wrap(Match, "spawn", spawn_others)
 
 
 @fault
@@ -80,8 +86,8 @@ def leak_actor(scope: Scope) -> None:
 @fault
 def overfill(scope: Scope) -> None:
     """Admits guests beyond the size that the lobby lists."""
-    for room in scope.rooms:
-        room.tap.admits_all = True
+    is_full = MatchHost.full.fget
+    scope.replace(MatchHost, "full", property(lambda h: h not in scope.hosts and is_full(h)))
 
 
 @fault

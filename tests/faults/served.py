@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from aiohttp import web
 
-from vimp_tui.practice.faults.table import Scope, fault
+from tests.faults.scope import Scope, fault
 from vimp_tui.protocol.messages import HostPort
 
 
@@ -75,4 +75,4 @@ def http(
     async def respond() -> web.Response:
         return web.Response(status=status, body=body.encode(), headers=headers)
 
-    scope.lobby.detours[path] = respond
+    scope.hooks.responses[path] = respond

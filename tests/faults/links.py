@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 from aiohttp import web
 
+from tests.faults.hooks import DROP
+from tests.faults.scope import Scope, fault
 from vimp_tui.errors import UsageError, unknown
-from vimp_tui.practice.faults.table import Scope, fault
-from vimp_tui.practice.host import playing
-from vimp_tui.practice.host.connection import Connection
-from vimp_tui.practice.host.wire import DROP
+from vimp_tui.practice.host import handlers
+from vimp_tui.practice.host.connection import GuestConnection
+from vimp_tui.practice.lobby.signaling import SignalingSession
+from vimp_tui.practice.lobby.webrtc import HostPeer, without_candidates
 from vimp_tui.protocol.messages import GuestPort, HostPort
 
 # Each phase of entry, by what is withheld: a route, a signal, or a link's message.
@@ -30,32 +32,50 @@ PORTS = {
 @fault
 def hang(scope: Scope, phase: str) -> None:
     """Withholds what a guest waits for in one phase of its entry; `state` tells when it has."""
-    lobby = scope.lobby
-    lobby.withheld.discard(phase)
+    hooks = scope.hooks
+    hooks.withheld.discard(phase)
 
     def withhold(*message: object) -> object:
-        lobby.withheld.add(phase)
+        hooks.withheld.add(phase)
         return DROP
 
     async def never_answer() -> web.Response:
         withhold()
         return await asyncio.Future()
 
+    def send_others(send, session, kind, **fields):
+        if kind == SIGNALS[phase]:
+            withhold()
+        else:
+            send(session, kind, **fields)
+
     if phase in ROUTES:
-        lobby.detours[ROUTES[phase]] = never_answer
+        hooks.responses[ROUTES[phase]] = never_answer
     elif phase in SIGNALS:
-        lobby.muted[SIGNALS[phase]] = withhold
+        scope.wrap(SignalingSession, "send", send_others)
+        if phase == "channels":
+            _ignore_guest_candidates(scope)
     elif phase in PORTS:
         scope.on_send(PORTS[phase], withhold)
     else:
         raise UsageError(unknown("phase", phase, [*ROUTES, *SIGNALS, *PORTS]))
 
 
+def _ignore_guest_candidates(scope: Scope) -> None:
+    """Either side's candidates are enough for a link, so both must be withheld."""
+
+    def answer_without(answer, peer, offer, address):
+        return answer(peer, without_candidates(offer), address)
+
+    scope.wrap(HostPeer, "answer", answer_without)
+    scope.wrap(HostPeer, "add_candidate", lambda *_: asyncio.sleep(0))
+
+
 @fault
 def silence(scope: Scope) -> None:
     """Sends nothing more, yet keeps the link open and kicks nobody."""
 
-    def swallow(connection: Connection, payload: Any) -> Any:
+    def swallow(connection: GuestConnection, payload: Any) -> Any:
         if connection.player:
             connection.player.missed_pings = 0
             connection.player.acted_at = time.monotonic()
@@ -108,7 +128,7 @@ def flood(
 def refuse_resume(scope: Scope, reason: Literal["version", "unknown", "auth"]) -> None:
     """Refuses every resume. The slot stays held."""
 
-    def refuse(connection: Connection, request: Any) -> Any:
+    def refuse(connection: GuestConnection, request: Any) -> Any:
         connection.refuse_resume(reason)
         return DROP
 
@@ -120,4 +140,4 @@ def resync(scope: Scope) -> None:
     """Sends the packet of a resume on a live link, as after an aborted handoff."""
     for connection in scope.connections():
         if connection.player:
-            playing.send_world_again(connection.host, connection.player)
+            handlers.send_world_again(connection.host, connection.player)

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from vimp_tui.practice.faults.table import Scope, fault
-from vimp_tui.practice.host.host import Host
-from vimp_tui.practice.host.player import Player
-from vimp_tui.practice.host.wire import Tap
+from tests.faults.scope import Scope, fault
+from vimp_tui.practice.host.host import MatchHost
+from vimp_tui.practice.host.player import MatchPlayer
 from vimp_tui.practice.lobby import tokens
 
 
@@ -26,12 +25,12 @@ def state(scope: Scope) -> dict[str, Any]:
         "pickups": [row[:2] for row in host.match.arena.pickups.values()],
         "members": [member.nick for member in room.members.values()],
         "links": len(host.connections),
-        "signaling_sockets": len(scope.lobby.sessions),
-        "withheld": sorted(scope.lobby.withheld),
+        "signaling_sockets": len(scope.hooks.sessions),
+        "withheld": sorted(scope.hooks.withheld),
     }
 
 
-def _describe(host: Host, player: Player) -> dict[str, Any]:
+def _describe(host: MatchHost, player: MatchPlayer) -> dict[str, Any]:
     tank = host.match.arena.tanks.get(player.id)
     return {
         **{
@@ -55,7 +54,7 @@ def received(scope: Scope) -> list[dict[str, Any]]:
     `guest` is None until the form is accepted. `via` is meta, state, ws or signal. `tick` is the
     first step that an input acts on, counted from the tank's spawn.
     """
-    entries = (entry for room in scope.rooms for entry in room.tap.received)
+    entries = (entry for room in scope.rooms for entry in scope.hooks.received[room])
     return [entry for entry in entries if scope.covers(entry["guest"])]
 
 
@@ -68,8 +67,5 @@ def token(scope: Scope, nick: str, lifetime: float = tokens.LIFETIME) -> str:
 @fault
 def behave(scope: Scope) -> None:
     """Lifts every lasting fault, and empties the log of received messages."""
-    scope.lobby.detours.clear()
-    scope.lobby.muted.clear()
+    scope.hooks.clear()
     scope.lobby.package.restore()
-    for room in scope.rooms:
-        vars(room.tap).update(vars(Tap()))

@@ -9,8 +9,8 @@ from aiortc import RTCDataChannel, RTCSessionDescription
 from aiortc.sdp import candidate_from_sdp
 
 from vimp_tui.net import ice
-from vimp_tui.practice.host.connection import Connection
-from vimp_tui.practice.host.wire import MOST_BACKLOG
+from vimp_tui.practice.host.connection import GuestConnection
+from vimp_tui.practice.host.link import MOST_BACKLOG
 from vimp_tui.practice.lobby import tasks
 
 OPEN_SECONDS = 30
@@ -22,13 +22,13 @@ def without_candidates(description: str) -> str:
     return re.sub(r"^a=(candidate:|end-of-candidates).*\n", "", description, flags=re.MULTILINE)
 
 
-class Peer:
+class HostPeer:
     """Calls `on_open` when both of the guest's channels are there."""
 
-    def __init__(self, on_open: Callable[["Peer"], Connection | None]) -> None:
+    def __init__(self, on_open: Callable[["HostPeer"], GuestConnection | None]) -> None:
         self.closed = False
         self._on_open = on_open
-        self._connection: Connection | None = None
+        self._connection: GuestConnection | None = None
         self._channels: dict[str, RTCDataChannel] = {}
         self._peer = ice.new_peer()
         self._peer.on("datachannel", self._add_channel)
@@ -81,15 +81,15 @@ class Peer:
         if self.closed or self._connection or channel.label not in ("meta", "state"):
             return
         self._channels[channel.label] = channel
-        channel.on("message", lambda data: self._receive(data, channel.label))
+        channel.on("message", self._receive)
         channel.on("close", self._lost)
         if len(self._channels) == 2:
             self._deadline.cancel()
             self._connection = self._on_open(self)
 
-    def _receive(self, data: str | bytes, label: str) -> None:
+    def _receive(self, data: str | bytes) -> None:
         if self._connection and isinstance(data, str):
-            self._connection.receive(data, label)
+            self._connection.receive(data)
 
     def _check_state(self) -> None:
         if self._peer.connectionState in ("failed", "closed"):

@@ -1,0 +1,15 @@
+"""The host's end of a link to a guest, whether that is WebRTC or a WebSocket."""
+
+from typing import Protocol
+
+# While more bytes than this wait on a link, unreliable messages are dropped.
+MOST_BACKLOG = 256 << 10
+
+
+class HostLink(Protocol):
+    """A link as the host uses it: it carries messages to one guest, and can be closed."""
+
+    def send(self, data: str | bytes, reliable: bool) -> None: ...
+
+    def close(self, code: int | None) -> None:
+        """Sends what is queued and ends the link. With no code, a WebSocket is cut off."""
