@@ -37,7 +37,7 @@ def import_all():
         for name in names:
             try:
                 importlib.import_module(name)
-            except (ImportError, AttributeError) as error:
+            except Exception as error:  # without Ray, its module raises one of our errors
                 failures[name] = str(error)
         return failures
 
