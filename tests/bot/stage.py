@@ -4,11 +4,11 @@ import asyncio
 import json
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from tests.support import practice_room
 from vimp_tui import events
 from vimp_tui.bot import Driver, load_bot
 from vimp_tui.guest import Connection, Guest, join_team, load_game, now_ms
 from vimp_tui.net.server import open_server
-from vimp_tui.practice import practice_room
 from vimp_tui.world.game import Game
 from vimp_tui.world.shared import SharedView
 

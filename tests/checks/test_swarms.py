@@ -8,9 +8,9 @@ import pytest_asyncio
 
 from tests.checks.stage import failures
 from tests.core.test_client import tiny_core
+from tests.support import practice_room
 from tests.swarm.running import Swarm
 from vimp_tui.checks import NAMES
-from vimp_tui.practice import practice_room
 from vimp_tui.swarm.events import CheckFailed, Sampled
 
 AT_ONCE = 3  # a run mostly waits

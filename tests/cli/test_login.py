@@ -8,6 +8,7 @@ import pytest
 from keyring.backend import KeyringBackend
 from keyring.errors import KeyringLocked
 
+from tests.support import practice_room
 from vimp_tui import connect
 from vimp_tui.cli import run
 from vimp_tui.cli.options import Access
@@ -15,7 +16,6 @@ from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.net import keychain
 from vimp_tui.net.keychain import keep_token
 from vimp_tui.net.target import parse_target
-from vimp_tui.practice import practice_room
 from vimp_tui.swarm.cast import cast, find_rooms, with_tokens
 from vimp_tui.swarm.plan import Plan
 from vimp_tui.swarm.setup import set_up

@@ -4,12 +4,12 @@ import json
 import pytest
 
 from tests.doctor.support import doctor, having
+from tests.support import practice_room
 from vimp_tui import connect
 from vimp_tui.cli import run
 from vimp_tui.doctor.contract import all_skipped, client, package
 from vimp_tui.doctor.contract.served import Served, Unseen
 from vimp_tui.doctor.report import Report, Verdict
-from vimp_tui.practice import practice_room
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -8,9 +8,9 @@ import trustme
 import wasmtime
 
 from tests.doctor.support import doctor, having
+from tests.support import practice_room
 from vimp_tui.cli import run
 from vimp_tui.net import webrtc
-from vimp_tui.practice import practice_room
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

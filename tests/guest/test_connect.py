@@ -7,9 +7,9 @@ import time
 import pytest
 import trustme
 
+from tests.support import practice_room
 from vimp_tui import Disconnected, JoinError, UsageError, connect, events
 from vimp_tui.guest import connection, recovery
-from vimp_tui.practice import practice_room
 
 WAIT = 60
 

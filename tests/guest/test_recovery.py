@@ -6,11 +6,11 @@ import json
 import pytest
 
 from tests.guest.test_connect import WAIT, spawned
+from tests.support import practice_room
 from vimp_tui import connect, events
 from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.net import webrtc
 from vimp_tui.net.server import open_server
-from vimp_tui.practice import practice_room
 
 STORY = (
     events.Interrupted,

@@ -3,9 +3,9 @@ from contextlib import closing
 import pytest
 import pytest_asyncio
 
+from tests.support import practice_room
 from vimp_tui.guest import now_ms
 from vimp_tui.net.beat import Beat
-from vimp_tui.practice import practice_room
 
 
 @pytest.fixture

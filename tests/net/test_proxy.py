@@ -8,10 +8,10 @@ import trustme
 from yarl import URL
 
 from tests.net.relay import basic, relay
+from tests.support import practice_room
 from vimp_tui import JoinError, UsageError, connect
 from vimp_tui.net.proxy import proxy_for
 from vimp_tui.net.server import open_server
-from vimp_tui.practice import practice_room
 
 
 @pytest.fixture(autouse=True)

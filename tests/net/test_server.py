@@ -5,12 +5,11 @@ import socket
 import aiohttp
 import pytest
 
-from tests.support import vimp_tui
+from tests.support import practice_room, vimp_tui
 from vimp_tui import JoinError
 from vimp_tui.files import cache_dir
 from vimp_tui.net.server import open_server
 from vimp_tui.net.websocket import Socket
-from vimp_tui.practice import practice_room
 
 
 async def test_a_closed_port_is_one_line_and_exit_3():

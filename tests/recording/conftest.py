@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.recording.studio import frames, studio
-from vimp_tui.practice import practice_room
+from tests.support import practice_room
 from vimp_tui.protocol import events
 
 

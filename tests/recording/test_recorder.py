@@ -9,9 +9,8 @@ import zstandard
 from mcap.reader import make_reader
 
 from tests.recording.studio import frames, state, studio
-from tests.support import ROOT
+from tests.support import ROOT, practice_room
 from vimp_tui import UsageError
-from vimp_tui.practice import practice_room
 from vimp_tui.protocol import events
 from vimp_tui.recording import Player, Recorder, Tape, read_events, records, writing
 from vimp_tui.recording.batching import Batcher

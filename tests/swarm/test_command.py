@@ -11,9 +11,8 @@ import sys
 import pytest
 import pytest_asyncio
 
-from tests.support import ROOT, vimp_tui
+from tests.support import ROOT, practice_room, vimp_tui
 from tests.swarm.running import emptied, started, until
-from vimp_tui.practice import practice_room
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 pytestmark = pytest.mark.asyncio(loop_scope="module")

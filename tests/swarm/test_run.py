@@ -6,10 +6,10 @@ import sys
 import msgspec
 import pytest
 
+from tests.support import practice_room
 from tests.swarm import running
 from tests.swarm.running import bot_file, emptied, named
 from vimp_tui.errors import UsageError
-from vimp_tui.practice import practice_room
 from vimp_tui.protocol.events import Entered, Loading, VoteOffered
 from vimp_tui.swarm import events, pacing, run
 from vimp_tui.swarm.local import LocalShard

@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.recording.studio import frames, studio
-from tests.support import Finished
+from tests.support import Finished, practice_room
 from vimp_tui import cli
-from vimp_tui.practice import practice_room
 from vimp_tui.practice.game.package import CORE_PATH
 from vimp_tui.recording.scenario.runner import Runner
 

@@ -10,8 +10,7 @@ import pytest
 from tests.recording.scenario import stand_in
 from tests.recording.scenario.conftest import fidget
 from tests.recording.studio import frames, studio
-from tests.support import ROOT
-from vimp_tui.practice import practice_room
+from tests.support import ROOT, practice_room
 from vimp_tui.protocol import events
 from vimp_tui.recording import Tape
 from vimp_tui.recording.scenario import export_beside, host, predictor

@@ -12,10 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import ROOT, vimp_tui
+from tests.support import ROOT, practice_room, vimp_tui
 from tests.swarm.running import Swarm, named
 from vimp_tui import Capture
-from vimp_tui.practice import practice_room
 from vimp_tui.swarm import events
 from vimp_tui.swarm.scale import spreading
 
