@@ -38,9 +38,9 @@ class FullScreenApp(App[None]):
         terminal.never_block()
         super().__init__(driver_class(), ansi_color=ansi_color)
 
-    async def run_async(self, **options: Any) -> None:
+    async def run_async(self, **options: Any) -> Any:
         with screen_taken():
-            await super().run_async(**options)
+            return await super().run_async(**options)
 
     def _fatal_error(self) -> None:
         # Textual would print every local variable, tokens included. See `terminal.crash_of`.
