@@ -15,15 +15,15 @@ class Chatter(Bot):
 
     def tick(self, frame: Frame, act: Act) -> None:
         rng = self.rng()
-        if frame.time >= self.speak_at:
+        if self.lines and frame.time >= self.speak_at:
             self.speak_at = frame.time + self.every * rng.uniform(0.5, 1.5)
             act.say(rng.choice(self.lines))
         if self.map_votes and frame.time >= self.vote_at and "mapChange" in frame.menu:
             self.vote_at = frame.time + self.map_votes
             act.open_vote("mapChange")
-        for event in frame.events:
+        # Only the newest offer of a vote can be answered.
+        votes = {each.name: each for each in frame.events if isinstance(each, events.VoteOffered)}
+        for name, vote in votes.items():
             # Its team is settled, and the lobby's own votes (`@…`) would depose the host.
-            if isinstance(event, events.VoteOffered) and event.options:
-                if event.name == "teamChange" or event.name.startswith("@"):
-                    continue
-                act.vote(event.name, rng.choice(event.options))
+            if vote.options and name != "teamChange" and not name.startswith("@"):
+                act.vote(name, rng.choice(vote.options))

@@ -1,12 +1,18 @@
 """Plays for a while, leaves, and comes back as a new guest."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from vimp_tui import Bot
 from vimp_tui.bot import Act, Frame
 
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+
 
 class Churner(Bot):
-    stay: float = 10  # seconds, on average
-    away: float = 2
+    stay: Seconds = 10  # on average
+    away: Seconds = 2
     abrupt: bool = False  # leaves with no goodbye, which can kill a 0.14 host: only for your own
 
     def init(self) -> None:

@@ -26,5 +26,6 @@ class Forager(Bot):
         turns = np.arccos(np.cos(np.arctan2(pickups.y - me.y, pickups.x - me.x) - me.angle))
         seconds = pickups.distances() / frame.steering.speed + turns / frame.steering.turn_rate
         best = pickups[int((seconds / np.sqrt(np.maximum(pickups.value, 1))).argmin())]
-        if act.goto(best, within=best.radius / 2) != "driving":
+        within = best.radius / 2 if best.radius > 0 else None  # a profile may give no radius
+        if act.goto(best, within=within) != "driving":
             self.done_with[best.id] = frame.time + 10

@@ -3,29 +3,37 @@
 pytest imports this in every run, so all that is heavy is imported where it is used.
 """
 
+import asyncio
 import inspect
 import json
+import os
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
+from vimp_tui.errors import unknown
+
 if TYPE_CHECKING:
+    import asyncclick as click
+
     from vimp_tui.bot import Bot, Replay
     from vimp_tui.guest import Guest
     from vimp_tui.swarm.result import Result
 
-# The command line takes its arguments from standard input here, since any user of the machine can
-# read a process's own, and these may hold a password or a token.
-_CLI = [
-    sys.executable,
-    "-c",
-    "import json, sys, vimp_tui.cli; sys.argv[1:] = json.load(sys.stdin); vimp_tui.cli.main()",
-]
+# The arguments may hold a token, so they stay off the command line, which other users can read.
+# With pytest's `sys.path`, a test module that holds a bot can import there what it imports here.
+_CLI = """
+import json, os, sys
+sys.argv[1:], paths = json.loads(os.environ.pop("VIMP_TESTING_CALL"))
+sys.path += [path for path in paths if path not in sys.path]
+from vimp_tui.cli import main
+main()
+"""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -35,11 +43,50 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--vimp-ca", metavar="FILE", help="a CA or self-signed certificate to trust")
 
 
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
+    """Runs an async test that uses `vimp_connect`, unless pytest-asyncio or anyio has taken it."""
+    test = pyfuncitem.obj
+    if "vimp_connect" not in pyfuncitem.fixturenames or not inspect.iscoroutinefunction(test):
+        return None
+    names = pyfuncitem._fixtureinfo.argnames
+    asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in names}))
+    return True
+
+
 @pytest.fixture
 def vimp_target(pytestconfig: pytest.Config) -> str | None:
     """The address under test; None is the practice room. Override it to start your own server."""
     target: str | None = pytestconfig.getoption("vimp_target")
+    if target == "":  # such as a shell variable that is not set
+        _refuse("--vimp-target is empty; give an address, or leave it out for the practice room")
     return target
+
+
+class _SharedPracticeRoom:
+    """A practice room that runs from the first guest's entry until the last guest has left."""
+
+    def __init__(self) -> None:
+        self._stack = AsyncExitStack()
+        self._lock = asyncio.Lock()
+        self._url: str | None = None
+        self._guests = 0
+
+    @asynccontextmanager
+    async def url(self) -> AsyncIterator[str]:
+        from vimp_tui.practice import practice_room
+
+        self._guests += 1
+        try:
+            async with self._lock:
+                if self._url is None:
+                    room = await self._stack.enter_async_context(practice_room(opponents=0))
+                    self._url = room.url
+            yield self._url
+        finally:
+            self._guests -= 1
+            if self._guests == 0:
+                self._url = None
+                await self._stack.pop_all().aclose()
 
 
 @pytest.fixture
@@ -48,18 +95,16 @@ def vimp_connect(
 ) -> Callable[..., AbstractAsyncContextManager["Guest"]]:
     """`async with vimp_connect(name=...) as guest`: `vimp_tui.connect` to the target."""
     from vimp_tui.guest import connect
-    from vimp_tui.practice import practice_room
 
-    practice: list[str] = []  # its address, while the first guest is in it
+    practice = _SharedPracticeRoom()
 
     @asynccontextmanager
     async def connected(**arguments: Any) -> AsyncIterator["Guest"]:
         async with AsyncExitStack() as stack:
-            if not vimp_target and not practice:
-                practice.append((await stack.enter_async_context(practice_room(opponents=0))).url)
-                stack.callback(practice.clear)
-            given = {**_access(pytestconfig), **arguments}
-            async with connect(vimp_target or practice[0], **given) as guest:
+            target = vimp_target
+            if target is None:
+                target = await stack.enter_async_context(practice.url())
+            async with connect(target, **_access(pytestconfig, arguments)) as guest:
                 yield guest
 
     return connected
@@ -81,18 +126,28 @@ def vimp_swarm(
         **flags: Any,
     ) -> Result:
         __tracebackhide__ = True
-        file = tmp_path / "vimp-swarm.json"
-        file.unlink(missing_ok=True)
-        flags = {**_access(pytestconfig), "bot": [*map(_source, bots)], "for": seconds, **flags}
-        arguments = ["swarm", *filter(None, [vimp_target]), *_arguments(flags)]
-        arguments += ["--quiet", f"--json={file}"]
-        done = subprocess.run(_CLI, input=json.dumps(arguments), capture_output=True, text=True)
-        print(done.stdout)
-        if not file.exists():
-            pytest.fail(done.stderr, pytrace=False)
+        if seconds is not None and "for" in flags:
+            _refuse("vimp_swarm: `seconds` and `for` are the same; give one")
+        flags = {"for": seconds, "quiet": True, **_access(pytestconfig, flags)}
+        flags["bot"] = [*map(_source, [*bots, *_values(flags.get("bot"))])]
+        if flags.get("json") is None:
+            flags["json"] = tmp_path / "vimp-swarm.json"
+        elif flags["json"] == "-":
+            _refuse("vimp_swarm returns the result; for `json`, give a file")
+        if "no_dashboard" not in flags:
+            flags.setdefault("dashboard", False)
+        targets = [] if vimp_target is None else [vimp_target]
+        arguments, file = [*_arguments(flags), *targets], Path(flags["json"])
+        written_at = _modified(file)
+        code, errors = _run_swarm(arguments, pytestconfig)
+        if _modified(file) == written_at:
+            _refuse(errors or f"the swarm ended with exit code {code}, and gave no result")
         result = msgspec.json.decode(file.read_bytes(), type=Result)
+        if code != result.exit_code:
+            _refuse(errors or f"the swarm ended with exit code {code} before it was done")
+        print(errors, end="", file=sys.stderr)
         if check and not result.passed:
-            pytest.fail(f"the swarm's verdict is {result.verdict}: {result.reason}")
+            pytest.fail("\n".join(_explain(result)))
         return result
 
     return swarm
@@ -100,34 +155,142 @@ def vimp_swarm(
 
 @pytest.fixture
 def vimp_replay() -> Callable[..., "Replay"]:
-    """`vimp_replay(capture, MyBot)` is `replay_bot`; the bot must not raise or fail."""
+    """`vimp_replay(capture, MyBot)` is `replay_bot`; the bot must not raise, fail or hang."""
     from vimp_tui.bot import replay_bot
 
     def replay(*arguments: Any, check: bool = True, **keywords: Any) -> "Replay":
         __tracebackhide__ = True
         result = replay_bot(*arguments, **keywords)
-        problems = ["\n".join([e.message, *e.traceback]) for e in result.health.errors]
-        problems += [f"tick {each.tick}: {each.text}" for each in result.raised if each.failed]
-        if check and (problems or result.health.breaker):
-            pytest.fail("\n".join(problems) or str(result.health.breaker))
+        if check and result.failures:
+            # With the bot's own traceback, pytest shows its source and `--pdb` stops in it.
+            error = result.first_exception
+            failure = pytest.fail.Exception("\n".join(result.failures))
+            raise failure.with_traceback(None if error is None else error.__traceback__)
         return result
 
     return replay
 
 
-def _access(config: pytest.Config) -> dict[str, Any]:
-    return {name: config.getoption(f"vimp_{name}") for name in ("dev_login", "ca")}
+def _refuse(message: str) -> NoReturn:
+    pytest.fail(message, pytrace=False)
+
+
+def _access(config: pytest.Config, given: dict[str, Any]) -> dict[str, Any]:
+    """`given` over the command line's options. A test's own token wins over `--vimp-dev-login`."""
+    options = {"ca": config.getoption("vimp_ca")}
+    if given.get("token") is None and given.get("tokens") is None:
+        options["dev_login"] = config.getoption("vimp_dev_login")
+    return options | given
+
+
+def _modified(file: Path) -> int | None:
+    return file.stat().st_mtime_ns if file.exists() else None
 
 
 def _source(bot: "str | Path | type[Bot]") -> str:
-    return f"{inspect.getfile(bot)}:{bot.__name__}" if isinstance(bot, type) else str(bot)
+    if isinstance(bot, str | os.PathLike):
+        return os.fspath(bot)
+    if not isinstance(bot, type):
+        _refuse(f"vimp_swarm: a bot is a name, a file or a class, not {bot!r}")
+    if getattr(sys.modules.get(bot.__module__), bot.__name__, None) is not bot:
+        _refuse(
+            f"vimp_swarm runs bots in another process, which cannot find {bot.__qualname__}; "
+            "define the class at the top level of a module, or give its file"
+        )
+    return f"{inspect.getfile(bot)}:{bot.__name__}"
+
+
+def _values(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable):
+        return [given]
+    return list(given)
 
 
 def _arguments(flags: dict[str, Any]) -> list[str]:
-    arguments = []
-    for name, given in flags.items():
-        flag = "-n" if name == "n" else "--" + name.replace("_", "-")
-        for value in given if isinstance(given, list) else [given]:
-            if value is not None and value is not False:
-                arguments += [flag] if value is True else [flag, str(value)]
+    """The command line for these keywords, as the `swarm` command declares its options."""
+    from vimp_tui.cli.swarm import swarm
+
+    options: dict[str, tuple[str, Any]] = {
+        flag.lstrip("-").replace("-", "_"): (flag, option)
+        for option in swarm.params
+        for flag in (*option.opts, *option.secondary_opts)
+        if flag.startswith("-")
+    }
+    arguments: list[str] = []
+    keywords: dict[str, str] = {}
+    for keyword, given in flags.items():
+        if keyword not in options:
+            _refuse(f"vimp_swarm: {unknown('keyword', keyword, ['seconds', 'check', *options])}")
+        flag, option = options[keyword]
+        if given is None:
+            continue
+        if (other := keywords.setdefault(option.name, keyword)) != keyword:
+            _refuse(f"vimp_swarm: `{other}` and `{keyword}` set the same option; give one")
+        if option.is_flag or option.count:
+            arguments += _switch(keyword, given, flag, option, flags.get("plan") is not None)
+            continue
+        values = _values(given)
+        if any(value is None or isinstance(value, bool) for value in values):
+            _refuse(f"vimp_swarm: `{keyword}` takes a value, not {given!r}")
+        if len(values) != 1 and not option.multiple:
+            _refuse(f"vimp_swarm: `{keyword}` takes one value, not {len(values)}")
+        for value in values:
+            arguments += [flag, str(value)]
     return arguments
+
+
+def _switch(
+    keyword: str, given: object, flag: str, option: "click.Option", has_plan: bool
+) -> list[str]:
+    """The arguments for an option that takes no value."""
+    from vimp_tui.swarm.plan import Plan, Stage
+
+    if option.count and isinstance(given, int):
+        return [flag] * given
+    if not isinstance(given, bool):
+        _refuse(f"vimp_swarm: `{keyword}` is True or False, not {given!r}")
+    if given:
+        return [flag]
+    if opposites := option.secondary_opts if flag in option.opts else option.opts:
+        return opposites[:1]
+    if has_plan and option.name in (*Plan.__struct_fields__, *Stage.__struct_fields__):
+        _refuse(f"vimp_swarm: `{keyword}=False` cannot override a plan; set it in the plan")
+    return []
+
+
+def _run_swarm(arguments: list[str], config: pytest.Config) -> tuple[int, str]:
+    """Runs the command, and gives its exit code and standard error."""
+    command = [sys.executable, "-P", "-c", _CLI]
+    call = ["swarm", *arguments], list(map(str, sys.path))
+    environment = os.environ | {"VIMP_TESTING_CALL": json.dumps(call)}
+    if config.getoption("usepdb", False) or config.getoption("capture") == "no":
+        return _run_in_terminal(command, environment, config), ""
+    done = subprocess.run(
+        command,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    print(done.stdout)
+    return done.returncode, done.stderr
+
+
+def _run_in_terminal(command: list[str], environment: dict[str, str], config: pytest.Config) -> int:
+    """Gives the command pytest's own input and output, so that a bot's `breakpoint()` works."""
+    capture: Any = config.pluginmanager.getplugin("capturemanager")
+    capture.suspend(in_=True)
+    try:
+        return subprocess.run(command, env=environment).returncode
+    finally:
+        capture.resume()
+
+
+def _explain(result: "Result") -> Iterator[str]:
+    """The verdict, and each error of a bot that its reason does not hold."""
+    yield f"the swarm's verdict is {result.verdict}: {result.reason}"
+    errors = dict.fromkeys(error for bot in result.roster for error in bot.errors)
+    yield from (error for error in errors if error not in result.reason)

@@ -2,6 +2,7 @@ import contextlib
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,7 +25,52 @@ def faulty(fault):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(watchdog, "POLL_S", 0.05)
+    """The watchdog's second passes as soon as a call reaches `stall()`, and no sooner."""
+    dog, done = watchdog._watchdog, threading.Event()
+    watchdogs = []
+    monkeypatch.setattr(sys.modules[__name__], "stall", lambda: watchdogs.append(dog()))
+
+    def poll():
+        while not done.wait(0.005):
+            for each in watchdogs:
+                each.poll()
+            watchdogs[:] = [each for each in watchdogs if each.call]
+
+    thread = threading.Thread(target=poll)
+    thread.start()
+    yield
+    done.set()
+    thread.join()
+
+
+def stall():
+    """`impatient` replaces this."""
+
+
+class Clock:
+    """A stand-in for the clocks that a `Stopwatch` reads."""
+
+    def __init__(self):
+        self.seconds = self.cpu = self.waits = 0
+
+    def sleep(self, seconds):
+        self.seconds += seconds
+        self.waits += 1
+
+    def compute(self, seconds):
+        self.seconds += seconds
+        self.cpu += seconds
+
+    def be_preempted(self, seconds):
+        self.seconds += seconds
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(health, "time", SimpleNamespace(perf_counter=lambda: clock.seconds))
+    monkeypatch.setattr(health, "_usage", lambda: (clock.cpu, clock.waits))
+    return clock
 
 
 def test_a_raise_loses_the_tick_and_is_counted_by_traceback(bench):
@@ -39,7 +85,7 @@ def test_a_raise_loses_the_tick_and_is_counted_by_traceback(bench):
     assert [error.count for error in run.health.errors] == [4, 3]
     line = fault.__code__.co_firstlineno + 3
     assert run.health.errors[0].message == f"{__file__}:{line}: ValueError: 1"
-    assert run.health.state == "errors"
+    assert run.health.breaker is None
 
 
 def test_five_raises_in_five_seconds_open_the_breaker(bench):
@@ -48,45 +94,54 @@ def test_five_raises_in_five_seconds_open_the_breaker(bench):
     assert run.tick() == ["up:forward"]
     assert "raised 5 times in 5 s" in run.health.breaker
     assert run.tick(40, ms=1000) == ["up:left"]  # it is still kept from the idle kick
-    assert (run.health.ticks, run.health.state, run.guest.entered) == (6, "stopped", True)
+    assert (run.health.ticks, run.guest.entered) == (6, True)
 
 
-def spin(seconds):
-    end = time.thread_time() + seconds
-    while time.thread_time() < end:
-        pass
-
-
-@pytest.mark.parametrize("waste", [time.sleep, spin])
-def test_three_windows_over_budget_open_the_breaker(bench, waste):
-    run = bench(faulty(lambda frame, act: waste(0.03)), options={"budget": 20})
+@pytest.mark.parametrize("waste", [Clock.sleep, Clock.compute])
+def test_three_windows_over_budget_open_the_breaker(bench, clock, waste):
+    run = bench(faulty(lambda frame, act: waste(clock, 0.03)), options={"budget": 20})
     run.tick(3, ms=1000)
     assert not run.health.breaker
     assert run.tick(ms=1000) == ["up:forward"]
     assert "over 20 ms" in run.health.breaker
 
 
+def test_time_that_other_programs_took_is_not_charged(bench, clock):
+    run = bench(faulty(lambda frame, act: clock.be_preempted(0.03)), options={"budget": 20})
+    run.tick(10, ms=1000)
+    assert run.health.breaker is None
+
+
+def test_the_real_stopwatch_counts_a_sleep():
+    stopwatch = health.Stopwatch(exact=True)
+    time.sleep(0.01)
+    assert stopwatch.read() >= 10
+
+
 def test_overruns_count_only_when_they_run_on():
     state = health.Health()
-    breaker = health.Breaker(state)
+    breaker = health.Breaker(state, "Ann")
     for second, ms in enumerate([300, 300, 10, 300, 300, 10, 300]):
         breaker.spent(ms, 200, second * 1000)
         breaker.spent(ms, 200, second * 1000 + 500)
-    assert state.state == "ok"
+    assert state.breaker is None
 
 
 def loops(frame, act):
+    stall()
     while True:
         pass
 
 
 def sleeps(frame, act):
+    stall()
     time.sleep(1000)
 
 
 def swallows(frame, act):
     while True:
-        try:  # noqa: SIM105
+        try:
+            stall()
             time.sleep(1000)
         except:  # noqa: E722
             pass
@@ -99,7 +154,7 @@ def test_a_bot_that_never_returns_is_interrupted_and_the_others_go_on(bench, imp
     assert run.health.breaker.startswith("did not return")
     assert __file__ in run.health.breaker
     assert other.tick(3)
-    assert other.health.state == "ok"
+    assert (other.health.errors, other.health.breaker) == ([], None)
 
 
 @pytest.mark.parametrize("fault", [loops, sleeps])
@@ -125,6 +180,7 @@ def test_a_loop_is_interrupted_off_the_main_thread_too(bench, impatient):
 def test_a_bot_that_catches_its_interruption_is_stopped_all_the_same(bench, impatient):
     def fault(frame, act):
         with contextlib.suppress(BaseException):
+            stall()
             time.sleep(1000)
 
     run = bench(faulty(fault))
@@ -147,7 +203,7 @@ def test_excess_commands_and_chat_are_dropped_and_counted(bench):
     assert run.tick(2) == ["down:forward", *(f"line {line}" for line in range(5))]
     assert run.health.dropped == {"commands": 37, "chat": 58}
     assert len(run.tick(100)) in (9, 10)
-    assert run.health.state == "throttled"
+    assert (run.health.errors, run.health.breaker) == ([], None)
 
 
 def test_excess_messages_are_dropped_but_no_key_is_left_down(bench):
@@ -161,6 +217,22 @@ def test_excess_messages_are_dropped_but_no_key_is_left_down(bench):
     assert len(sent) <= 120 * 6 + 2
     assert run.health.dropped["messages"] > 1000
     assert run.guest.held == ("forward",)
+
+
+def test_a_failure_gets_through_a_flood_of_commands_and_a_lost_tick(bench):
+    def floods(frame, act):
+        for _ in range(100):
+            act.release_all()
+        act.fail("the verdict")
+
+    def raises(frame, act):
+        act.fail("the verdict")
+        raise ValueError
+
+    for fault in floods, raises:
+        run = bench(faulty(fault))
+        run.tick(2)
+        assert [(each.text, each.failed) for each in run.raised] == [("the verdict", True)]
 
 
 def test_a_failure_gets_through_a_flood_of_events(bench):

@@ -1,10 +1,12 @@
 import math
+import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
-from vimp_tui import Bot, events
+from vimp_tui import Bot, UsageError, events
 from vimp_tui.bot import Leave, Raised
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.world.profile import Profile, Steering
@@ -94,6 +96,8 @@ def test_a_frame_is_a_value_with_the_events_since_the_last_tick(bench):
         (lambda act: act.aim(math.nan, 0), "not a point"),
         (lambda act: act.goto((math.inf, 0)), "not a point"),
         (lambda act: act.leave(back_in=-1), "cannot be back"),
+        (lambda act: act.goto(None), "a target is one entity or (x, y), not None"),
+        (lambda act: act.goto((1, 1), within=-1), "cannot be -1"),
     ],
 )
 def test_what_the_host_did_not_offer_is_the_bots_error_and_is_not_sent(bench, step, words):
@@ -116,6 +120,66 @@ def test_events_failures_and_the_wish_to_leave_reach_the_owner(bench):
         Raised("assertion", "nan", "too slow", 1, 4, failed=True),
     ]
     assert (run.left, run.health.ticks) == ([Leave(2, False)], 3)
+
+
+def test_a_numpy_value_stays_a_number(bench):
+    run = bench(doing(lambda act: act.emit("n", np.int64(0)), lambda act: act.emit("b", np.False_)))
+    run.tick(2)
+    assert [repr(each.value) for each in run.raised] == ["0", "False"]
+
+
+def test_within_0_is_the_point_itself(bench):
+    class Near(Bot):
+        def tick(self, frame, act):
+            point = frame.me.x + 5, frame.me.y
+            self.progress = act.goto(point), act.goto(point, within=0)
+
+    run = bench(Near)
+    run.tick()
+    assert run.bot.progress == ("arrived", "driving")
+
+
+async def test_an_empty_team_is_not_taken_for_none(bench):
+    run = bench("idle", options={"team": ""})
+    run.hear(HostPort.VOTE, ["team1", "team2", "spectators"])
+    with pytest.raises(UsageError, match="unknown team ''"):
+        await run.driver.join_team("team1")
+
+
+@pytest.mark.parametrize(
+    ("read", "words"),
+    [
+        (lambda frame: frame.world.table("m2"), "unknown snapshot key 'm2'.*choose from.* m1"),
+        (lambda frame: frame.world.table("m1").column("helth"), "did you mean 'health'"),
+        (lambda frame: frame.enemies.health, "unknown column 'health'.*choose from x, y"),
+        (lambda frame: frame.enemies["0"], r"use `get\('0'\)`"),
+        (lambda frame: frame.stat.value(frame.id, "scroe"), "did you mean 'score'"),
+        (lambda frame: frame.panel["helth"], "health"),
+    ],
+)
+def test_an_unknown_name_is_answered_with_those_that_there_are(bench, read, words):
+    run = bench(type("Reader", (Bot,), {"tick": lambda self, frame, act: read(frame)}))
+    run.tick()
+    assert re.search(words, run.health.errors[0].message)
+
+
+def test_all_that_a_bot_meets_has_a_short_repr(bench):
+    class Shower(Bot):
+        def tick(self, frame, act):
+            act.tap("fire")
+            parts = [getattr(frame, name) for name in dir(frame) if not name.startswith("_")]
+            parts += [self, frame, act, frame.world.actors, frame.world.table("m1"), *frame.events]
+            self.shown = [
+                repr(each) for each in parts if not callable(each) and each is not frame.events
+            ]
+
+    run = bench(Shower)
+    run.tick()
+    assert [each for each in run.bot.shown if " at 0x" in each or len(each) > 400] == []
+    assert {"<Shower index=0 seed=0>", "<Act of tick 0: tap('fire')>", "<Entities: none>"} <= set(
+        run.bot.shown
+    )
+    assert any(each.startswith("<Frame tick=0 time=0.00 me=<Entity m1 ") for each in run.bot.shown)
 
 
 def test_the_hash_depends_on_the_seed_and_index_alone(bench):

@@ -46,11 +46,6 @@ def test_a_base_class_is_not_a_second_bot_and_a_class_can_be_named(load):
     assert load(text, suffix=":Mine").kind.pace == 1
 
 
-def test_a_bot_can_import_a_file_beside_it(load, tmp_path):
-    (tmp_path / "mine_helper.py").write_text("PACE = 9")
-    assert load("import mine_helper\n" + GOOD + "    pace = mine_helper.PACE").kind.pace == 9
-
-
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
@@ -65,6 +60,10 @@ def test_a_bot_can_import_a_file_beside_it(load, tmp_path):
         (GOOD + "    def tick(self, frame): pass\n", None, r"py:4: `tick` must take"),
         (GOOD + "    async def run(self): pass\n", None, "derive it from vimp_tui.Script"),
         (HEAD + "class Mine(Script):\n    def run(self): pass\n", None, "must be an `async def`"),
+        (HEAD + "class Mine(Script):\n    async def go(self): pass\n", None, "with no `run`"),
+        (GOOD + "    def init(self):\n        self.rate = 0\n", None, "`rate` must be above 0"),
+        (GOOD + "    def __init__(self):\n        assert 1 == 2\n", None, "py:5: .*assert 1 == 2"),
+        (GOOD + "    def init(self):\n        raise BaseException('no')\n", None, "py:5: Base"),
         (GOOD + "    rate = 0\n", None, "option 'rate'"),
         (GOOD + "    def init(self):\n        1 / 0\n", None, r"mine\.py:5: ZeroDivisionError"),
         (GOOD, {"pase": 2}, "did you mean 'pace'"),

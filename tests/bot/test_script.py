@@ -1,10 +1,13 @@
 import asyncio
 import math
+import operator
+import re
 
 import pytest
 
 from tests.bot.stage import match
 from vimp_tui import Script, UsageError, events
+from vimp_tui.bot import Outcome
 from vimp_tui.practice import practice_room
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.world.profile import INFERRED
@@ -66,6 +69,54 @@ def test_every_wait_ends_with_a_reason(bench):
     assert run.guest.held == ()
 
 
+def test_a_wait_that_fails_says_what_it_was_for(bench):
+    def is_bobs(line):
+        return line.name == "Bob"
+
+    run = bench(
+        telling(
+            lambda bot: bot.wait_for(events.ChatLine, is_bobs, timeout=1),
+            lambda bot: bot.wait_for(lambda frame: frame.enemies, timeout=0.5),
+            lambda bot: bot.say("anyone?", timeout=1),
+            lambda bot: bot.vote("mapChangeByUser", "Yes", timeout=1),
+            lambda bot: bot.goto(600, 300, timeout=1),
+            lambda bot: bot.sleep(0),
+        )
+    )
+    run.tick(50, ms=125)
+    shown = [re.sub(rf"{re.escape(__file__)}:\d+", "FILE", repr(each)) for each in run.bot.outcomes]
+    assert shown == [
+        "<Outcome timeout: waited 1 s for a ChatLine event that satisfies is_bobs at FILE>",
+        "<Outcome timeout: waited 0.5 s for <lambda> at FILE>",
+        "<Outcome timeout: waited 1 s for 'anyone?' to show in the chat>",
+        "<Outcome timeout: waited 1 s for the vote 'mapChangeByUser' to be offered>",
+        "<Outcome timeout: waited 1 s to arrive at (600, 300)>",
+        "<Outcome done>",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"), [(0, "done"), ("", "done"), ([], "done"), (None, "timeout")]
+)
+def test_when_is_asked_about_zero_and_empty_values(bench, value, reason):
+    run = bench(telling(lambda bot: bot.wait_for(lambda frame: value, operator.not_, timeout=1)))
+    run.tick(15)
+    assert run.bot.outcomes == [Outcome(reason, value)]
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        (lambda bot: bot.vote("mapchange", "maze"), "did you mean 'mapChange'"),
+        (lambda bot: bot.wait_for(events.Frame), "unknown event 'Frame'; choose from Entered"),
+    ],
+)
+def test_a_wait_that_can_never_end_is_an_error(bench, step, words):
+    run = bench(telling(step))
+    run.tick()
+    assert words in run.health.errors[0].message
+
+
 def test_events_of_one_tick_are_waited_for_in_turn_and_a_vote_stays_open(bench):
     def line(bot):
         return bot.wait_for(events.ChatLine, lambda said: said.name)
@@ -90,7 +141,7 @@ def test_a_loop_of_waits_that_end_at_once_does_not_hang(bench):
 
     run = bench(Restless)
     run.tick(10)
-    assert (run.health.ticks, run.health.state) == (10, "ok")
+    assert (run.health.ticks, run.health.errors, run.health.breaker) == (10, [], None)
 
 
 async def test_awaiting_asyncio_is_explained_and_a_script_that_raises_starts_again(bench):

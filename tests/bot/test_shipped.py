@@ -8,7 +8,17 @@ from vimp_tui.practice import practice_room
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.world.profile import INFERRED, Profile, Steering, find_profile
 
-NAMES = ["idle", "wander", "hunter", "forager", "spectator", "chatter", "churner", "monkey"]
+NAMES = [
+    "idle",
+    "wander",
+    "hunter",
+    "forager",
+    "spectator",
+    "chatter",
+    "churner",
+    "monkey",
+    "sentry",
+]
 KEYLESS = Profile(1, steering=Steering("snake"))
 
 
@@ -33,6 +43,14 @@ def test_the_chatter_talks_and_votes(bench):
     assert {"hi", "maps"} == set(run.tick(90))
     run.hear(HostPort.VOTE, ["maze"])
     assert ["mapChange", "maze"] in run.tick()
+
+
+def test_the_chatter_answers_only_the_newest_offer_and_may_have_no_lines(bench):
+    run = bench("chatter", options={"lines": [], "every": 0})
+    for name in "maze", "bridge":
+        run.hear(HostPort.VOTE, {"name": "mapChangeBySystem", "values": [name]})
+    assert run.tick(30) == [["mapChangeBySystem", "bridge"]]
+    assert run.health.errors == []
 
 
 def test_the_monkey_tries_every_action_and_the_pointer(bench):

@@ -134,12 +134,31 @@ def test_a_snapshot_holds_the_variables_and_the_generator(bench, write):
 
 @pytest.mark.parametrize(
     ("node", "problem"),
-    [(k("panelChanged", name="helth"), "'health'"), (k("eventRow", key="m1"), "choose from w1")],
+    [
+        ([k("panelChanged", name="helth")], "'health'"),
+        ([k("panelChanged", name="")], "unknown panel cell ''"),
+        ([k("eventRow", key="m1")], "choose from w1"),
+        ([k("vote", name="mapchange")], "did you mean 'mapChange'"),
+        ([k("tick"), k("tap", action="fier")], "did you mean 'fire'"),
+        ([k("tick"), k("say", text=k("stat", column="scroe"))], "did you mean 'score'"),
+        ([k("panelChanged"), k("say", text=k("event", field="befor"))], "did you mean 'before'"),
+        ([k("tick"), k("goto", x=1, y=1, within=-1)], "cannot be -1"),
+    ],
 )
-def test_a_name_that_the_game_lacks_is_the_bots_error(bench, write, node, problem):
-    stage = bench(write(trigger(node)))
+def test_a_name_that_the_game_lacks_is_an_error_of_its_trigger(bench, write, node, problem):
+    path = write(trigger(*node, id="mine"))
+    stage = bench(path)
     stage.tick()
+    assert stage.health.errors[0].message.startswith(f"{path}, trigger 'mine': ")
     assert problem in stage.health.errors[0].message
+
+
+def test_within_0_counts_only_what_is_right_there(bench, write):
+    counts = k("count", of="pickups"), k("count", of="pickups", within=0)
+    stage = bench(write(trigger(k("tick"), *(k("raiseEvent", name="n", value=n) for n in counts))))
+    stage.tick()
+    (_, everything), (_, here) = told(stage)
+    assert (everything > 0, here) == (True, 0)
 
 
 async def test_regions_entities_event_rows_and_goto_in_a_live_room(room, write):

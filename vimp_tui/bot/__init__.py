@@ -1,8 +1,8 @@
-"""Bots: one call per tick, with a frame in and a batch of commands out."""
+"""The bot library: the classes that authors derive from, and the code that loads and runs them."""
 
 from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.driver import Driver, Leave, Raised, Tick
+from vimp_tui.bot.driver import Driver, Leave, Raised, Tick, close_drivers
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.health import Health
 from vimp_tui.bot.loader import Recipe, load_bot, shipped_bots
@@ -22,6 +22,7 @@ __all__ = [
     "Replay",
     "Script",
     "Tick",
+    "close_drivers",
     "load_bot",
     "replay_bot",
     "shipped_bots",

@@ -1,18 +1,18 @@
-"""The commands of one tick. They are checked as they are given, and go out when it returns."""
+"""`Act`, through which a bot gives the commands of one tick."""
 
 import math
 from typing import Any
 
+import numpy as np
+
 from vimp_tui.bot import steering
-from vimp_tui.bot.base import Bot
 from vimp_tui.bot.frame import Frame, Target, point_of
-from vimp_tui.bot.pilot import Progress
+from vimp_tui.bot.pilot import Pilot, Progress
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE
 from vimp_tui.text import plain
 from vimp_tui.world.entities import Entity
-from vimp_tui.world.navigation import Goal
 
 # A verb and its arguments, all plain values, so that their `repr` can be hashed.
 Command = tuple[Any, ...]
@@ -22,14 +22,23 @@ MAX_COMMANDS = 64
 
 
 class Act:
-    """An action of None does nothing, so `act.tap(frame.steering.fire)` suits any game."""
+    """The commands of one tick. They are checked as they are given, and sent when it returns.
 
-    def __init__(self, bot: Bot, frame: Frame, guest: Guest) -> None:
+    An action of None does nothing, so `act.tap(frame.steering.fire)` suits any game.
+    """
+
+    def __init__(self, frame: Frame, guest: Guest, pilot: Pilot, period: float) -> None:
         self.commands: list[Command] = []
         self.excess = 0
-        self._bot = bot
+        self.is_open = True  # until the tick returns
+        self._pilot = pilot
+        self._period = period  # seconds until the next tick
         self._frame = frame
         self._guest = guest
+
+    def __repr__(self) -> str:
+        given = (f"{verb}({', '.join(map(repr, rest))})" for verb, *rest in self.commands)
+        return f"<Act of tick {self._frame.tick}: {', '.join(given) or 'no commands'}>"
 
     def tap(self, action: str | None) -> None:
         """Acts once, or holds a key until the next tick. A tap in every tick keeps it down."""
@@ -52,11 +61,11 @@ class Act:
 
     def steer_to(self, target: Target) -> None:
         """Heads straight for an entity or a point during this tick, whatever is in the way."""
-        self._taps(steering.straight_to(self._frame, point_of(target), 1 / self._bot.rate))
+        self._taps(steering.straight_to(self._frame, point_of(target), self._period))
 
     def aim_at(self, target: Target) -> bool:
         """Turns the gun, or the hull if it has none, toward `target`. True if a shot would hit."""
-        keys, hits = steering.aim_at(self._frame, target, 1 / self._bot.rate)
+        keys, hits = steering.aim_at(self._frame, target, self._period)
         self._taps(keys)
         if self._frame.steering.kind == "walker":
             self.aim(*point_of(target))
@@ -68,8 +77,11 @@ class Act:
         """Drives one tick along a way to `target`. Call it in each tick while it is `driving`."""
         if level is None and isinstance(target, Entity):
             level = int(target.level)
-        goal = Goal(*point_of(target), level, within or 0)
-        progress, keys = self._bot._pilot.drive(self._frame, goal, 1 / self._bot.rate)
+        if within is not None and not within >= 0:
+            raise UsageError(f"`within` is a distance, and cannot be {within}")
+        progress, keys = self._pilot.drive(
+            self._frame, point_of(target), level, within, self._period
+        )
         self._taps(keys)
         return progress
 
@@ -121,14 +133,25 @@ class Act:
         self._add(verb, str(action))
 
     def _add(self, *command: Any) -> None:
-        if len(self.commands) < MAX_COMMANDS:
+        if not self.is_open:
+            raise UsageError(
+                f"this `act` is that of tick {self._frame.tick}, which is over; "
+                "use the `act` of the current tick"
+            )
+        if len(self.commands) < MAX_COMMANDS or self._is_first_failure(command):
             self.commands.append(command)
         else:
             self.excess += 1
 
+    def _is_first_failure(self, command: Command) -> bool:
+        """That one is never dropped, since the verdict depends on it."""
+        return command[0] == "fail" and all(each[0] != "fail" for each in self.commands)
+
 
 def _simple(value: object) -> Value:
     """`value` as JSON can hold it."""
+    if isinstance(value, np.generic):
+        value = value.item()
     if value is None or isinstance(value, bool | int):
         return value
     if isinstance(value, float) and math.isfinite(value):

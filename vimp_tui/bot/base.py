@@ -1,23 +1,24 @@
-"""The class that a bot's author derives from."""
+"""`Bot`, the base class of every bot."""
 
 import pickle
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
+from vimp_tui.bot.act import Act
+from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.pilot import Pilot
-
-if TYPE_CHECKING:
-    from vimp_tui.bot.act import Act
-    from vimp_tui.bot.frame import Frame
 
 MAX_RATE = 30
 
 
 class Bot:
-    """Override `tick`. Each annotated class attribute is an option that a plan can set."""
+    """A program that plays: once a tick it reads a frame and gives commands. Override `tick`.
+
+    Each annotated class attribute is an option that a plan can set.
+    """
 
     rate: Annotated[float, Meta(gt=0, le=MAX_RATE)] = 10  # ticks a second
     budget: Annotated[float, Meta(gt=0, le=1000)] = 200  # ms of each second that ticks may take
@@ -31,10 +32,13 @@ class Bot:
     seed = 0
     index = 0
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} index={self.index} seed={self.seed}>"
+
     def init(self) -> None:
         """Called once, before the first tick."""
 
-    def tick(self, frame: "Frame", act: "Act") -> None:
+    def tick(self, frame: Frame, act: Act) -> None:
         """Reads the frame and gives commands. It must not wait for anything."""
 
     def shutdown(self) -> None:

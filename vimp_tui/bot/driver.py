@@ -1,41 +1,50 @@
-"""Joins a bot to a guest. It has no timer and does no I/O: its owner gives it the time."""
+"""`Driver`, which runs one bot on one guest and records whatever the bot does wrong.
+
+It has no timer and does no I/O: its owner, a swarm or a replay, gives it the time.
+"""
 
 import hashlib
 import math
+import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from vimp_tui.bot.act import Act, Command, Value
-from vimp_tui.bot.base import Bot
-from vimp_tui.bot.frame import Frame
-from vimp_tui.bot.health import Breaker, Health, Quota, Stopwatch, describe, place
+from vimp_tui.bot.background import BackgroundWork, work_of_module
+from vimp_tui.bot.base import MAX_RATE, Bot
+from vimp_tui.bot.frame import SHOWN_EVENTS, Frame
+from vimp_tui.bot.health import Breaker, Health, Quota, Stopwatch
 from vimp_tui.bot.loader import Recipe
 from vimp_tui.bot.manners import Manners
+from vimp_tui.bot.script import Script
 from vimp_tui.bot.sender import Sender
-from vimp_tui.bot.watchdog import LOAD_POLLS, POLL_S, TICK_POLLS, Hung, guarded
+from vimp_tui.bot.tracebacks import describe, place
+from vimp_tui.bot.watchdog import (
+    LOAD_POLLS,
+    POLL_S,
+    TICK_POLLS,
+    Hung,
+    debugger_polls,
+    guarded,
+    is_debugger_exit,
+)
 from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest, join_team
 from vimp_tui.protocol import events
 
 MAX_EVENTS = 1024
 RAISED_PER_S = 50
+THREAD_WAIT_S = 1
 
-_SHOWN = (
-    events.Entered,
-    events.MapLoaded,
-    events.KeysetChanged,
-    events.PanelChanged,
-    events.StatChanged,
-    events.ChatLine,
-    events.VoteOffered,
-    events.Announced,
-    events.Sound,
+_DEBUGGER_QUIT = (
+    "in a debugger that was quit or has no terminal; "
+    "to give it one, use `swarm --workers 1` or `pytest --pdb`"
 )
 
 
 class Tick(NamedTuple):
-    """One call of a bot. `hash` covers its commands and those of all ticks before it."""
+    """The record of one tick. `hash` covers its commands and those of all ticks before it."""
 
     number: int
     now: float
@@ -45,7 +54,7 @@ class Tick(NamedTuple):
 
 
 class Raised(NamedTuple):
-    """A custom event. One that has `failed` is an assertion, and fails the run."""
+    """A custom event from a bot. One that has `failed` is an assertion, and fails the run."""
 
     name: str
     value: Value
@@ -56,15 +65,16 @@ class Raised(NamedTuple):
 
 
 class Leave(NamedTuple):
-    """A bot's wish to leave, and to enter again after `back_in` seconds unless that is None."""
+    """A bot's request to leave, and to enter again after `back_in` seconds unless that is None."""
 
     back_in: float | None
     abrupt: bool
 
 
 class Driver:
-    """Raises `UsageError` if the bot cannot be made. Nothing that it does later is raised.
+    """The runner of one bot: it makes the bot, ticks it, and sends its commands.
 
+    It raises `UsageError` if the bot cannot be made. Later errors of the bot go to `health`.
     Without `timed` the bot has no time budget, so that a replay does not depend on the machine.
     """
 
@@ -79,24 +89,31 @@ class Driver:
         self.on_tick: Callable[[Tick], object] | None = None
         self.on_raised: Callable[[Raised], object] | None = None
         self.on_leave: Callable[[Leave], object] | None = None
+        self._background = BackgroundWork()
+        self._backgrounds = self._background, work_of_module(recipe.kind.__module__)
         try:
-            self.bot: Bot = guarded(LOAD_POLLS, recipe.make, seed, index)
-        except (Exception, SystemExit, Hung) as error:
+            self.bot: Bot = guarded(LOAD_POLLS, self._background.call, recipe.make, seed, index)
+            self.rate = _checked_rate(self.bot)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # `sys.exit()` and `pytest.fail()` too
             raise UsageError(f"the bot {recipe.name} cannot start: {describe(error)}") from error
         self._budget = self.bot.budget if timed else math.inf
-        self._breaker = Breaker(self.health)
+        self._breaker = Breaker(self.health, f"the bot {recipe.name} {index + 1}")
         self._manners = Manners(self.bot)
         self._raised = Quota(RAISED_PER_S, RAISED_PER_S)
         self._events: deque[events.Event] = deque(maxlen=MAX_EVENTS)
         self._undos: list[Callable[[], None]] = []
+        self._act: Act | None = None
         self._hash = 0
         self._due = -math.inf
-        self._first = self._last = math.nan
+        self._first = self._last = 0.0
         self._failed = self._closed = False
 
     @property
-    def rate(self) -> float:
-        return self.bot.rate
+    def first_exception(self) -> BaseException | None:
+        """The bot's first error with its traceback, for a debugger."""
+        return self._breaker.first_exception
 
     @property
     def hash(self) -> str:
@@ -108,18 +125,18 @@ class Driver:
         self._detach()
         self.guest = guest
         self._sender = Sender(guest, self.health)
-        self._undos = [guest.on(kind, self._events.append) for kind in _SHOWN]
+        self._undos = [guest.on(kind, self._events.append) for kind in SHOWN_EVENTS]
 
     async def join_team(self, team: str | None = None, turn: int | None = None) -> str | None:
         """Joins the bot's own team, else `team`, else that of its `turn`. None if it watches."""
         assert self.guest
         if not self.bot.plays:
             return None
-        return await join_team(self.guest, self.bot.team or team, turn)
+        return await join_team(self.guest, team if self.bot.team is None else self.bot.team, turn)
 
     def tick(self, now: float) -> None:
         """Ticks the bot if that is due. Call it at the bot's `rate`, or faster."""
-        period = 1000 / self.bot.rate
+        period = 1000 / self.rate
         if now >= self._due - period / 2:
             self._due = max(self._due + period, now + period * 0.75)
             self.step(now)
@@ -138,10 +155,27 @@ class Driver:
 
     def close(self) -> None:
         """Ends the bot. Its guest is the owner's to close."""
+        close_drivers([self])
+
+    def _shut_down(self) -> None:
+        """The bot may still use its last `act`, but only `emit` and `fail` have an effect."""
         self._detach()
-        if not self._closed:
-            self._closed = True
-            self._call(self._last, self.bot.shutdown)
+        if self._closed:
+            return
+        self._closed = True
+        if act := self._act:
+            act.commands, act.is_open = [], True
+        if isinstance(self.bot, Script):
+            self._call(self._last, self.bot._cancel)
+        self._call(self._last, self.bot.shutdown)
+        if act:
+            act.is_open = False
+            self._tell_owner(act.commands, self.health.ticks - 1, self._last)
+
+    def _collect_background_errors(self, now: float) -> None:
+        for background in self._backgrounds:
+            for error in background.take_errors():
+                self._breaker.raised(error, now)
 
     def _detach(self) -> None:
         for undo in self._undos:
@@ -156,15 +190,18 @@ class Driver:
         if self._events:
             happened = tuple(self._events)
             self._events.clear()
-        time, dt = (now - self._first) / 1000, (now - self._last) / 1000
+        seconds, dt = (now - self._first) / 1000, (now - self._last) / 1000
         self._last = now
-        return Frame(guest, guest.look(now), self.health.ticks, time, dt, happened)
+        return Frame(guest, guest.look(now), self.health.ticks, seconds, dt, happened)
 
     def _think(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
-        act = Act(self.bot, frame, guest)
-        stopwatch = Stopwatch(exact=self._breaker.is_near(self._budget))
-        returned = self._call(now, self.bot.tick, frame, act)
-        self._breaker.spent(stopwatch.read(), self._budget, now)
+        act = self._act = Act(frame, guest, self.bot._pilot, 1 / self.rate)
+        stopwatch, polls = Stopwatch(exact=self._breaker.is_near(self._budget)), debugger_polls()
+        returned = self._call(now, self._tick_bot, frame, act)
+        was_debugged = debugger_polls() != polls
+        self._breaker.spent(0 if was_debugged else stopwatch.read(), self._budget, now)
+        act.is_open = False
+        self._collect_background_errors(now)
         self.health.ticks += 1
         commands = act.commands if returned else []
         if commands:
@@ -177,19 +214,30 @@ class Driver:
         if commands or (returned and self._sender.tapped):
             self._sender.send(commands, now)
             self._tell_owner(commands, frame.tick, now)
+        if not returned:  # the tick is lost, but not a failure that it had found
+            self._tell_owner([each for each in act.commands if each[0] == "fail"], frame.tick, now)
         if self.health.breaker:
             guest.release_all()
         return commands
 
+    def _tick_bot(self, frame: Frame, act: Act) -> None:
+        self.bot.tick(frame, act)
+        if self.bot.rate != self.rate:
+            self.rate = _checked_rate(self.bot)
+
     def _call(self, now: float, method: Callable[..., object], *arguments: Any) -> bool:
         try:
-            guarded(TICK_POLLS, method, *arguments)
+            guarded(TICK_POLLS, self._background.call, method, *arguments)
         except Hung as error:
-            self._breaker.open(f"did not return in {TICK_POLLS * POLL_S:g} s, at {place(error)}")
+            where = f", at {place(error)}" if place(error) else ""
+            self._breaker.open(f"did not return in {TICK_POLLS * POLL_S:g} s{where}")
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # `sys.exit()` and `pytest.fail()` too
-            self._breaker.raised(error, now)
+            if is_debugger_exit(error):
+                self._breaker.open(f"ended at {place(error)}, {_DEBUGGER_QUIT}")
+            else:
+                self._breaker.raised(error, now)
         else:
             return True
         return False
@@ -214,3 +262,20 @@ class Driver:
                 self.on_raised(raised)
         else:
             self.health.drop("events")
+
+
+def close_drivers(drivers: Collection[Driver]) -> None:
+    """Ends the bots, and gives their threads `THREAD_WAIT_S` in all to end too."""
+    for driver in drivers:
+        driver._shut_down()
+    deadline = time.monotonic() + THREAD_WAIT_S
+    for driver in drivers:
+        driver._background.finish(deadline)
+        driver._collect_background_errors(driver._last)
+
+
+def _checked_rate(bot: Bot) -> float:
+    """The bot's own code may have set it, which the check of its options does not see."""
+    if not 0 < bot.rate <= MAX_RATE:
+        raise UsageError(f"`rate` must be above 0 and at most {MAX_RATE}, not {bot.rate}")
+    return bot.rate

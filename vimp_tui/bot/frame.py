@@ -1,4 +1,4 @@
-"""What a bot sees in one tick. Its parts are built when they are first read."""
+"""`Frame`, a bot's view of the match in one tick."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,12 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from vimp_tui.errors import UsageError
+from vimp_tui.errors import UsageError, unknown
 from vimp_tui.guest import Guest
+from vimp_tui.protocol import events
 from vimp_tui.protocol.events import Event
 from vimp_tui.protocol.outbox import MAX_AIM
+from vimp_tui.protocol.votes import HOST_VOTE
 from vimp_tui.world.entities import Entities, Entity
 from vimp_tui.world.own import own_actor
 from vimp_tui.world.profile import Steering
@@ -21,11 +23,27 @@ from vimp_tui.world.terrain import Terrain
 
 Target = Entity | Point
 
+# The kinds of event that `Frame.events` holds.
+SHOWN_EVENTS = (
+    events.Entered,
+    events.MapLoaded,
+    events.KeysetChanged,
+    events.PanelChanged,
+    events.StatChanged,
+    events.ChatLine,
+    events.VoteOffered,
+    events.Announced,
+    events.Sound,
+)
+
 _NO_STEERING = Steering()
 
 
 class Frame:
-    """A value: it can be kept, and does not change. Distances are taken from `position`."""
+    """What a bot sees in one tick. It can be kept, and does not change.
+
+    Its parts are built when they are first read. Distances are taken from `position`.
+    """
 
     def __init__(
         self, guest: Guest, world: World, tick: int, time: float, dt: float, events: Sequence[Event]
@@ -44,6 +62,10 @@ class Frame:
         self.teams = guest.teams
         self._header = guest.frame
         self._predicted = guest.view.core is not None
+
+    def __repr__(self) -> str:
+        counts = f"enemies={len(self.enemies)} allies={len(self.allies)} events={len(self.events)}"
+        return f"<Frame tick={self.tick} time={self.time:.2f} me={self.me!r} {counts}>"
 
     @property
     def map(self) -> Terrain | None:
@@ -171,10 +193,21 @@ class Frame:
         return allied
 
 
+def check_vote_name(frame: Frame, name: str) -> None:
+    """Raises unless the game has a vote of that name, which might then be offered."""
+    names = dict.fromkeys([*frame.menu, *frame.config.modules.vote.params.templates])
+    if name not in names and name != HOST_VOTE:
+        raise UsageError(unknown("vote", name, names))
+
+
 def point_of(target: Target) -> Point:
     if isinstance(target, Entity):
         return target.x, target.y
-    x, y = target
-    if not math.hypot(x, y) <= MAX_AIM:
+    try:
+        x, y = target
+        distance = math.hypot(x, y)
+    except (TypeError, ValueError):
+        raise UsageError(f"a target is one entity or (x, y), not {target!r}") from None
+    if not distance <= MAX_AIM:
         raise UsageError(f"({x}, {y}) is not a point of the world")
     return float(x), float(y)

@@ -1,8 +1,12 @@
-"""From a name or a file to a recipe for bots. Every mistake is found before anything connects."""
+"""Loads a bot from a name, a file or a class, and checks it and its options.
+
+This happens before anything connects, so that a mistake in a bot stops the run at once.
+"""
 
 import copy
 import hashlib
 import inspect
+import logging
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -12,18 +16,30 @@ from typing import Any, ClassVar, NamedTuple, get_origin, get_type_hints
 
 import msgspec
 
+from vimp_tui.bot.background import work_of_module
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.health import describe
+from vimp_tui.bot.imports import new_module
 from vimp_tui.bot.script import Script
-from vimp_tui.bot.watchdog import LOAD_POLLS, Hung, guarded
+from vimp_tui.bot.tracebacks import describe
+from vimp_tui.bot.watchdog import LOAD_POLLS, guarded
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.files import read_text, shipped_dir
 
+log = logging.getLogger(__name__)
+
 _SUFFIXES = (".py", ".json")
+_WAITING_KINDS = (
+    inspect.iscoroutinefunction,
+    inspect.isgeneratorfunction,
+    inspect.isasyncgenfunction,
+)
 
 
 class Recipe(NamedTuple):
-    """A kind of bot with its options. `load_bot(source, options)` gives it again elsewhere."""
+    """A factory for bots of one class with one set of options.
+
+    `load_bot(source, options)` gives the same recipe in another process.
+    """
 
     name: str
     source: str  # a shipped bot's name, or a path with `:Class` if that was given
@@ -47,6 +63,8 @@ def load_bot(
     bot: str | Path | type[Bot], options: Mapping[str, Any] | None = None, base: Path = Path()
 ) -> Recipe:
     """`bot` is a shipped bot's name, a class, or a file under `base`, perhaps with `:Class`."""
+    if isinstance(bot, Bot):
+        raise UsageError(f"give the class {type(bot).__name__}, not an instance of it")
     if isinstance(bot, type):
         name, source, path, kind = bot.__name__.lower(), bot.__name__.lower(), None, bot
     elif shipped := shipped_bots().get(str(bot)):
@@ -61,6 +79,7 @@ def load_bot(
         path = path.resolve()
         source = f"{path}:{wanted}" if wanted else str(path)
     _check(kind, name)
+    log.debug("loaded the bot %s from %s", name, source)
     return Recipe(name, source, path, kind, _options(kind, name, options or {}))
 
 
@@ -88,7 +107,7 @@ def _read(path: Path, wanted: str) -> type[Bot]:
     if leaves:
         return leaves[0]
     if inspect.iscoroutinefunction(run := vars(module).get("run")):
-        return type("Script", (Script,), {"run": run})
+        return type("Script", (Script,), {"run": run, "__module__": module.__name__})
     raise UsageError(
         f"{path} has no bot; derive a class from vimp_tui.Bot, or write `async def run`"
     )
@@ -100,13 +119,15 @@ def _run(path: Path) -> ModuleType:
     name = "vimp_bot_" + hashlib.sha256(f"{path.resolve()}\0{text}".encode()).hexdigest()[:16]
     if name in sys.modules:
         return sys.modules[name]
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
-    if (folder := str(path.resolve().parent)) not in sys.path:
-        sys.path.append(folder)
+    module = sys.modules[name] = new_module(name, path)
     try:
-        guarded(LOAD_POLLS, exec, compile(text, path, "exec", dont_inherit=True), vars(module))
-    except (Exception, SystemExit, Hung) as error:
+        # `optimize=0` keeps the bot's asserts under `python -O`.
+        code = compile(text, path, "exec", dont_inherit=True, optimize=0)
+        guarded(LOAD_POLLS, work_of_module(name).call, exec, code, vars(module))
+    except KeyboardInterrupt:
+        del sys.modules[name]
+        raise
+    except BaseException as error:  # `sys.exit()` and `pytest.skip()` too
         del sys.modules[name]
         raise UsageError(f"cannot load the bot: {describe(error)}") from error
     return module
@@ -114,8 +135,10 @@ def _run(path: Path) -> ModuleType:
 
 def _check(kind: type[Bot], name: str) -> None:
     """Refuses the mistakes that would otherwise make a bot that silently does nothing."""
+    if not issubclass(kind, Bot):
+        raise UsageError(f"{kind.__name__} is not a bot; derive it from vimp_tui.Bot")
     for method in (kind.init, kind.tick, kind.shutdown):
-        if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
+        if any(is_kind(method) for is_kind in _WAITING_KINDS):
             raise UsageError(f"{_where(method)} cannot wait; a bot that waits is a vimp_tui.Script")
     try:
         inspect.signature(kind.tick).bind("self", "frame", "act")
@@ -123,6 +146,8 @@ def _check(kind: type[Bot], name: str) -> None:
         raise UsageError(f"{_where(kind.tick)} must take `self, frame, act`") from None
     if kind.tick is Bot.tick and hasattr(kind, "run"):
         raise UsageError(f"the bot {name} has `run` but no `tick`; derive it from vimp_tui.Script")
+    if issubclass(kind, Script) and kind.run is Script.run and kind.tick is Script.tick:
+        raise UsageError(f"the bot {name} is a script with no `run`; write `async def run(self)`")
     if issubclass(kind, Script) and not inspect.iscoroutinefunction(kind.run):
         raise UsageError(f"the bot {name}: a script's `run` must be an `async def`")
 

@@ -1,4 +1,4 @@
-"""What every bot does unless it opts out, so that a bot of five lines stays in the match."""
+"""A bot's automatic actions: answering votes, respawning, and avoiding the idle kick."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,8 @@ WAKE_S = 30
 
 
 class Manners:
+    """The automatic actions of one bot. Each has an option on `Bot` that turns it off."""
+
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
         self._votes: dict[str, tuple[float, VoteOffered]] = {}
@@ -29,7 +31,8 @@ class Manners:
             self._answer(guest, frame, commands)
         if bot.respawns and time >= self._respawn_at:
             self._respawn_at = time + RESPAWN_S
-            if frame.playing and (action := frame.steering.respawn) and _is_dead(guest, frame):
+            action = frame.steering.respawn if frame.playing else None
+            if action and action in frame.actions and _is_dead(guest, frame):
                 guest.press(action)
                 guest.release(action)
         if bot.stays_awake and time >= self._wake_at:

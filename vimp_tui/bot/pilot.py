@@ -1,4 +1,4 @@
-"""Follows a way to a goal, tick by tick, and notices when that gets nowhere."""
+"""The path follower behind `goto`: it plans a way, steers along it, and notices being stuck."""
 
 import math
 from typing import Literal
@@ -28,7 +28,7 @@ STUCK_S = 6
 
 
 class Pilot:
-    """Holds plain values alone, so that it can be part of a snapshot."""
+    """One bot's path follower. It holds only plain values, so that it can be in a snapshot."""
 
     def __init__(self) -> None:
         self._tick = -2
@@ -44,12 +44,14 @@ class Pilot:
         self._pushed_from, self._pushed_for = self._was, 0.0
         self._back_until = -math.inf
 
-    def drive(self, frame: Frame, goal: Goal, dt: float) -> tuple[Progress, Keys]:
+    def drive(
+        self, frame: Frame, point: Point, level: int | None, within: float | None, dt: float
+    ) -> tuple[Progress, Keys]:
         me, terrain = frame.me, frame.map
         if not me or not terrain:
             return "dead", []
         size, here = size_of(me, terrain), (me.x, me.y)
-        goal = goal._replace(within=goal.within or 2 * size)
+        goal = Goal(*point, level, 2 * size if within is None else within)
         was, self._was = self._was, here
         jumped = math.dist(was, here) > 3 * frame.steering.speed * frame.dt + size
         if frame.tick - self._tick > 1 or jumped:

@@ -1,5 +1,6 @@
 """Runs a bot over a capture, with no network, and compares its commands with those recorded."""
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -17,9 +18,11 @@ from vimp_tui.guest import Guest
 from vimp_tui.recording import Player, Tape, records
 from vimp_tui.recording.tape import Visit
 
+log = logging.getLogger(__name__)
+
 
 class _About(msgspec.Struct):
-    """What a swarm notes of each bot that it records."""
+    """The description of a bot that a swarm stores in a capture."""
 
     bot: str | None = None
     options: dict[str, Any] = {}
@@ -29,7 +32,10 @@ class _About(msgspec.Struct):
 
 @dataclass
 class Replay:
-    """`recorded_hash` is None where the capture does not hold a bot's run from its start."""
+    """The result of running a bot over a capture.
+
+    `recorded_hash` is None where the capture does not hold a bot's run from its start.
+    """
 
     guest: str
     bot: Bot
@@ -39,6 +45,28 @@ class Replay:
     differs_at: int | None = None  # the first tick whose commands are not the recorded ones
     raised: list[Raised] = field(default_factory=list)
     warning: str | None = None  # set if the capture is cut short
+    first_exception: BaseException | None = None  # with its traceback, for a debugger
+
+    def __repr__(self) -> str:
+        if self.recorded_hash is None:
+            verdict = "no recorded run to compare with"
+        else:
+            verdict = "same as recorded" if self.same else f"differs at tick {self.differs_at}"
+        details = "; ".join([verdict, *self.failures])
+        return f"<Replay of {self.bot!r} as {self.guest!r}, {self.health.ticks} ticks: {details}>"
+
+    @property
+    def failures(self) -> list[str]:
+        """What the bot did wrong: its errors, its calls of `act.fail`, and why it was stopped."""
+        found = [error.message for error in self.health.errors]
+        first_ticks: dict[str, int] = {}
+        for raised in self.raised:
+            if raised.failed:
+                first_ticks.setdefault(raised.text, raised.tick)
+        found += [f"tick {tick}: {text}" for text, tick in first_ticks.items()]
+        if self.health.breaker:
+            found.append(f"the bot was stopped: it {self.health.breaker}")
+        return found
 
     @property
     def same(self) -> bool:
@@ -65,10 +93,12 @@ def replay_bot(
     driver = Driver(recipe, seed=about.seed, index=about.index, timed=False)
     replay = Replay(visits[0].name, driver.bot, driver.health)
     driver.on_tick, driver.on_raised = on_tick, replay.raised.append
+    log.info("replaying the bot %s as the guest %s", recipe.name, replay.guest)
     with closing(driver):
         recorded = about.bot is not None and not visits[0].joined.midway
         _play(tape, {visit.number for visit in visits}, driver, replay, recorded)
     replay.hash, replay.warning = driver.hash, tape.warning
+    replay.first_exception = driver.first_exception
     return replay
 
 

@@ -1,34 +1,57 @@
-"""Bots written as a story with `await`. The story is stepped by `tick`, not by asyncio."""
+"""`Script`, a bot that is written as one coroutine with `await`.
 
+The coroutine is stepped by `tick`, not by asyncio, so it replays as any other bot does.
+"""
+
+import logging
 from collections.abc import Callable, Coroutine, Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from types import coroutine
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.frame import Frame, Target
-from vimp_tui.errors import UsageError
+from vimp_tui.bot.frame import SHOWN_EVENTS, Frame, Target, check_vote_name, point_of
+from vimp_tui.errors import UsageError, unknown
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.events import ChatLine, Event, MapLoaded, VoteOffered
 from vimp_tui.text import plain
 
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
 _NEXT_TICK = object()
 
 
-class Outcome(NamedTuple):
-    """How a wait ended. It is true if the wait got what it was for."""
+@dataclass(frozen=True)
+class Outcome:
+    """The result of a script's wait. It is true if the wait got what it was for."""
 
     reason: str
     value: Any = None
+    awaited: str = field(default="", compare=False)  # in words, if the wait did not get it
+
+    def __repr__(self) -> str:
+        details = [f"waited {self.awaited}"] if self.awaited else []
+        if self.value is not None:
+            details.append(repr(self.value))
+        return (
+            f"<Outcome {self.reason}: {'; '.join(details)}>"
+            if details
+            else f"<Outcome {self.reason}>"
+        )
 
     def __bool__(self) -> bool:
         return self.reason in ("done", "arrived")
 
 
 class Script(Bot):
-    """Override `run`. A `timeout` is in seconds, and a loop of waits always lets ticks pass.
+    """A bot whose behaviour is one coroutine: override `run`.
 
+    A `timeout` is in seconds, and a loop of waits always lets ticks pass.
     A script that raises starts again at the next tick; one that returns lets go of its keys.
     """
 
@@ -39,7 +62,7 @@ class Script(Bot):
     _finished = False
 
     async def run(self) -> None:
-        """The story. It begins with the first tick."""
+        """What the bot does. It begins with the first tick."""
 
     @property
     def frame(self) -> Frame:
@@ -70,9 +93,12 @@ class Script(Bot):
         else:
             self._story = story
 
-    def shutdown(self) -> None:
-        if self._story:
-            self._story.close()
+    def _cancel(self) -> None:
+        """Ends `run` where it waits, so that its `finally` blocks run. The driver calls this."""
+        story, self._story = self._story, None
+        with suppress(GeneratorExit, StopIteration):
+            while story:  # a wait in a `finally` block is ended in the same way
+                story.throw(GeneratorExit)
 
     def snapshot(self) -> bytes:
         raise UsageError("a script has no snapshot; write the bot with `tick`")
@@ -81,33 +107,42 @@ class Script(Bot):
         self.snapshot()
 
     async def sleep(self, seconds: float) -> Outcome:
-        await self._until(lambda: False, seconds)
+        await self._until(lambda: None, seconds)
         return Outcome("done")
 
     async def wait_for(
         self,
         what: Callable[[Frame], object] | type[Event],
-        when: Callable[[Any], object] = bool,
+        when: Callable[[Any], object] | None = None,
         *,
         timeout: float = 10,
     ) -> Outcome:
         """Waits for a function of the frame to give something true, or for an event of a kind.
 
-        The outcome's `value` is what it gave, or the event. `when` must hold for it too.
+        The outcome's `value` is what it gave, or the event. With `when`, that decides instead, also
+        for a value of 0 or an empty one; it is not asked about None or False.
         """
+        if isinstance(what, type) and what not in SHOWN_EVENTS:
+            shown = [kind.__name__ for kind in SHOWN_EVENTS]
+            raise UsageError(f"a bot is not shown that: {unknown('event', what.__name__, shown)}")
+        accepts = when or bool
 
         def found() -> object:
             if isinstance(what, type):
-                return next(
-                    (each for each in self._unread if isinstance(each, what) and when(each)), None
-                )
+                matching = (each for each in self._unread if isinstance(each, what))
+                return next(filter(accepts, matching), None)
             value = what(self.frame)
-            return value if value and when(value) else None
+            return value if value is not None and value is not False and accepts(value) else None
 
         # Events that came in one tick can be waited for one after the other.
         if isinstance(what, type) and (event := found()):
             return Outcome("done", event)
-        return await self._until(found, timeout)
+        if (value := await self._until(found, timeout)) is not None:
+            return Outcome("done", value)
+        awaited = f"a {what.__name__} event" if isinstance(what, type) else _name_of(what)
+        if when:
+            awaited += f" that satisfies {_name_of(when)}"
+        return self._failed("timeout", f"{timeout:g} s for {awaited}")
 
     async def goto(
         self,
@@ -120,21 +155,29 @@ class Script(Bot):
     ) -> Outcome:
         """Drives to `x, y`, or to a point or where an entity is. It first waits to be alive."""
         target: Any = x if y is None else (x, y)
-        first, deadline, started = self.frame.tick, self.frame.time + timeout, False
+        first, began = self.frame.tick, self.frame.time
+        reason = await self._drive(target, within, level, began + timeout)
+        if self.frame.tick == first:
+            await _next_tick()
+        if reason == "arrived":
+            return Outcome(reason)
+        x, y = point_of(target)
+        return self._failed(reason, f"{self.frame.time - began:.3g} s to arrive at ({x:g}, {y:g})")
+
+    async def _drive(
+        self, target: Target, within: float | None, level: int | None, deadline: float
+    ) -> str:
+        started = False
         while self.frame.time < deadline:
             if started and any(map(_is_new_map, self.frame.events)):
-                return Outcome("map_changed")
+                return "map_changed"
             progress = self.act.goto(target, within=within, level=level)
             if progress == "driving":
                 started = True
             elif started or progress != "dead":
-                if self.frame.tick == first:
-                    await _next_tick()
-                return Outcome(progress)
+                return progress
             await _next_tick()
-        if self.frame.tick == first:
-            await _next_tick()
-        return Outcome("timeout" if started or self.frame.me else "dead")
+        return "timeout" if started or self.frame.me else "dead"
 
     async def hold(self, action: str | None, seconds: float) -> Outcome:
         """Holds a key for that long. A trigger, such as a gun's, acts in each tick."""
@@ -150,27 +193,34 @@ class Script(Bot):
         """Says a line, and waits to see it in the chat. A `/command` has no echo to wait for."""
         line = plain(text).strip()[:MAX_CHAT_LENGTH].strip()
         self.act.say(line)
-        if line.startswith("/"):
+        if not line or line.startswith("/"):
             return await self.sleep(0)
-        return await self.wait_for(
-            ChatLine, lambda said: self._is_echo(said, line), timeout=timeout
-        )
+
+        def echo() -> ChatLine | None:
+            said = (each for each in self._unread if isinstance(each, ChatLine))
+            return next((each for each in said if self._is_echo(each, line)), None)
+
+        if said := await self._until(echo, timeout):
+            return Outcome("done", said)
+        return self._failed("timeout", f"{timeout:g} s for {line!r} to show in the chat")
 
     async def vote(self, name: str, option: str, *, timeout: float = 10) -> Outcome:
         """Answers the vote once it is offered. One in the game's menu is opened first."""
+        check_vote_name(self.frame, name)
         if name in self.frame.menu:
             self._offers.pop(name, None)
             self.act.open_vote(name)
 
         def offered() -> VoteOffered | None:
             vote = self._offers.pop(name, None)
-            over = vote and vote.duration and self.frame.world.time > vote.at + vote.duration
-            return None if over else vote
+            if vote is None or vote.duration is None:
+                return vote
+            return None if self.frame.world.time > vote.at + vote.duration else vote
 
-        if not (vote := offered() or (await self._until(offered, timeout)).value):
-            return Outcome("timeout")
+        if not (vote := offered() or await self._until(offered, timeout)):
+            return self._failed("timeout", f"{timeout:g} s for the vote {name!r} to be offered")
         if option not in vote.options:
-            return Outcome("not_offered", vote)
+            return self._failed("not_offered", f"for {option!r} in the vote {name!r}", vote)
         self.act.vote(name, option)
         return Outcome("done", vote)
 
@@ -182,19 +232,30 @@ class Script(Bot):
         own = self.frame.stat.rows.get(self.frame.id or "")
         return said.text == line and (own is None or said.name == own.name)
 
-    async def _until(self, found: Callable[[], object], timeout: float) -> Outcome:
+    async def _until(self, found: Callable[[], T | None], timeout: float) -> T | None:
+        """The first value of `found` that is not None, or None at the timeout."""
         deadline = self.frame.time + timeout
         while True:
             await _next_tick()
-            if value := found():
-                return Outcome("done", value)
-            if not self.frame.time < deadline:
-                return Outcome("timeout")
+            if (value := found()) is not None or not self.frame.time < deadline:
+                return value
+
+    def _failed(self, reason: str, awaited: str, value: object = None) -> Outcome:
+        outcome = Outcome(reason, value, awaited)
+        log.debug("%r, tick %d: %r", self, self.frame.tick, outcome)
+        return outcome
 
 
 @coroutine
 def _next_tick() -> Generator[object, None, None]:
     yield _NEXT_TICK
+
+
+def _name_of(function: Callable[..., object]) -> str:
+    code = getattr(function, "__code__", None)
+    if code is None:
+        return repr(function)
+    return f"{code.co_name} at {code.co_filename}:{code.co_firstlineno}"
 
 
 def _is_new_map(event: Event) -> bool:

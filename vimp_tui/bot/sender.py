@@ -1,4 +1,4 @@
-"""Turns a bot's commands into a guest's messages, within the quotas."""
+"""Sends a bot's commands through its guest, and drops those that exceed the rate limits."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,10 @@ CHAT_BURST = 5
 
 
 class Sender:
-    """Letting go of a key is never dropped, or it would stay down: its press pays for both."""
+    """The sender of one bot's commands. It also releases the keys that the last tick tapped.
+
+    A release is never dropped, or the key would stay down, so a press counts as two messages.
+    """
 
     def __init__(self, guest: Guest, health: Health) -> None:
         self.tapped: list[str] = []

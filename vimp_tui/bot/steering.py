@@ -1,4 +1,7 @@
-"""Which keys to hold for one tick of `dt` seconds, from the profile's figures alone."""
+"""Steering functions: they choose the keys that turn or move an actor toward a point.
+
+Each decides for one tick of `dt` seconds, from the speeds and turn rates in the profile.
+"""
 
 import cmath
 import math

@@ -1,7 +1,7 @@
-"""Interrupts a call into a bot that does not return.
+"""A watchdog that interrupts a call into a bot if it does not return.
 
 On the main thread a signal does it, which also ends a `time.sleep`. Elsewhere, and on Windows,
-only running Python code can be interrupted.
+only running Python code can be interrupted. A call that stands in a debugger is left alone.
 """
 
 import ctypes
@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
@@ -23,21 +24,29 @@ LOAD_POLLS = 120
 # Unlike SIGALRM, which test runners use for their timeouts, nobody else wants this one.
 _SIGNAL = getattr(signal, "SIGVTALRM", None)
 
+# The modules in which pdb and its kin, and the debuggers of PyCharm and VS Code, wait for a person.
+_DEBUGGERS = frozenset({"bdb", "pdb", "pydevd", "_pydevd_bundle"})
+
 
 class Hung(BaseException):
-    """Not an `Exception`, so that a bot's own `except Exception` lets it pass."""
+    """The interruption of a bot. It is no `Exception`, so that `except Exception` lets it pass."""
 
 
 class _Call:
-    __slots__ = ("polls_left",)
+    """One running call into a bot, and the polls that it has left."""
+
+    __slots__ = ("polls", "polls_left")
 
     def __init__(self, polls: int) -> None:
-        self.polls_left = polls
+        self.polls = self.polls_left = polls
 
 
 class _Watchdog:
+    """The watchdog of one thread. It polls from a thread of its own."""
+
     def __init__(self) -> None:
         self.call: _Call | None = None
+        self.debugger_polls = 0
         self._thread = threading.current_thread()
         self._signal = _SIGNAL if self._thread is threading.main_thread() else None
         if self._signal:
@@ -47,19 +56,24 @@ class _Watchdog:
     def _watch(self) -> None:
         while self._thread.is_alive():
             time.sleep(POLL_S)
-            if call := self.call:
-                call.polls_left -= 1
-                if call.polls_left < 0:
-                    self._interrupt()
+            self.poll()
+
+    def poll(self) -> None:
+        if not (call := self.call):
+            return
+        if _stands_in_debugger(sys._current_frames().get(self._thread.ident or 0)):
+            self.debugger_polls += 1
+            call.polls_left = call.polls
+            return
+        call.polls_left -= 1
+        if call.polls_left < 0:
+            self._interrupt()
 
     def _interrupt(self) -> None:
-        ident = self._thread.ident or 0
         if self._signal:
-            signal.pthread_kill(ident, self._signal)
+            signal.pthread_kill(self._thread.ident or 0, self._signal)
         else:
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(ident), ctypes.py_object(Hung)
-            )
+            raise_in_thread(self._thread, Hung)
 
     def _interrupted(self, number: int, frame: FrameType | None) -> None:
         if not self.call or self.call.polls_left >= 0:
@@ -78,15 +92,49 @@ def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
     return _raise_at_next_line
 
 
+def raise_in_thread(thread: threading.Thread, kind: type[BaseException]) -> None:
+    """Raises `kind` in `thread` as soon as that runs Python code."""
+    ident = ctypes.c_ulong(thread.ident or 0)
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(kind))
+
+
+def is_debugger_exit(error: BaseException) -> bool:
+    """Whether `error` is how a debugger quits."""
+    return any(_is_debugger(frame) for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
+def _stands_in_debugger(frame: FrameType | None) -> bool:
+    """Looks only inside the guarded call, since a debugger may be running the whole program."""
+    while frame and frame.f_code is not guarded.__code__:
+        if _is_debugger(frame):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _is_debugger(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in _DEBUGGERS
+
+
 _local = threading.local()
 
 
-def guarded(polls: int, function: Callable[..., T], *arguments: Any) -> T:
-    """Calls `function`, and raises `Hung` in it once it has run for `polls` times `POLL_S`."""
+def _watchdog() -> _Watchdog:
     try:
         watchdog: _Watchdog = _local.watchdog
     except AttributeError:
         watchdog = _local.watchdog = _Watchdog()
+    return watchdog
+
+
+def debugger_polls() -> int:
+    """A count that grows while a call on this thread stands in a debugger."""
+    return _watchdog().debugger_polls
+
+
+def guarded(polls: int, function: Callable[..., T], *arguments: Any) -> T:
+    """Calls `function`, and raises `Hung` in it once it has run for `polls` times `POLL_S`."""
+    watchdog = _watchdog()
     outer = watchdog.call
     try:
         call = watchdog.call = _Call(polls)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
+
+from vimp_tui.errors import unknown
 
 Floats = NDArray[np.float64]
 
@@ -38,13 +40,26 @@ class Entity(NamedTuple):
     def distance_to(self, x: float, y: float) -> float:
         return math.hypot(x - self.x, y - self.y)
 
+    def __repr__(self) -> str:
+        details = [f"at ({self.x:.1f}, {self.y:.1f})"]
+        details += [
+            f"{name} {getattr(self, name):g}" for name in ("team", "level") if getattr(self, name)
+        ]
+        if not self.alive:
+            details.append("dead")
+        return f"<Entity {self.key} {self.id!r} {', '.join(details)}>"
+
 
 COLUMNS = {name: index for index, name in enumerate(Entity._fields[3:])}
+
+MAX_SHOWN = 8
 
 Label = tuple[str, str, Floats | None]
 
 
 class _Column:
+    """A descriptor that gives one column of `Entities.data`."""
+
     def __set_name__(self, owner: type, name: str) -> None:
         self._index = COLUMNS[name]
 
@@ -53,7 +68,10 @@ class _Column:
 
 
 class Entities:
-    """A read-only set, in id order. Index it with a number, a mask or an array of indexes."""
+    """A read-only set of entities, in id order. Each column, such as `x`, is a numpy array.
+
+    Index it with a number, a mask or an array of indexes.
+    """
 
     x, y, end_x, end_y = _Column(), _Column(), _Column(), _Column()
     angle, gun, vx, vy = _Column(), _Column(), _Column(), _Column()
@@ -76,6 +94,17 @@ class Entities:
     def ids(self) -> list[str]:
         return [label[1] for label in self._labels]
 
+    def __repr__(self) -> str:
+        shown = [f"{key} {id!r}" for key, id, _ in self._labels[:MAX_SHOWN]]
+        if len(self) > MAX_SHOWN:
+            shown.append(f"and {len(self) - MAX_SHOWN} more")
+        return f"<Entities: {', '.join(shown) or 'none'}>"
+
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
+
+        def __getattr__(self, name: str) -> Any:
+            raise AttributeError(unknown("column", name, COLUMNS))
+
     def __len__(self) -> int:
         return len(self._labels)
 
@@ -88,6 +117,8 @@ class Entities:
     @overload
     def __getitem__(self, which: NDArray[Any] | slice) -> "Entities": ...
     def __getitem__(self, which: int | NDArray[Any] | slice) -> "Entity | Entities":
+        if isinstance(which, str):
+            raise TypeError(f"use `get({which!r})` for an id, and an attribute for a column")
         if isinstance(which, int | np.integer):
             return Entity(*self._labels[which], *self.data[which].tolist())
         chosen = np.arange(len(self))[which]

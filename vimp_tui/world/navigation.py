@@ -1,7 +1,14 @@
 """Finds a way across a map, round walls and bodies and over ramps.
 
 A search is a flood over one big integer with a bit for each node, so that a whole wave costs a
-few shifts, and the worst case is a few milliseconds.
+few shifts, and the worst case is a few milliseconds. The flood spreads from the goal G until a wave
+reaches the start S. The way then steps back through the waves, and is straightened to its corners:
+
+    the number of each wave      the way back       its corners
+
+      4 3 2 1 G                  . . . . G          . . . . G
+      5 # # 1 1                  . # # * .          . # # . .
+      S 4 3 2 2                  S * * * .          S . . * .
 """
 
 import itertools
@@ -20,12 +27,16 @@ MAX_WAVES = 4096
 
 
 class Waypoint(NamedTuple):
+    """A corner of a way."""
+
     x: float
     y: float
     level: int
 
 
 class Goal(NamedTuple):
+    """A place to go to, and how near to it counts as there."""
+
     x: float
     y: float
     level: int | None = None  # None is any
@@ -57,6 +68,8 @@ def find_way(
 
 
 class _Search:
+    """One search over the nodes of a grid that are `free` for an actor of some size."""
+
     def __init__(self, terrain: Terrain, grid: Grid, free: Mask, clearance: float) -> None:
         self._terrain = terrain
         self._grid = grid

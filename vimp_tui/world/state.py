@@ -3,11 +3,12 @@
 from array import array
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vimp_tui.errors import unknown
 from vimp_tui.protocol.schema import Block, Schema
 from vimp_tui.world.entities import COLUMNS, Entities, Floats, Label
 from vimp_tui.world.profile import Derived, Profile, Role, Style
@@ -18,6 +19,7 @@ Row: TypeAlias = "array[float]"  # of doubles, so that rows become a table with 
 # Anything larger is not a place in any map, and would overflow the arithmetic downstream.
 MAX_VALUE = 1e12
 
+_GROUPS = ("actors", "pickups", "bodies", "hazards", "shots", "blasts")
 _ABSENT = {"alive": 1.0, "value": 1.0, "owner": -1.0}
 _XY = slice(COLUMNS["x"], COLUMNS["y"] + 1)
 _ANGLE, _GUN, _ALIVE, _AGE = (COLUMNS[name] for name in ("angle", "gun", "alive", "age"))
@@ -40,10 +42,17 @@ class Table(NamedTuple):
     block: Block
 
     def column(self, field: str) -> Floats:
+        if field not in self.block.columns:
+            raise KeyError(unknown("column", field, self.block.columns))
         return self.rows[:, self.block.columns[field]]
+
+    def __repr__(self) -> str:
+        return f"<Table of {len(self.ids)} rows: {', '.join(self.block.columns)}>"
 
 
 class World:
+    """Everything in the match at one moment: entities by their role, the camera and the map."""
+
     def __init__(
         self,
         time: float,
@@ -62,8 +71,14 @@ class World:
         self._rows = rows or {}
         self._effects = effects
 
+    def __repr__(self) -> str:
+        counts = (f"{name}={len(getattr(self, name))}" for name in _GROUPS)
+        return f"<World {' '.join(counts)}>"
+
     def table(self, key: str, since: float = -np.inf) -> Table:
         """Rows in id order, or for a `list16` key the recent ones after `since`, oldest first."""
+        if key not in self.schema:
+            raise KeyError(unknown("snapshot key", key, self.schema))
         block = self.schema[key]
         if block.kind == "list16":
             rows = [each.row for each in self._effects if each.key == key and each.at > since]
@@ -135,7 +150,10 @@ class World:
 
 
 class _Plan(NamedTuple):
-    """All columns at once: `rows[:, fields]`, looked up in `tables`, `* times + plus`."""
+    """How a table's fields become all the columns of `Entities` at once.
+
+    They are `rows[:, fields]`, looked up in `tables`, `* times + plus`.
+    """
 
     fields: NDArray[np.intp]
     tables: list[tuple[int, Floats]]
@@ -143,25 +161,36 @@ class _Plan(NamedTuple):
     plus: Floats
 
 
+# By identity, since a style holds lists and cannot be hashed. An entry holds its style and its
+# block, so that no other object can get their ids.
+_plans: dict[tuple[int, int], tuple[_Plan, Style, Block]] = {}
+_MAX_PLANS = 1024
+
+
 def _plan(style: Style, block: Block) -> _Plan:
-    """Kept with the block, since a style holds lists and cannot be a key."""
-    known, plan = block.__dict__.get("plan", (None, None))
-    if known is not style:
-        count = len(COLUMNS)
-        plan = _Plan(np.zeros(count, np.intp), [], np.zeros(count), np.zeros(count))
-        for name, index in COLUMNS.items():
-            source = getattr(style, name, None)
-            source = Derived(source) if isinstance(source, str) else source
-            if isinstance(source, Derived) and source.field in block.columns:
-                plan.fields[index], plan.times[index] = block.columns[source.field], source.times
-                if source.table:
-                    plan.tables.append((index, np.array(source.table, float)))
-            elif isinstance(source, int | float):
-                plan.plus[index] = source
-            else:
-                plan.plus[index] = _ABSENT.get(name, 0)
-        block.__dict__["plan"] = style, plan
-    return cast(_Plan, plan)
+    key = id(style), id(block)
+    if key not in _plans:
+        if len(_plans) >= _MAX_PLANS:
+            _plans.clear()
+        _plans[key] = _make_plan(style, block), style, block
+    return _plans[key][0]
+
+
+def _make_plan(style: Style, block: Block) -> _Plan:
+    count = len(COLUMNS)
+    plan = _Plan(np.zeros(count, np.intp), [], np.zeros(count), np.zeros(count))
+    for name, index in COLUMNS.items():
+        source = getattr(style, name, None)
+        source = Derived(source) if isinstance(source, str) else source
+        if isinstance(source, Derived) and source.field in block.columns:
+            plan.fields[index], plan.times[index] = block.columns[source.field], source.times
+            if source.table:
+                plan.tables.append((index, np.array(source.table, float)))
+        elif isinstance(source, int | float):
+            plan.plus[index] = source
+        else:
+            plan.plus[index] = _ABSENT.get(name, 0)
+    return plan
 
 
 def _points(table: Table, style: Style) -> Floats | None:

@@ -9,7 +9,10 @@ from vimp_tui.protocol.maps import MapData
 
 
 class Terrain:
-    """Grids are indexed `[level, row, column]`; a flat map has the one level 0."""
+    """A map: its size, walls, floors, ramps and spawn points.
+
+    Grids are indexed `[level, row, column]`; a flat map has the one level 0.
+    """
 
     def __init__(self, data: MapData, disc: bool = False) -> None:
         self.data = data
@@ -20,6 +23,12 @@ class Terrain:
         # The arena's radius, where it is a disc about the centre and tiles mean nothing.
         self.radius = min(self.centre) if disc else None
         self._levels = {level: each for level, each in (data.levels or {}).items() if level}
+
+    def __repr__(self) -> str:
+        size = f"{self.width:g} x {self.height:g} units"
+        if self.radius is not None:
+            return f"<Terrain {size}, a disc of radius {self.radius:g}>"
+        return f"<Terrain {size}, cells of {self.cell:g}, levels {[0, *sorted(self._levels)]}>"
 
     @cached_property
     def tiles(self) -> NDArray[np.int32]:

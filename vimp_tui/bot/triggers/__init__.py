@@ -18,4 +18,4 @@ def load_triggers(path: str | Path) -> type[TriggerBot]:
         check(program)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    return type("Triggers", (TriggerBot,), {"program": program})
+    return type("Triggers", (TriggerBot,), {"program": program, "path": Path(path)})

@@ -1,11 +1,13 @@
-"""Runs a trigger file on `Bot.tick`."""
+"""`TriggerBot`, the bot that runs the triggers of a JSON file."""
 
 from collections import deque
-from typing import ClassVar
+from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
 from vimp_tui.bot.frame import Frame, Target, point_of
+from vimp_tui.bot.tracebacks import TriggerError
 from vimp_tui.bot.triggers import format as f
 from vimp_tui.bot.triggers.check import TYPES
 from vimp_tui.bot.triggers.senses import Senses
@@ -17,6 +19,8 @@ MAX_RUNS = 10_000  # in one tick: a chain that forks could go on for ages within
 
 
 class _Index:
+    """A file's triggers, regions and variables by name, and the triggers of each event."""
+
     def __init__(self, program: f.Program) -> None:
         self.triggers = {each.id: each for each in program.triggers}
         self.regions = {each.name: each for each in program.regions}
@@ -27,16 +31,26 @@ class _Index:
                 self.listeners.setdefault(when, []).append(trigger)
 
 
-class TriggerBot(Bot):
-    """`variables` may be read from Python, and `raise_event` called."""
+class _Journey(NamedTuple):
+    """A `goto` action that is under way."""
 
+    goto: f.Goto
+    target: Target | None
+    deadline: float
+    trigger_id: str
+
+
+class TriggerBot(Bot):
+    """A bot that runs a trigger file. Python may read `variables` and call `raise_event`."""
+
+    path: ClassVar[Path]
     program: ClassVar[f.Program]
     _index: ClassVar[_Index]
 
     def __init_subclass__(cls) -> None:
         cls._index = _Index(cls.program)
 
-    def init(self) -> None:
+    def __init__(self) -> None:  # not `init`, which a derived class may override
         self.variables: dict[str, f.Value] = {
             each.name: TYPES[each.type]() if each.value is None else each.value
             for each in self.program.vars
@@ -44,7 +58,7 @@ class TriggerBot(Bot):
         self._enabled = {each.id: each.enabled for each in self.program.triggers}
         self._senses = Senses()
         self._from_python: list[Facts] = []
-        self._journey: tuple[f.Goto, Target | None, float] | None = None  # with its deadline
+        self._journey: _Journey | None = None
 
     def raise_event(self, name: str, value: f.Value = None, text: str = "") -> None:
         """Raises a custom event in the next call of `TriggerBot.tick`."""
@@ -55,7 +69,10 @@ class TriggerBot(Bot):
 
 
 class _Turn:
-    """One tick: the world's events in the order of the triggers, then those that they raise."""
+    """One tick of a trigger bot.
+
+    The world's events run first, in the order of the triggers, and then those that they raise.
+    """
 
     def __init__(self, bot: TriggerBot, frame: Frame, act: Act) -> None:
         self.bot, self.frame, self.act = bot, frame, act
@@ -65,9 +82,12 @@ class _Turn:
 
     def play(self) -> None:
         bot, index = self.bot, self.index
-        sensed = {
-            when: bot._senses.sense(when, self.frame, index.regions) for when in index.listeners
-        }
+        sensed = {}
+        for when, listeners in index.listeners.items():
+            try:
+                sensed[when] = bot._senses.sense(when, self.frame, index.regions)
+            except UsageError as error:
+                raise self._placed(error, listeners[0].id) from None
         while bot._from_python:
             self._raise(bot._from_python.pop(0), 0)
         for trigger in bot.program.triggers:
@@ -77,6 +97,12 @@ class _Turn:
         self._settle()
         self._travel()
         self._settle()
+
+    def _placed(self, error: UsageError, trigger_id: str) -> TriggerError:
+        """`error` with the trigger that caused it. Of nested triggers, the innermost is named."""
+        if isinstance(error, TriggerError):
+            return error
+        return TriggerError(str(error), f"{self.bot.path}, trigger {trigger_id!r}")
 
     def _settle(self) -> None:
         while self.raised:
@@ -89,6 +115,12 @@ class _Turn:
             self._run(trigger, facts, depth, True)
 
     def _run(self, trigger: f.Trigger, facts: Facts, depth: int, checked: bool) -> None:
+        try:
+            self._evaluate(trigger, facts, depth, checked)
+        except UsageError as error:
+            raise self._placed(error, trigger.id) from None
+
+    def _evaluate(self, trigger: f.Trigger, facts: Facts, depth: int, checked: bool) -> None:
         self.runs += 1
         if depth > MAX_DEPTH or self.runs > MAX_RUNS:
             limit = f"{MAX_DEPTH} deep" if depth > MAX_DEPTH else f"{MAX_RUNS} long"
@@ -100,9 +132,9 @@ class _Turn:
         if trigger.once:
             bot._enabled[trigger.id] = False
         for action in trigger.actions:
-            self._perform(action, scope, depth)
+            self._perform(action, scope, depth, trigger.id)
 
-    def _perform(self, action: f.Action, scope: Scope, depth: int) -> None:
+    def _perform(self, action: f.Action, scope: Scope, depth: int, trigger_id: str) -> None:
         match action:
             case f.SetVar():
                 self._set(action.name, scope.value(action.value), depth)
@@ -115,7 +147,8 @@ class _Turn:
             case f.EnableTrigger():
                 self.bot._enabled[action.id] = action.enabled
             case f.Goto():
-                self.bot._journey = action, scope.target(action), self.frame.time + action.timeout
+                deadline = self.frame.time + action.timeout
+                self.bot._journey = _Journey(action, scope.target(action), deadline, trigger_id)
             case f.Stop():
                 self.bot._journey = None
             case _:
@@ -139,13 +172,16 @@ class _Turn:
     def _travel(self) -> None:
         if self.bot._journey is None:
             return
-        goto, target, deadline = self.bot._journey
+        goto, target, deadline, trigger_id = self.bot._journey
         if goto.nearest:
             target = group(self.frame, goto.nearest).nearest()
         if target is None or self.frame.time >= deadline:
             reason: str = "unreachable" if target is None else "timeout"
         else:
-            reason = self.act.goto(target, within=goto.within, level=goto.level)
+            try:
+                reason = self.act.goto(target, within=goto.within, level=goto.level)
+            except UsageError as error:
+                raise self._placed(error, trigger_id) from None
         if reason != "driving":
             self.bot._journey = None
             self.raised.append((f.GotoEnded(), {"value": reason}, 0))

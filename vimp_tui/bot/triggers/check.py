@@ -1,4 +1,4 @@
-"""The mistakes in a trigger file that its types let through: names, and what must go together."""
+"""Checks a trigger file for errors that its types allow, such as a name that is not declared."""
 
 from collections.abc import Collection, Iterator
 

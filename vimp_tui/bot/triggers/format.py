@@ -1,4 +1,4 @@
-"""The trigger file, version 1. docs/triggers.schema.json is made from these types."""
+"""The types of a trigger file, version 1. docs/triggers.schema.json is made from them."""
 
 from typing import Annotated, Literal
 
@@ -19,10 +19,11 @@ def _tag(name: str) -> str:
 
 
 class Part(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"):
-    pass
+    """The base of every object in a trigger file."""
 
 
-class Node(Part, frozen=True, tag_field="k", tag=_tag): ...
+class Node(Part, frozen=True, tag_field="k", tag=_tag):
+    """The base of expressions, events and actions, whose kind is named by the key `k`."""
 
 
 # Expressions. One that has no value, such as the own position while dead, is null.
@@ -222,7 +223,7 @@ class ReleaseAll(Node, frozen=True): ...
 
 
 class Toward(Node, frozen=True):
-    """One of: a region's centre, the nearest of a group, or a point."""
+    """An action with a place: a region's centre, the nearest of a group, or a point."""
 
     region: str | None = None
     nearest: Group | None = None

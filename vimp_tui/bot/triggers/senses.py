@@ -1,9 +1,9 @@
-"""Turns the difference between two ticks into the events that triggers wait for."""
+"""Detects the events that triggers wait for, by comparing one tick with the one before."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vimp_tui.bot.frame import Frame
+from vimp_tui.bot.frame import Frame, check_vote_name
 from vimp_tui.bot.triggers import format as f
 from vimp_tui.bot.triggers.values import Facts, group, panel_name
 from vimp_tui.errors import UsageError, unknown
@@ -12,7 +12,10 @@ from vimp_tui.world.state import Table
 
 
 class Senses:
-    """Call `sense` once a tick for each distinct event, whether or not a trigger is enabled."""
+    """The event detector of one bot. It remembers what it needs of the last tick.
+
+    Call `sense` once a tick for each distinct event, whether or not a trigger is enabled.
+    """
 
     def __init__(self) -> None:
         self._before: dict[f.When, Any] = {}
@@ -22,15 +25,15 @@ class Senses:
             case f.Tick():
                 return [{}]
             case f.After():
-                return [{}] * self._rose(when, frame.time >= when.seconds)
+                return _once_if(self._rose(when, frame.time >= when.seconds))
             case f.Every():
-                return [{}] * self._rose(when, frame.time // when.seconds)
+                return _once_if(self._rose(when, frame.time // when.seconds))
             case f.Spawn():
-                return [{}] * self._rose(when, frame.me is not None)
+                return _once_if(self._rose(when, frame.me is not None))
             case f.Death():  # a map load takes the actor too, and is no death
                 alive, before = frame.me is not None, self._swap(when, frame.me is not None, False)
                 loaded = any(isinstance(each, events.Entered) for each in frame.events)
-                return [{}] * (before and not alive and not loaded)
+                return _once_if(before and not alive and not loaded)
             case f.EventRow():
                 since = self._swap(when, frame.world.time, frame.world.time)
                 return list(_rows(_table(frame, when.key, since)).values())
@@ -46,12 +49,17 @@ class Senses:
                 return self._changes(when, rows, gone=isinstance(when, f.LeaveRegion))
             case f.PanelChanged():
                 before = self._swap(when, frame.panel, {})
-                names = [panel_name(frame, when.name)] if when.name else {**before, **frame.panel}
+                if when.name is None:
+                    names = list({**before, **frame.panel})
+                else:
+                    names = [panel_name(frame, when.name)]
                 return [
                     {"name": name, "value": frame.panel.get(name), "before": before.get(name)}
                     for name in names
                     if frame.panel.get(name) != before.get(name)
                 ]
+            case f.OnVote(name=str(name)):
+                check_vote_name(frame, name)
         return [facts for event in frame.events for facts in _told(when, event)]
 
     def _swap(self, when: f.When, now: Any, first: Any) -> Any:
@@ -65,6 +73,11 @@ class Senses:
         before = self._swap(when, rows, {})
         some, others = (before, rows) if gone else (rows, before)
         return [facts for id, facts in some.items() if id not in others]
+
+
+def _once_if(happened: bool) -> list[Facts]:
+    """One event that has no fields, or none."""
+    return [{}] if happened else []
 
 
 def _table(frame: Frame, key: str, since: float | None = None) -> Table:

@@ -1,6 +1,5 @@
-"""The value of an expression, in one tick and for one event."""
+"""Evaluates the expressions of a trigger file."""
 
-import math
 import operator
 from collections.abc import Callable, Mapping
 from random import Random
@@ -24,10 +23,13 @@ _ON_NUMBERS: dict[type[f.Pair], Callable[[Any, Any], f.Value]] = {
     f.Mul: operator.mul,
     f.Div: lambda a, b: a / b if b else None,
 }
+_EVENT_FIELDS = {"id", "x", "y", "name", "value", "before", "text", "code"}
 MAX_TEXT = 500
 
 
 class Scope(NamedTuple):
+    """Everything that an expression can read, in one tick and for one event."""
+
     frame: Frame
     variables: Facts
     regions: Mapping[str, f.Region]
@@ -52,15 +54,15 @@ class Scope(NamedTuple):
             case f.Nearest():
                 return self._column(group(frame, node.of).nearest(), node.field)
             case f.Count():
-                return len(group(frame, node.of).within(node.within or math.inf))
+                entities = group(frame, node.of)
+                return len(entities if node.within is None else entities.within(node.within))
             case f.Sees():
-                return (nearest := group(frame, node.of).nearest()) is not None and frame.sees(
-                    nearest
-                )
+                nearest = group(frame, node.of).nearest()
+                return nearest is not None and frame.sees(nearest)
             case f.InRegion():
                 return frame.me is not None and self.regions[node.region].holds(*frame.position)
             case f.Event():
-                return self.event.get(node.field)
+                return self._event_field(node.field)
             case f.Random():
                 return self.rng.uniform(node.min, node.max)
             case f.Not():
@@ -80,6 +82,14 @@ class Scope(NamedTuple):
             return region.x + region.w / 2, region.y + region.h / 2
         x, y = self.value(node.x), self.value(node.y)
         return (x, y) if isinstance(x, int | float) and isinstance(y, int | float) else None
+
+    def _event_field(self, name: str) -> f.Value:
+        """A trigger may have several events, so a field that only another kind has is null."""
+        if name in self.event or name in _EVENT_FIELDS:
+            return self.event.get(name)
+        if not any(name in block.columns for block in self.frame.world.schema.values()):
+            raise UsageError(unknown("event field", name, self.event))
+        return None
 
     def _column(self, entity: Entity | None, name: str) -> float | None:
         if entity is None:

@@ -1,0 +1,107 @@
+"""What a bot does to the process that runs it: threads at exit, and debuggers."""
+
+import bdb
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+from vimp_tui import Bot
+from vimp_tui.bot import health, watchdog
+
+CAPTURE = str(ROOT / "recordings/practice-v1.mcap")
+THREADS = """
+import threading, time
+from concurrent.futures import ThreadPoolExecutor
+from vimp_tui import Bot
+
+def chatter():
+    while True:
+        print(end="", flush=True)
+
+threading.Thread(target=time.sleep, args=[1000]).start()
+
+class Mine(Bot):
+    def init(self):
+        threading.Timer(1000, print).start()
+        self.pool = ThreadPoolExecutor()
+        self.pool.submit(time.sleep, 1000)
+
+    def shutdown(self):
+        threading.Thread(target=chatter, daemon=False).start()
+"""
+BREAKPOINT = """
+from vimp_tui import Bot
+
+class Mine(Bot):
+    def tick(self, frame, act):
+        if frame.tick == 2:
+            breakpoint()
+"""
+
+
+def run(tmp_path, bot, *arguments, typed=""):
+    (tmp_path / "mine.py").write_text(bot)
+    command = sys.executable, "-m", "vimp_tui", *arguments, "--bot", "mine.py"
+    return subprocess.run(
+        command, cwd=tmp_path, input=typed, capture_output=True, text=True, timeout=90
+    )
+
+
+def test_a_bots_threads_do_not_keep_a_replay_alive(tmp_path):
+    done = run(tmp_path, THREADS, "replay", CAPTURE)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("more", [[], ["--workers", "2", "-n", "33"]], ids=["local", "workers"])
+def test_nor_a_swarm(tmp_path, more):
+    bot = THREADS.partition("    def shutdown")[0]
+    done = run(tmp_path, bot, "swarm", "--for", "5s", "--no-default-thresholds", *more)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_pdb_can_stand_at_a_breakpoint_for_longer_than_a_tick_may_take(tmp_path):
+    typed = "import time; time.sleep(1.6)\np frame.tick * 21\ncontinue\n"
+    done = run(tmp_path, BREAKPOINT, "replay", CAPTURE, typed=typed)
+    assert "(Pdb) 42" in done.stdout
+    assert done.returncode == 0, done.stdout
+
+
+class Pause(bdb.Bdb):
+    """A debugger whose user does `action` at the first line, and continues."""
+
+    def __init__(self, action):
+        super().__init__()
+        self.action = action
+
+    def user_line(self, frame):
+        self.set_continue()
+        self.action(self)
+
+
+def stopping(action):
+    class Stops(Bot):
+        def tick(self, frame, act):
+            Pause(action).set_trace()
+            act.tap("fire")
+
+    return Stops
+
+
+def test_time_in_a_debugger_is_not_charged_to_the_bot(bench, monkeypatch):
+    def take_a_minute(debugger):
+        for _ in range(240):
+            watchdog._watchdog().poll()
+
+    monkeypatch.setattr(health.Stopwatch, "read", lambda self: 60_000)
+    run = bench(stopping(take_a_minute))
+    assert run.tick(5, ms=1000) == ["down:fire"] * 5
+    assert (run.health.errors, run.health.breaker) == ([], None)
+
+
+def test_quitting_the_debugger_stops_the_bot(bench):
+    run = bench(stopping(bdb.Bdb.set_quit))
+    assert (run.tick(5), run.health.ticks) == ([], 1)
+    assert run.health.breaker.startswith(f"ended at {__file__}:")
