@@ -13,7 +13,7 @@ Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 class Churner(Bot):
     stay: Seconds = 10  # on average
     away: Seconds = 2
-    abrupt: bool = False  # leaves with no goodbye, which can kill a 0.14 host: only for your own
+    abrupt: bool = False  # leaves with no goodbye, which can kill a host: only for your own
 
     def init(self) -> None:
         self.leave_at: float | None = None

@@ -113,7 +113,7 @@ class Act:
         self._add("fail", _simple(value), plain(text))
 
     def leave(self, *, back_in: float | None = None, abrupt: bool = False) -> None:
-        """Leaves the room, for good or for `back_in` seconds. `abrupt` can kill a 0.14 host."""
+        """Leaves the room, for good or for `back_in` seconds. `abrupt` can kill a host."""
         if back_in is not None and not 0 <= back_in < math.inf:
             raise UsageError(f"cannot be back in {back_in} seconds")
         self._add("leave", None if back_in is None else float(back_in), bool(abrupt))

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 from importlib import import_module
 
-from vimp_tui.bot import Driver, load_bot
+from vimp_tui.bot import Driver, close_drivers, load_bot
 from vimp_tui.checks import CheckResult, Checks, Finding
 from vimp_tui.guest import Guest, load_game, now_ms
 from vimp_tui.net.beat import Beat
@@ -90,8 +90,9 @@ class LocalShard:
         await self.stop(list(self._members), abrupt=False)
         if self._timer:
             self._timer.cancel()
-        for member in self._members.values():
-            member.driver.close()
+        began = now_ms()
+        close_drivers([member.driver for member in self._members.values()])
+        self._due += now_ms() - began  # no guest is left, so a slow `shutdown` is no lag
         async with self._stack:
             self._fold()
             batch = self._batch(self._checks.finish())

@@ -20,6 +20,7 @@ from vimp_tui.crashes import report_crash
 from vimp_tui.swarm.events import RunEvent, Sampled
 from vimp_tui.swarm.live import Live
 from vimp_tui.swarm.report import panes
+from vimp_tui.swarm.report.debugger import suspending_for_pdb
 from vimp_tui.swarm.report.lines import Choice, Lines
 from vimp_tui.swarm.report.progress import ProgressLines
 from vimp_tui.swarm.report.summary import text
@@ -62,7 +63,8 @@ class Dashboard:
     async def _show(self, app: "DashboardApp", run: Live) -> None:
         """A fault in the dashboard must not end a night's soak."""
         try:
-            await app.run_async()
+            with suspending_for_pdb(app):
+                await app.run_async()
         finally:
             app.drawn.set()
         if error := terminal.crash_of(app):
