@@ -1,6 +1,6 @@
 """Adds to msgspec's account of a mistake in a user's file what it leaves out.
 
-That is the line of a syntax error, the names of tables on the way, and what would be valid.
+That is the names of tables on the way, and what would be valid.
 """
 
 import contextlib
@@ -16,9 +16,6 @@ _ANY_KEY = "[...]"
 
 
 def explain(problem: str, kind: type[Any], text: str, decode: Callable[[str], Any]) -> str:
-    if byte := re.search(r"\(byte (\d+)\)", problem):
-        line = text.encode().count(b"\n", 0, int(byte[1])) + 1
-        return problem.replace(byte[0], f"(line {line})")
     what, _, place = problem.partition(" - at `$")
     steps = re.findall(r"\.[^.\[`]+|\[\d+\]|\[\.\.\.\]", place)
     kinds = _kinds_at(kind, steps)
@@ -37,7 +34,11 @@ def explain(problem: str, kind: type[Any], text: str, decode: Callable[[str], An
         if steps == [".version"]:
             return f"its version is {value[1]}, and we read {', '.join(choices)}; upgrade vimp-tui"
         return f"at `{path}`: {unknown('value', value[1], choices)}"
-    return f"{what} - at `{path}`" if steps else problem
+    if what == "Object missing required field `version`" and not steps:
+        return "it has no version; add the key `version`, with the value 1"
+    # A type may say in its `Meta` how it is written.
+    advice = [each.description for each in kinds if isinstance(each, msgspec.Meta)]
+    return "; ".join(filter(None, [f"{what} - at `{path}`" if steps else problem, *advice[:1]]))
 
 
 def _kinds_at(kind: Any, steps: list[str]) -> list[Any]:
