@@ -1,3 +1,4 @@
+import math
 import re
 from collections import Counter
 
@@ -27,16 +28,56 @@ def write(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "seconds"),
-    [("30s", 30), ("90", 90), (1.5, 1.5), ("500ms", 0.5), ("1h30m", 5400), (" 2 MIN ", 120)],
+    [
+        *[("30s", 30), ("90", 90), (1.5, 1.5), (1e-05, 1e-05), ("500ms", 0.5), ("1h30m", 5400)],
+        *[(" 2 MIN ", 120), ("2\xa0hours", 7200), ("1h30", 5400), ("1m30", 90), ("1:30:00", 5400)],
+    ],
 )
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
 
 
-@pytest.mark.parametrize("text", ["", "soon", "-5s", "1,5s", "nan", "inf", "1:30", "9999d"])
+@pytest.mark.parametrize(
+    "text",
+    ["", "soon", "-5s", -1, "nan", math.nan, "inf", math.inf, "9999d", "1s500", "1s500m", "1e3"],
+)
 def test_what_is_no_duration(text):
     with pytest.raises(UsageError):
         parse_duration(text)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"delay": "5"}, "--delay: 5 needs a unit; write 5ms, or 5s"),
+        ({"jitter": "20"}, "--jitter: 20 needs a unit"),
+        ({"hold": "1:30"}, "--for: .* write 1m30s or 1h30m"),
+        ({"ramp": "1,5s"}, "--ramp: .* no comma"),
+        ({"loss": "5"}, "--loss: .* write 5% or 0.05"),
+        ({"loss": "1"}, "--loss: 1 would lose every message; write 1%"),
+        ({"loss": "0,05"}, "--loss: .* like 5% or 0.05"),
+        ({"loss": "nan"}, "--loss: 'nan' is not a share"),
+        ({"loss": "1%", "share": "150%"}, "--impaired: 150% is over 100%"),
+        ({"share": "0.5"}, "--impaired alone impairs nothing"),
+        ({"churn": "10%"}, "--churn: .* bots a minute"),
+        ({"churn": "inf"}, "--churn: .* bots a minute"),
+        ({"bots": ("hunter=75%",)}, "write a weight as a plain number"),
+    ],
+)
+def test_a_flag_with_a_second_meaning_is_refused_with_the_fix(flags, message):
+    with pytest.raises(UsageError, match=message):
+        apply_flags(Plan(), flags)
+
+
+def test_shares_and_rates_as_people_type_them():
+    plan = apply_flags(Plan(), {"loss": "0.5 %", "share": "1", "delay": "0.08", "churn": "2/s"})
+    assert (plan.impair, plan.stages[0].churn) == (Impairment(1, "0.08", 0, 0.005), 120)
+    assert plan.impair.excess is None
+
+
+def test_a_plans_bare_delay_is_seconds_and_is_called_excessive(write):
+    plan = read_plan(write("version = 1\n[impair]\ndelay = 5"))
+    assert "delay of 5 s in each direction" in plan.impair.excess
 
 
 @pytest.mark.parametrize(
@@ -53,10 +94,11 @@ def test_what_is_no_duration(text):
         ("[[bots]]\noptions = {shot = 1}", r"\$.bots\[0\].*did you mean 'shots'"),
         ("cores = 'share'", r"\$.cores.*did you mean 'shared'"),
         ("[impair]\ndelay = 80", r"\$.impair.delay.*like 80ms"),
-        ("[impair]\nloss = 5", r"\$.impair.loss"),
+        ("[impair]\nloss = 5", r"\$.impair.loss.*5% is 0.05"),
+        ("[impair]\nloss = '5%'", r"\$.impair.loss.*5% is 0.05"),
         ("version = 2\nnovelty = 1", "version is 2.*upgrade"),
         ("seed = 1\nseed = 2\n", "line 3"),
-        ("", "has no version"),
+        ("seed = 1", "has no version"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(write, text, message):

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import asyncclick as click
 
 from vimp_tui.cli.options import Command
+from vimp_tui.cli.times import Time
 from vimp_tui.errors import VimpError
 from vimp_tui.practice import practice_room
 from vimp_tui.practice.options import MOST_GUESTS, MOST_OPPONENTS, MapName, Options
@@ -13,7 +14,6 @@ from vimp_tui.practice.options import MOST_GUESTS, MOST_OPPONENTS, MapName, Opti
 DEFAULT_PORT = 3020
 _DEFAULTS = Options()
 _PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
-_SECONDS = {"type": click.FloatRange(0, min_open=True), "metavar": "SECONDS"}
 
 
 def _option(flag: str, help: str, **settings: Any) -> Callable[[Command], Command]:
@@ -28,8 +28,8 @@ def _option(flag: str, help: str, **settings: Any) -> Callable[[Command], Comman
 @_option("--size", "Guests per room.", type=click.IntRange(1, MOST_GUESTS))
 @_option("--rooms", "Rooms in the lobby.", type=click.IntRange(1, 100))
 @_option("--map", "The first map.", type=click.Choice(get_args(MapName)))
-@_option("--round-time", "The longest round.", **_SECONDS)
-@_option("--map-time", "The time until the vote on the next map.", **_SECONDS)
+@_option("--round-time", "The longest round, in seconds or like 2m.", type=Time("s"))
+@_option("--map-time", "The time until the vote on the next map.", type=Time("s"))
 @_option("--seed", "Fixes pickups and the opponents' choices.", type=int)
 @_option("--dedicated", "Be a dedicated server, with no lobby.", is_flag=True)
 @_option("--require-token", "Admit lobby guests only with a token from /dev/login.", is_flag=True)

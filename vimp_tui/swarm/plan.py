@@ -1,5 +1,6 @@
 """A plan: a swarm's bots, stages and thresholds, from a TOML file or from flags."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,15 +14,18 @@ from vimp_tui.errors import UsageError, unknown
 from vimp_tui.files import read_text, read_toml
 from vimp_tui.swarm.durations import parse_duration
 from vimp_tui.swarm.thresholds import parse_threshold
+from vimp_tui.syntax import name_character
 
 MAX_BOTS = 100_000
 MAX_CHURN = 60_000
 MAX_TOKENS_BYTES = 128 << 20
+KICKED_AT_S = 1  # the round trip above which a stock host kicks a guest
 DEFAULT_BOTS = 4
 DEFAULT_SECONDS = 30
 
 Duration = str | float
-Share = Annotated[float, Meta(ge=0, le=1)]
+Share = Annotated[float, Meta(ge=0, le=1, description="a share is from 0 to 1, so 5% is 0.05")]
+Churn = Annotated[float, Meta(ge=0, le=MAX_CHURN, description="churn is in bots a minute")]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,7 +45,7 @@ class Stage(_Table, frozen=True):
     bots: Annotated[int, Meta(ge=0, le=MAX_BOTS)]
     ramp: Duration = 0
     hold: Duration = 0
-    churn: Annotated[float, Meta(ge=0, le=MAX_CHURN)] = 0
+    churn: Churn = 0
     abrupt: bool = False
 
     @property
@@ -54,6 +58,16 @@ class Impairment(_Table, frozen=True):
     delay: Duration = 0
     jitter: Duration = 0
     loss: Share = 0
+
+    @property
+    def excess(self) -> str | None:
+        """What there is in this impairment that no guest can be expected to survive."""
+        if self.loss == 1:
+            return "the impairment loses every message (1% is 0.01)"
+        for key in "delay", "jitter":
+            if 2 * (seconds := parse_duration(getattr(self, key))) >= KICKED_AT_S:
+                return f"the impairment adds a {key} of {seconds:g} s in each direction"
+        return None
 
 
 class Plan(_Table, frozen=True):
@@ -111,7 +125,8 @@ def read_plan(path: Path) -> Plan:
     plan = read_toml(path, Plan)
 
     def beside(name: str | None) -> str | None:
-        return name and str(path.parent / Path(name).expanduser())
+        # Unlike `Path.expanduser`, this leaves the `~` of an unknown user as it is.
+        return name and str(path.parent / os.path.expanduser(name))  # noqa: PTH111
 
     bots = [
         replace(mix, bot=beside(mix.bot)) if "." in mix.bot else mix  # a shipped one has no suffix
@@ -159,15 +174,21 @@ def check_plan(plan: Plan) -> None:
 def read_tokens(path: Path, needed: int) -> list[str]:
     """One token a line. Blank lines and those that begin with `#` are passed over."""
     tokens = []
-    for number, line in enumerate(read_text(path, MAX_TOKENS_BYTES).splitlines(), 1):
+    for number, line in enumerate(read_text(path, MAX_TOKENS_BYTES).split("\n"), 1):
         token = line.strip().strip("\"'")
         if not token or token.startswith("#"):
             continue
         if not re.fullmatch(r"[\w-]+\.[\w-]+\.[\w-]*", token, re.ASCII):
-            raise UsageError(
-                f"{path}: line {number} is not a token (a JWT); write one token a line"
-            )
+            raise UsageError(f"{path}: line {number} is not a token (a JWT); {_token_fix(token)}")
         tokens.append(token)
     if len(tokens) < needed:
         raise UsageError(f"{path} has {len(tokens)} tokens for {needed} bots; add one for each")
     return tokens
+
+
+def _token_fix(line: str) -> str:
+    """Never quotes the line, which may hold a token."""
+    if line.startswith("```"):
+        return "remove this Markdown code fence"
+    odd = next((each for each in line if not (each.isascii() or each.isalnum())), None)
+    return name_character(odd) if odd else "write one token a line, with nothing beside it"
