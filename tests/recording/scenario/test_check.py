@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.recording.scenario.scenarios import JOIN, key, op, saved, scenario
 from tests.support import ROOT, SHARED, needs_shared
-from vimp_tui.recording.scenario.check import Names, find_problems
+from vimp_tui.recording.scenario.check import AFTER_A_MAP_CHANGE, Names, find_problems
 from vimp_tui.recording.scenario.document import read_scenario, write_scenario
 
 NAMES = Names(["forward"], ["team1", "spectators"], ["yard"], ["m1"])
@@ -57,7 +57,8 @@ ANN = {"id": "p1", "name": "Ann", "model": "m1"}
     ],
 )
 def test_a_mistake_is_found_at_its_path(wrong, path, level, words):
-    (problem,) = find_problems(wrong, NAMES)
+    problems = find_problems(wrong, NAMES)
+    (problem,) = (each for each in problems if AFTER_A_MAP_CHANGE not in each.message)
     assert (problem.path, problem.level) == (path, level)
     assert words in problem.message
 
@@ -118,3 +119,19 @@ async def test_a_file_saved_on_windows_passes(command, tmp_path):
     file.write_text(json.dumps(scenario(JOIN), indent=1), encoding="utf-8-sig", newline="\r\n")
     done = await command("check", file)
     assert (done.code, done.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("changing", "paths"),
+    [
+        (scenario(JOIN, op(9, "vote", data=["mapChange", "yard"])), ["$.timeline[1]"]),
+        (scenario(JOIN, op(9, "vote", data=["mapChangeBySystem", "yard"])), ["$.timeline[1]"]),
+        (scenario(JOIN, config={"timers": {"mapTime": 400}}), ["$.config.timers.mapTime"]),
+        (scenario(JOIN, room={"mapTime": 400}, ticks=1300), ["$.room.mapTime"]),
+        (scenario(JOIN, room={"mapTime": 400}), []),  # the engine makes that 10 s
+        (scenario(JOIN, config={"timers": {"mapTime": 600}}), []),
+    ],
+)
+def test_what_can_change_the_map_is_warned_of(changing, paths):
+    problems = find_problems(changing, NAMES)
+    assert [(each.path, each.level) for each in problems] == [(path, "warning") for path in paths]

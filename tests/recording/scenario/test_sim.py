@@ -66,3 +66,26 @@ def test_the_simulated_match_becomes_worlds_with_a_camera(game, runner):
     assert late.x > early.x + 20
     assert worlds[-1].camera == pytest.approx((late.x, late.y), abs=0.1)
     assert worlds[-1].terrain is not None
+
+
+def runner_that_throws(tmp_path, message, function):
+    (program := tmp_path / "throwing").write_text(
+        f'#!/bin/sh\necho "Error: {message}\n    at {function} (Runner.js:1:1)" >&2\nexit 1\n'
+    )
+    program.chmod(0o755)
+    return Runner(tmp_path, program)
+
+
+@pytest.mark.parametrize("message", ["cannot resume after checkpoint", "no checkpoint taken"])
+def test_a_failed_host_swap_is_a_failure(tmp_path, message):
+    outcome = runner_that_throws(tmp_path, f"scenario: {message}", "swap").run(scenario(JOIN))
+    assert outcome.verdict == "crashed" and message in outcome.crash.error
+
+
+@pytest.mark.parametrize(
+    ("message", "function"),
+    [("unknown op 'checkpointRestore'", "applyOp"), ("unsupported version 2", "parseScenario")],
+)
+def test_a_scenario_that_the_runner_rejects_is_bad_usage(tmp_path, message, function):
+    with pytest.raises(UsageError, match=message):
+        runner_that_throws(tmp_path, f"scenario: {message}", function).run(scenario(JOIN))

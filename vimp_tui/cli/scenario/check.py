@@ -29,7 +29,7 @@ async def check(file: Path, game: Path | None, program: Path | None, json_file: 
     mistakes = [each for each in problems if each.level != "warning"]
     out = shared.for_people(json_file)
     for problem in problems[:MAX_LINES]:
-        print(f"{'warning: ' * (problem.level == 'warning')}{problem}", file=out)
+        print(f"warning: {problem}" if problem.level == "warning" else problem, file=out)
     if json_file:
         write_json(json_file, {"version": 1, "passed": not mistakes, "problems": problems})
     if mistakes:

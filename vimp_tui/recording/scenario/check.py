@@ -16,12 +16,20 @@ from vimp_tui.recording.scenario.document import (
     is_count,
     is_number,
     played,
+    section,
     tick_of,
     ticks_of,
 )
 from vimp_tui.text import plain
 
 MAX_TICKS = 120 * 3600 * 24
+AFTER_A_MAP_CHANGE = (
+    "the runner's participants never load a new map, so nothing that they do or see after a "
+    "change is tested; give the new map a scenario of its own"
+)
+_STEP_MS = 1000 / 120
+_SHORTEST_ROOM_TIME_MS = 10_000
+_TIMED_MAP_VOTE = "mapChangeBySystem"
 
 # The runner stops at a `fatal` problem. It runs past a `mistake`, but not as the author meant.
 Level = Literal["fatal", "mistake", "warning"]
@@ -114,6 +122,7 @@ def find_problems(scenario: Any, names: Names = Names()) -> list[Problem]:  # no
     for index, op in enumerate(scenario.get("timeline") or []):
         problems += _op(f"$.timeline[{index}]", op, last, names)
     problems += _presence(scenario)
+    problems += _map_changes(scenario)
     if isinstance(dumps := scenario.get("dumpTicks"), list):
         for index, tick in enumerate(dumps):
             problems += _tick(f"$.dumpTicks[{index}]", tick, last)
@@ -211,6 +220,31 @@ def _presence(scenario: Scenario) -> Iterator[Problem]:
     if not present:
         message = "nobody is in the room at the last tick, so the runner has no client to check"
         yield Problem("$.timeline", "warning", message)
+
+
+def _map_changes(scenario: Scenario) -> Iterator[Problem]:
+    """Warns of the first thing that can change the map."""
+    for index, op in played(scenario):
+        match op.get("op"), op.get("data"):
+            case "vote", [vote, _] if vote in (MAP_VOTE, _TIMED_MAP_VOTE):
+                message = f"this vote can change the map; {AFTER_A_MAP_CHANGE}"
+                yield Problem(f"$.timeline[{index}]", "warning", message)
+                return
+    # The runner lays `config` over `room`, and bounds only the latter.
+    timers, room = section(scenario, "config", "timers"), section(scenario, "room")
+    if is_number(timers.get("mapTime")):
+        path, map_ms = "$.config.timers.mapTime", timers["mapTime"]
+    elif is_number(room.get("mapTime")):
+        path, map_ms = "$.room.mapTime", max(room["mapTime"], _SHORTEST_ROOM_TIME_MS)
+    else:
+        return
+    step_ms = timers["timeStep"] if is_number(timers.get("timeStep")) else _STEP_MS
+    if map_ms < ticks_of(scenario) * step_ms:
+        message = (
+            f"these {map_ms} ms run out before the last tick, and the vote that follows can "
+            f"change the map; {AFTER_A_MAP_CHANGE}"
+        )
+        yield Problem(path, "warning", message)
 
 
 def _absence(op: Op) -> str:

@@ -1,5 +1,6 @@
 """Runs `vimp-sim`, and tells a failed invariant from a crash, and both from a failure to start."""
 
+import logging
 import os
 import re
 import shutil
@@ -18,10 +19,14 @@ from vimp_tui.text import plain
 
 START_S = 120
 
-# The runner exits with 1 for all of these as it does for a crash; only its words differ.
+log = logging.getLogger(__name__)
+
+# The runner exits with 1 for all of these as it does for a crash; only its words differ. It also
+# puts `scenario: ` before failures of the game, such as a host swap that cannot be resumed.
 _NOT_STARTED = re.compile(
-    r"^unknown option |^option '|^Error: scenario: |ERR_MODULE_NOT_FOUND|/env: .*node"
-    r"|\b(loadGamePackage|loadGameForSim|loadFromManifest)\b",
+    r"^unknown option |^option '|ERR_MODULE_NOT_FOUND|/env: .*node"
+    r"|^Error: scenario: (unknown op |join references unknown |participant .* has not joined)"
+    r"|\b(parseScenario|loadGamePackage|loadGameForSim|loadFromManifest)\b",
     re.MULTILINE,
 )
 
@@ -61,6 +66,14 @@ class Outcome(msgspec.Struct, frozen=True):
         return [each.name for each in self.invariants if each.status == "fail"]
 
     @property
+    def map_changed_at(self) -> int | None:
+        """The tick of the first change of the map."""
+        match self.report.get("mapChanges"):
+            case [{"tick": int(tick)}, *_]:
+                return tick
+        return None
+
+    @property
     def verdict(self) -> Literal["passed", "failed", "crashed"]:
         return "crashed" if self.crash else "failed" if self.failed else "passed"
 
@@ -97,6 +110,7 @@ class Runner:
                 return Outcome(crash=Crash(f"the runner did not finish within {deadline} s"))
             except OSError as error:
                 raise UsageError(f"cannot run {self.program}: {error.strerror}") from error
+            log.debug("%s ended with code %d: %s", self.program, done.returncode, done.stderr)
             if report := next(Path(folder).glob("*/report.json"), None):
                 return _reported(report)
         return self._unreported(done.returncode, done.stderr)
