@@ -12,6 +12,7 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -50,10 +51,9 @@ class Crashes(logging.Handler):
 
     def save(self, heading: str) -> Path | None:
         """Writes the tracebacks to a new file in the user's state folder, or else in temp."""
-        for folder in platformdirs.user_state_path("vimp-tui"), None:
-            with contextlib.suppress(OSError):
-                if folder:
-                    folder.mkdir(parents=True, exist_ok=True)
+        for find in partial(platformdirs.user_state_path, "vimp-tui"), tempfile.gettempdir:
+            with contextlib.suppress(OSError, RuntimeError):  # the latter if there is no home
+                (folder := Path(find())).mkdir(parents=True, exist_ok=True)
                 descriptor, name = tempfile.mkstemp(".log", "vimp-tui-crash-", folder)
                 with os.fdopen(descriptor, "w", encoding="utf-8") as file:
                     print(heading, *self.texts, sep="\n", file=file)

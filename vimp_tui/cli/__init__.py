@@ -20,6 +20,7 @@ from vimp_tui import crashes
 from vimp_tui.cli.log import CommandLog, add_log_options
 from vimp_tui.errors import UsageError, VimpError
 from vimp_tui.logs import safe_line
+from vimp_tui.memory import OutOfMemory, is_out_of_memory, save_address_space
 from vimp_tui.redaction import keep_secret
 from vimp_tui.streams import flush_or_discard
 from vimp_tui.swarm.loop import new_loop
@@ -68,7 +69,10 @@ async def run(arguments: list[str], *, collect_garbage: bool = False) -> int:
             if not command_log.crashes.first:
                 raise
         except Exception as error:
-            crashes.report_crash(error, "the command")
+            if is_out_of_memory(error):
+                code = _fail(str(OutOfMemory()), OutOfMemory.exit_code)
+            else:
+                crashes.report_crash(error, "the command")
         if collect_garbage:
             gc.collect()
         if (file := command_log.file) and file.error:
@@ -137,6 +141,7 @@ def _new_loop() -> asyncio.AbstractEventLoop:
 
 
 def main() -> None:
+    save_address_space()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a player's name may not fit the locale
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -15,10 +15,12 @@ from wasmtime import _ffi, _func
 from vimp_tui.core.runtime import (
     DEADLINE_S,
     MAX_MEMORY_BYTES,
+    MEMORY_MOVES,
     TICK_S,
     CoreModule,
     engine,
     epoch,
+    raise_if_out_of_memory,
 )
 from vimp_tui.errors import CoreError
 
@@ -48,7 +50,10 @@ class Instance:
             if isinstance(table := self._exports.get("__wbindgen_externrefs"), wasmtime.Table):
                 table.grow(store, 4, None)  # wasm-bindgen's undefined, null, true and false
         except (wasmtime.WasmtimeError, wasmtime.Trap) as error:
-            raise self._fail(error) from error
+            failure = self._fail(error)
+            if isinstance(error, wasmtime.WasmtimeError):
+                raise_if_out_of_memory(error)
+            raise failure from error
         memory = self._exports.get("memory")
         if not isinstance(memory, wasmtime.Memory):
             raise self._fail(CoreError("the game's core exports no memory"))
@@ -90,6 +95,8 @@ class Instance:
             except (struct.error, OverflowError) as wrong:
                 raise WrongCall(f"the game's core's {name} takes other arguments") from wrong
             error = _call(context, target, at_slots, count, at_trap)
+            if MEMORY_MOVES:
+                self._view = memoryview(b"")
             if error or trap:
                 self._raise(error, trap)
             return results.unpack_from(slots)

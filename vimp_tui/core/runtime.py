@@ -1,5 +1,7 @@
 """Compiles a core, and gives it the few imports that wasm-bindgen asks for."""
 
+import logging
+import re
 import threading
 import time
 import weakref
@@ -10,10 +12,15 @@ from typing import Any
 import wasmtime
 
 from vimp_tui.errors import CoreError
+from vimp_tui.memory import OutOfMemory, address_space_limit
+
+log = logging.getLogger(__name__)
 
 MAX_MEMORY_BYTES = 64 << 20
 DEADLINE_S = 2
 TICK_S = 0.25
+# Under `ulimit -v` there is no room to reserve, so a core's memory moves when it grows.
+MEMORY_MOVES = address_space_limit() is not None
 
 
 # Cores are compiled on several threads at once. `cache` alone would let two of them each make an
@@ -29,12 +36,27 @@ def engine() -> wasmtime.Engine:
 @cache
 def _make_engine() -> wasmtime.Engine:
     config = wasmtime.Config()
-    config.cache = True
+    try:
+        config.cache = True
+    except wasmtime.WasmtimeError as error:  # its folder cannot be made, or its settings are bad
+        log.info("cores are compiled each time, since wasmtime has no cache: %s", error)
     config.epoch_interruption = True
     # Each instance reserves 4 GiB of address space, which spares its code all bounds checks and a
     # sixth of its time. A memory that never moves lets us keep its address.
-    config.memory_may_move = False
+    config.memory_may_move = MEMORY_MOVES
+    if MEMORY_MOVES:
+        log.info("address space is limited, so each core reserves little more than it uses")
+        config.memory_reservation = 0
+        config.memory_reservation_for_growth = 4 << 20
+        config.memory_guard_size = 64 << 10
+        config.parallel_compilation = False  # each thread would reserve a stack and a heap
     return wasmtime.Engine(config)
+
+
+def raise_if_out_of_memory(error: Exception) -> None:
+    """The system's refusal to give a core its memory is no fault of the core."""
+    if re.search(r"mmap failed|failed to (reserve|allocate)|Cannot allocate memory", str(error)):
+        raise OutOfMemory from error
 
 
 class Epoch:
@@ -83,6 +105,7 @@ class CoreModule:
         try:
             self.module = wasmtime.Module(engine(), wasm)
         except wasmtime.WasmtimeError as error:
+            raise_if_out_of_memory(error)
             raise CoreError(f"the game's core does not compile: {error}") from error
         for wanted in self.module.imports:
             if isinstance(wanted.type, wasmtime.FuncType) and wanted.name:

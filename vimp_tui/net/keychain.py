@@ -107,6 +107,8 @@ def _explain(error: Exception) -> UsageError:
 
     if isinstance(error, NoKeyringError):
         return UsageError(f"there is no system keyring; install one, {_ADVICE}", "no_keyring")
+    if isinstance(error, PermissionError):  # its settings are in a home that is not ours
+        return UsageError(f"the keyring may not be read; check HOME, {_ADVICE}", "no_keyring")
     if isinstance(error, KeyringLocked):
         return UsageError(f"the system keyring is locked; unlock it, {_ADVICE}", "keyring")
     problem = f"the system keyring cannot be used ({type(error).__name__})"

@@ -16,6 +16,7 @@ from msgspec import msgpack
 from vimp_tui.crashes import catching_strays
 from vimp_tui.errors import ENDING_SIGNALS, VimpError
 from vimp_tui.logs import logging_to, safe_lines
+from vimp_tui.memory import OutOfMemory, is_out_of_memory
 from vimp_tui.redaction import keep_secret
 from vimp_tui.swarm.local import LocalShard
 from vimp_tui.swarm.loop import new_loop
@@ -59,14 +60,21 @@ class _Server:
             arguments = [] if call.method == "open" else msgpack.decode(call.arguments)
             answer.value = msgpack.encode(await getattr(self.shard, call.method)(*arguments))
         except VimpError as error:
-            answer.failure = Failure(error.exit_code, str(error), error.cause)
+            answer.failure = _failure(error)
         except Exception as error:
-            answer.crash = safe_lines("".join(traceback.format_exception(error)))
+            if is_out_of_memory(error):
+                answer.failure = _failure(OutOfMemory())
+            else:
+                answer.crash = safe_lines("".join(traceback.format_exception(error)))
         if call.method == "close":
             gc.collect()  # a task that failed unseen is reported only then
         answer.records = self._records.take()
         self._answers.write(framed(answer))
         self._answers.flush()
+
+
+def _failure(error: VimpError) -> Failure:
+    return Failure(error.exit_code, str(error), error.cause)
 
 
 async def _answer_calls(
