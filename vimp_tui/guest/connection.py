@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Callable
 from typing import Self
 
@@ -11,6 +12,7 @@ from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, V
 from vimp_tui.guest.manners import Manners
 from vimp_tui.guest.membership import Membership
 from vimp_tui.guest.player import Guest
+from vimp_tui.guest.reconnection import Reconnection, State
 from vimp_tui.guest.recovery import Recovery
 from vimp_tui.guest.refusal import explain
 from vimp_tui.net.server import Room, Server
@@ -19,6 +21,8 @@ from vimp_tui.protocol import endings, events
 from vimp_tui.protocol.link import Channel, Link
 from vimp_tui.protocol.machine import Stage
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES, GuestPort
+
+log = logging.getLogger(__name__)
 
 ENTRY_S = 15
 SILENCE_S = 10
@@ -56,11 +60,12 @@ class Connection:
         self._silence = silence
         self._person = person
         self._by_hand = guest.answers is None  # a person fills the form in, and takes their time
-        self._membership = None if server.dedicated else Membership(guest, server, room, source)
+        self._reconnection = Reconnection(guest.name)
+        self._membership: Membership | None = None
+        if not server.dedicated:
+            self._membership = Membership(guest, server, room, source, self._reconnection)
         self._manners = Manners(guest)
         self._heard = False
-        self._lost: Disconnected | None = None
-        self._wake = self._membership.news if self._membership else asyncio.Event()
         self._watcher: asyncio.Task[None] | None = None
         self._closing: asyncio.Task[None] | None = None
         guest.on(events.FormRefused, self._refused)
@@ -72,20 +77,27 @@ class Connection:
         await self.open()
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
+    async def __aexit__(self, kind: object, raised: BaseException | None, trace: object) -> None:
         await self.close()
+        error = self.guest.error
+        if raised is None and error and not isinstance(error, VimpError):
+            raise error  # a fault in a listener or in our code, which nothing may have awaited
 
     async def open(self) -> None:
         """Returns once the guest is in the match. Raises `JoinError` or `UsageError`."""
         self.timings["start"] = self.guest.clock()
+        log.info("%s is joining the room %s", self.guest.name, self.room.id)
         try:
             await self._enter_first()
         except BaseException as error:
+            refusal = None
             if isinstance(error, Disconnected) and not isinstance(error, CoreError):
-                error = JoinError(str(error), error.cause)
-            self.guest.end(error if isinstance(error, Exception) else None)
+                refusal = JoinError(str(error), error.cause)
+            self.guest.end(refusal or (error if isinstance(error, Exception) else None))
             await self.close()
-            raise error from None
+            if refusal:
+                raise refusal from None
+            raise
         self._by_hand = False
         self._watcher = asyncio.create_task(self._watch())
 
@@ -110,44 +122,49 @@ class Connection:
         self.guest.receive(data, channel)
 
     def link_closed(self, code: int | None) -> None:
-        self._lost = endings.by_close_code(code)
+        reason = endings.by_close_code(code)
         if code == WSCloseCode.MESSAGE_TOO_BIG:
-            self._lost = ProtocolError(
-                f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB"
-            )
-        self._wake.set()
-        if not self._can_return():
-            self.guest.end(self._lost)
+            reason = ProtocolError(f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB")
+        self._lose_link(reason)
+
+    def _lose_link(self, reason: Disconnected) -> None:
+        self._reconnection.link_lost(reason)
+        if self._reconnection.state is State.CLOSED:
+            self.guest.end(reason)
 
     # Getting in
 
     async def _enter_first(self) -> None:
-        guest, failure = self.guest, await self._enter_until_woken()
+        guest, failure = self.guest, await self.try_entry()
         if guest.closed:
             raise guest.ending
-        if not guest.entered:
-            if failure and not self._can_return():
-                raise failure
-            await self._return()
+        if guest.entered:
+            self._reconnection.entered()
+        elif failure and self._reconnection.state is State.JOINING:
+            raise failure
+        else:
+            await self._recover()
 
-    async def _enter_until_woken(self) -> Exception | None:
-        """Gives what the entry failed with, unless trouble or the lobby's news overtook it."""
+    async def try_entry(self) -> VimpError | None:
+        """Enters on a new link, unless the state changes first. Gives the failure, if any."""
         entry = asyncio.create_task(self._enter())
-        woken = asyncio.create_task(self._wake.wait())
+        interrupted = asyncio.create_task(self._reconnection.interrupted())
         try:
-            await asyncio.wait((entry, woken), return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait((entry, interrupted), return_when=asyncio.FIRST_COMPLETED)
         finally:
             entry.cancel()
-            woken.cancel()
+            interrupted.cancel()
             (outcome,) = await asyncio.gather(entry, return_exceptions=True)
-        return outcome if isinstance(outcome, Exception) else None
+        if isinstance(outcome, Exception) and not isinstance(outcome, VimpError):
+            raise outcome
+        return outcome if isinstance(outcome, VimpError) else None
 
     async def _enter(self) -> None:
-        guest, machine = self.guest, self.guest.machine
+        guest, machine, reconnection = self.guest, self.guest.machine, self._reconnection
         session = machine.session
         link = await self._dial(resume=session is not None)
         self.timings.setdefault("link", guest.clock())
-        self._lost = None
+        reconnection.link_opened()
         guest.link = self._wrap(link) if self._wrap else link
         guest.link.start(self)
         if session:
@@ -155,7 +172,7 @@ class Connection:
             guest.flush()
 
         def gave_up() -> bool:
-            return bool(self._lost or (session and not machine.session))
+            return bool(reconnection.lost or (session and not machine.session))
 
         if not session:
             await self._reach(lambda: machine.stage == Stage.FORM or guest.entered, "its form")
@@ -163,7 +180,7 @@ class Connection:
                 await guest.until(lambda: machine.stage > Stage.FORM, timeout=None)
         await self._reach(lambda: guest.entered or gave_up(), "the map")
         if not guest.entered:
-            raise self._lost or Disconnected("the host would not resume our place")
+            raise reconnection.lost or Disconnected("the host would not resume our place")
 
     async def _reach(self, condition: Callable[[], bool], what: str) -> None:
         try:
@@ -181,12 +198,12 @@ class Connection:
 
         signaling = await membership.signaling()
         self.timings.setdefault("signaling", self.guest.clock())
-        dial = Dial(signaling, self.room.id, membership.id, membership.epoch)
+        dial = Dial(signaling, self.room.id, membership.id, self._reconnection.epoch)
         local = [self._source] if self._source else _local_addresses(server)
         ice_servers = [] if server.loopback else signaling.ice_servers
         dial.reached = lambda phase: self.timings.setdefault(phase, self.guest.clock())
         link = await dial.open(ice_servers, local, resume)
-        membership.epoch = max(membership.epoch, dial.epoch)
+        self._reconnection.host_reached(dial.epoch)
         return link
 
     def _time(self, phase: str, kind: type[events.Event]) -> None:
@@ -207,8 +224,8 @@ class Connection:
         try:
             while True:
                 await self._until_trouble()
-                await self._return()
-        except Exception as error:
+                await self._recover()
+        except Exception as error:  # the guest keeps it whole, and raises it to whoever waits
             self.guest.end(error)
 
     async def _until_trouble(self) -> None:
@@ -224,33 +241,23 @@ class Connection:
             resumable = self.guest.machine.session and self.guest.entered and self.guest.frame
             if silent >= (min(RESUMABLE_SILENCE_S, self._silence) if resumable else self._silence):
                 message = f"the host has sent nothing for {silent:g} s; join again"
-                self._lost = Disconnected(message, "silent")
-                self._wake.set()
+                self._lose_link(Disconnected(message, "silent"))
             else:  # on a beat that all guests share, since waking the loop is most of the cost
                 beat = round(loop.time() / WATCH_S + 1) * WATCH_S
                 timer = loop.call_at(beat, listen, silent + WATCH_S)
 
         timer = loop.call_soon(listen, 0)
         try:
-            await self._wake.wait()
+            await self._reconnection.interrupted()
         finally:
             timer.cancel()
 
-    def _can_return(self) -> bool:
-        membership = self._membership
-        return bool(membership and membership.epoch and (self._watcher or membership.moved))
-
-    async def _return(self) -> None:
-        if not self._membership or not self._can_return():
-            raise self._lost or endings.by_close_code(None)
-        await Recovery(
-            self.guest,
-            self._membership,
-            enter=self._enter_until_woken,
-            hang_up=self._hang_up,
-            lost=lambda: self._lost,
-            person=self._person,
-        ).run()
+    async def _recover(self) -> None:
+        if self.guest.closed:
+            raise self.guest.ending
+        assert self._membership  # with no lobby, every change leads to CLOSED
+        recovery = Recovery(self.guest, self._membership, self._reconnection, self)
+        await recovery.run(report_host=self._person)
 
     # Getting out
 
@@ -264,17 +271,17 @@ class Connection:
 
     def _closed(self, event: events.Closed | None = None) -> None:
         self._closing = self._closing or asyncio.create_task(self._shut())
-        self._wake.set()
+        self._reconnection.ended()
 
     async def _shut(self) -> None:
         if self._watcher:
             self._watcher.cancel()
             await asyncio.wait([self._watcher])
-        await self._hang_up()
+        await self.hang_up()
         if self._membership:
             await self._membership.close()
 
-    async def _hang_up(self) -> None:
+    async def hang_up(self) -> None:
         link, self.guest.link = self.guest.link, None
         if link:
             await link.close()

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from vimp_tui.errors import CoreError, JoinError, VimpError
+from vimp_tui.errors import CoreError, JoinError
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.player import Guest
 from vimp_tui.guest.teams import join_team
@@ -59,5 +59,3 @@ async def connect(
                 with suppress(TimeoutError):  # a full team leaves the guest a spectator
                     await guest.until(lambda: guest.team == joined, timeout=TEAM_WAIT_S)
             yield guest
-        if guest.error and not isinstance(guest.error, VimpError):
-            raise guest.error  # a listener's, or our own, which nothing may have awaited

@@ -1,17 +1,20 @@
 """A guest's standing with a lobby: its signaling socket, and on engine 0.36 its room's news."""
 
 import asyncio
-import contextlib
+import logging
 import uuid
 
 from vimp_tui.errors import Disconnected, JoinError
 from vimp_tui.guest.player import Guest
+from vimp_tui.guest.reconnection import Reconnection
 from vimp_tui.net.server import Room, Server
 from vimp_tui.net.signaling import Signal, Signaling
 from vimp_tui.protocol import events
 from vimp_tui.protocol.chat import read_chat
 from vimp_tui.protocol.votes import HOST_VOTE
 from vimp_tui.text import plain
+
+log = logging.getLogger(__name__)
 
 HOST_WAIT_MS = (40_000, 120_000)
 JOIN_RETRIES_S = (1, 2, 4, 8, 8, 8, 8)
@@ -29,14 +32,18 @@ _VOTE_REFUSALS = {
 
 
 class Membership:
-    """`news` is set when the room's host is changing or has changed."""
+    """A guest's membership of a lobby's room. It passes news of the host to `reconnection`."""
 
-    def __init__(self, guest: Guest, server: Server, room: Room, source: str | None) -> None:
+    def __init__(
+        self,
+        guest: Guest,
+        server: Server,
+        room: Room,
+        source: str | None,
+        reconnection: Reconnection,
+    ) -> None:
         self.id = str(uuid.uuid4())
-        self.epoch = 0  # of the last host reached or announced; stays 0 on engine 0.14
-        self.news = asyncio.Event()
-        self.moved = False  # whether there has ever been such news
-        self.waiting_until: float | None = None  # on the guest's clock, for a new host
+        self._reconnection = reconnection
         self._guest = guest
         self._server = server
         self._room = room
@@ -78,14 +85,20 @@ class Membership:
             await self._signaling.close()
 
     async def _keep(self) -> None:
+        """Opens the socket again whenever it drops."""
         pause = 1
         while self._signaling:
             await self._signaling.closed.wait()
             await asyncio.sleep(pause)
             pause = min(2 * pause, MAX_RECONNECT_PAUSE_S)
-            with contextlib.suppress(JoinError):
+            try:
                 await self.signaling()
                 pause = 1
+            except JoinError as error:
+                log.debug("%s cannot reach the lobby again: %s", self._guest.name, error)
+            except Exception as error:  # a fault of ours, raised to whoever awaits the guest
+                self._guest.end(error)
+                return
 
     def _admit(self, event: events.Admitted) -> None:
         self._admitted = True
@@ -93,7 +106,7 @@ class Membership:
 
     def _ended(self, event: events.Closed) -> None:
         """A member whose socket only closes is still counted for 15 s, in host votes too."""
-        if event.cause != "left" and self.epoch:
+        if event.cause != "left" and self._reconnection.epoch:
             self.send("leave_room")
 
     def _join(self) -> None:
@@ -101,14 +114,19 @@ class Membership:
             self.send("join_room", memberId=self.id, token=self._guest.machine.token, caps=_CAPS)
 
     def _hear(self, signal: Signal) -> None:
-        if signal.room_id not in (None, self._room.id):
-            return
+        try:
+            if signal.room_id in (None, self._room.id):
+                self._handle(signal)
+        except Exception as error:  # a fault of ours, which would otherwise only stop the reader
+            self._guest.end(error)
+
+    def _handle(self, signal: Signal) -> None:
         match signal.type:
             case "room_joined":
                 self._join_retries = iter(JOIN_RETRIES_S)
-            case "host_migrating" if (signal.epoch or 0) > self.epoch:
+            case "host_migrating" if (signal.epoch or 0) > self._reconnection.epoch:
                 self._migrating(signal)
-            case "host_changed" if (signal.epoch or 0) >= self.epoch:
+            case "host_changed" if (signal.epoch or 0) >= self._reconnection.epoch:
                 self._changed(signal)
             case "room_closed":
                 self._guest.end(Disconnected("the room closed: its host left", "room_closed"))
@@ -119,23 +137,20 @@ class Membership:
 
     def _migrating(self, signal: Signal) -> None:
         wait = min(max(signal.wait_ms or 0, HOST_WAIT_MS[0]), HOST_WAIT_MS[1])
-        self.waiting_until = max(self.waiting_until or 0, self._guest.clock() + wait)
-        self.moved = True
-        self.news.set()
+        self._reconnection.host_leaving(self._guest.clock() + wait)
 
     def _changed(self, signal: Signal) -> None:
-        self.epoch = signal.epoch or 0
-        if signal.mode == "reclaimed" and self.waiting_until is None:
-            return  # the same host, and our link to it never dropped
-        if signal.mode == "cold":
+        if not self._reconnection.host_announced(signal.epoch or 0, signal.mode == "reclaimed"):
+            return
+        if signal.mode == "cold":  # the new host knows nothing of our place
             self._guest.machine.session = None
-        self.waiting_until = self._vote_id = None
+        self._vote_id = None
         mode, reason = plain(signal.mode or "", 40), plain(signal.reason or "", 40)
+        log.info("%s: the room's host has changed (%s)", self._guest.name, mode)
         self._guest.emit(events.HostChanged(self._guest.clock(), mode, reason))
-        self.moved = True
-        self.news.set()
 
     def _error(self, signal: Signal) -> None:
+        log.debug("the lobby answered %r with the error %r", signal.re, signal.code)
         if signal.re == "join_room" and signal.code == "unknownRoom":
             if pause := next(self._join_retries, None):
                 if self._retry:
@@ -162,7 +177,7 @@ class Membership:
         if word == HOST_VOTE and rest.lower() in ("yes", "no"):
             if self._vote_id is not None:
                 self.send("host_vote_answer", voteId=self._vote_id, value=rest.lower())
-        elif word.lower() == "/changehost" and self.epoch:
+        elif word.lower() == "/changehost" and self._reconnection.epoch:
             if rest:
                 self._tell("v:6")
             elif self._signaling and not self._signaling.closed.is_set():

@@ -1,71 +1,84 @@
-"""Getting back into a room after a drop or a host change, on engine 0.36."""
+"""Gets a guest back into its room after a drop or a host change, on engine 0.36."""
 
-import asyncio
-import contextlib
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+import logging
+from typing import Protocol
 
 from vimp_tui.errors import Disconnected, JoinError, VimpError
 from vimp_tui.guest.membership import Membership
 from vimp_tui.guest.player import Guest
+from vimp_tui.guest.reconnection import Change, Reconnection, State
 from vimp_tui.protocol import endings, events
+
+log = logging.getLogger(__name__)
 
 RESUME_S = 15
 RESUME_PAUSES_S = (0.5, 1, 2)
+LAST_PAUSE_S = 4
 
 
-@dataclass(frozen=True)
+class Links(Protocol):
+    """The part of a `Connection` that opens and closes its links."""
+
+    async def try_entry(self) -> VimpError | None: ...
+
+    async def hang_up(self) -> None: ...
+
+
 class Recovery:
-    """`enter` makes one attempt on a new link and gives what it failed with, if anything.
+    """One return to the match, through the states AWAITING_HOST and REJOINING."""
 
-    `lost` says why the last link ended, if it has. Both that and the lobby's news set
-    `membership.news`. Only a `person` reports a dead host.
-    """
+    def __init__(
+        self, guest: Guest, membership: Membership, reconnection: Reconnection, links: Links
+    ) -> None:
+        self._guest = guest
+        self._membership = membership
+        self._reconnection = reconnection
+        self._links = links
+        self._lost = reconnection.lost
+        self._reset_attempts()
 
-    guest: Guest
-    membership: Membership
-    enter: Callable[[], Awaitable[Exception | None]]
-    hang_up: Callable[[], Awaitable[None]]
-    lost: Callable[[], Disconnected | None]
-    person: bool
-
-    async def run(self) -> None:
+    async def run(self, report_host: bool) -> None:
         """Returns once the guest is in the match again, or raises why it cannot be."""
-        guest, membership, lost = self.guest, self.membership, self.lost()
-        dropped = lost is not None and membership.waiting_until is None
-        guest.machine.suspend()
+        guest, reconnection = self._guest, self._reconnection
+        dropped = self._lost is not None and reconnection.state is State.REJOINING
+        log.info("%s is rejoining: %s", guest.name, self._lost if dropped else "a change of host")
+        guest.suspend()
         guest.emit(events.Interrupted(guest.clock(), "dropped" if dropped else "host_change"))
-        if dropped and self.person:
-            membership.send("host_unreachable", epoch=membership.epoch)
-        pauses, deadline = iter(RESUME_PAUSES_S), guest.clock() + RESUME_S * 1000
+        if dropped and report_host:
+            self._membership.send("host_unreachable", epoch=reconnection.epoch)
         while not guest.entered:
-            await self.hang_up()
-            if guest.closed:
-                raise guest.ending
-            membership.news.clear()
-            guest.machine.suspend()
-            if membership.waiting_until is not None:
-                if not await self._news_within((membership.waiting_until - guest.clock()) / 1000):
-                    raise Disconnected("the room found no new host; pick another", "room_closed")
-                pauses, deadline = iter(RESUME_PAUSES_S), guest.clock() + RESUME_S * 1000
-            elif guest.clock() > deadline:
-                raise lost or endings.by_close_code(None)
-            elif not await self._try_entry():
-                await self._news_within(next(pauses, 4))
+            await self._links.hang_up()
+            guest.suspend()
+            reconnection.begin_step()
+            match reconnection.state:
+                case State.AWAITING_HOST:
+                    await self._await_host()
+                case State.REJOINING:
+                    await self._rejoin()
+                case _:
+                    raise guest.ending
+        reconnection.entered()
 
-    async def _try_entry(self) -> bool:
-        """False if it failed by itself, rather than being overtaken by the lobby's news."""
-        membership, outcome = self.membership, await self.enter()
-        if isinstance(outcome, JoinError) and outcome.cause == "no_room":
-            if membership.waiting_until is None:
-                raise Disconnected("the room has closed; pick another", "room_closed")
-        elif outcome and not isinstance(outcome, VimpError):
-            raise outcome
-        if self.lost():
-            membership.news.clear()
-        return self.guest.entered or membership.news.is_set()
+    async def _await_host(self) -> None:
+        seconds = (self._reconnection.host_deadline - self._guest.clock()) / 1000
+        if not await self._reconnection.interrupted(within=seconds):
+            raise Disconnected("the room found no new host; pick another", "room_closed")
+        self._reset_attempts()
 
-    async def _news_within(self, seconds: float) -> bool:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.membership.news.wait(), seconds)
-        return self.membership.news.is_set()
+    async def _rejoin(self) -> None:
+        """Makes one attempt, and pauses after a failed one unless the lobby has had news."""
+        guest, reconnection = self._guest, self._reconnection
+        if guest.clock() > self._deadline:
+            raise self._lost or endings.by_close_code(None)
+        if failure := await self._links.try_entry():
+            log.debug("%s could not rejoin: %s", guest.name, failure)
+        no_room = isinstance(failure, JoinError) and failure.cause == "no_room"
+        if no_room and reconnection.state is State.REJOINING:
+            raise Disconnected("the room has closed; pick another", "room_closed")
+        if not guest.entered and reconnection.interruption in (None, Change.LINK_LOST):
+            reconnection.begin_step()
+            await reconnection.interrupted(within=next(self._pauses, LAST_PAUSE_S))
+
+    def _reset_attempts(self) -> None:
+        self._pauses = iter(RESUME_PAUSES_S)
+        self._deadline = self._guest.clock() + RESUME_S * 1000

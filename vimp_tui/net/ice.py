@@ -2,10 +2,12 @@
 
 aioice gathers every interface but never loopback, and has no setting for it, so its look-up is
 replaced. It also leaves its STUN and TURN queries running when gathering is cancelled, so they are
-tracked. This is the only module that uses aioice's private behaviour.
+tracked.
 """
 
 import asyncio
+import functools
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,15 +16,28 @@ from typing import Any
 import aioice.ice
 from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection
 
+log = logging.getLogger(__name__)
+
 CLOSE_S = 5
 
 _addresses: ContextVar[Sequence[str]] = ContextVar("addresses", default=())
 _queries: ContextVar[list[asyncio.Future[Any]]] = ContextVar("queries")
-_interfaces = aioice.ice.get_host_addresses
 
 
-def _host_addresses(use_ipv4: bool, use_ipv6: bool) -> list[str]:
-    return list(_addresses.get()) or _interfaces(use_ipv4, use_ipv6)
+@functools.cache
+def _patch_aioice() -> None:
+    """Happens once, for the first link. Outside `gathering`, aioice behaves as it did."""
+    interfaces = aioice.ice.get_host_addresses
+
+    def host_addresses(use_ipv4: bool, use_ipv6: bool) -> list[str]:
+        return list(_addresses.get()) or interfaces(use_ipv4, use_ipv6)
+
+    aioice.ice.get_host_addresses = host_addresses
+    for name in ("server_reflexive_candidate", "relayed_candidate"):
+        if query := getattr(aioice.ice, name, None):
+            setattr(aioice.ice, name, _tracked(query))
+        else:
+            log.debug("aioice has no %s, so a cancelled query runs to its end", name)
 
 
 def _tracked(query: Callable[..., Awaitable[Any]]) -> Callable[..., Any]:
@@ -34,14 +49,10 @@ def _tracked(query: Callable[..., Awaitable[Any]]) -> Callable[..., Any]:
     return run
 
 
-aioice.ice.get_host_addresses = _host_addresses
-aioice.ice.server_reflexive_candidate = _tracked(aioice.ice.server_reflexive_candidate)
-aioice.ice.relayed_candidate = _tracked(aioice.ice.relayed_candidate)
-
-
 @contextmanager
 def gathering(addresses: Sequence[str]) -> Iterator[None]:
     """Wraps `setLocalDescription`. With no addresses, every interface is gathered."""
+    _patch_aioice()
     tokens = _addresses.set(addresses), _queries.set([])
     try:
         yield
@@ -75,6 +86,9 @@ async def _close(peer: RTCPeerConnection) -> None:
         # An acknowledgement that is handled after the close restarts aiortc's retransmission
         # timer, which would then keep the whole peer alive for good.
         if sctp := peer.sctp:
-            sctp._sent_queue.clear()
-            sctp._outbound_queue.clear()
-            sctp._t3_cancel()
+            try:
+                sctp._sent_queue.clear()
+                sctp._outbound_queue.clear()
+                sctp._t3_cancel()
+            except AttributeError as error:
+                log.debug("cannot stop aiortc's retransmissions: %s", error)

@@ -9,18 +9,17 @@ directly rather than through a task.
 Owning that half also avoids two faults of aiortc 1.17: it loses a whole unordered message that
 follows an incomplete one, and stops acknowledging if TSNs wrap around while one is missing.
 
-`VIMP_SHORT_PATH=0` turns it off. It uses private names of aiortc, aioice and pyOpenSSL.
+It uses private names of aiortc, aioice and pyOpenSSL, which `shortpath_probe` lists and checks.
 """
 
 import asyncio
 import contextlib
-import os
 import struct
 import time
 from collections.abc import Coroutine
 from typing import Any
 
-from aiortc import RTCDataChannel, RTCPeerConnection
+from aiortc import RTCDataChannel
 from aiortc import rtcsctptransport as sctp
 from google_crc32c import value as crc32c
 from OpenSSL._util import ffi, lib
@@ -55,11 +54,6 @@ _NO_CHECKSUM = bytes(4)
 _BUFFER_BYTES = 1 << 14  # the most that a DTLS record holds
 _RECORD_OVERHEAD = 40  # more than one record adds, and less than two do
 _SMALL_BYTES = 500  # such a packet still fits a datagram with the longest SACK added
-
-
-def install(peer: RTCPeerConnection) -> "ShortPath | None":
-    """Call it after `createDataChannel`, and before the peer connects."""
-    return None if os.environ.get("VIMP_SHORT_PATH") == "0" else ShortPath(peer.sctp)
 
 
 class ShortPath:

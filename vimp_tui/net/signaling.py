@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,8 @@ from vimp_tui.net.websocket import Socket
 from vimp_tui.protocol import endings
 from vimp_tui.protocol.messages import parse
 from vimp_tui.protocol.throttle import Throttle
+
+log = logging.getLogger(__name__)
 
 
 class IceServer(msgspec.Struct, frozen=True):
@@ -67,6 +70,7 @@ class Signaling:
         self._welcomed = asyncio.Event()
         self._code: int | None = None
         self._throttle = Throttle()
+        self._has_skipped = False
         socket.listen(self._receive, self._ended)
 
     @classmethod
@@ -99,7 +103,10 @@ class Signaling:
         try:
             self._throttle.admit(len(data), 1000 * asyncio.get_running_loop().time())
             signal = parse(data, Signal, "signal")
-        except ProtocolError:
+        except ProtocolError as error:
+            if not self._has_skipped:
+                log.debug("skipping the lobby's messages that cannot be used: %s", error)
+            self._has_skipped = True
             return
         if signal.type == "welcome":
             self.ice_servers = signal.ice_servers
@@ -108,6 +115,7 @@ class Signaling:
             listener(signal)
 
     def _ended(self, code: int | None) -> None:
+        log.debug("the lobby's signaling closed with the code %s", code)
         self._code = code
         self.closed.set()
         self._welcomed.set()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -10,9 +11,11 @@ from aiortc.rtcicetransport import parse_stun_turn_uri
 from aiortc.sdp import candidate_from_sdp
 
 from vimp_tui.errors import JoinError
-from vimp_tui.net import ice, shortpath
+from vimp_tui.net import ice, shortpath_probe
 from vimp_tui.net.signaling import Candidate, IceServer, Signal, Signaling
 from vimp_tui.protocol.link import Channel, Receiver
+
+log = logging.getLogger(__name__)
 
 OPEN_S = 10
 MIGRATING_S = 90
@@ -23,6 +26,8 @@ MAX_RELAYS = 3
 
 
 class PeerLink:
+    """A link over WebRTC, with a reliable channel `meta` and a lossy one, `state`."""
+
     def __init__(self, ice_servers: Sequence[IceServer]) -> None:
         self.peer: RTCPeerConnection = ice.new_peer(
             RTCIceServer(each.urls, each.username, each.credential) for each in ice_servers
@@ -31,7 +36,7 @@ class PeerLink:
             "meta": self.peer.createDataChannel("meta"),
             "state": self.peer.createDataChannel("state", ordered=False, maxRetransmits=0),
         }
-        self.short_path = shortpath.install(self.peer)
+        self.short_path = shortpath_probe.install(self.peer)
         self.settled = asyncio.Event()  # both channels have opened, or the link has ended
         self.was_open = False
         self._receiver: Receiver | None = None
@@ -212,6 +217,7 @@ async def _gather(ice_servers: Sequence[IceServer], addresses: Sequence[str]) ->
         relays = relays[1:]
         if not relays or " typ relay" in link.peer.localDescription.sdp:
             return link
+        log.info("a TURN server gave no relay; trying the next")
         await link.close()
 
 
@@ -220,10 +226,13 @@ def _usable(ice_servers: Sequence[IceServer], *schemes: str) -> list[IceServer]:
     usable = []
     for server in ice_servers:
         for url in [server.urls] if isinstance(server.urls, str) else server.urls:
-            with contextlib.suppress(ValueError):
+            try:
                 parsed = parse_stun_turn_uri(url)
-                if parsed["scheme"] in schemes and 0 < parsed["port"] < 1 << 16:
-                    usable.append(IceServer(url, server.username, server.credential))
+            except ValueError as error:
+                log.debug("skipped one of the lobby's ICE servers: %r", error)
+                continue
+            if parsed["scheme"] in schemes and 0 < parsed["port"] < 1 << 16:
+                usable.append(IceServer(url, server.username, server.credential))
     return usable
 
 
@@ -242,7 +251,9 @@ async def _accept(peer: RTCPeerConnection, sdp: str) -> None:
 
 async def _add(peer: RTCPeerConnection, candidate: Candidate) -> None:
     if not _is_mdns(candidate.candidate):
-        with contextlib.suppress(AssertionError, ValueError, IndexError):
+        try:
             parsed = candidate_from_sdp(candidate.candidate.partition("candidate:")[2])
             parsed.sdpMid = candidate.sdp_mid or "0"
             await peer.addIceCandidate(parsed)
+        except (AssertionError, ValueError, IndexError) as error:
+            log.debug("skipped one of the host's candidates: %r", error)

@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Callable
 
 import aiohttp
 
 from vimp_tui.protocol.link import Channel, Receiver
+
+log = logging.getLogger(__name__)
 
 CLOSE_S = 2
 
@@ -45,21 +48,28 @@ class Socket:
     async def _read(
         self, receive: Callable[[str | bytes], None], closed: Callable[[int | None], None]
     ) -> None:
-        with contextlib.suppress(ConnectionError, aiohttp.ClientError):  # from aiohttp's own pong
+        try:
             async for message in self._socket:
                 if message.type is aiohttp.WSMsgType.ERROR:
+                    log.debug("a WebSocket failed: %r", message.data)
                     # After our own complaint, `close_code` would be only the peer's reply to it.
                     return closed(getattr(message.data, "code", None))
                 receive(message.data)
+        except (ConnectionError, aiohttp.ClientError) as error:  # from aiohttp's own pong
+            log.debug("a WebSocket broke: %r", error)
         return closed(self._socket.close_code)
 
     async def _write(self) -> None:
-        with contextlib.suppress(ConnectionError, aiohttp.ClientError):  # the reader reports it
+        try:
             while (text := await self._outgoing.get()) is not None:
                 await self._socket.send_str(text)
+        except (ConnectionError, aiohttp.ClientError) as error:  # the reader reports the end
+            log.debug("cannot write to a WebSocket: %r", error)
 
 
 class SocketLink(Socket):
+    """The link to a dedicated server, which has one reliable channel for everything."""
+
     def start(self, receiver: Receiver) -> None:
         self.listen(lambda data: receiver.receive(data, "meta"), receiver.link_closed)
 
