@@ -168,6 +168,12 @@ async def test_a_locked_keyring_is_named_by_every_command(
         answered.set()
 
 
+async def test_no_token_is_looked_up_for_a_practice_room_that_needs_none(room, kept, monkeypatch):
+    await keep_token(parse_target(room.url).origin, "kept-1")
+    monkeypatch.setenv("VIMP_TOKEN", "environment-3")
+    assert await token_for(room.url) is None
+
+
 async def test_a_keyring_that_is_unlocked_meanwhile_is_waited_for(kept, monkeypatch, caplog):
     unlocked = threading.Event()
     monkeypatch.setattr(Memory, "get_password", lambda *arguments: unlocked.wait() and "kept-1")

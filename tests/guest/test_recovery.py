@@ -7,7 +7,7 @@ import pytest
 
 from tests.guest.test_connect import WAIT, spawned
 from tests.support import practice_room
-from vimp_tui import connect, events
+from vimp_tui import UsageError, connect, events
 from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.net import webrtc
 from vimp_tui.net.server import open_server
@@ -199,7 +199,8 @@ async def test_only_yes_or_no_answers_a_host_vote(room):
         await spawned(guest)
         vote = await told(guest, room, events.VoteOffered, type="host_vote", voteId="a")
         assert vote.title == "A player wants another host"
-        guest.vote(vote.name, "maybe")
+        with pytest.raises(UsageError, match="choose from Yes, No"):
+            guest.vote(vote.name, "maybe")
         guest.say(f"{vote.name} is a vote's name")
         await guest.wait_for(events.ChatLine, lambda line: vote.name in line.text, timeout=WAIT)
         guest.vote(vote.name, "yes")

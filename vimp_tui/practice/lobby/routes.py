@@ -58,9 +58,8 @@ async def _config(request: web.Request) -> web.Response:
     lobby = request.app[_LOBBY]
     mode = "dedicated" if lobby.options.dedicated else "lobby"
     version = lobby.package.manifest.get("version")
-    return web.json_response(
-        {"mode": mode, "gameId": GAME_ID, "gameVersion": version, "wsPath": "/game"}
-    )
+    config = {"mode": mode, "gameId": GAME_ID, "gameVersion": version, "wsPath": "/game"}
+    return web.json_response(config | {"needsToken": lobby.options.require_token})
 
 
 async def _manifests(request: web.Request) -> web.Response:
