@@ -8,6 +8,7 @@ import pytest
 from tests.support import needs_shared, real_capture
 from tests.swarm.wire import FRAME_MS, Wire
 from vimp_tui.protocol import events
+from vimp_tui.swarm import local
 
 
 @pytest.fixture
@@ -118,6 +119,17 @@ def test_an_input_that_is_never_acknowledged_is_not_forgotten(wire):
     wire.guest.replay('[5,"1:down:left"]')
     wire.frames(range(30, 210))
     assert wire.fold()[0].peak("input_ack_ms") == pytest.approx(6000)
+
+
+@pytest.mark.parametrize("phase", [1, 9, 17, 25, 33])
+def test_the_median_acknowledgement_does_not_depend_on_the_phase_of_the_first_tick(wire, phase):
+    ticks = [1000 + phase + number * local.DRIFT * 1000 / local.MIN_RATE for number in range(50)]
+    for number, at in enumerate(ticks, 1):
+        wire.now = at
+        wire.guest.replay(f'[5,"{number}:down:left"]')
+        wire.frames([math.ceil(at / FRAME_MS)], ack=number)
+    median = wire.fold()[0].histograms["input_ack_ms"].percentile(50)
+    assert median == pytest.approx(FRAME_MS / 2, rel=0.1)
 
 
 ACTOR_ENDS = {

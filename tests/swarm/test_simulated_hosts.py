@@ -138,6 +138,16 @@ def test_a_steady_rate_is_healthy(rate, seconds):
     assert failures(Room(lambda at: 1000 / rate), seconds=seconds) == {}
 
 
+@pytest.mark.parametrize("rate", [10, 15, 60])
+def test_a_busy_host_that_makes_up_for_late_frames_is_healthy(rate):
+    rng, period = random.Random(1), 1000 / rate
+    spacings = (
+        b - a + period
+        for a, b in itertools.pairwise(iter(lambda: rng.uniform(0, 0.4 * period), None))
+    )
+    assert failures(Room(lambda at: next(spacings)), seconds=15) == {}
+
+
 def test_rooms_may_have_different_rates():
     assert failures(Room(lambda at: 1000 / 15), Room(lambda at: 1000 / 60), seconds=15) == {}
 

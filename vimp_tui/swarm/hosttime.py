@@ -17,11 +17,16 @@ USUAL_FRAME_MS = 1000 / 30
 # A player is shown the past by the game's interpolation delay, so no game means its frames to be
 # further apart than that. These bound what we believe of that delay.
 SLOWEST_FRAME_MS = (100, 200)
-# The host's clock counts whole milliseconds.
-ON_TIME_MS = 1.4
+# Each frame is compared with those so many before it. The near one needs only a short calm, and
+# the far one forgives a busy machine's jitter.
+LOOK_BACK = (16, 64)
+# How far from the schedule a frame may be: a share of the span, or a tick of the host's clock.
+ON_TIME_ERROR, ON_TIME_MS = 0.002, 1.4
 # A busy machine keeps this share of its frames on time, and a starved one does not by chance.
 ON_TIME_SHARE = 0.15
-ON_TIME_FRAMES = 3
+ON_TIME_FRAMES = 12
+# Until there are this many frames, the commonest spacing stands in for a schedule.
+GUESSING_FRAMES = 48
 KEPT_FRAMES = 512
 SMALLEST_CLOCK_STEP_MS = 20
 
@@ -38,15 +43,16 @@ class SendRate:
     """Learns the time that a room's host means to leave between frames, which it never announces.
 
     The engine sends a frame every so many steps of a fixed length, and makes up for a late step.
-    So a healthy host is, to the millisecond, a whole number of such periods from its frame of a
-    second ago. A starved host drifts off any such schedule, and is held to the engine's usual one.
+    So a healthy host stays on a schedule of a whole number of steps a frame. A starved host drifts
+    off any such schedule, and is held to the engine's usual one.
     """
 
     def __init__(self) -> None:
         self.frame_ms = USUAL_FRAME_MS
         self._made: dict[float, float] = {}  # by `seq`
         self._spacings: Counter[int] = Counter()  # frames, by the steps since the frame before
-        self._on_time: Counter[int] = Counter()  # those of them that kept the schedule
+        self._on_time: Counter[int] = Counter()  # comparisons, by the schedule that they fit
+        self._kept: set[int] = set()
         self._compared = 0
 
     def learn(self, frames: Sequence[Arrival], config: Config) -> None:
@@ -57,7 +63,7 @@ class SendRate:
         for before, (seq, made, _) in pairwise(frames):
             if seq > before.seq and known.get(seq) != made:
                 known[seq] = made
-                self._compare(seq, made, seq - before.seq, made - before.made, step)
+                self._compare(seq, made, (made - before.made) / (seq - before.seq), step)
         while len(known) > KEPT_FRAMES:
             del known[next(iter(known))]
         least, most = SLOWEST_FRAME_MS
@@ -67,23 +73,26 @@ class SendRate:
             log.debug("the host seems to mean %.1f frames a second", 1000 / frame_ms)
         self.frame_ms = frame_ms
 
-    def _compare(self, seq: float, made: float, apart: float, spacing: float, step: float) -> None:
-        if not 0 < (steps := round(spacing / apart / step)) < KEPT_FRAMES:
-            return
-        self._spacings[steps] += 1
-        back = math.ceil(1000 / (apart * steps * step)) * apart
-        if (earlier := self._made.get(seq - back)) is not None:
-            self._compared += 1
-            if abs(made - earlier - back * steps * step) <= ON_TIME_MS:
-                self._on_time[steps] += 1
+    def _compare(self, seq: float, made: float, spacing: float, step: float) -> None:
+        if 0 < (steps := round(spacing / step)) < KEPT_FRAMES:
+            self._spacings[steps] += 1
+        for back in LOOK_BACK:
+            if (earlier := self._made.get(seq - back)) is not None:
+                self._compared += 1
+                steps = round((made - earlier) / back / step)
+                due = back * steps * step
+                is_on_time = abs(made - earlier - due) <= max(ON_TIME_MS, ON_TIME_ERROR * due)
+                if is_on_time and abs(spacing - steps * step) < steps * step / 2:
+                    self._on_time[steps] += 1
 
     def _steps(self) -> int:
         """The fastest schedule that the host has kept: one that slows down later is starved."""
         enough = max(self._compared * ON_TIME_SHARE, ON_TIME_FRAMES)
-        if kept := [steps for steps, count in self._on_time.items() if count >= enough]:
-            return min(kept)
-        if self._spacings and self._compared * ON_TIME_SHARE < ON_TIME_FRAMES:
-            return self._spacings.most_common(1)[0][0]  # too early to tell, so a guess
+        self._kept.update(steps for steps, count in self._on_time.items() if count >= enough)
+        if self._kept:
+            return min(self._kept)
+        if 0 < self._spacings.total() < GUESSING_FRAMES:
+            return self._spacings.most_common(1)[0][0]
         return USUAL_STEPS
 
 
