@@ -63,13 +63,16 @@ async def test_state_is_lost_and_reordered_while_meta_stays_whole():
     assert state != sorted(state)
 
 
-async def test_too_few_pongs_in_a_row_are_lost_for_a_kick():
-    host = End()
-    link = ImpairedLink(host, 0, 0, 1, random.Random(1))
-    for number in range(9):
-        link.send(number, "state")
-    await asyncio.sleep(0.01)
-    assert sorted(number for _, number in host.got) == [2, 5, 8]
+@pytest.mark.parametrize("channel", ["state", "meta"])
+async def test_pings_get_through_in_time_so_that_a_healthy_host_kicks_nobody(channel):
+    host, guest = End(), End()
+    link = ImpairedLink(host, 2, 0, 1, random.Random(1))
+    link.start(guest)
+    for text in "[10,7]", '[15,"chat"]':
+        link.receive(text, channel)
+    link.send("[8,7]", "state")
+    await asyncio.sleep(0.4)
+    assert (guest.got, host.got) == ([(channel, "[10,7]")], [("state", "[8,7]")])
 
 
 async def test_a_goodbye_under_way_is_sent_before_the_link_closes():

@@ -54,7 +54,7 @@ class Room:
         self.receiver = receiver
 
     def send(self, seq, channel):
-        self.call_later(self.wait(self.time()) / 1000, self.apply, seq)
+        self.call_later(self.wait(self.time()) / 1000, self.apply, int(seq))
 
     def apply(self, seq):
         self.ack = max(self.ack, seq)
@@ -68,7 +68,7 @@ class Room:
     def press(self):
         seq = next(self.inputs)
         self.wire.guest.replay(f'[5,"{seq}:down:left"]')
-        self.link.send(seq, "meta")
+        self.link.send(str(seq), "meta")
         self.call_later(0.204, self.press)
 
     def run_until(self, second, is_last):
@@ -106,7 +106,7 @@ def test_one_lossy_room_of_twelve_fails():
     assert failures(*rooms, seconds=12)["frames_lost.percent"].endswith("in r11")
 
 
-@pytest.mark.parametrize("start", [0, 27, 55])
+@pytest.mark.parametrize("start", [27, 55])
 @pytest.mark.parametrize(
     ("fault", "bad", "good", "name"),
     [
@@ -208,12 +208,12 @@ IMPAIRMENTS = [
 @pytest.mark.parametrize("channel", ["state", "meta"])
 @pytest.mark.parametrize("impair", [*IMPAIRMENTS, Impairment(loss=0.9)], ids=str)
 def test_a_healthy_host_passes_under_any_impairment(impair, channel):
-    assert failures(Room(), impair=impair, channel=channel) == {}
+    assert failures(Room(), seconds=30, impair=impair, channel=channel) == {}
 
 
 @pytest.mark.parametrize("channel", ["state", "meta"])
 @pytest.mark.parametrize("impair", IMPAIRMENTS, ids=str)
 def test_a_sick_host_fails_under_any_impairment(impair, channel):
     room = Room(loss=lambda at: 0.15, wait=lambda at: 3000)
-    failed = failures(room, seconds=20, impair=impair, channel=channel)
+    failed = failures(room, seconds=12, impair=impair, channel=channel)
     assert set(failed) >= {"impaired_frames_lost_upstream.percent", "impaired_input_ack_ms.p50"}

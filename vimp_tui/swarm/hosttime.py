@@ -23,7 +23,7 @@ LOOK_BACK = (16, 64)
 # How far from the schedule a frame may be: a share of the span, or a tick of the host's clock.
 ON_TIME_ERROR, ON_TIME_MS = 0.002, 1.4
 # A busy machine keeps this share of its frames on time, and a starved one does not by chance.
-ON_TIME_SHARE = 0.15
+ON_TIME_SHARE = 0.2
 ON_TIME_FRAMES = 12
 # Until there are this many frames, the commonest spacing stands in for a schedule.
 GUESSING_FRAMES = 48

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.frames import HEAD
 from vimp_tui.protocol.link import Channel, Link, Receiver
+from vimp_tui.protocol.messages import GuestPort, HostPort
 from vimp_tui.swarm.durations import parse_duration
 
 if TYPE_CHECKING:
@@ -19,10 +20,12 @@ if TYPE_CHECKING:
 RETRANSMIT_S = 0.2
 # From the form to the match are three round trips, and a guest waits 15 s for them.
 MAX_ROUND_TRIP_MS = 4500
-# By default the engine kicks a guest whose pings take longer than this, or that misses six.
-KICKING_ROUND_TRIP_MS = 1000
-MOST_PONGS_LOST = 2
+# A healthy host kicks a guest that misses five pings or takes 1 s over them. So a ping and its
+# answer are never lost, and are each delayed by no more than this.
+MAX_PING_DELAY_S = 0.35
 KEPT_FRAMES = 4096
+
+_PING, _PONG = f"[{HostPort.PING},", f"[{GuestPort.PONG},"
 
 
 class BadNetwork(NamedTuple):
@@ -57,44 +60,36 @@ class BadNetwork(NamedTuple):
         """So many messages in a row are lost with no more than this chance."""
         return math.ceil(math.log(chance, min(self.loss, 0.99))) if self.loss else 0
 
-    def check(self) -> str | None:
-        """Raises `UsageError` if no bot could join. Gives a warning if bots may be kicked."""
-        trip = f"the impairment makes a round trip take up to {self.longest_round_trip_ms:.0f} ms"
-        if self.longest_round_trip_ms > MAX_ROUND_TRIP_MS:
+    def check(self) -> None:
+        """Raises `UsageError` if no bot could join through it."""
+        if (trip := self.longest_round_trip_ms) > MAX_ROUND_TRIP_MS:
             raise UsageError(
-                f"{trip}, and a bot cannot join with over {MAX_ROUND_TRIP_MS} ms; "
-                "give less delay or jitter, such as --delay 80ms"
+                f"the impairment makes a round trip take up to {trip:.0f} ms, and a bot cannot "
+                f"join with over {MAX_ROUND_TRIP_MS} ms; give less delay or jitter, such as 80ms"
             )
-        if self.longest_round_trip_ms < KICKING_ROUND_TRIP_MS:
-            return None
-        return f"{trip}, and by default a host kicks a guest with over {KICKING_ROUND_TRIP_MS} ms"
 
 
 class _Lane:
     """One direction. A lost `state` message is gone; a lost `meta` one holds up those behind."""
 
-    def __init__(
-        self, delay: float, jitter: float, loss: float, rng: random.Random, most_lost: float
-    ) -> None:
-        self._most_lost, self._lost_in_a_row = most_lost, 0
+    def __init__(self, delay: float, jitter: float, loss: float, rng: random.Random) -> None:
         self._delay, self._jitter, self._loss, self._rng = delay, jitter, loss, rng
         self._loop = asyncio.get_running_loop()
         self._ordered: deque[Callable[[], None]] = deque()
         self._clear_at = 0.0
         self._open = True
 
-    def carry(self, deliver: Callable[[], None], channel: Channel) -> None:
+    def carry(self, deliver: Callable[[], None], channel: Channel, is_ping: bool = False) -> None:
         delay = max(self._delay + self._rng.uniform(-self._jitter, self._jitter), 0)
         lost = self._rng.random() < self._loss
-        if channel == "meta":
+        if is_ping:
+            self._loop.call_later(min(delay, MAX_PING_DELAY_S), self._arrive, deliver)
+        elif channel == "meta":
             self._clear_at = max(self._clear_at, self._loop.time() + delay + lost * RETRANSMIT_S)
             self._ordered.append(deliver)
             # Timers that are due together fire in any order, so each takes the oldest message.
             self._loop.call_at(self._clear_at, self._arrive, lambda: self._ordered.popleft()())
-        elif lost and self._lost_in_a_row < self._most_lost:
-            self._lost_in_a_row += 1
-        else:
-            self._lost_in_a_row = 0
+        elif not lost:
             self._loop.call_later(delay, self._arrive, deliver)
 
     def shut(self) -> deque[Callable[[], None]]:
@@ -114,9 +109,8 @@ class ImpairedLink:
         self, link: Link, delay: float, jitter: float, loss: float, rng: random.Random
     ) -> None:
         self._link = link
-        # A guest's only unreliable message is the PONG, and a healthy host kicks for lack of them.
-        self._up = _Lane(delay, jitter, loss, rng, MOST_PONGS_LOST)
-        self._down = _Lane(delay, jitter, loss, rng, math.inf)
+        self._up = _Lane(delay, jitter, loss, rng)
+        self._down = _Lane(delay, jitter, loss, rng)
         self._frames: deque[int] = deque(maxlen=KEPT_FRAMES)  # each `seq` that the link brought
 
     def count_frames(self, after: float, last: float) -> int:
@@ -130,7 +124,7 @@ class ImpairedLink:
         self._link.start(self)
 
     def send(self, text: str, channel: Channel) -> None:
-        self._up.carry(partial(self._link.send, text, channel), channel)
+        self._up.carry(partial(self._link.send, text, channel), channel, text.startswith(_PONG))
 
     async def close(self) -> None:
         self._down.shut()
@@ -141,7 +135,8 @@ class ImpairedLink:
     def receive(self, data: str | bytes, channel: Channel) -> None:
         if isinstance(data, bytes) and len(data) >= HEAD.size:
             self._frames.append(HEAD.unpack_from(data)[2])
-        self._down.carry(partial(self._receiver.receive, data, channel), channel)
+        is_ping = isinstance(data, str) and data.startswith(_PING)
+        self._down.carry(partial(self._receiver.receive, data, channel), channel, is_ping)
 
     def link_closed(self, code: int | None) -> None:
         self._down.carry(partial(self._receiver.link_closed, code), "meta")

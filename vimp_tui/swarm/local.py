@@ -14,7 +14,7 @@ from vimp_tui.checks import CheckResult, Checks, Finding
 from vimp_tui.guest import Guest, load_game, now_ms
 from vimp_tui.net.beat import Beat
 from vimp_tui.net.server import Server, open_server
-from vimp_tui.swarm.events import CheckFailed, Notice, ShardEvent
+from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.impair import BadNetwork
 from vimp_tui.swarm.limits import check_limits
 from vimp_tui.swarm.member import Member
@@ -56,9 +56,8 @@ class LocalShard:
     async def open(self) -> None:
         spec = self.spec
         check_limits(spec)
-        network = BadNetwork.of(spec.plan.impair)
-        if network and (warning := network.check()) and any(bot.index == 0 for bot in spec.bots):
-            self._events.append(Notice(0, warning))
+        if network := BadNetwork.of(spec.plan.impair):
+            network.check()
         recipes = [load_bot(kind.source, kind.options) for kind in spec.kinds]
         drivers = [Driver(recipes[b.kind], seed=spec.plan.seed, index=b.index) for b in spec.bots]
         await self._open_sites()

@@ -15,6 +15,7 @@ from vimp_tui.protocol import events
 from vimp_tui.tui.match.hud import number
 
 WINDOW_MS = 5000
+OVERDUE_MS = 1000
 PING_COLUMNS = ("latency", "ping")
 # With this the core compares its prediction with every frame, and keeps the newest results.
 DIVERGENCE = {"defaultThreshold": -1, "capacity": 32}
@@ -63,7 +64,7 @@ class Network:
         frames = [each for each in self._frames if now - each.at <= WINDOW_MS]
         rows = [
             ("ping", "-" if self.ping is None else f"{number(self.ping)} ms"),
-            ("input answered in", f"{median(self._answers):.0f} ms" if self._answers else "-"),
+            ("input answered in", self._answer_time(now)),
         ]
         if len(frames) > 1 and (seconds := (now - frames[0].at) / 1000) > 0:
             numbers = {each.seq for each in frames}
@@ -79,6 +80,12 @@ class Network:
         errors = self._prediction_errors()
         error = f"{median(errors):.1f}, at most {max(errors):.1f}" if errors else "-"
         return [*rows, ("prediction error", error)]
+
+    def _answer_time(self, now: float) -> str:
+        """Older, quicker answers must not hide an input that the host is ignoring."""
+        if self._unanswered and (waited := now - self._unanswered[0][1]) > OVERDUE_MS:
+            return f"over {waited:.0f} ms"
+        return f"{median(self._answers):.0f} ms" if self._answers else "-"
 
     def _prediction_errors(self) -> deque[float]:
         """How far the predicted position was from the host's, in world units."""
@@ -99,6 +106,8 @@ class Network:
 
     def _frame(self, frame: events.Frame) -> None:
         self._frames.append(_Arrival(frame.at, frame.seq, len(frame.data)))
+        if frame.player is None:  # only an actor answers
+            self._unanswered.clear()
         while (
             frame.player and self._unanswered and self._unanswered[0][0] <= frame.player.input_seq
         ):
