@@ -1,24 +1,55 @@
+"""The settings of a whole test run: its workers, its folders, and the practice room's fixture."""
+
 import os
 import signal
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 import vimp_tui.practice
+from tests import processes
 from tests.support import practice_room
 
 # For the test modules that still import it from the package.
 vimp_tui.practice.practice_room = practice_room
 
+pytest_plugins = ["tests.cpu_time"]
+
+# Most tests wait for a room or a deadline, so several workers can share one CPU.
+WORKERS_PER_CPU = 4
+MOST_WORKERS = 12
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Each worker takes seconds to start, so a run of named files or tests has none."""
+    if not any(Path(argument).is_dir() for argument in config.args):
+        return 0
+    return min(WORKERS_PER_CPU * (os.cpu_count() or 1), MOST_WORKERS)
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        # All workers share this cache, so that they need not each compile the game core.
+        os.environ["XDG_CACHE_HOME"] = os.fspath(folder / "cache")
+        os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+        os.environ["LANG"] = "C.UTF-8"
+        os.environ.pop("PYTHONUNBUFFERED", None)  # it would hide faults at exit
+        stack.enter_context(processes.fork_server(folder))
+    processes.remember_environment()
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_folders(tmp_path_factory):
-    """No test reads or writes the user's settings, cache, keyring or token."""
+    """No test reads or writes the user's settings or token."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+        for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             patch.setenv(name, os.fspath(tmp_path_factory.mktemp("home")))
-        patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
         patch.delenv("VIMP_TOKEN", raising=False)
-        patch.delenv("PYTHONUNBUFFERED", raising=False)  # it would hide faults at exit
         yield
 
 

@@ -7,19 +7,18 @@ import json
 import os
 import sys
 import tempfile
-from asyncio.subprocess import PIPE
+from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import pytest
 
+from tests.processes import ROOT, start
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.practice.process import check_options, supervise
 
-ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 COMMAND = (sys.executable, "-m", "vimp_tui")
 
@@ -34,12 +33,12 @@ class Finished(NamedTuple):
 
 async def vimp_tui(*arguments, cwd=None, env=None):
     """Runs the real command in a process of its own."""
-    process = await asyncio.create_subprocess_exec(
+    process = await start(
         *COMMAND,
-        *map(str, arguments),
-        stdin=asyncio.subprocess.DEVNULL,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.PIPE,
+        *arguments,
+        stdin=DEVNULL,
+        stdout=PIPE,
+        stderr=PIPE,
         cwd=cwd,
         env=os.environ | (env or {}),
     )
@@ -57,12 +56,13 @@ async def practice_room(**options):
     checked = check_options(options)
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/faults"
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "tests.faults.server", msgspec.json.encode(checked), path),
+        command = sys.executable, "-m", "tests.faults.server"
+        process = await start(
+            *(*command, msgspec.json.encode(checked).decode(), path),
             stdin=PIPE,
             stdout=PIPE,
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
-            start_new_session=True,
+            cwd=ROOT,
+            new_session=True,
         )
         async with supervise(process, checked) as room:
             room.misbehave = partial(_request_fault, path)

@@ -9,6 +9,7 @@ import termios
 
 import pyte
 
+from tests.processes import start
 from tests.support import COMMAND
 
 # pyte knows neither the kitty keyboard protocol nor mode queries, and would print parts of them.
@@ -43,14 +44,13 @@ class Terminal:
         os.set_blocking(self._master, False)
         self._settings = termios.tcgetattr(self._slave)
         self.resize(*self._size)
-        self.process = await asyncio.create_subprocess_exec(
+        self.process = await start(
             *self._command,
             stdin=self._slave,
             stdout=self._slave,
             stderr=self._slave,
             env=self._env,
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            terminal=True,
         )
         self.reading = True
         return self

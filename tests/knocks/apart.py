@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import threading
 import psutil
 import pytest
 
-from tests.support import ROOT
+from tests.processes import ROOT, SERVER_VARIABLE
 
 ISOLATED = ("unshare", "--net")
 
@@ -19,7 +20,11 @@ ISOLATED = ("unshare", "--net")
 def run_apart(module, *arguments, prefix=(), timeout=170):
     """The JSON that the module prints. Any traceback or warning fails the test."""
     command = [*prefix, sys.executable, "-W", "default::ResourceWarning", "-m", module, *arguments]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=timeout)
+    # A forked room would be outside the process's network namespace.
+    env = {name: value for name, value in os.environ.items() if name != SERVER_VARIABLE}
+    done = subprocess.run(
+        command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=timeout
+    )
     assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return json.loads(done.stdout)
 

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.practice.bare import CLOSED, DEADLINE, BareGuest
+from tests.processes import start
 from tests.support import COMMAND, ROOT, practice_room
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import connect
@@ -89,7 +90,7 @@ async def test_a_bad_option_is_explained(options, message):
 
 async def test_the_command_serves_both_addresses_until_ctrl_c():
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    command = await asyncio.create_subprocess_exec(*COMMAND, "practice", "--port", "0", **pipes)
+    command = await start(*COMMAND, "practice", "--port", "0", **pipes)
     try:
         for scheme in ("http://", "ws://"):
             address = (await command.stdout.readline()).decode().split()[-1]

@@ -5,10 +5,14 @@ import hmac
 import json
 import secrets
 import time
+from functools import cache
 
 LIFETIME = 4 * 3600
 
-_SECRET = secrets.token_bytes(32)
+
+@cache
+def _secret() -> bytes:
+    return secrets.token_bytes(32)
 
 
 def issue(nick: str, lifetime: float = LIFETIME) -> str:
@@ -30,7 +34,7 @@ def read(token: object) -> str | None:
 
 
 def _signature(body: str) -> str:
-    return _encode(hmac.digest(_SECRET, body.encode(), "sha256"))
+    return _encode(hmac.digest(_secret(), body.encode(), "sha256"))
 
 
 def _encode(data: bytes) -> str:
