@@ -11,12 +11,12 @@ import wasmtime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.protocol.reference import decode_frame
 from vimp_tui.core import ClientCore, CoreModule, client, runtime
 from vimp_tui.errors import CoreError
 from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol.config import read_config
-from vimp_tui.protocol.frames import decode_frame
 from vimp_tui.protocol.maps import read_map
 
 CONFIG = read_config(json.dumps(SETTINGS).encode())

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.protocol.reference import decode_frame
 from vimp_tui.core import ClientCore, CoreModule
 from vimp_tui.practice.game import motion
 from vimp_tui.practice.game.bodies import Tank
@@ -17,7 +18,6 @@ from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS, Practice
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.practice.options import Options
 from vimp_tui.protocol.config import read_config
-from vimp_tui.protocol.frames import decode_frame
 from vimp_tui.protocol.maps import read_map
 
 PACKAGE = PracticePackage(Options())

@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
+from tests.protocol.reference import decode_frame
 from vimp_tui import JoinError, UsageError, connect, events
 from vimp_tui.net.server import open_server
-from vimp_tui.protocol.frames import decode_frame
 
 
 @pytest.fixture(params=["dedicated", "lobby"])

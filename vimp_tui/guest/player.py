@@ -61,6 +61,7 @@ class Guest(Hub):
         self.view = view or View(game)
         self.clock = clock
         self.link: Link | None = None
+        # For this package alone. Other code uses the properties below.
         self.machine = Machine(plain((token and read_claims(token).nick) or name), token, passive)
         self.answers = answers
         self.wanted_team: str | None = None  # answers the team vote after each map change

@@ -1,6 +1,5 @@
 """The reader of binary frames (version 5), which needs only the schema and no game core."""
 
-import math
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -134,57 +133,3 @@ def row_id(block: Block, number: int) -> str:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
     return digits
-
-
-def decode_frame(data: bytes, schema: Schema) -> dict[str, Any] | None:
-    """The same answer as a core's `decode_frame`: rounded, and None for a bad frame."""
-    try:
-        frame = read_header(data)
-        body, _ = read_body(frame, schema)
-    except FrameError:
-        return None
-    return {
-        "port": HostPort.FRAME.value,
-        "seq": frame.seq,
-        "serverTime": _finite(frame.server_time),
-        "camera": _camera(frame),
-        "player": frame.player and _player(frame.player),
-        "snapshot": {
-            key: [_rounded(row) for row in rows]
-            if isinstance(rows, list)
-            else {name: row and _rounded(row) for name, row in rows.items()}
-            for key, rows in body.items()
-        },
-    }
-
-
-def _camera(frame: Frame) -> list[Any] | int:
-    if frame.camera is None:
-        return 0
-    camera: list[Any] = _rounded(frame.camera)
-    if frame.shake is not None:
-        return [*camera, frame.reset or None, frame.shake]
-    return [*camera, True] if frame.reset else camera
-
-
-def _player(player: Player) -> dict[str, Any]:
-    return {
-        "gameId": player.id,
-        "inputSeq": player.input_seq,
-        "state": [_finite(value) for value in player.state],
-        "centering": player.centering,
-    }
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
-
-
-def _rounded(row: Row) -> list[float | None]:
-    """To two decimals, halves away from zero, which `round` would send to the even side."""
-    return [
-        math.copysign(math.floor(abs(value) * 100 + 0.5), value) / 100
-        if math.isfinite(value)
-        else None
-        for value in row
-    ]

@@ -32,7 +32,7 @@ def on_bridge(level):
 
 def changing_host():
     feed = battle()
-    feed.guest.machine.suspend()
+    feed.guest.suspend()
     return told(feed, events.Interrupted(NOW, "host_change"))
 
 
