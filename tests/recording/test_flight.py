@@ -5,7 +5,7 @@ import pytest
 from tests.recording.studio import frames, state, studio
 from vimp_tui import Capture
 from vimp_tui.protocol import events
-from vimp_tui.recording import FlightRecorder, Tape, flight, read_events, records
+from vimp_tui.recording import FlightRecorder, Recorder, Tape, flight, read_events, records
 from vimp_tui.recording.playback import Playback
 
 
@@ -63,3 +63,28 @@ async def test_memory_and_files_are_bounded(room, tmp_path):
     assert made.recorder.unsaved == paths.count(None)
     assert sorted(tmp_path.iterdir()) == sorted({paths[0], paths[2]})
     assert [failure.check for failure in Capture(paths[0]).failures][:2] == ["a", "b"]
+
+
+async def test_the_user_hears_once_that_failures_are_not_saved(room, tmp_path):
+    told = []
+    async with studio(
+        room.url, tmp_path, FlightRecorder, max_files=0, on_error=told.append
+    ) as made:
+        made.recorder.mark("a", "first")
+        made.recorder.mark("b", "second")
+    assert told == ["a and later failures have no capture: the limit is 0 captures of a room"]
+
+
+@pytest.mark.parametrize("kind", [FlightRecorder, Recorder])
+async def test_a_threshold_that_holds_after_all_leaves_no_capture_of_its_own(room, tmp_path, kind):
+    async with studio(room.url, tmp_path, kind) as made:
+        ann = await made.join("Ann")
+        made.recorder.mark_for_now("recovers", "so far")
+        await frames(ann, 10)
+        broke_at = ann.clock()
+        made.recorder.mark_for_now("stays", "so far")
+        await frames(ann, 30)
+        made.recorder.withdraw("recovers")
+    assert [*tmp_path.iterdir()] == made.recorder.paths and len(made.recorder.paths) == 1
+    mark = Tape(made.recorder.paths[0]).marks[-1]
+    assert mark.name == "stays" and 0 <= mark.at - broke_at < 500

@@ -7,11 +7,12 @@ from contextlib import suppress
 import msgspec
 import pytest
 import zstandard
-from mcap.writer import Writer
+from mcap.reader import make_reader
+from mcap.writer import CompressionType, Writer
 
 from tests.recording.test_sample import SAMPLE
 from vimp_tui import Capture, UsageError
-from vimp_tui.recording import Tape, moments, writing
+from vimp_tui.recording import Tape, chunks, moments, reading, writing
 from vimp_tui.recording.playback import Playback
 from vimp_tui.recording.reading import Container
 
@@ -170,3 +171,39 @@ def test_odd_records_never_crash_the_reader(tmp_path, seed):
     for _ in range(10):
         with suppress(UsageError):
             use_fully(rewrite(SAMPLE, tmp_path / "odd.mcap", change))
+
+
+def saved_again(target, profile=writing.PROFILE, **options):
+    """The sample as the mcap library saves it, with all that is no message at the end."""
+    with SAMPLE.open("rb") as source, target.open("wb") as file:
+        reader, writer = make_reader(source), Writer(file, **options)
+        writer.start(profile)
+        channels = {topic: writer.register_channel(topic, "", 0) for topic in writing.TOPICS[::-1]}
+        for _, channel, each in reader.iter_messages():
+            place = channels[channel.topic]
+            writer.add_message(place, each.log_time, each.data, each.publish_time, each.sequence)
+        for each in reader.iter_attachments():
+            writer.add_attachment(0, each.log_time, each.name, each.media_type, each.data)
+        for each in reader.iter_metadata():
+            writer.add_metadata(each.name, each.metadata)
+        writer.finish()
+    return target
+
+
+@pytest.mark.parametrize("compression", CompressionType)
+@pytest.mark.parametrize(("chunk_size", "profile"), [(1, writing.PROFILE), (1 << 20, "")])
+def test_a_capture_saved_again_with_chunks_opens(tmp_path, compression, chunk_size, profile):
+    path = tmp_path / "chunked.mcap"
+    tape = Tape(saved_again(path, profile, compression=compression, chunk_size=chunk_size))
+    assert list(tape.records()) == list(Tape(SAMPLE).records())
+    assert (tape.warning, tape.game.id) == (None, Tape(SAMPLE).game.id)
+
+
+def test_chunks_that_unpack_to_too_much_are_refused(tmp_path, monkeypatch):
+    path = saved_again(tmp_path / "chunked.mcap")
+    monkeypatch.setattr(reading, "MAX_EXPANSION", 0.01)
+    with pytest.raises(UsageError, match="chunks that unpack to over"):
+        Tape(path)
+    monkeypatch.setattr(chunks, "MAX_CHUNK_BYTES", 1000)
+    with pytest.raises(UsageError, match="a chunk that is over the limit"):
+        Tape(path)

@@ -18,6 +18,7 @@ import asyncclick as click
 
 from vimp_tui import crashes
 from vimp_tui.cli.log import CommandLog, add_log_options
+from vimp_tui.cli.tokens import refuse_stray_tokens
 from vimp_tui.errors import UsageError, VimpError
 from vimp_tui.logs import safe_line
 from vimp_tui.memory import OutOfMemory, is_out_of_memory, save_address_space
@@ -85,6 +86,7 @@ async def run(arguments: list[str], *, collect_garbage: bool = False) -> int:
 
 async def _run(arguments: list[str], command_log: CommandLog) -> int:
     try:
+        refuse_stray_tokens(arguments)
         code = await cli.main(
             arguments, prog_name="vimp-tui", standalone_mode=False, obj=command_log
         )

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import asyncclick as click
 
+from vimp_tui.cli.paths import guard_outputs
+
 if TYPE_CHECKING:
     from vimp_tui.net.server import Server
     from vimp_tui.world.profile import Profile
@@ -80,6 +82,7 @@ def _read_profile(context: click.Context, option: click.Parameter, value: str | 
         return None
     from vimp_tui.world.profile import INFERRED, read_profile
 
+    context.meta["profile_file"] = value
     profile: Profile = INFERRED if value == "infer" else read_profile(Path(value))
     return profile
 
@@ -93,6 +96,14 @@ profile_option = click.option(
     callback=_read_profile,
     help="Use this profile for the game, or infer one.",
 )
-json_option = click.option(
-    "--json", "json_file", metavar="FILE", help="Write the result as JSON; - is standard output."
-)
+
+
+def json_option(command: Command) -> Command:
+    """Adds `--json`, and guards every output of the command."""
+    option = click.option(
+        "--json",
+        "json_file",
+        metavar="FILE",
+        help="Write the result as JSON; - is standard output.",
+    )
+    return option(guard_outputs(command))

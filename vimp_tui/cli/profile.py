@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import asyncclick as click
 
 from vimp_tui.cli.options import Access, access_options, room_option, target_argument
+from vimp_tui.cli.paths import guard_outputs
 from vimp_tui.errors import UsageError
 from vimp_tui.files import config_dir
-from vimp_tui.outputs import write_text
+from vimp_tui.outputs import STDOUT, is_stream, write_text
 from vimp_tui.text import file_name
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ NAME = "Profiler"
 )
 @room_option
 @access_options
+@guard_outputs
 async def profile(
     target: str | None,
     output: Path | None,
@@ -50,7 +52,7 @@ async def profile(
     if check and output:
         raise UsageError("give --check or --output, not both")
     output = None if str(output) == "-" else output
-    if output and output.is_file() and output.stat().st_size and not force:
+    if output and not (force or is_stream(output)) and output.is_file() and output.stat().st_size:
         raise UsageError(f"{output} exists; add --force to replace it, or choose another name")
     checked = read_profile(check) if check else None
     guest = await _visit(access, target, room)
@@ -64,7 +66,7 @@ async def profile(
         home = config_dir() / "profiles" / f"{file_name(guest.game.id)}.toml"
         print(f"Wrote {output}. Use it with --profile, or keep it as {home}.", file=sys.stderr)
     else:
-        sys.stdout.write(text)
+        write_text(STDOUT, text)
     return 0
 
 

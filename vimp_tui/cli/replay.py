@@ -3,14 +3,19 @@ from pathlib import Path
 
 import asyncclick as click
 
+from vimp_tui.cli.paths import newest_capture
 from vimp_tui.cli.play import look_options
 from vimp_tui.errors import CoreError, UsageError
 from vimp_tui.text import plain
 from vimp_tui.tui.look import Look
 
+INCONCLUSIVE = 4
+
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
 @click.option("--guest", metavar="NAME", help="Watch this guest first.")
 @click.option("--at", metavar="TIME", help="Start paused at this time, such as 90s or 1m30s.")
 @click.option(
@@ -19,13 +24,23 @@ from vimp_tui.tui.look import Look
     help="Show nothing: run this bot over the capture, and compare its commands.",
 )
 @look_options
-async def replay(file: Path, guest: str | None, at: str | None, bot: str | None, look: Look) -> int:
-    """Watch a capture. It needs no server."""
+async def replay(
+    files: tuple[Path, ...], guest: str | None, at: str | None, bot: str | None, look: Look
+) -> int:
+    """Watch a capture. It needs no server.
+
+    Of several files, the newest is shown, and a --bot runs over each.
+    """
     if bot is None:
-        return await _watch(file, guest, at, look)
+        return await _watch(newest_capture(files), guest, at, look)
     if at is not None:
         raise UsageError("a bot runs over the whole capture; leave out --at")
-    return _run_bot(file, bot, guest)
+    codes = []
+    for file in files:
+        if files[1:]:
+            print(f"{plain(file)}:")
+        codes.append(_run_bot(file, bot, guest))
+    return min(filter(None, codes), default=0)
 
 
 async def _watch(file: Path, guest: str | None, at: str | None, look: Look) -> int:
@@ -64,10 +79,16 @@ def _run_bot(file: Path, bot: str, guest: str | None) -> int:
         verdict = f"tick {run.differs_at} differs from the recording"
     print(f"{run.guest}: {run.health.ticks} ticks, hash {run.hash}: {verdict}")
     faults = [error.message for error in run.health.errors]
+    faults += [run.health.breaker] if run.health.breaker else []
     faults += [raised.text for raised in run.raised if raised.failed]
     for fault in dict.fromkeys(faults):
         print(f"  failed: {plain(fault)}")
-    return int(bool(faults) or (run.recorded_hash is not None and not run.same))
+    if faults or (run.recorded_hash is not None and not run.same):
+        return 1
+    if not run.health.ticks:
+        print("  inconclusive: the bot got no tick")
+        return INCONCLUSIVE
+    return 0
 
 
 def _warn(warning: str | None) -> None:

@@ -1,8 +1,9 @@
 import asyncio
 import contextlib
-import signal
+import os
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,12 +18,12 @@ from vimp_tui.cli.options import (
     profile_option,
     team_option,
 )
-from vimp_tui.errors import ENDING_SIGNALS, JoinError, UsageError
-from vimp_tui.outputs import write_json
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.signals import on_signals
 from vimp_tui.streams import flush_or_discard
 
 if TYPE_CHECKING:
-    from vimp_tui.swarm.report import Outputs
+    from vimp_tui.swarm.report import Reports
     from vimp_tui.swarm.result import Result
     from vimp_tui.swarm.setup import Setup
 
@@ -102,7 +103,7 @@ def _option(*names: str, help: str, **settings: Any) -> Callable[[Command], Comm
 @_option("--ray", metavar="ADDRESS", help="Run the workers on this Ray cluster.")
 @profile_option
 @_option("--record", type=_PATH, metavar="DIR", help="Write captures and scenarios there.")
-@_option("--record-failures", type=_PATH, metavar="DIR", help="The same, only when a check fails.")
+@_option("--record-failures", type=_PATH, metavar="DIR", help="The same, only when the run fails.")
 @json_option
 @_option("--html", type=_PATH, metavar="FILE", help="Write a report with charts.")
 @_option("--junit", type=_PATH, metavar="FILE", help="Write JUnit XML.")
@@ -119,23 +120,15 @@ async def swarm(
     Exits 0 if all held, 1 if a threshold or check failed, 2 for bad usage, 3 if nobody could join,
     4 if our own lag spoiled the run, and 130 if interrupted.
     """
-    from vimp_tui.swarm.report.outputs import Outputs, check_writable
+    from vimp_tui.swarm.report import Outputs, Reports
 
-    piped = json_file == "-"
-    if json_file and not piped:
-        check_writable(Path(json_file))
-    outputs = Outputs(**{name: flags.pop(name) for name in _OUTPUTS}, stdout_taken=piped)
-    stdout = sys.stdout
-
-    def write(result: "Result") -> None:
-        if json_file:
-            with contextlib.redirect_stdout(stdout):
-                write_json(json_file, result)
-
-    with contextlib.redirect_stdout(sys.stderr if piped else stdout):  # a bot may print
-        result = await _run(_set_up(access, flags), outputs, write, workers, ray)
-    if not piped:  # the verdict stands, whether or not anybody read the summary
-        flush_or_discard(stdout)
+    outputs = Outputs(
+        json=Path(json_file) if json_file else None, **{name: flags.pop(name) for name in _OUTPUTS}
+    )
+    reports, stdout = Reports(outputs), sys.stdout
+    with contextlib.redirect_stdout(sys.stderr if outputs.piped else stdout):  # a bot may print
+        result = await _run(_set_up(access, flags), reports, workers, ray)
+    flush_or_discard(stdout)  # the verdict stands, whether or not anybody read the summary
     if result.verdict == "unreachable":
         raise JoinError(result.reason)
     return result.exit_code
@@ -153,6 +146,7 @@ def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
         raise UsageError("--record includes failures; leave out --record-failures")
     folder = everything or failures
     recording = Recording(str(folder), failures_only=not everything) if folder else None
+    _check_tokens_file(flags["tokens"])
     flags |= {
         "ca": access.ca and str(access.ca),
         "insecure": access.insecure or None,
@@ -162,34 +156,34 @@ def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
     return set_up(plan, token=access.token, profile=profile, recording=recording, server_pid=pid)
 
 
+def _check_tokens_file(name: str | None) -> None:
+    """What is no file may be a token, and so is repeated only if it ends like a file's name."""
+    if name and not re.search(r"\.[a-z]{1,4}$", name) and not os.access(name, os.F_OK):
+        raise UsageError("--tokens takes a file, and there is no such file; one token is --token")
+
+
 async def _run(
-    setup: "Setup",
-    outputs: "Outputs",
-    write: Callable[["Result"], None],
-    workers: int | None,
-    ray: str | None,
+    setup: "Setup", reports: "Reports", workers: int | None, ray: str | None
 ) -> "Result":
-    from vimp_tui.swarm.report import Reports
+    """Until all is written, a signal only asks the run to end, or the export after it to stop."""
     from vimp_tui.swarm.run import Run
     from vimp_tui.swarm.scale import spreading
-    from vimp_tui.swarm.scenarios import add_scenarios
 
-    async with Reports(outputs) as reports, contextlib.AsyncExitStack() as stack:
+    loop = asyncio.get_running_loop()
+    async with reports, contextlib.AsyncExitStack() as stack:
         shards = await stack.enter_async_context(spreading(workers, ray))
         run = Run(setup, reports.event, shards)
-        stack.enter_context(_on_signals(run.interrupt))
+
+        def on_signal() -> None:
+            reports.hurry()
+            loop.call_soon_threadsafe(run.interrupt)
+
+        stack.enter_context(on_signals(on_signal))
         if not setup.plan.targets:
             await _use_practice_room(setup, stack)
         async with reports.live(run):
             result = await run.run()
-        if result.recordings:
-            if not outputs.stdout_taken:
-                write(result)
-            await add_scenarios(result)
-        try:
-            write(result)
-        finally:
-            reports.finish(result)
+        reports.finish(result)
     return result
 
 
@@ -205,19 +199,3 @@ async def _use_practice_room(setup: "Setup", stack: contextlib.AsyncExitStack) -
     options = {"rooms": rooms, "size": PRACTICE_ROOM_SIZE, "opponents": int(plan.most_bots == 1)}
     room = await stack.enter_async_context(practice_room(**options, seed=plan.seed))
     setup.plan = replace(plan, target=room.url, rooms=plan.rooms or "all")
-
-
-@contextlib.contextmanager
-def _on_signals(interrupt: Callable[[], None]) -> Iterator[None]:
-    """Until all is written, a signal only asks the run to end. `nohup` is respected."""
-    loop = asyncio.get_running_loop()
-    before = {
-        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(interrupt))
-        for number in ENDING_SIGNALS
-        if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN
-    }
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -1,8 +1,10 @@
-"""The flight recorder: keeps the recent past in memory, and writes it when a check fails."""
+"""The flight recorder: keeps the recent past in memory, and writes it when something fails."""
 
 import asyncio
+import logging
 import math
 from collections import Counter, deque
+from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,8 @@ from vimp_tui.recording.recorder import BaseRecorder
 from vimp_tui.recording.records import Head, Info
 from vimp_tui.recording.writing import BODIES, RECAP, Batch, CaptureFile
 from vimp_tui.world.game import Game
+
+log = logging.getLogger(__name__)
 
 AFTERMATH_S = 2
 ENDED_GUEST_BATCHES = 30
@@ -31,7 +35,7 @@ class FlightRecorder(BaseRecorder):
     """Keeps the last `seconds` whole, and all but the frames' bodies back to the oldest spawn.
 
     It holds at most `max_bytes` and the ten seconds under way, and writes at most `max_files`.
-    `unsaved` counts the failed checks that came after the last file.
+    `unsaved` counts the failures that came after the last file, and `on_error` hears of the first.
     """
 
     def __init__(
@@ -55,6 +59,7 @@ class FlightRecorder(BaseRecorder):
         self._counts: Counter[str] = Counter()  # of the batch being cut
         self._recent_spawns: deque[float] = deque(maxlen=ENDED_GUEST_BATCHES)
         self._due: asyncio.TimerHandle | None = None
+        self._reasons: dict[Path, set[str]] = {}  # the names of the failures that each file shows
         self._writing: set[asyncio.Task[None]] = set()
 
     @property
@@ -72,8 +77,31 @@ class FlightRecorder(BaseRecorder):
                 self._fail(error)
             else:
                 self._due = asyncio.get_running_loop().call_later(AFTERMATH_S, self._save)
-        self.unsaved += not self._due
-        return self.paths[-1] if self._due else None
+        if self._due:
+            self._reasons.setdefault(self.paths[-1], set()).add(name)
+            return self.paths[-1]
+        self.unsaved += 1
+        if self.unsaved == 1 and self.recording:
+            self.on_error(
+                f"{name} and later failures have no capture: "
+                f"the limit is {self._max_files} captures of a room"
+            )
+        return None
+
+    def mark_for_now(self, name: str, message: str) -> None:
+        self.mark(name, message)
+
+    def withdraw(self, name: str) -> None:
+        """Deletes each file that was written for this failure alone."""
+        for path, names in [*self._reasons.items()]:
+            names.discard(name)
+            if not names:
+                if self._due and path == self.paths[-1]:
+                    self._due.cancel()
+                    self._due = None
+                del self._reasons[path]
+                self.paths.remove(path)
+                self._in_background(_delete(path, after={*self._writing}))
 
     async def close(self) -> None:
         self._save()
@@ -122,7 +150,10 @@ class FlightRecorder(BaseRecorder):
         bodies = sum(stretch.counts["frames"] for stretch in self._thin)
         info = replace(self._info, dropped=dict(self._dropped + Counter(frame_bodies=bodies)))
         batches = [batch for stretch in (*self._thin, *self._whole) for batch in stretch.batches]
-        task = asyncio.create_task(self._write(self.paths[-1], info, batches))
+        self._in_background(self._write(self.paths[-1], info, batches))
+
+    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
         self._writing.add(task)
         task.add_done_callback(self._writing.discard)
 
@@ -137,6 +168,14 @@ class FlightRecorder(BaseRecorder):
             await asyncio.to_thread(write)
         except OSError as error:
             self._fail(error)
+
+
+async def _delete(path: Path, after: set[asyncio.Task[None]]) -> None:
+    await asyncio.gather(*after)
+    try:
+        await asyncio.to_thread(path.unlink)
+    except OSError:
+        log.debug("cannot delete %s", path, exc_info=True)
 
 
 def _without_bodies(stretch: _Stretch) -> _Stretch:

@@ -15,6 +15,7 @@ from vimp_tui.recording.records import (
     Frame,
     Joined,
     Left,
+    Mark,
     Received,
     Record,
     Sent,
@@ -59,7 +60,8 @@ class Player:
         """Gives each record up to a time, once its guest has had it."""
         while (record := self._next) and record.at <= until:
             self._next = next(self._records, None)
-            self.now = record.at
+            if not isinstance(record, Mark):  # which may be stored long after its time
+                self.now = record.at
             self._feed(record)
             yield record
 

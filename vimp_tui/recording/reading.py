@@ -20,6 +20,7 @@ from mcap.opcode import Opcode
 from mcap.writer import MCAP0_MAGIC
 
 from vimp_tui.errors import UsageError
+from vimp_tui.recording.chunks import MAX_CHUNK_BYTES, UnreadableChunk, unpack_chunk
 from vimp_tui.recording.records import VERSION, Info
 from vimp_tui.recording.writing import ATTACHMENTS, PROFILE, RECAP, RECORDS, TOPICS
 
@@ -28,6 +29,9 @@ T = TypeVar("T")
 MAX_PART_BYTES = 64 << 20
 MAX_BATCHES = 500_000
 MAX_OTHER_RECORDS = 1000
+# A capture's parts are compressed already, so honest chunks hardly shrink them.
+MAX_EXPANSION = 8
+KEPT_CHUNKS = 2
 
 _RECORD = struct.Struct("<BQ")
 _MESSAGE = struct.Struct("<HIQQ")
@@ -39,8 +43,11 @@ DAMAGE = (
 
 
 class Place(NamedTuple):
+    """Bytes of the file or, if `chunk` is not 0, of the chunk whose record is at that offset."""
+
     offset: int
     size: int
+    chunk: int = 0
 
 
 class Entry(NamedTuple):
@@ -63,9 +70,10 @@ class Container:
         self._attachments: dict[str, bytes] = {}
         self._topics: dict[int, str] = {}
         self._parts: dict[str, Place] = {}
+        self._chunks: dict[int, bytes] = {}  # the last few that were unpacked
         with self._open() as file:
-            self._read_start(file)
-            self._read_rest(file)
+            self._read_about(file)
+            self._read_batches(file)
         if len(self._attachments) < len(ATTACHMENTS) or not self.batches:
             raise UsageError(f"{path} ends before its first second, so it has nothing to show")
         if RECAP not in self.batches[0].parts:
@@ -78,8 +86,9 @@ class Container:
     def part(self, place: Place, kind: type[T] | Any) -> T:
         """Raises one of `DAMAGE`."""
         with self._open() as file:
-            file.seek(place.offset)
-            data = file.read(place.size)
+            source = io.BytesIO(self._chunk(file, place.chunk)) if place.chunk else file
+            source.seek(place.offset)
+            data = source.read(place.size)
         value: T = msgspec.msgpack.decode(_decompress(data), type=kind)
         return value
 
@@ -91,13 +100,25 @@ class Container:
         except OSError as error:
             raise UsageError(f"cannot read {self.path}: {error.strerror or error}") from error
 
-    def _read_start(self, file: BinaryIO) -> None:
+    def _read_about(self, file: BinaryIO) -> None:
+        """We write the metadata and attachments first. Another program may put them last."""
+        about: dict[str, str] = {}
+        with suppress(*DAMAGE):
+            is_mcap = file.read(len(MCAP0_MAGIC)) == MCAP0_MAGIC
+            for opcode, size in _walk(file, len(MCAP0_MAGIC)) if is_mcap else ():
+                if opcode == Opcode.HEADER:
+                    if records.Header.read(_stream(file, size)).profile not in (PROFILE, ""):
+                        break
+                elif opcode == Opcode.METADATA:
+                    metadata = records.Metadata.read(_stream(file, size))
+                    about = metadata.metadata if metadata.name == PROFILE else about
+                elif opcode == Opcode.ATTACHMENT:
+                    attachment = records.Attachment.read(_stream(file, size))
+                    if attachment.name in ATTACHMENTS:
+                        self._attachments[attachment.name] = attachment.data
+                if about and len(self._attachments) == len(ATTACHMENTS):
+                    break
         try:
-            if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
-                raise ValueError("not MCAP")
-            if records.Header.read(_next_record(file)).profile != PROFILE:
-                raise ValueError("another program's")
-            about = records.Metadata.read(_next_record(file)).metadata
             if (version := int(about["version"])) > VERSION:
                 raise UsageError(
                     f"{self.path} is a capture of version {version}, and this vimp-tui reads up "
@@ -109,28 +130,52 @@ class Container:
                 f"{self.path} is not a vimp-tui capture; `--record DIR` makes one"
             ) from error
 
-    def _read_rest(self, file: BinaryIO) -> None:
-        offset, end, others = file.tell(), file.seek(0, io.SEEK_END), 0
+    def _read_batches(self, file: BinaryIO) -> None:
+        allowed = MAX_EXPANSION * file.seek(0, io.SEEK_END)
         with suppress(*DAMAGE):
-            while others < MAX_OTHER_RECORDS and not self.whole:
-                file.seek(offset)
-                opcode, size = _RECORD.unpack(file.read(_RECORD.size))
-                offset += _RECORD.size + size
-                if offset > end or size > MAX_PART_BYTES:
+            for opcode, size in _walk(file, len(MCAP0_MAGIC)):
+                if opcode == Opcode.DATA_END:
+                    self.whole = True
                     return
-                if opcode == Opcode.MESSAGE:
-                    self._message(file, size - _MESSAGE.size)
-                else:
-                    others += 1
-                    self._other(opcode, file.read(size))
+                if opcode != Opcode.CHUNK:
+                    self._record(file, opcode, size)
+                    continue
+                offset = file.tell() - _RECORD.size
+                data = self._chunk(file, offset)
+                if (allowed := allowed - len(data)) < 0:
+                    limit = f"{MAX_EXPANSION} times its size, which is the limit"
+                    raise UsageError(f"{self.path} has chunks that unpack to over {limit}")
+                chunk = io.BytesIO(data)
+                for inner, length in _walk(chunk, 0):
+                    self._record(chunk, inner, length, offset)
 
-    def _message(self, file: BinaryIO, size: int) -> None:
-        channel, sequence, start, end = _MESSAGE.unpack(file.read(_MESSAGE.size))
-        topic = self._topics[channel]
-        if size < 0 or sequence != len(self.batches) or topic in self._parts:
+    def _chunk(self, file: BinaryIO, offset: int) -> bytes:
+        if offset not in self._chunks:
+            if len(self._chunks) == KEPT_CHUNKS:
+                del self._chunks[next(iter(self._chunks))]
+            file.seek(offset)
+            _, size = _RECORD.unpack(file.read(_RECORD.size))
+            try:
+                self._chunks[offset] = unpack_chunk(file.read(size))
+            except UnreadableChunk as error:
+                raise UsageError(f"{self.path} has a chunk that is {error}") from error
+        return self._chunks[offset]
+
+    def _record(self, source: BinaryIO, opcode: int, size: int, chunk: int = 0) -> None:
+        if opcode == Opcode.MESSAGE:
+            self._message(source, size - _MESSAGE.size, chunk)
+        elif opcode == Opcode.CHANNEL:
+            channel = records.Channel.read(_stream(source, size))
+            self._topics[channel.id] = channel.topic[:64]
+
+    def _message(self, source: BinaryIO, size: int, chunk: int) -> None:
+        channel, sequence, start, end = _MESSAGE.unpack(source.read(_MESSAGE.size))
+        if (topic := self._topics[channel]) not in TOPICS and size >= 0:
+            return
+        # A program that saves a capture again may number no message.
+        if size < 0 or sequence not in (len(self.batches), 0) or topic in self._parts:
             raise ValueError("a batch is missing")
-        if topic in TOPICS:
-            self._parts[topic] = Place(file.tell(), size)
+        self._parts[topic] = Place(source.tell(), size, chunk)
         if topic != RECORDS:
             return
         entry = Entry(self.info.to_clock(start), self.info.to_clock(end), self._parts)
@@ -141,22 +186,23 @@ class Container:
         self.batches.append(entry)
         self._parts = {}
 
-    def _other(self, opcode: int, data: bytes) -> None:
-        stream = ReadDataStream(io.BytesIO(data))
-        if opcode == Opcode.CHANNEL:
-            channel = records.Channel.read(stream)
-            self._topics[channel.id] = channel.topic[:64]
-        elif opcode == Opcode.ATTACHMENT:
-            attachment = records.Attachment.read(stream)
-            if attachment.name in ATTACHMENTS:
-                self._attachments[attachment.name] = attachment.data
-        elif opcode == Opcode.DATA_END:
-            self.whole = True
+
+def _walk(source: BinaryIO, offset: int) -> Iterator[tuple[int, int]]:
+    """Each record's opcode and size, with `source` at its content. A cut raises one of `DAMAGE`."""
+    end, others = source.seek(0, io.SEEK_END), 0
+    while offset < end:
+        source.seek(offset)
+        opcode, size = _RECORD.unpack(source.read(_RECORD.size))
+        offset += _RECORD.size + size
+        others += opcode not in (Opcode.MESSAGE, Opcode.CHUNK, Opcode.MESSAGE_INDEX)
+        limit = MAX_CHUNK_BYTES if opcode == Opcode.CHUNK else MAX_PART_BYTES
+        if offset > end or size > limit or others > MAX_OTHER_RECORDS:
+            raise ValueError("the file is cut or damaged")
+        yield opcode, size
 
 
-def _next_record(file: BinaryIO) -> ReadDataStream:
-    _, size = _RECORD.unpack(file.read(_RECORD.size))
-    return ReadDataStream(io.BytesIO(file.read(min(size, 1 << 20))))
+def _stream(source: BinaryIO, size: int) -> ReadDataStream:
+    return ReadDataStream(io.BytesIO(source.read(size)))
 
 
 def _decompress(data: bytes) -> bytes:

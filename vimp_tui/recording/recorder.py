@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import itertools
+import logging
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 import msgspec
@@ -16,13 +17,17 @@ from vimp_tui.guest import Guest, now_ms
 from vimp_tui.net.server import Room, Server
 from vimp_tui.protocol.link import Channel
 from vimp_tui.recording.batching import Batcher
+from vimp_tui.recording.privacy import with_relative_paths, without_folders
 from vimp_tui.recording.recap import take_recap
 from vimp_tui.recording.records import ROOM, Info, Joined, Mark, Recap, Stored, Tick
 from vimp_tui.recording.tap import Tap
 from vimp_tui.recording.writing import Batch, CaptureFile, new_path, pack_game
+from vimp_tui.redaction import redact
 from vimp_tui.text import plain
 from vimp_tui.world.game import Game
 from vimp_tui.world.shared import Seat
+
+log = logging.getLogger(__name__)
 
 BATCH_S = 1
 BATCHES_PER_RECAP = 10
@@ -50,6 +55,7 @@ class BaseRecorder(ABC):
     ) -> None:
         self.folder = folder
         self.paths: list[Path] = []
+        self.marked: set[str] = set()  # the names of the failures noted
         self.error: str | None = None
         self.on_error = on_error
         self._game = game
@@ -61,6 +67,7 @@ class BaseRecorder(ABC):
         self._batcher: Batcher | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._pulses = 0
+        self._bot_folders: set[PurePath] = set()
 
     @classmethod
     async def of(cls, server: Server, room: Room, game: Game, folder: Path, **options: Any) -> Self:
@@ -83,9 +90,15 @@ class BaseRecorder(ABC):
         return self._batcher is not None
 
     def watch(self, guest: Guest, **about: Any) -> int:
-        """Adds a guest that has yet to connect, and gives its number. `about` is kept with it."""
+        """Adds a guest that has yet to connect, and gives its number. `about` is kept with it.
+
+        Of a `bot` in `about`, only the name of its file is kept.
+        """
+        if isinstance(bot := about.get("bot"), str):
+            self._bot_folders.add(PurePath(bot).parent)
+            about["bot"] = PurePath(bot).name
         shared = isinstance(guest.view, Seat)
-        notes = msgspec.json.encode(about).decode()
+        notes = msgspec.json.encode(with_relative_paths(msgspec.to_builtins(about))).decode()
         joined = Joined(next(self._numbers), self._clock(), guest.name, shared, notes)
         self._taps[guest] = Tap(self, guest, joined)
         self.add(joined)
@@ -98,8 +111,17 @@ class BaseRecorder(ABC):
 
     def mark(self, name: str, message: str, guest: int | None = None) -> Path | None:
         """Notes a failed check, and gives the file that will show it, if any."""
-        self.add(Mark(ROOM if guest is None else guest, self._clock(), name, plain(message)))
+        self.marked.add(name)
+        self.add(Mark(ROOM if guest is None else guest, self._clock(), name, self.public(message)))
         return self.paths[-1] if self.recording and self.paths else None
+
+    @abstractmethod
+    def mark_for_now(self, name: str, message: str) -> None:
+        """Notes a threshold that is broken so far, and that may yet hold over the whole run."""
+
+    @abstractmethod
+    def withdraw(self, name: str) -> None:
+        """Takes back what `mark_for_now` did."""
 
     def start(self) -> None:
         """Begins, also in mid-match. Raises `UsageError` if the folder cannot be written."""
@@ -136,6 +158,10 @@ class BaseRecorder(ABC):
             if batcher.full:
                 self._cut(self._clock())
 
+    def public(self, message: str) -> str:
+        """`message` without secrets, or paths of this machine."""
+        return plain(redact(without_folders(plain(message, 5000), self._bot_folders)))
+
     def forget(self, guest: Guest) -> None:
         del self._taps[guest]
 
@@ -159,6 +185,7 @@ class BaseRecorder(ABC):
 
     def _new_path(self, *words: str) -> Path:
         self.paths.append(new_path(self.folder, self._game.id, self._info.room or "room", *words))
+        log.info("recording to %s", self.paths[-1])
         return self.paths[-1]
 
     def _recap(self, now: float) -> Recap:
@@ -190,7 +217,20 @@ class Recorder(BaseRecorder):
 
     _file: CaptureFile
 
+    def __init__(self, folder: Path, game: Game, **options: Any) -> None:
+        super().__init__(folder, game, **options)
+        self._pending: dict[str, Mark] = {}
+
+    def mark_for_now(self, name: str, message: str) -> None:
+        """The mark is written last, with this moment as its time."""
+        self._pending[name] = Mark(ROOM, self._clock(), name, self.public(message))
+
+    def withdraw(self, name: str) -> None:
+        self._pending.pop(name, None)
+
     def stop(self) -> None:
+        while self._pending:
+            self.add(self._pending.popitem()[1])
         self._cut(self._clock())
         if self.recording:
             self._halt()

@@ -87,7 +87,7 @@ class Tick(Record, tag=6):
 
 
 class Mark(Record, tag=7):
-    """A check failed. `guest` is `ROOM` if it is about no guest in particular."""
+    """A check or threshold failed. `guest` is `ROOM` if it is about no guest in particular."""
 
     name: str
     message: str

@@ -69,7 +69,8 @@ class Tap:
         self._recorder.add(Told(self.number, event.at, kind, msgspec.json.encode(fields).decode()))
 
     def _closed(self, event: events.Closed) -> None:
-        self._recorder.add(Left(self.number, event.at, event.cause, event.message))
+        message = self._recorder.public(event.message)
+        self._recorder.add(Left(self.number, event.at, event.cause, message))
         self._recorder.forget(self.memory.guest)
 
 

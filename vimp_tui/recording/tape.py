@@ -76,6 +76,7 @@ class Tape:
         if not self._file.whole:
             self._warn("is cut short")
         self._read_notes()
+        self.marks.sort(key=lambda mark: mark.at)
 
     @property
     def end(self) -> float:

@@ -2,16 +2,19 @@
 
 import contextlib
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
-from vimp_tui.errors import UsageError, VimpError
+from vimp_tui.errors import UsageError
 from vimp_tui.net.server import Room, Server
 from vimp_tui.recording import Recorder
+from vimp_tui.signals import on_signals
 from vimp_tui.text import plain
 from vimp_tui.tui.match.feed import Feed
 
 DEFAULT_FOLDER = Path("recordings")
+EXPORT_BUDGET_S = 5  # for each capture
 
 
 class Taping:
@@ -57,18 +60,25 @@ class Taping:
         """Writes each capture's scenarios, and names every file. For after the match."""
         if not self._recorder.paths:
             return
-        from vimp_tui.recording.scenario import export_beside
+        from vimp_tui.recording.scenario import AutomaticExport
 
-        written = []
-        warnings = [self._recorder.error] if self._recorder.error else []
-        for path in self._recorder.paths:
-            written.append(path)
-            try:
-                written += [each.path for each in export_beside(path)]
-            except VimpError as error:
-                warnings.append(str(error))
-        with contextlib.suppress(OSError):  # the terminal has hung up
-            for path in written:
-                print(f"Wrote {plain(path)}", flush=True)
-            for warning in warnings:
-                print(f"vimp-tui: {plain(warning)}", file=sys.stderr)
+        export = AutomaticExport(_warn)
+        with on_signals(export.stop_soon):
+            _name_files(self._recorder.paths)
+            if self._recorder.error:
+                _warn(self._recorder.error)
+            export.run(self._recorder.paths, EXPORT_BUDGET_S * len(self._recorder.paths))
+        _name_files(export.made)
+        for problem in export.problems:
+            _warn(problem)
+
+
+def _name_files(paths: Iterable[Path]) -> None:
+    with contextlib.suppress(OSError):  # the terminal has hung up
+        for path in paths:
+            print(f"Wrote {plain(path)}", flush=True)
+
+
+def _warn(line: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"vimp-tui: {plain(line)}", file=sys.stderr)

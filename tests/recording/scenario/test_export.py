@@ -16,7 +16,7 @@ from vimp_tui.recording import Tape
 from vimp_tui.recording.scenario import export_beside, host, predictor
 from vimp_tui.recording.scenario.check import find_problems
 from vimp_tui.recording.scenario.compare import compare
-from vimp_tui.recording.scenario.export import drafts
+from vimp_tui.recording.scenario.export import Export
 from vimp_tui.recording.scenario.trace import trace_every_tick
 
 
@@ -43,7 +43,7 @@ def test_both_guests_are_on_one_timeline_with_every_kind_of_op(duel):
 
 
 def test_the_fit_replays_the_match_exactly(duel, runner):
-    (draft,) = drafts(Tape(duel))
+    (draft,) = Export(Tape(duel)).drafts()
     replay = compare(draft.stretch, trace_every_tick(runner, draft.scenario()))
     assert len(replay.errors) > 60
     assert replay.largest < 0.01
@@ -51,7 +51,7 @@ def test_the_fit_replays_the_match_exactly(duel, runner):
 
 def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
     monkeypatch.setattr(host, "HostCore", stand_in.GameCore)
-    (draft,) = drafts(Tape(duel))
+    (draft,) = Export(Tape(duel)).drafts()
     rng = random.Random(1)
     for act in draft.stretch.acts:
         act.tick += rng.choice([-1, 1, 2]) if act.seen else 0
@@ -62,7 +62,7 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
 
 
 def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
-    (draft,) = drafts(Tape(duel))
+    (draft,) = Export(Tape(duel)).drafts()
     draft.stretch.tracks[0].model = "m2"
     draft.repair(runner)
     assert draft.replay.parted_who == "p1"
@@ -70,17 +70,17 @@ def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
 
 
 def test_a_fit_out_of_time_falls_back_to_send_times_and_says_so(duel):
-    (draft,) = drafts(Tape(duel))
+    (draft,) = Export(Tape(duel)).drafts()
     draft.fit(deadline=0)
     assert "ran out of time" in draft.summary()
     assert find_problems(draft.scenario()) == []
 
 
 def test_a_core_that_does_not_predict_gives_send_times_and_says_so(duel, monkeypatch):
-    (fitted,) = drafts(Tape(duel))
+    (fitted,) = Export(Tape(duel)).drafts()
     core = predictor.ClientCore
     monkeypatch.setattr(predictor, "ClientCore", lambda module, config, _: core(module, config))
-    (estimated,) = drafts(Tape(duel))
+    (estimated,) = Export(Tape(duel)).drafts()
     assert estimated.meta()["ticksFrom"] == "estimate"
     assert "does not predict" in estimated.summary()
     for track in estimated.stretch.tracks:

@@ -16,7 +16,8 @@ from vimp_tui.swarm.report.prometheus import serving
 def test_junit_has_a_case_for_each_check_and_threshold():
     root = ElementTree.fromstring(junit_report(failed()))
     counts = [root.get(each) for each in ("tests", "failures", "errors", "skipped")]
-    assert counts == ["20", "3", "0", "1"]
+    assert counts == ["22", "3", "0", None]  # Jenkins' xUnit schema has `skipped` only on a suite
+    assert [suite.get("skipped") for suite in root] == ["0", "0", "1"]
     failure = root.find(".//testcase[@name='finiteValues']/failure")
     assert failure.get("message") == "boom"
     assert failure.text == "boom\n  room boom, bot boom, seq 360, value boom\n  said boom"

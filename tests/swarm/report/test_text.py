@@ -10,9 +10,16 @@ import pytest
 
 from tests.swarm.report.sample import HOSTILE, MARKUP, FakeRun, assert_tame, failed, finding, passed
 from vimp_tui.errors import UsageError
+from vimp_tui.recording.scenario import AutomaticExport
 from vimp_tui.swarm import events
 from vimp_tui.swarm.report import Outputs, Reports
 from vimp_tui.swarm.report.wording import clock, number
+
+
+@pytest.fixture(autouse=True)
+def _no_export(monkeypatch):
+    """The samples name captures that do not exist."""
+    monkeypatch.setattr(AutomaticExport, "run", lambda *arguments: None)
 
 
 async def report(result, happenings=(), **outputs):
@@ -37,11 +44,11 @@ async def test_quiet_leaves_only_the_verdict_of_a_good_run(capsys):
     assert capsys.readouterr() == ("PASSED: all held\n", "")
 
 
-@pytest.mark.parametrize("taken", [{"stdout_taken": True}, {"events": Path("-")}])
-async def test_stdout_is_left_to_a_machine_that_asked_for_it(capsys, taken):
-    await report(passed(), **taken)
+@pytest.mark.parametrize("output", ["json", "events"])
+async def test_stdout_is_left_to_a_machine_that_asked_for_it(capsys, output):
+    await report(passed(), [events.Notice(1, "a")], **{output: Path("-")})
     out, err = capsys.readouterr()
-    assert out == "" and err.endswith("PASSED: all held\n")
+    assert json.loads(out)["version"] == 1 and err.endswith("PASSED: all held\n")
 
 
 async def test_progress_lines_thin_out_over_a_night(capsys):
@@ -91,22 +98,9 @@ async def test_a_full_disk_costs_only_that_file(capsys, tmp_path):
     assert junit.exists() and out.endswith("PASSED: all held\n")
 
 
-@pytest.mark.parametrize("output", ["html", "junit", "events"])
-async def test_a_file_that_cannot_be_written_is_refused_before_the_run(tmp_path, output):
-    with pytest.raises(UsageError, match="cannot write"):
-        await Reports(Outputs(**{output: tmp_path})).__aenter__()
-
-
-@pytest.mark.parametrize(
-    ("outputs", "message"),
-    [
-        ({"dashboard": True}, "needs a terminal"),
-        ({"events": Path("-"), "stdout_taken": True}, "cannot both be -"),
-    ],
-)
-async def test_outputs_that_cannot_be_had_are_refused(outputs, message):
-    with pytest.raises(UsageError, match=message):
-        await Reports(Outputs(**outputs)).__aenter__()
+async def test_a_dashboard_with_no_terminal_is_refused():
+    with pytest.raises(UsageError, match="needs a terminal"):
+        await Reports(Outputs(dashboard=True)).__aenter__()
 
 
 def test_numbers_and_times_are_short():

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 @click.command()
 @shared.file_argument
 @shared.output_option("The first scenario; later ones get .2, .3… [default: beside the capture]")
+@shared.force_option
 @shared.seed_option
 @shared.game_option("to replay the scenario and repair its ticks")
 @shared.sim_option
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 async def export(
     file: Path,
     output: Path | None,
+    force: bool,
     seed: int | None,
     game: Path | None,
     program: Path | None,
@@ -30,22 +32,25 @@ async def export(
     """Turn a capture into scenarios, one for each map and host."""
     from vimp_tui.recording import Tape
     from vimp_tui.recording.scenario.document import SUFFIX
-    from vimp_tui.recording.scenario.export import drafts, save
+    from vimp_tui.recording.scenario.export import Export, Progress
     from vimp_tui.recording.scenario.package import Package
     from vimp_tui.recording.scenario.runner import Runner
 
-    shared.spare(file, output)
-    tape = Tape(file)
+    tape, first = Tape(file), output or file.with_suffix(SUFFIX)
+    shared.claim([first], force)
     runner = Runner(game, program) if game else None
     if game:
         Package(game).expect(tape.game.id)
     written = []
     with shared.blocking():
-        for index, draft in enumerate(drafts(tape, seed)):
+        parts = Export(tape, seed, progress=Progress(shared.tell))
+        paths, out = parts.paths(first), shared.for_people(json_file, output)
+        shared.claim(paths, force)
+        for path, draft in zip(paths, parts.drafts(), strict=True):
             if runner:
                 draft.repair(runner, _progress)
-            each = save(draft, output or file.with_suffix(SUFFIX), index, file)
-            print(f"{each.path}: {each.summary}", file=shared.for_people(json_file), flush=True)
+            each = parts.save(draft, path)
+            print(f"{each.path}: {each.summary}", file=out, flush=True)
             meta = {key: value for key, value in each.meta.items() if key != "frameTicks"}
             written.append({"path": str(each.path), **meta})
     if tape.warning:

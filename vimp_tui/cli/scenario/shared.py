@@ -2,15 +2,18 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 import asyncclick as click
 
 from vimp_tui.cli.options import Command
+from vimp_tui.cli.paths import refuse_overwrites
 from vimp_tui.errors import UsageError
+from vimp_tui.outputs import check_writable
+from vimp_tui.signals import on_signals
 from vimp_tui.text import plain
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ sim_option = click.option(
     metavar="FILE",
     help="The vimp-sim to run. [default: VIMP_SIM, the game's node_modules, PATH]",
 )
+force_option = click.option("--force", is_flag=True, help="Replace a scenario that was edited.")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The room's seed, if you set it."
 )
@@ -37,22 +41,29 @@ def game_option(purpose: str, required: bool = False) -> Callable[[Command], Com
     return click.option("--game", type=PATH, metavar="DIR", required=required, help=text)
 
 
-def output_option(text: str) -> Callable[[Command], Command]:
-    return click.option("-o", "--output", type=PATH, metavar="FILE", help=text)
+def output_option(text: str, name: str = "output") -> Callable[[Command], Command]:
+    return click.option("-o", "--output", name, type=PATH, metavar="FILE", help=text)
 
 
-def for_people(json_file: str | None) -> TextIO:
-    return sys.stderr if json_file == "-" else sys.stdout
+def for_people(*outputs: str | Path | None) -> TextIO:
+    """Standard output, unless one of the command's outputs is `-`."""
+    return sys.stderr if "-" in map(str, outputs) else sys.stdout
+
+
+def claim(paths: list[Path], force: bool) -> None:
+    """Raises `UsageError` if writing these scenarios would destroy anything."""
+    from vimp_tui.recording.scenario.document import refuse_if_edited
+
+    refuse_overwrites(paths)
+    for path in paths:
+        check_writable(path)
+        if not force:
+            refuse_if_edited(path)
 
 
 def tell(line: object) -> None:
     """Progress and warnings, which are no part of the result."""
     print(plain(line, 1000), file=sys.stderr, flush=True)
-
-
-def spare(source: Path, output: Path | None) -> None:
-    if output and output.resolve() == source.resolve():
-        raise UsageError(f"-o would overwrite {source}; give another name")
 
 
 def read_json_of(file: Path) -> Any:
@@ -77,14 +88,9 @@ def read_runnable(file: Path, strict: bool = False) -> "Scenario":
     return scenario
 
 
-@contextmanager
-def blocking() -> Iterator[None]:
-    """Lets Ctrl-C stop work that never returns to the event loop, which would wait for it."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
+def blocking() -> AbstractContextManager[None]:
+    """Lets a signal stop work that never returns to the event loop, which would wait for it."""
+    return on_signals(lambda: signal.default_int_handler(signal.SIGINT, None))
 
 
 def expect_game(scenario: "Scenario", game: Path) -> None:

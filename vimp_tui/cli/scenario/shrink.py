@@ -5,28 +5,31 @@ import asyncclick as click
 
 from vimp_tui.cli import INTERRUPTED
 from vimp_tui.cli.options import json_option
+from vimp_tui.cli.paths import newest_capture
 from vimp_tui.cli.scenario import shared
 from vimp_tui.errors import UsageError
-from vimp_tui.outputs import write_json
+from vimp_tui.outputs import is_stream, write_json
 
 if TYPE_CHECKING:
     from vimp_tui.recording.scenario.document import Scenario
 
 
 @click.command()
-@shared.file_argument
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=shared.PATH)
 @shared.game_option("which vimp-sim runs", required=True)
 @shared.sim_option
 @shared.output_option("The shrunk scenario. [default: NAME.min.scenario.json]")
+@shared.force_option
 @click.option("--invariant", metavar="NAME", help="Keep this one failing. [default: the first]")
 @click.option("--error", metavar="TEXT", help="Keep a crash whose error holds this text.")
 @shared.seed_option
 @json_option
 async def shrink(
-    file: Path,
+    files: tuple[Path, ...],
     game: Path,
     program: Path | None,
     output: Path | None,
+    force: bool,
     invariant: str | None,
     error: str | None,
     seed: int | None,
@@ -35,6 +38,7 @@ async def shrink(
     """Cut a failing scenario, or a capture, down to what makes it fail.
 
     If the recorded host died, this first looks for the timing that crashes the runner too.
+    Of several captures, it takes the newest.
     """
     from vimp_tui.recording.scenario.document import SUFFIX, write_scenario
     from vimp_tui.recording.scenario.reproduce import reproduce
@@ -43,13 +47,15 @@ async def shrink(
 
     if invariant and error:
         raise UsageError("give --invariant or --error, not both")
+    file = newest_capture(files)
     stem = file.name.removesuffix(SUFFIX) if file.name.endswith(SUFFIX) else file.stem
     path = output or file.with_name(f"{stem}.min{SUFFIX}")
-    shared.spare(file, path)
+    shared.claim([path], force)
     runner = Runner(game, program, ["--determinism"] * (invariant == "determinism"))
 
     def keep(better: "Scenario") -> None:
-        write_scenario(path, better)
+        if not is_stream(path):
+            write_scenario(path, better)
         shared.tell(f"run {runner.runs}: {size(better)}")
 
     with shared.blocking():
@@ -65,8 +71,9 @@ async def shrink(
             exact = failure.crash is not None and shrinker.needs_its_tick()
             finished = True
         except KeyboardInterrupt:
-            write_scenario(path, shrinker.best)
-    out = shared.for_people(json_file)
+            pass
+        write_scenario(path, shrinker.best)
+    out = shared.for_people(json_file, output)
     state = "" if finished else " so far"
     print(f"{path}: {size(shrinker.best)}{state}, after {runner.runs} runs; it {failure}", file=out)
     if exact:
@@ -83,12 +90,13 @@ async def shrink(
 def _scenarios(file: Path, seed: int | None) -> "list[Scenario]":
     """A capture's, from the last on, since that is where a run ends badly."""
     from vimp_tui.recording import Tape
-    from vimp_tui.recording.scenario.export import drafts
+    from vimp_tui.recording.scenario.export import Export, Progress
 
     if file.suffix != ".mcap":
         scenario = shared.read_runnable(file)
         return [scenario if seed is None else scenario | {"seed": seed}]
-    found = [draft.scenario() | {"meta": draft.meta()} for draft in drafts(Tape(file), seed)]
+    drafts = Export(Tape(file), seed, progress=Progress(shared.tell)).drafts()
+    found = [draft.scenario() | {"meta": draft.meta()} for draft in drafts]
     if not found:
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
     return found[::-1]

@@ -23,7 +23,7 @@ ERROR_ROWS = 20
 @shared.file_argument
 @shared.game_option("which vimp-sim runs", required=True)
 @shared.sim_option
-@shared.output_option("Keep the runner's report.json here.")
+@shared.output_option("Keep the runner's report.json here.", "report")
 @click.option("--determinism", is_flag=True, help="Run it twice, and compare the frames.")
 @click.option(
     "--checkpoint-every",
@@ -40,7 +40,7 @@ async def sim(
     file: Path,
     game: Path,
     program: Path | None,
-    output: Path | None,
+    report: Path | None,
     determinism: bool,
     checkpoint_every: int | None,
     against: Path | None,
@@ -55,7 +55,6 @@ async def sim(
     from vimp_tui.recording.scenario.trace import run_traced
     from vimp_tui.recording.scenario.watch import simulated_worlds
 
-    shared.spare(file, output)
     scenario = shared.read_runnable(file)
     if watch and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("--watch needs a terminal")
@@ -79,11 +78,13 @@ async def sim(
     elif watch:
         shared.tell("there is nothing to watch: no participant received a frame")
     for line in (*_invariants(outcome), *(_errors(replay) if replay else ()), _verdict(outcome)):
-        print(line, file=shared.for_people(json_file))
-    if output and outcome.report:
-        write_json(str(output), outcome.report)
-    if json_file:
-        write_json(json_file, _result(outcome, replay))
+        print(line, file=shared.for_people(json_file, report))
+    try:
+        if json_file:
+            write_json(json_file, _result(outcome, replay))
+    finally:
+        if report and outcome.report:
+            write_json(report, outcome.report)
     return int(outcome.verdict != "passed")
 
 

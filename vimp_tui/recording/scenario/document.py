@@ -1,12 +1,15 @@
 """A scenario as VIMP has it: plain JSON, in which null counts as absent and extra keys stay."""
 
+import hashlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from vimp_tui.errors import UsageError
 from vimp_tui.files import read_json
-from vimp_tui.outputs import write_text
+from vimp_tui.outputs import is_stream, write_text, writing_to
 
 Scenario = dict[str, Any]
 Op = dict[str, Any]
@@ -15,6 +18,8 @@ MAX_FILE_BYTES = 64 << 20
 DEFAULT_TICKS = 600
 SUFFIX = ".scenario.json"
 
+_CHECKSUM = '    "checksum": '
+
 
 def read_scenario(path: Path) -> Any:
     """The file's JSON, which has yet to be checked."""
@@ -22,18 +27,62 @@ def read_scenario(path: Path) -> Any:
 
 
 def write_scenario(path: Path, scenario: Scenario) -> None:
-    """One op a line, so that a scenario can be read, edited and compared."""
-    parts = [f"  {_compact(key)}: {_layout(key, value)}" for key, value in scenario.items()]
-    write_text(path, "{\n" + ",\n".join(parts) + "\n}\n")
+    """One op a line, so that a scenario can be read, edited and compared.
+
+    `meta.checksum` is of the lines above it, and tells later whether the file was edited.
+    """
+    write_text(path, _signed(_lines(scenario)))
 
 
-def _layout(key: str, value: Any) -> str:
-    if key in ("participants", "timeline") and value:
-        return "[\n" + ",\n".join(f"    {_compact(each)}" for each in value) + "\n  ]"
-    if key == "meta" and value and isinstance(value, dict):
-        lines = (f"    {_compact(name)}: {_compact(each)}" for name, each in value.items())
-        return "{\n" + ",\n".join(lines) + "\n  }"
-    return _compact(value)
+def refuse_if_edited(path: Path) -> None:
+    """Raises `UsageError` unless `path` is free, or holds a scenario just as we wrote it."""
+    with writing_to(path):
+        if is_stream(path) or not path.is_file() or not path.stat().st_size or _is_unedited(path):
+            return
+    raise UsageError(
+        f"{path} exists, and was edited or is not ours; choose another name with -o, "
+        "or add --force to replace it"
+    )
+
+
+def _is_unedited(path: Path) -> bool:
+    digest = hashlib.sha256()
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for line in file:
+            if line.startswith(_CHECKSUM):
+                return line + file.read(100) == _ending(digest.hexdigest())
+            digest.update(line.encode())
+    return False
+
+
+def _signed(lines: Iterable[str]) -> Iterator[str]:
+    digest = hashlib.sha256()
+    for line in lines:
+        digest.update(line.encode())
+        yield line
+    yield _ending(digest.hexdigest())
+
+
+def _ending(checksum: str) -> str:
+    return f'{_CHECKSUM}"{checksum[:16]}"\n  }}\n}}\n'
+
+
+def _lines(scenario: Scenario) -> Iterator[str]:
+    """All but the checksum, which is the last key of `meta`, itself the last key."""
+    yield "{\n"
+    for key, value in scenario.items():
+        if key in ("participants", "timeline") and value:
+            yield f'  "{key}": [\n'
+            for number, each in enumerate(value, 1):
+                yield f"    {_compact(each)}{',' if number < len(value) else ''}\n"
+            yield "  ],\n"
+        elif key != "meta":
+            yield f"  {_compact(key)}: {_compact(value)},\n"
+    yield '  "meta": {\n'
+    meta = scenario.get("meta") or {}
+    for key, value in meta.items() if isinstance(meta, dict) else [("original", meta)]:
+        if key != "checksum":
+            yield f"    {_compact(key)}: {_compact(value)},\n"
 
 
 def _compact(value: Any) -> str:

@@ -34,13 +34,14 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     round_ticks: int | None = None
 
-    def fit(self, deadline: float = math.inf) -> None:
+    def fit(self, deadline: float = math.inf, progress: Callable[[float], object] = id) -> None:
+        """`progress` gets the share that is done."""
         stretch = self.stretch
         estimate(stretch)
         try:
             with closing(Predictor(stretch)) as predictor:
                 if predictor.predicts:
-                    self.fitted = search(stretch, predictor, 0, deadline)
+                    self.fitted = search(stretch, predictor, 0, deadline, progress)
                     self.source = "fit"
                 elif any(track.states for track in stretch.tracks):
                     self.notes.append("the core does not predict, so ticks are from send times")
@@ -109,8 +110,9 @@ class Draft:
             meta["replay"] |= {name: round(error, 4) for name, error in errors.items()}
         return meta | {"frameTicks": frame_ticks(stretch)}
 
-    def summary(self) -> str:
-        stretch, scenario = self.stretch, self.scenario()
+    def summary(self, scenario: Scenario | None = None) -> str:
+        """A caller that already has this draft's `scenario` may pass it."""
+        stretch, scenario = self.stretch, scenario or self.scenario()
         parts = [
             f"{stretch.map_name or 'unknown map'}, {len(scenario['participants'])} guest(s), "
             f"{len(scenario['timeline'])} ops in {scenario['ticks'] * stretch.step_ms / 1000:.1f} s"

@@ -1,19 +1,25 @@
 """From a capture to scenarios."""
 
+import logging
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vimp_tui.recording.scenario.document import SUFFIX, write_scenario
+from vimp_tui.outputs import is_stream
+from vimp_tui.recording.scenario.document import SUFFIX, refuse_if_edited, write_scenario
 from vimp_tui.recording.scenario.draft import Draft
 from vimp_tui.recording.scenario.reading import Reader
 from vimp_tui.recording.tape import Tape
 
+log = logging.getLogger(__name__)
+
 # A short budget costs accuracy. Only a capture that takes longer than this to read loses its end.
 READING_S = 10
+PROGRESS_EVERY_S = 3
 
 
 @dataclass(frozen=True)
@@ -23,30 +29,82 @@ class Exported:
     meta: dict[str, Any]
 
 
-def drafts(tape: Tape, seed: int | None = None, budget: float = math.inf) -> Iterator[Draft]:
-    """Each stretch, fitted. The fit gets `budget` seconds of processor time in all."""
-    reader = Reader(tape, time.thread_time() + max(budget, READING_S))
-    deadline = time.thread_time() + budget
-    for index, stretch in enumerate(reader.stretches):
-        draft = Draft(stretch, seed)
-        left = len(reader.stretches) - index
-        if reader.cut_at is not None and left == 1:
-            draft.notes.append(f"only the capture's first {reader.cut_at:.0f} s were read")
-        draft.fit(time.thread_time() + (deadline - time.thread_time()) / left)
-        yield draft
+class Progress:
+    """Gives `tell` a line every few seconds. `check` is called far more often, and may raise."""
+
+    def __init__(
+        self, tell: Callable[[str], object] = log.info, check: Callable[[], None] = lambda: None
+    ) -> None:
+        self._tell, self._check = tell, check
+        self._due = time.monotonic() + PROGRESS_EVERY_S
+
+    def report(self, step: str, share: float) -> None:
+        self._check()
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + PROGRESS_EVERY_S
+            self._tell(f"{step}, {share:.0%}")
 
 
-def save(draft: Draft, first: Path, index: int, capture: Path) -> Exported:
-    """The second scenario of a capture is NAME.2.scenario.json, and so on."""
-    suffix = SUFFIX if first.name.endswith(SUFFIX) else first.suffix
-    path = first.with_name(f"{first.name.removesuffix(suffix)}.{index + 1}{suffix}")
-    meta = {"capture": capture.name, "part": index + 1} | draft.meta()
-    write_scenario(path if index else first, draft.scenario() | {"meta": meta})
-    return Exported(path if index else first, draft.summary(), meta)
+class Export:
+    """Reads a capture's stretches. Fitting them gets `budget` seconds of processor time in all."""
+
+    def __init__(
+        self,
+        tape: Tape,
+        seed: int | None = None,
+        budget: float = math.inf,
+        progress: Progress | None = None,
+    ) -> None:
+        self._capture, self._seed, self._budget = tape.path, seed, budget
+        self._progress = progress or Progress()
+        reader = Reader(tape, time.thread_time() + max(budget, READING_S), self._step("reading"))
+        self._stretches, self._cut_at = reader.stretches, reader.cut_at
+        self._count = len(self._stretches)
+
+    def paths(self, first: Path) -> list[Path]:
+        """One for each stretch. The second is NAME.2.scenario.json, and so on."""
+        suffix = SUFFIX if first.name.endswith(SUFFIX) else first.suffix
+        stem = first.name.removesuffix(suffix)
+        return [
+            first if part == 1 or is_stream(first) else first.with_name(f"{stem}.{part}{suffix}")
+            for part in range(1, self._count + 1)
+        ]
+
+    def drafts(self) -> Iterator[Draft]:
+        """Each stretch, fitted. Each is given once, so that its memory can be freed."""
+        deadline = time.thread_time() + self._budget
+        while left := len(self._stretches):
+            draft = Draft(self._stretches.pop(0), self._seed)
+            if self._cut_at is not None and left == 1:
+                draft.notes.append(f"only the capture's first {self._cut_at:.0f} s were read")
+            now, step = time.thread_time(), f"fitting part {self._part} of {self._count}"
+            draft.fit(now + (deadline - now) / left, self._step(step))
+            yield draft
+
+    def save(self, draft: Draft, path: Path) -> Exported:
+        """Writes the draft that `drafts` gave last."""
+        meta = {"capture": self._capture.name, "part": self._part} | draft.meta()
+        scenario = draft.scenario()
+        write_scenario(path, scenario | {"meta": meta})
+        return Exported(path, draft.summary(scenario), meta)
+
+    @property
+    def _part(self) -> int:
+        return self._count - len(self._stretches)
+
+    def _step(self, name: str) -> Callable[[float], None]:
+        return partial(self._progress.report, f"exporting {self._capture.name}: {name}")
 
 
-def export_beside(capture: Path, seed: int | None = None, budget: float = 5) -> list[Exported]:
+def export_beside(
+    capture: Path,
+    seed: int | None = None,
+    budget: float = 5,
+    progress: Progress | None = None,
+) -> Iterator[Exported]:
     """Writes a capture's scenarios beside it, with a fit of at most `budget` seconds. Blocks."""
-    first = capture.with_suffix(SUFFIX)
-    fitted = drafts(Tape(capture), seed, budget)
-    return [save(draft, first, index, capture) for index, draft in enumerate(fitted)]
+    export = Export(Tape(capture), seed, budget, progress)
+    paths = export.paths(capture.with_suffix(SUFFIX))
+    for path, draft in zip(paths, export.drafts(), strict=True):
+        refuse_if_edited(path)
+        yield export.save(draft, path)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +44,9 @@ class _Seat:
 class Reader:
     """`cut_at` is how many seconds were read, if the deadline or `MAX_EVENTS` came first."""
 
-    def __init__(self, tape: Tape, deadline: float = math.inf) -> None:
+    def __init__(
+        self, tape: Tape, deadline: float = math.inf, progress: Callable[[float], object] = id
+    ) -> None:
         self.cut_at: float | None = None
         self._tape = tape
         self._stretches: list[Stretch] = []
@@ -51,7 +54,10 @@ class Reader:
         self._ours: set[str] = set()
         for count, (number, guest, event) in enumerate(read_events(tape, bodies=False)):
             self._take(number, guest, event)
-            if count % 1024 == 1023 and (count > MAX_EVENTS or time.thread_time() > deadline):
+            if count % 1024 < 1023:
+                continue
+            progress((event.at - tape.start) / max(tape.end - tape.start, 1))
+            if count > MAX_EVENTS or time.thread_time() > deadline:
                 self.cut_at = (event.at - tape.start) / 1000
                 break
         self.stretches = [each for each in self._stretches if each.tracks]

@@ -10,7 +10,7 @@ import math
 import statistics
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from vimp_tui.recording.scenario.stretch import Act, Stretch, Track
@@ -28,7 +28,13 @@ class Searched(NamedTuple):
     finished: bool
 
 
-def search(stretch: Stretch, physics: Physics, first: int, deadline: float = math.inf) -> Searched:
+def search(
+    stretch: Stretch,
+    physics: Physics,
+    first: int,
+    deadline: float = math.inf,
+    progress: Callable[[float], object] = id,
+) -> Searched:
     """Improves the ticks of frames and inputs. The first frame is put at tick `first`."""
     before, stretch.ticks = stretch.ticks, dict.fromkeys(stretch.ticks, first)
     seqs = [*before]
@@ -36,6 +42,7 @@ def search(stretch: Stretch, physics: Physics, first: int, deadline: float = mat
     judged = matched = 0
     finished = True
     for window in _windows(stretch):
+        progress(bisect.bisect_left(seqs, window.start) / len(seqs))
         window.base = base = int(stretch.ticks[window.start])
         finished = finished and time.thread_time() < deadline
         solver = Solver(window, physics if finished else None, before[window.start])

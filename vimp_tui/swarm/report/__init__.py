@@ -1,4 +1,4 @@
-"""Everything that a swarm shows or writes, but for its JSON. docs/reports.md describes each."""
+"""Everything that a swarm shows or writes. docs/reports.md describes each."""
 
 from vimp_tui.swarm.report.outputs import Outputs, Reports
 

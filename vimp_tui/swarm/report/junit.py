@@ -1,6 +1,6 @@
 """JUnit XML, for a CI server: one test for the verdict, and one for each threshold and check."""
 
-import io
+from xml.etree import ElementTree
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
@@ -25,9 +25,10 @@ def junit_report(result: Result) -> str:
         suite.add_testcases(cases)
         xml.add_testsuite(suite)
     xml.update_statistics()  # type: ignore[no-untyped-call]
-    written = io.BytesIO()
-    xml.write(written)
-    return written.getvalue().decode()
+    root = ElementTree.fromstring(xml.tostring())  # type: ignore[no-untyped-call]
+    del root.attrib["skipped"]  # Jenkins' xUnit schema allows it only on each suite
+    data: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return data.decode()
 
 
 def _verdict(result: Result) -> TestCase:

@@ -3,29 +3,44 @@
 import contextlib
 import os
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self, TextIO
 
 from vimp_tui.errors import UsageError
-from vimp_tui.outputs import write_text
+from vimp_tui.outputs import (
+    STDOUT,
+    WriteError,
+    is_stream,
+    json_text,
+    older_path,
+    open_stream,
+    real_path,
+    write_text,
+    writing_to,
+)
 from vimp_tui.swarm.events import RunEvent
 from vimp_tui.swarm.live import Live
-from vimp_tui.swarm.report.baseline import compare, read_baseline
+from vimp_tui.swarm.report.baseline import Comparison, compare, read_baseline
 from vimp_tui.swarm.report.progress import ProgressLines
 from vimp_tui.swarm.report.stream import EventStream
 from vimp_tui.swarm.report.summary import summary
 from vimp_tui.swarm.report.terminal import say, show
 from vimp_tui.swarm.result import Result
 
-STDOUT = Path("-")
+if TYPE_CHECKING:
+    from vimp_tui.recording.scenario import AutomaticExport
+
+# Fitting scenarios to their frames gets a quarter of the run's time, within these bounds.
+EXPORT_BUDGET_S = (3, 60)
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """With `dashboard` None, there is one on a terminal. `stdout_taken` is for `--json -`."""
+    """What the user asked for. With `dashboard` None, there is one on a terminal."""
 
+    json: Path | None = None
     html: Path | None = None
     junit: Path | None = None
     events: Path | None = None
@@ -33,7 +48,16 @@ class Outputs:
     baseline: Path | None = None
     dashboard: bool | None = None
     quiet: bool = False
-    stdout_taken: bool = False
+
+    @property
+    def reports(self) -> list[Path]:
+        """Those that are written after the run, the most important first."""
+        return [path for path in (self.json, self.junit, self.html) if path]
+
+    @property
+    def piped(self) -> bool:
+        """Whether standard output is left to a program."""
+        return STDOUT in (self.events, *self.reports)
 
 
 class Display(Protocol):
@@ -43,25 +67,30 @@ class Display(Protocol):
 
 
 class Reports:
-    """Entering raises `UsageError` for an output that cannot be had, before any bot connects."""
+    """Entering raises `UsageError` for an output that cannot be had, before any bot connects.
+
+    `-` is what standard output was when this was made.
+    """
 
     def __init__(self, outputs: Outputs) -> None:
         self._outputs = outputs
-        self._stdout_taken = outputs.stdout_taken or outputs.events == STDOUT
+        self._stdout = sys.stdout
         self._stack = contextlib.AsyncExitStack()
         self._baseline: Result | None = None
+        self._opened: dict[Path, TextIO] = {}
+        self._written: list[Path] = []
         self._stream: EventStream | None = None
         self._display: Display | None = None
         self._run: Live | None = None
+        self._export: AutomaticExport | None = None
+        self._hurried = False
 
     async def __aenter__(self) -> Self:
         outputs = self._outputs
-        if outputs.stdout_taken and outputs.events == STDOUT:
-            raise UsageError("--json and --events cannot both be -; give one of them a file")
-        self._baseline = read_baseline(outputs.baseline) if outputs.baseline else None
+        if path := outputs.baseline:  # it was set aside, if it is also this run's JSON or was one
+            set_aside = not os.access(path, os.F_OK) and os.access(older_path(path), os.F_OK)
+            self._baseline = read_baseline(older_path(path) if set_aside else path)
         self._display = self._choose_display()
-        for path in filter(None, (outputs.html, outputs.junit)):
-            check_writable(path)
         async with contextlib.AsyncExitStack() as stack:
             if outputs.prometheus is not None:
                 from vimp_tui.swarm.report.prometheus import serving
@@ -70,16 +99,22 @@ class Reports:
                     serving(outputs.prometheus, lambda: self._run)
                 )
                 say(f"Prometheus metrics are at {url}")
-            if outputs.events:
-                self._stream = EventStream(None if outputs.events == STDOUT else outputs.events)
-                stack.callback(self._stream.close)
-            if outputs.events == STDOUT:  # a bot may print
-                stack.enter_context(contextlib.redirect_stdout(sys.stderr))
+            # A pipe may wait for its reader, which it must not do once signals are held back.
+            with contextlib.redirect_stdout(self._stdout):
+                for path in filter(is_stream, outputs.reports):
+                    self._opened[path] = stack.enter_context(_opened(path))
+                if outputs.events:
+                    self._stream = EventStream(stack.enter_context(_opened(outputs.events)))
             self._stack = stack.pop_all()
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         await self._stack.aclose()
+        events = self._outputs.events
+        if isinstance(error, UsageError) and events and not is_stream(events):
+            with contextlib.suppress(OSError):  # bad usage leaves no result
+                real_path(events).write_bytes(b"")
+                real_path(events).unlink()
 
     @contextlib.asynccontextmanager
     async def live(self, run: Live) -> AsyncIterator[None]:
@@ -93,22 +128,82 @@ class Reports:
         if self._display:
             self._display.event(event)
 
+    def hurry(self) -> None:
+        """For a signal's handler: shortens the export that is to come, or stops the one begun."""
+        self._hurried = True
+        if self._export:
+            self._export.stop_soon()
+
     def finish(self, result: Result) -> None:
+        """Writes the reports and the summary, and only then the scenarios of any captures."""
+        if not result.recordings:
+            return self._report(result, self._outputs.reports)
+        from vimp_tui.recording.scenario import AutomaticExport
+
+        hurried = self._hurried
+        self._export = AutomaticExport(id if self._outputs.quiet else say)
+        # A pipe takes a report only once. It waits for the scenarios' names, but not after a
+        # signal, which a kill may follow.
+        pipes = [] if hurried else [*self._opened]
+        files = [path for path in self._outputs.reports if path not in self._opened]
+        try:
+            self._report(result, files if pipes else self._outputs.reports)
+            self._add_scenarios(result, self._export)
+        finally:
+            self._write(result, pipes)
+        self._write(result, [path for path in files if path in self._written])
+        return None
+
+    def _report(self, result: Result, paths: list[Path]) -> None:
         """Files come first, since after a hang-up there is no terminal to print to."""
+        try:
+            self._write(result, paths)
+        finally:
+            if result.rooms:  # else nothing was reached, and the command says why
+                comparison, brief = self._compare(result), self._outputs.quiet
+                shown = summary(result, comparison, self._written, brief=brief)
+                show(shown, sys.stderr if self._outputs.piped else self._stdout)
+
+    def _add_scenarios(self, result: Result, export: "AutomaticExport") -> None:
+        least, most = EXPORT_BUDGET_S
+        budget = least if self._hurried else min(max(result.seconds / 4, least), most)
+        export.run([Path(path) for path in result.recordings], budget)
+        result.recordings = [*result.recordings, *map(str, export.made)]
+        summaries = [f"{path.name}: {text}" for path, text in export.made.items()]
+        result.notes = [*result.notes, *summaries, *export.problems]
+        made = [] if self._outputs.quiet else export.made.items()
+        if lines := [*(f"Wrote {path}: {text}" for path, text in made), *export.problems]:
+            for line in (*lines, f"{result.verdict.upper()}: {result.reason}"):
+                say(line)
+
+    def _write(self, result: Result, paths: list[Path]) -> None:
+        """A report that cannot be written costs neither the others nor the verdict."""
         outputs = self._outputs
-        comparison = compare(self._baseline, result) if self._baseline else None
-        written = []
-        if html := outputs.html:
-            from vimp_tui.swarm.report.html import html_report
+        for path, render in (
+            (outputs.json, json_text),
+            (outputs.junit, _junit),
+            (outputs.html, self._html),
+        ):
+            if path is None or path not in paths:
+                continue
+            try:
+                if file := self._opened.get(path):
+                    with writing_to(path):
+                        print(render(result), end="", file=file, flush=True)
+                else:
+                    write_text(path, render(result))
+                    self._written.append(path)
+            except WriteError as error:
+                say(str(error))
 
-            written += _write(html, lambda: html_report(result, comparison, html.parent))
-        if outputs.junit:
-            from vimp_tui.swarm.report.junit import junit_report
+    def _html(self, result: Result) -> str:
+        from vimp_tui.swarm.report.html import html_report
 
-            written += _write(outputs.junit, lambda: junit_report(result))
-        if result.rooms:  # else nothing was reached, and the command says why
-            shown = summary(result, comparison, written, brief=outputs.quiet)
-            show(shown, sys.stderr if self._stdout_taken else sys.stdout)
+        assert self._outputs.html
+        return html_report(result, self._compare(result), self._outputs.html.parent)
+
+    def _compare(self, result: Result) -> Comparison | None:
+        return compare(self._baseline, result) if self._baseline else None
 
     def _choose_display(self) -> Display | None:
         outputs = self._outputs
@@ -119,7 +214,7 @@ class Reports:
         wanted = outputs.dashboard
         if wanted is None:
             able = terminal and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-            wanted = able and not outputs.quiet and outputs.events != STDOUT
+            wanted = able and not outputs.quiet and not outputs.piped
         if wanted:
             from vimp_tui.swarm.report.dashboard import Dashboard
 
@@ -127,23 +222,19 @@ class Reports:
         return None if outputs.quiet else ProgressLines()
 
 
-def check_writable(path: Path) -> None:
-    """Finds out before a long run, not after it, and leaves an older file as it is."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        existed = path.exists()
-        path.open("a").close()
-        if not existed:
-            path.unlink()
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from error
+def _junit(result: Result) -> str:
+    from vimp_tui.swarm.report.junit import junit_report
+
+    return junit_report(result)
 
 
-def _write(path: Path, render: Callable[[], str]) -> list[Path]:
-    """A file that cannot be written costs neither the other reports nor the verdict."""
-    try:
-        write_text(path, render())
-    except UsageError as error:
-        say(str(error))
-        return []
-    return [path]
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    """Each write is flushed and its failure told, so closing has nothing new to say."""
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+        with writing_to(path):
+            if is_stream(path):
+                file = stack.enter_context(open_stream(path))
+            else:
+                file = stack.enter_context(path.open("w", encoding="utf-8"))
+        yield file

@@ -1,15 +1,11 @@
 """The event stream: one JSON object a line, flushed as it happens."""
 
-import contextlib
 import json
 import math
-import sys
-from pathlib import Path
 from typing import Any, TextIO
 
 import msgspec
 
-from vimp_tui.errors import UsageError
 from vimp_tui.swarm.events import RunEvent
 from vimp_tui.swarm.report.terminal import say
 from vimp_tui.text import plain
@@ -18,17 +14,10 @@ VERSION = 1
 
 
 class EventStream:
-    """With no `path`, it goes to stdout."""
+    """Writes events to an open file. If that fails, it says so once and writes no more."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
-        self._file: TextIO | None = sys.stdout
-        if path:
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                self._file = path.open("w", encoding="utf-8")
-            except OSError as error:
-                raise UsageError(f"cannot write {path}: {error.strerror}") from error
+    def __init__(self, file: TextIO) -> None:
+        self._file: TextIO | None = file
 
     def write(self, event: RunEvent) -> None:
         if self._file is None:
@@ -38,13 +27,7 @@ class EventStream:
             print(json.dumps(record, separators=(",", ":")), file=self._file, flush=True)
         except OSError as error:
             say(f"the event stream stops here, and the run goes on: {error.strerror}")
-            self.close()
-
-    def close(self) -> None:
-        file, self._file = self._file, None
-        if file and self._path:
-            with contextlib.suppress(OSError):
-                file.close()
+            self._file = None
 
 
 def _tame(value: Any) -> Any:

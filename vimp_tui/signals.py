@@ -1,0 +1,22 @@
+"""Lets a command decide for a while what Ctrl-C, SIGTERM and SIGHUP do."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from vimp_tui.errors import ENDING_SIGNALS
+
+
+@contextmanager
+def on_signals(handle: Callable[[], object]) -> Iterator[None]:
+    """Calls `handle` at each ending signal, between two bytecodes. `nohup` is respected."""
+    before = {
+        number: signal.signal(number, lambda *_: handle())
+        for number in ENDING_SIGNALS
+        if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
