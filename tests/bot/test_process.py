@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.support import ROOT
+from tests.terminal import Terminal
 from vimp_tui import Bot
 from vimp_tui.bot import health, watchdog
 
@@ -67,6 +68,18 @@ def test_pdb_can_stand_at_a_breakpoint_for_longer_than_a_tick_may_take(tmp_path)
     done = run(tmp_path, BREAKPOINT, "replay", CAPTURE, typed=typed)
     assert "(Pdb) 42" in done.stdout
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+async def test_pdb_gets_the_terminal_from_the_dashboard(tmp_path):
+    (tmp_path / "mine.py").write_text(BREAKPOINT)
+    async with Terminal("swarm", "-n", 1, "--for", "4s", "--bot", tmp_path / "mine.py") as terminal:
+        await terminal.until(lambda: "(Pdb)" in terminal.afterwards)
+        terminal.send("p frame.tick * 21\ncontinue\n")
+        await terminal.finished()
+        assert b"\n42" in terminal.output or b"(Pdb) 42" in terminal.output
+        assert "Bot1" not in terminal.afterwards  # which names a bot that was stopped
+        assert terminal.restored
 
 
 class Pause(bdb.Bdb):

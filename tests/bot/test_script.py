@@ -5,10 +5,8 @@ import re
 
 import pytest
 
-from tests.bot.stage import match
 from vimp_tui import Script, UsageError, events
 from vimp_tui.bot import Outcome
-from vimp_tui.practice import practice_room
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.world.profile import INFERRED
 
@@ -157,55 +155,55 @@ def test_a_script_has_no_snapshot(bench):
 
 
 @pytest.mark.parametrize("profile", [None, INFERRED], ids=["shipped", "inferred"])
-async def test_goto_finds_its_way_through_the_maze(profile):
-    async with (
-        practice_room(opponents=0, map="maze") as room,
-        match(room.url, going((150, 105)), profile=profile) as run,
-    ):
-        await run.until(lambda: run.bot.outcomes)
-        assert run.bot.reasons == ["arrived"]
-        assert run.bot.frames[0].distance_to((150, 105)) < 50
+def test_goto_finds_its_way_through_the_maze(match, profile):
+    run = match(going((150, 105)), profile=profile, map="maze")
+    run.until(lambda: run.bot.outcomes)
+    assert run.bot.reasons == ["arrived"]
+    assert run.bot.frames[0].distance_to((150, 105)) < 50
 
 
-async def test_goto_crosses_a_bridge_by_its_ramps():
+def test_goto_crosses_a_bridge_by_its_ramps(match):
     steps = (
         lambda bot: bot.goto(270, 152, level=1, timeout=80),
         lambda bot: bot.goto(500, 70, timeout=80),
     )
-    async with (
-        practice_room(opponents=0, map="bridge") as room,
-        match(room.url, telling(*steps)) as run,
-    ):
-        await run.until(lambda: len(run.bot.outcomes) == 2)
-        tank = (await room.misbehave("state"))["guests"]["Bot0"]["tank"]
-        assert run.bot.reasons == ["arrived", "arrived"]
-        assert [frame.me.level for frame in run.bot.frames] == [1, 0]
-        assert math.dist((tank["x"], tank["y"]), (500, 70)) < 80
+    run = match(telling(*steps), map="bridge")
+    run.until(lambda: len(run.bot.outcomes) == 2)
+    assert run.bot.reasons == ["arrived", "arrived"]
+    assert [frame.me.level for frame in run.bot.frames] == [1, 0]
+    assert math.dist(run.tank().position, (500, 70)) < 80
 
 
-async def test_goto_ends_at_a_death_and_at_a_new_map():
-    async with (
-        practice_room(opponents=0, round_pause=0.5) as room,
-        match(room.url, going((600, 300), (600, 300)), "idle") as run,
-    ):
-        await run.until(lambda: "forward" in run.guest.held)
-        await room.misbehave("kill", guest="Bot0")
-        await run.until(lambda: run.bot.outcomes)
-        await run.until(lambda: "forward" in run.guest.held)
-        await room.misbehave("change_map", name="maze")
-        await run.until(lambda: len(run.bot.outcomes) == 2)
-        assert run.bot.reasons[0] == "dead"
-        assert run.bot.reasons[1] in ("map_changed", "dead")  # the host takes its tank first
+def test_goto_ends_at_a_death(match):
+    run = match(going((600, 300)), "idle")
+    run.until(lambda: "forward" in run.guest.held)
+    run.host.match.kill(run.player(), run.player())
+    run.until(lambda: run.bot.outcomes)
+    assert run.bot.reasons == ["dead"]
 
 
-async def test_say_and_vote_reach_the_host(room):
+@pytest.mark.parametrize("map_takes", [0, 0.5])
+def test_goto_ends_at_a_new_map_though_the_host_takes_the_tank_first(match, map_takes):
+    run = match(going((600, 300)), "idle")
+    run.until(lambda: "forward" in run.guest.held)
+    run.host.freeze()
+    run.host.match.show_spectator_keys(run.player())
+    run.player().send(HostPort.CLEAR)
+    run.play(map_takes)
+    run.host.thaw()
+    run.host.match.change_map("maze")
+    run.until(lambda: run.bot.outcomes)
+    assert run.bot.reasons == ["map_changed"]
+
+
+def test_say_and_vote_reach_the_host(match):
     steps = (
-        lambda bot: bot.say("hello", timeout=60),
-        lambda bot: bot.vote("mapChange", "maze", timeout=60),
+        lambda bot: bot.say("hello"),
+        lambda bot: bot.vote("mapChange", "maze"),
         lambda bot: bot.wait_for(events.MapLoaded, timeout=60),
         lambda bot: bot.wait_for(lambda frame: frame.me, timeout=60),
     )
-    async with match(room.url, telling(*steps)) as run:
-        await run.until(lambda: len(run.bot.outcomes) == 4)
-        assert all(run.bot.outcomes)
-        assert (await room.misbehave("state"))["map"] == "maze"
+    run = match(telling(*steps))
+    run.until(lambda: len(run.bot.outcomes) == 4)
+    assert all(run.bot.outcomes)
+    assert run.host.match.map_name == "maze"

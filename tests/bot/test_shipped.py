@@ -1,10 +1,8 @@
 import msgspec
 import pytest
 
-from tests.bot.stage import match
-from vimp_tui import Bot
+from vimp_tui import Bot, events
 from vimp_tui.bot import load_bot
-from vimp_tui.practice import practice_room
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.world.profile import INFERRED, Profile, Steering, find_profile
 
@@ -59,19 +57,31 @@ def test_the_monkey_tries_every_action_and_the_pointer(bench):
     assert any(each.startswith("aim:") for each in sent)
 
 
-async def test_the_hunter_kills_while_the_spectator_watches(room):
-    watcher = load_bot("spectator", {"every": 0.1})
-    async with match(room.url, "hunter", "idle", watcher) as run:
-        await run.until(lambda: run.guest.stat.value(run.guest.id, "score"))
-        assert run.drivers[2].guest.team == "spectators"
-        heard = await room.misbehave("received", guest="Bot2")
-        assert any("Player" in each["text"] for each in heard)
+def test_the_hunter_kills_while_the_spectator_watches(match):
+    run = match("hunter", "idle", load_bot("spectator", {"every": 0.1}))
+    run.until(lambda: run.guest.stat.value(run.guest.id, "score"))
+    assert run.drivers[2].guest.team == "spectators"
+    assert any(name == "Bot2" and "Player" in text for name, text in run.received)
 
 
-async def test_the_forager_eats(room):
-    async with match(room.url, "forager") as run:
-        await run.until(lambda: run.guest.panel.get("pickups", 0) >= 2)
-        assert (await room.misbehave("state"))["guests"]["Bot0"]["tank"]["pickups"] >= 2
+def test_the_forager_eats(match):
+    run = match("forager")
+    run.until(lambda: run.guest.panel.get("pickups", 0) >= 2)
+    assert run.tank().pickups >= 2
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"spectators": False, "leaderboard": True}], ids=["rounds", "leaderboard"]
+)
+def test_none_raises_through_deaths_rounds_votes_and_maps(match, options):
+    bots = [name for name in NAMES if name not in ("churner", "chatter", "monkey")]
+    bots += load_bot("chatter", {"map_votes": 2}), load_bot("monkey", {"changes_team": True})
+    run = match(*bots, round_time=3, round_pause=0.5, map_time=5, vote_time=1, **options)
+    maps = []
+    run.guest.on(events.MapLoaded, maps.append)
+    run.play(9)  # which asserts that none has raised
+    assert maps or options
+    assert all(driver.health.ticks > 60 for driver in run.drivers)
 
 
 def test_a_bot_is_told_the_turn_rate_of_its_own_size(bench):
@@ -86,7 +96,7 @@ def test_a_bot_is_told_the_turn_rate_of_its_own_size(bench):
     assert run.bot.seen == (1, 2)
 
 
-async def test_a_tank_that_cannot_stop_is_steered_as_a_snake(room):
+def test_a_tank_that_cannot_stop_is_steered_as_a_snake(match):
     class Unstoppable(Bot):
         progress = "driving"
 
@@ -97,17 +107,12 @@ async def test_a_tank_that_cannot_stop_is_steered_as_a_snake(room):
     profile = find_profile("practice")
     steering = msgspec.structs.replace(profile.steering, kind="snake", forward=None, back=None)
     profile = msgspec.structs.replace(profile, steering=steering)
-    async with match(room.url, Unstoppable, profile=profile) as run:
-        await run.until(lambda: run.bot.progress == "arrived")
-        assert run.guest.me(run.guest.look()).distance_to(100, 270) < 80
+    run = match(Unstoppable, profile=profile)
+    run.until(lambda: run.bot.progress == "arrived")
+    assert run.guest.me(run.guest.look()).distance_to(100, 270) < 80
 
 
-async def test_an_idle_bot_outlasts_the_idle_kick(monkeypatch):
-    monkeypatch.setattr("vimp_tui.bot.manners.WAKE_S", 0.2)
-    asleep = load_bot("idle", {"stays_awake": False})
-    async with (
-        practice_room(opponents=0, idle_time=6) as room,
-        match(room.url, "idle", asleep) as run,
-    ):
-        await run.until(lambda: run.drivers[1].guest.closed)
-        assert run.guest.entered
+def test_an_idle_bot_outlasts_the_idle_kick(match):
+    run = match("idle", load_bot("idle", {"stays_awake": False}), idle_time=35)
+    run.play(40)
+    assert run.kicked == ["Bot1"]

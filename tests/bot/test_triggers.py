@@ -6,12 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.bot.stage import match
 from tests.support import ROOT
 from vimp_tui import UsageError
 from vimp_tui.bot.triggers import load_triggers
 from vimp_tui.bot.triggers.format import Program
-from vimp_tui.practice import practice_room
 
 MANUAL = json.loads(
     re.search(r"```json\n(.*?)```", (ROOT / "docs/triggers.md").read_text(), re.S)[1]
@@ -161,7 +159,7 @@ def test_within_0_counts_only_what_is_right_there(bench, write):
     assert (everything > 0, here) == (True, 0)
 
 
-async def test_regions_entities_event_rows_and_goto_in_a_live_room(room, write):
+def test_regions_entities_event_rows_and_goto_in_a_match(match, write):
     raised = []
     path = write(
         report(k("enterRegion", region="ahead"), "id"),
@@ -173,27 +171,23 @@ async def test_regions_entities_event_rows_and_goto_in_a_live_room(room, write):
         trigger(k("custom", name="go"), k("tap", action="fire"), k("goto", region="ahead")),
         regions=[{"name": "ahead", "x": 100, "y": 30, "w": 40, "h": 40}],
     )
-    async with match(room.url, path) as live:
-        live.driver.on_raised = lambda each: raised.append((each.name, each.value))
-        await room.misbehave("place", x=50, y=50)
-        await live.until(lambda: raised and live.guest.frame.camera == (50, 50))
-        live.bot.raise_event("go")
-        await live.until(lambda: ("gotoEnded", "arrived") in raised and ("eventRow", "0") in raised)
-        await room.misbehave("place", x=50, y=50)
-        await room.misbehave("new_round")
-        await live.until(lambda: ("leaveRegion", live.guest.id) in raised)
+    live = match(path)
+    live.driver.on_raised = lambda each: raised.append((each.name, each.value))
+    live.tank().place(50, 50, 0, 0)
+    live.until(lambda: raised and live.guest.frame.camera == (50, 50))
+    live.bot.raise_event("go")
+    live.until(lambda: ("gotoEnded", "arrived") in raised and ("eventRow", "0") in raised)
+    live.host.match.start_round()
+    live.until(lambda: ("leaveRegion", live.guest.id) in raised)
     assert raised[0] == ("entityAppeared", 100)
     assert ("enterRegion", live.guest.id) in raised
     assert [name for name, _ in raised].count("eventRow") == 1
 
 
-async def test_the_shipped_sentry_hits_an_enemy():
-    async with (
-        practice_room(opponents=0, seed=1) as room,
-        match(room.url, "sentry", "idle") as live,
-    ):
-        await live.until(lambda: live.drivers[1].guest.panel.get("health", 100) < 100)
-        assert live.bot.variables == {"deaths": 0}
+def test_the_shipped_sentry_hits_an_enemy(match):
+    live = match("sentry", "idle")
+    live.until(lambda: live.drivers[1].guest.panel.get("health", 100) < 100)
+    assert live.bot.variables == {"deaths": 0}
 
 
 DEEP = k("not", a=True)

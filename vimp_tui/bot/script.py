@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+MAP_PATIENCE_S = 1
+
 _NEXT_TICK = object()
 
 
@@ -169,11 +171,15 @@ class Script(Bot):
     ) -> str:
         started = False
         while self.frame.time < deadline:
-            if started and any(map(_is_new_map, self.frame.events)):
+            if started and _new_map(self.frame):
                 return "map_changed"
             progress = self.act.goto(target, within=within, level=level)
             if progress == "driving":
                 started = True
+            elif progress == "dead" and started and _is_cleared(self.frame):
+                patience = min(MAP_PATIENCE_S, deadline - self.frame.time)
+                new_map = await self._until(lambda: _new_map(self.frame), patience)
+                return "map_changed" if new_map else "dead"
             elif started or progress != "dead":
                 return progress
             await _next_tick()
@@ -258,5 +264,11 @@ def _name_of(function: Callable[..., object]) -> str:
     return f"{code.co_name} at {code.co_filename}:{code.co_firstlineno}"
 
 
-def _is_new_map(event: Event) -> bool:
-    return isinstance(event, MapLoaded) and not event.bare and not event.map.resume
+def _is_cleared(frame: Frame) -> bool:
+    """Whether the host has taken every actor away, as it does just before it sends a new map."""
+    return not frame.playing and not frame.world.actors
+
+
+def _new_map(frame: Frame) -> MapLoaded | None:
+    loads = (event for event in frame.events if isinstance(event, MapLoaded))
+    return next((event for event in loads if not event.bare and not event.map.resume), None)

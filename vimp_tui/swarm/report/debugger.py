@@ -24,7 +24,7 @@ def suspending_for_pdb(app: App[Any]) -> Iterator[None]:
             with app.suspend() if app.is_running else nullcontext():
                 super().interaction(*arguments)
 
-    pdb.Pdb = SuspendingPdb  # type: ignore[misc]
+    pdb.Pdb = SuspendingPdb  # type: ignore[misc, assignment]
     try:
         yield
     finally:
