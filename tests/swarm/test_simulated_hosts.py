@@ -166,6 +166,15 @@ def test_a_host_that_slows_to_another_steady_rate_fails(before, after):
     assert "host_rate.mean" in failures(Room(during(0, 5, 1000 / before, 1000 / after)))
 
 
+@pytest.mark.parametrize(("rate", "limit"), [(60, 40), (30, 20), (15, 10), (2, 20)])
+def test_the_result_names_the_limit_that_applied(rate, limit):
+    room, judge = Room(lambda at: 1000 / rate), Judge(choose_thresholds([], True)[0])
+    room.join(None, "state")
+    for at in 1, 2, 3:
+        judge.add(at, 1, [("room", room.run_until(at, False), 0)])
+    assert judge.result().name == f"host_rate.mean>={limit} every 10s"
+
+
 def test_a_hiccup_under_a_second_is_healthy():
     assert failures(Room(during(20, 20.03, 900, FRAME_MS))) == {}
 

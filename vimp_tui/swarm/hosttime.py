@@ -68,7 +68,8 @@ class SendRate:
             del known[next(iter(known))]
         least, most = SLOWEST_FRAME_MS
         slowest = min(max(least, config.interpolation.delay), most)
-        frame_ms = min(self._steps() * step, slowest)
+        if round(frame_ms := self._steps() * step) > slowest:
+            frame_ms = min(USUAL_STEPS * step, slowest)
         if not math.isclose(frame_ms, self.frame_ms):
             log.debug("the host seems to mean %.1f frames a second", 1000 / frame_ms)
         self.frame_ms = frame_ms
