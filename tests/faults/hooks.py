@@ -1,7 +1,7 @@
 """Hooks that the tests put into the practice room, to see its traffic and to change it."""
 
 import json
-from collections import deque
+from collections import Counter, deque
 from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
 from unittest import mock
@@ -9,6 +9,7 @@ from unittest import mock
 from aiohttp import web
 
 from vimp_tui.practice.host.connection import GuestConnection
+from vimp_tui.practice.host.match import Match
 from vimp_tui.practice.lobby.signaling import SignalingSession
 from vimp_tui.practice.lobby.webrtc import HostPeer
 
@@ -27,6 +28,7 @@ class Hooks:
         self.patches = ExitStack()
         self.withheld = set()  # the phases in which `hang` has held a guest up
         self.sessions = set()
+        self.rounds = Counter(room.host.match for room in lobby.rooms)  # started, by match
         self.received = {room: deque(maxlen=10_000) for room in lobby.rooms}
         self._channel = "ws"  # on which the message that is being handled came
 
@@ -34,6 +36,7 @@ class Hooks:
         app.middlewares.append(self._respond)
         wrap(GuestConnection, "send", self._send).start()
         wrap(GuestConnection, "receive", self._receive).start()
+        wrap(Match, "start_round", self._start_round).start()
         wrap(HostPeer, "_add_channel", self._add_channel).start()
         wrap(SignalingSession, "run", self._run_session).start()
         wrap(SignalingSession, "_receive", self._receive_signal).start()
@@ -74,6 +77,10 @@ class Hooks:
             receive(connection, text)
         finally:
             del connection.handle, host.advance
+
+    def _start_round(self, start_round, match):
+        self.rounds[match] += 1
+        start_round(match)
 
     def _add_channel(self, add_channel, peer, channel):
         channel.on("message", lambda _: setattr(self, "_channel", channel.label))

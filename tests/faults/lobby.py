@@ -1,11 +1,17 @@
 """Faults of the lobby, and changes of host."""
 
+import asyncio
 import json
-from typing import Any
+from typing import Any, Literal
 
 from tests.faults.scope import Scope, fault
+from vimp_tui.practice.host import handlers
+from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.lobby import tasks
-from vimp_tui.practice.lobby.room import Mode
+from vimp_tui.practice.lobby.room import HOST_CHANGED_LINE
+
+Mode = Literal["checkpoint", "planned", "reclaimed", "cold"]
+HOST_CHANGED_LINES = {"overload": "s:9", "hidden": "s:10", "network": "s:11"}
 
 
 @fault
@@ -25,7 +31,42 @@ def migrate(
     reason = reason or ("handover" if mode == "planned" else "disconnected")
     for room in scope.rooms:
         scope.lobby.host_votes[room].count(cancel=True)
-        tasks.start(room.migrate(mode, reason, seconds, announce, mid_round))
+        if mode == "planned" and announce and mid_round and reason not in HOST_CHANGED_LINES:
+            tasks.start(room.hand_over(reason, seconds))  # the one kind that the room has itself
+        else:
+            tasks.start(_change_host(room, mode, reason, seconds, announce, mid_round))
+
+
+async def _change_host(room, mode, reason, seconds, announce, mid_round):
+    host = room.host
+    orderly = mode in ("planned", "reclaimed")
+    room.status = "handing_off" if orderly else "migrating"
+    host.freeze()
+    if announce:
+        room.announce_change(reason, seconds)
+    if not orderly:
+        room.drop_links()
+    await asyncio.sleep(seconds)
+    if room.status == "closed":
+        return
+    if mode == "cold":
+        room.drop_links()
+        room.host = MatchHost(host.package, host.epoch + 1)
+        room.finish_change(mode, reason)
+    elif mode == "reclaimed":
+        room.finish_change(mode, reason)
+        host.thaw()
+        for player in host.players.ready():
+            handlers.send_world_again(host, player)
+    else:
+        room.pose_as_new_host()
+        room.finish_change(mode, reason)
+        await room.wait_for_resumes()
+        if room.status == "online":
+            host.thaw()
+            if not mid_round:
+                host.match.start_round()
+            host.players.tell(HOST_CHANGED_LINES.get(reason, HOST_CHANGED_LINE))
 
 
 @fault

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tests.faults.scope import Scope, fault
+from vimp_tui.practice.game.package import PracticePackage
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.host.player import MatchPlayer
 from vimp_tui.practice.lobby import tokens
@@ -19,7 +20,7 @@ def state(scope: Scope) -> dict[str, Any]:
         "epoch": host.epoch,
         "seq": host.seq,
         "map": host.match.map_name,
-        "rounds": host.match.rounds,
+        "rounds": scope.hooks.rounds[host.match],
         "guests": {player.name: _describe(host, player) for player in host.players.guests()},
         "opponents": {player.name: _describe(host, player) for player in host.players.opponents()},
         "pickups": [row[:2] for row in host.match.arena.pickups.values()],
@@ -68,4 +69,4 @@ def token(scope: Scope, nick: str, lifetime: float = tokens.LIFETIME) -> str:
 def behave(scope: Scope) -> None:
     """Lifts every lasting fault, and empties the log of received messages."""
     scope.hooks.clear()
-    scope.lobby.package.restore()
+    vars(scope.lobby.package).update(vars(PracticePackage(scope.lobby.options)))

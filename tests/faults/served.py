@@ -5,6 +5,7 @@ from typing import Any, Literal
 from aiohttp import web
 
 from tests.faults.scope import Scope, fault
+from vimp_tui.practice.game.package import core_entries
 from vimp_tui.protocol.messages import HostPort
 
 
@@ -59,7 +60,9 @@ def unbound_key(scope: Scope) -> None:
 @fault
 def serve_core(scope: Scope, data: bytes) -> None:
     """Serves other bytes as the core, under a version of their own."""
-    scope.lobby.package.set_core(data)
+    package = scope.lobby.package
+    package.core = data
+    package.manifest |= core_entries(data)
 
 
 @fault

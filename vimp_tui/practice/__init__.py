@@ -1,4 +1,7 @@
-"""A small local lobby and host with one arena game: the default target, and the tests' host."""
+"""The practice room is a small local lobby and host with one tank game.
+
+It is the target of every command that is given no other.
+"""
 
 from vimp_tui.practice.process import PracticeRoom, practice_room
 

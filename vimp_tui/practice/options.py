@@ -1,4 +1,4 @@
-"""What can be chosen about a practice room. Times are in seconds."""
+"""This module defines the options of a practice room, and their limits."""
 
 from typing import Annotated, Any, Literal
 
@@ -13,6 +13,8 @@ Seconds = Annotated[float, Meta(gt=0, le=10**7)]
 
 
 class Options(Struct, frozen=True, forbid_unknown_fields=True):
+    """These are the options of a practice room. Times are in seconds."""
+
     host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 0  # 0 takes any free port
     cert: str | None = None  # a PEM file; with it the room speaks TLS

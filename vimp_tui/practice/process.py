@@ -1,4 +1,7 @@
-"""Starts the practice room in a process of its own, so that its load is not the caller's."""
+"""This module starts a practice room in a process of its own, and stops it again.
+
+The separate process keeps the room's load out of the caller's measurements.
+"""
 
 import asyncio
 import json
@@ -19,7 +22,7 @@ STOP_SECONDS = 3
 
 
 class PracticeRoom:
-    """A running practice room. `url` is its lobby, and `ws_url` its dedicated WebSocket."""
+    """This is a running practice room. `url` is its lobby, and `ws_url` its game WebSocket."""
 
     def __init__(self, process: Process, options: Options, port: int, room_ids: list[str]) -> None:
         self._process = process

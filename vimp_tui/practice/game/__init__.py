@@ -1,1 +1,4 @@
-"""The game: its settings, maps and rules. Nothing here knows of links or rounds."""
+"""This package is the practice game: its settings, maps and physics.
+
+It knows nothing of links or rounds.
+"""

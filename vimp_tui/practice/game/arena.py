@@ -1,4 +1,4 @@
-"""The world of one round: tanks, shots, pickups and crates."""
+"""This module simulates one round's world: its tanks, shots, pickups and crates."""
 
 import itertools
 import math
@@ -25,6 +25,8 @@ _pickup_ids = itertools.count(1000)
 
 
 class Arena:
+    """The arena is the world of one round: its tanks, shots, pickups and crates."""
+
     def __init__(
         self,
         map_data: dict[str, Any],

@@ -1,4 +1,4 @@
-"""The things that move: tanks and crates."""
+"""This module defines the bodies that move in the arena: tanks and crates."""
 
 import math
 from array import array
@@ -16,6 +16,8 @@ Row = list[float]
 
 @dataclass(eq=False)
 class Tank:
+    """A tank is one player's body in the arena, with its controls, health and ammunition."""
+
     id: int
     team: int
     model: dict[str, float]
@@ -65,7 +67,7 @@ class Tank:
 
 @dataclass(eq=False)
 class Crate:
-    """Slides when it is pushed or shot. It stops shots, but never a tank."""
+    """A crate is a box that slides when pushed or shot. It stops shots, but never a tank."""
 
     position: tuple[float, float]  # of its centre
     radius: float

@@ -1,6 +1,7 @@
-"""One step of a tank. `core/src/motion.rs` is the guest's twin: change both together.
+"""This module moves a tank by one step of the simulation.
 
-Both compute in f64 and keep the state in f32, so that they agree bit for bit.
+`core/src/motion.rs` does the same for the guest's prediction, so change both together. Both compute
+in f64 and keep the state in f32, so that they agree bit for bit.
 """
 
 import math
@@ -17,7 +18,7 @@ WALL, FLOOR, RAMP = 1, 2, 4
 
 
 class CollisionGrid:
-    """What each cell of each level is."""
+    """A collision grid says of each cell of each level whether it is wall, floor or ramp."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.cell: float = data["step"] * data["scale"]
@@ -25,9 +26,9 @@ class CollisionGrid:
         levels = [ground, *data.get("levels", {}).values()]
         ramps = {(ramp["from"], ramp["tile"]) for ramp in data.get("ramps", [])}
         self.flags: dict[tuple[int, int, int], int] = {
-            (index, column, row): WALL * (tile in level["walls"])
-            | FLOOR * (index == 0 or tile in level["floor"])
-            | RAMP * ((index, tile) in ramps)
+            (index, column, row): (WALL if tile in level["walls"] else 0)
+            | (FLOOR if index == 0 or tile in level["floor"] else 0)
+            | (RAMP if (index, tile) in ramps else 0)
             for index, level in enumerate(levels)
             for row, tiles in enumerate(level["map"])
             for column, tile in enumerate(tiles)
@@ -63,6 +64,8 @@ class CollisionGrid:
 
 @dataclass
 class TankControls:
+    """These are the keys that a tank's driver holds, and the point that it turns toward."""
+
     held: set[str] = field(default_factory=set)
     aim: tuple[float, float] | None = None
 

@@ -1,4 +1,4 @@
-"""A built-in opponent: slow, short-sighted and a poor shot, so that a beginner can win."""
+"""This module is the AI of the built-in opponents."""
 
 import math
 
@@ -13,6 +13,8 @@ KEEPS_AWAY = 70
 
 
 class Opponent:
+    """An opponent drives one tank. It is slow and a poor shot, so that a beginner can win."""
+
     def __init__(self, tank: Tank) -> None:
         self.tank = tank
         self._last_position = tank.position

@@ -1,4 +1,4 @@
-"""Everything about the game that is served or sent: manifest, core, config, form and maps."""
+"""This module builds what guests get of the game: manifest, core, config, form and maps."""
 
 import hashlib
 import json
@@ -17,7 +17,6 @@ ASSETS = f"/games/{GAME_ID}/{PACKAGE_VERSION}/"
 CORE_PATH = Path(__file__).parents[1] / "core" / "core.wasm"
 _CONFIG_PATH = Path(__file__).with_name("config.json")
 
-# The host plays by these, whatever a test makes it tell its guests.
 SETTINGS: dict[str, Any] = json.loads(_CONFIG_PATH.read_bytes())
 SCHEMA = msgspec.convert(SETTINGS["snapshot"], Schema)
 
@@ -36,26 +35,18 @@ NAME_FIELD = {
 
 
 class PracticePackage:
+    """This is the practice game as it is served under the room's options."""
+
     def __init__(self, options: Options) -> None:
         self.options = options
         self.teams = (
             {"team1": 1, "team2": 2, "spectators": 3} if options.spectators else {"players": 1}
         )
-        self.restore()
-
-    def restore(self) -> None:
-        """Sets all that is served to what ships."""
-        self.maps = load_maps(self.options.spectators)
+        self.maps = load_maps(options.spectators)
         self.config = self._config()
         self.form = _form()
-        self.manifest = self._manifest()
-        self.set_core(CORE_PATH.read_bytes())
-
-    def set_core(self, core: bytes) -> None:
-        # Guests cache by version and address, so both follow the content.
-        self.core = core
-        self.manifest["version"] = version = _digest(core)
-        self.manifest["entries"] = {"wasm": f"{ASSETS}assets/core-{version}.wasm"}
+        self.core = CORE_PATH.read_bytes()
+        self.manifest = self._manifest() | core_entries(self.core)
 
     def _config(self) -> dict[str, Any]:
         config: dict[str, Any] = json.loads(_CONFIG_PATH.read_bytes())
@@ -92,6 +83,12 @@ class PracticePackage:
             },
             "roomForm": [],
         }
+
+
+def core_entries(core: bytes) -> dict[str, Any]:
+    """The manifest's version and address of a core. Guests cache by both, so both follow it."""
+    version = _digest(core)
+    return {"version": version, "entries": {"wasm": f"{ASSETS}assets/core-{version}.wasm"}}
 
 
 def _form() -> dict[str, Any]:

@@ -1,1 +1,4 @@
-"""The host of one match: entry, rounds, votes, chat and frames, over any kind of link."""
+"""This package is the host of one match: it admits guests, runs rounds and sends frames.
+
+It works over any kind of link.
+"""

@@ -1,4 +1,4 @@
-"""Chat lines, and the commands among them."""
+"""This module passes a guest's chat line on to the others, or runs it as a command."""
 
 import re
 import time

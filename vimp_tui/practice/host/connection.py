@@ -1,4 +1,4 @@
-"""One link's way through the host: entry or resume, play, and its end."""
+"""This module takes one guest's connection from its entry or resume to its end."""
 
 import asyncio
 import secrets
@@ -29,7 +29,10 @@ _IN_GAME = {*handlers.HANDLERS, GuestPort.LEAVE}
 
 
 class GuestConnection:
-    """With `read_token` a token names the guest, else a field of the form."""
+    """This is the host's side of one guest's connection, which accepts messages in order.
+
+    With `read_token`, the guest's name comes from its token. Otherwise the form asks for one.
+    """
 
     def __init__(
         self,
@@ -128,7 +131,6 @@ class GuestConnection:
         self.send(HostPort.FORM, {**form, "params": params})
 
     def _check_form(self, answers: dict[str, Any]) -> None:
-        # A test may have served a form with other fields.
         model = answers.get("model", "m1")
         name = self.read_token(answers.get("token")) if self.read_token else answers.get("name")
         if str(model) not in SETTINGS["prediction"]["models"]:

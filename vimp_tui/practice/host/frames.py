@@ -1,4 +1,4 @@
-"""Writes binary frames, version 5, for any snapshot schema."""
+"""This module encodes binary frames of version 5, for any snapshot schema."""
 
 import struct
 from collections.abc import Mapping, Sequence
@@ -27,8 +27,10 @@ def write_header(
     player: tuple[int, int, Sequence[float]] | None = None,
 ) -> bytes:
     """The part of a frame that is one guest's own. `player` is its id, last input and state."""
-    flags = frames.CAMERA | frames.RESET * reset | frames.SHAKE * bool(shake)
-    flags |= frames.PLAYER * bool(player)
+    flags = frames.CAMERA
+    for flag, present in (frames.RESET, reset), (frames.SHAKE, shake), (frames.PLAYER, player):
+        if present:
+            flags |= flag
     header = frames.HEAD.pack(HostPort.FRAME, frames.VERSION, seq, server_time, flags)
     header += frames.POINT.pack(*camera)
     if shake:

@@ -1,4 +1,4 @@
-"""What a guest may send once it has entered. Anything malformed is ignored."""
+"""This module handles the messages of a guest that has entered, and ignores malformed ones."""
 
 import time
 from collections.abc import Callable

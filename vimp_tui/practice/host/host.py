@@ -1,4 +1,4 @@
-"""The host's loop, which runs only while the room has guests."""
+"""This module is the host's main loop, which runs only while the room has guests."""
 
 import asyncio
 import time
@@ -21,6 +21,8 @@ LONGEST_CATCH_UP = 0.1
 
 
 class MatchHost:
+    """The host steps one match, sends its frames, pings its guests and removes absent ones."""
+
     def __init__(self, package: PracticePackage, epoch: int = 1) -> None:
         self.package = package
         self.options = package.options

@@ -1,4 +1,4 @@
-"""The host's end of a link to a guest, whether that is WebRTC or a WebSocket."""
+"""This module defines what the host needs of a link, be it WebRTC or a WebSocket."""
 
 from typing import Protocol
 
@@ -7,7 +7,7 @@ MOST_BACKLOG = 256 << 10
 
 
 class HostLink(Protocol):
-    """A link as the host uses it: it carries messages to one guest, and can be closed."""
+    """A host link carries messages to one guest, and can be closed."""
 
     def send(self, data: str | bytes, reliable: bool) -> None: ...
 

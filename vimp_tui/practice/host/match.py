@@ -1,4 +1,4 @@
-"""Teams, rounds and maps: who has a tank, and when the world starts anew."""
+"""This module holds the rules of a match: teams, rounds, spawns, kills and map changes."""
 
 import math
 import random
@@ -19,6 +19,8 @@ ROUND_KEYS = ["m1", "w1", "w1e", "p1"]
 
 
 class Match:
+    """A match is a series of rounds. It decides who has a tank, and when a round starts."""
+
     def __init__(self, package: PracticePackage, players: Roster) -> None:
         self.package = package
         self.options = package.options
@@ -26,7 +28,6 @@ class Match:
         self.rng = random.Random(self.options.seed)
         self.teams = [team for team in package.teams if team != SPECTATORS]
         self.opponent_count = self.options.opponents
-        self.rounds = 0
         self.change_map(self.options.map)
 
     def update(self, now: float) -> None:
@@ -73,7 +74,6 @@ class Match:
         player.send(HostPort.MAP, self.map_data)
 
     def start_round(self) -> None:
-        self.rounds += 1
         self.decided = False
         self.round_ends = time.monotonic() + self.options.round_time
         self.arena = Arena(self.map_data, self.rng, not self.options.spectators, self._on_hit)

@@ -1,4 +1,4 @@
-"""Those who take part in a match: guests and built-in opponents."""
+"""This module defines the players of a match, who are guests and built-in opponents."""
 
 import re
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ def is_valid_name(name: object) -> bool:
 
 
 class PlayerConnection(Protocol):
-    """A guest's connection as the match uses it. `GuestConnection` implements it."""
+    """This is the part of a `GuestConnection` that the rest of the host uses."""
 
     def send(self, port: int, payload: Any = None, reliable: bool = True) -> None: ...
 
@@ -25,6 +25,8 @@ class PlayerConnection(Protocol):
 
 @dataclass(eq=False)
 class MatchPlayer:
+    """A player is one guest or built-in opponent, with all that the host knows of it."""
+
     id: int
     name: str
     team: str
@@ -63,7 +65,7 @@ class MatchPlayer:
 
 
 class Roster(dict[int, MatchPlayer]):
-    """Players by id."""
+    """The roster holds the players of a match by their ids."""
 
     def add(self, name: str, team: str, model: str | None = None) -> MatchPlayer:
         game_id = next(number for number in range(256) if number not in self)

@@ -1,4 +1,4 @@
-"""The stat tables, or in leaderboard mode the accolades."""
+"""This module sends guests the score tables, or in leaderboard mode the leaderboard."""
 
 from typing import Any
 
@@ -10,7 +10,10 @@ BOARD_SIZE = 10
 
 
 class ScoreTables:
-    """Finds what changed by comparing tables, so the rules need not report it."""
+    """These are the match's score tables, whose changes are sent to the guests.
+
+    Changes are found by comparing tables, so the rules need not report them.
+    """
 
     def __init__(self, match: Match) -> None:
         self.match = match

@@ -1,4 +1,4 @@
-"""What guests choose: their team, and the next map."""
+"""This module handles the guests' choice of a team, and their votes on the next map."""
 
 import time
 from collections import Counter
@@ -13,6 +13,8 @@ MAP_CHANGE_DELAY = 2
 
 @dataclass
 class Poll:
+    """A poll is one open vote on the next map."""
+
     name: str
     maps: dict[str, str | None]  # the map that each answer stands for
     ends: float
@@ -20,6 +22,8 @@ class Poll:
 
 
 class MatchVotes:
+    """This handles a match's vote messages: it changes teams, and opens and counts polls."""
+
     def __init__(self, match: Match) -> None:
         self.match = match
         self.players = match.players

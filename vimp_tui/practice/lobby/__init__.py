@@ -1,1 +1,4 @@
-"""The lobby: routes, signaling, tokens, rooms with their members, and the two kinds of link."""
+"""This package is the practice room's lobby: HTTP routes, signaling, tokens and rooms.
+
+It also holds the server's end of both kinds of link.
+"""

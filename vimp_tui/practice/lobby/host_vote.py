@@ -1,4 +1,4 @@
-"""The members' vote to change a room's host. The lobby counts it, one vote per account."""
+"""This module runs the vote by which a room's members replace its host."""
 
 import asyncio
 import secrets
@@ -14,16 +14,20 @@ HANDOFF_SECONDS = 0.5
 
 
 @dataclass
-class _Ballot:
+class _OpenVote:
+    """This is a vote on the host that has not been decided yet."""
+
     id: str
     answers: dict[str, str | None]  # by account
     timer: asyncio.TimerHandle
 
 
 class HostVote:
+    """This starts and counts one room's votes on its host. Each account has one vote."""
+
     def __init__(self, room: LobbyRoom) -> None:
         self.room = room
-        self._ballot: _Ballot | None = None
+        self._vote: _OpenVote | None = None
         self._last_start = float("-inf")
 
     def start(self, member: RoomMember) -> None:
@@ -35,10 +39,10 @@ class HostVote:
         voters = [other for other in room.members.values() if self._may_vote(other)]
         timer = asyncio.get_running_loop().call_later(DURATION, self.count, True)
         answers = {voter.account: None for voter in voters} | {member.account: "yes"}
-        self._ballot = _Ballot(secrets.token_hex(8), answers, timer)
+        self._vote = _OpenVote(secrets.token_hex(8), answers, timer)
         terms = {
             "roomId": room.id,
-            "voteId": self._ballot.id,
+            "voteId": self._vote.id,
             "endsAt": int((time.time() + DURATION) * 1000),
             "durationMs": DURATION * 1000,
             "eligibleCount": len(answers),
@@ -50,32 +54,32 @@ class HostVote:
         self.count()
 
     def answer(self, member: RoomMember, vote_id: object, value: str) -> None:
-        ballot = self._ballot
-        if ballot and ballot.id == vote_id and member.account in ballot.answers:
-            ballot.answers[member.account] = value
+        vote = self._vote
+        if vote and vote.id == vote_id and member.account in vote.answers:
+            vote.answers[member.account] = value
             member.send("host_vote_accepted", roomId=self.room.id, voteId=vote_id)
             self.count()
 
     def count(self, final: bool = False, cancel: bool = False) -> None:
         """Ends the vote as soon as its result is certain. Silence counts as no."""
-        if not (ballot := self._ballot):
+        if not (vote := self._vote):
             return
         present = {member.account for member in self.room.members.values()}
-        answers = [answer for account, answer in ballot.answers.items() if account in present]
+        answers = [answer for account, answer in vote.answers.items() if account in present]
         yes, half = answers.count("yes"), len(answers) / 2
         cancelled = cancel or not answers
         passed = yes > half and not cancelled
         if not (passed or cancelled or final or yes + answers.count(None) <= half):
             return
-        ballot.timer.cancel()
-        self._ballot = None
+        vote.timer.cancel()
+        self._vote = None
         result = {"passed": passed, "yes": yes, "no": len(answers) - yes}
         result |= {"cancelled": True} if cancelled else {}
         self.room.broadcast(
-            "host_vote_result", voteId=ballot.id, eligibleCount=len(answers), **result
+            "host_vote_result", voteId=vote.id, eligibleCount=len(answers), **result
         )
         if passed:
-            tasks.start(self.room.migrate("planned", "vote", HANDOFF_SECONDS))
+            tasks.start(self.room.hand_over("vote", HANDOFF_SECONDS))
 
     def _may_vote(self, member: RoomMember) -> bool:
         return time.monotonic() - member.joined_at >= self.room.host.options.voter_age
@@ -84,7 +88,7 @@ class HostVote:
         objections = {
             "migrating": self.room.status != "online",
             "tooNew": not self._may_vote(member),
-            "active": self._ballot is not None,
+            "active": self._vote is not None,
             "roomCooldown": time.monotonic() - self._last_start < COOLDOWN,
         }
         for reason, holds in objections.items():

@@ -1,4 +1,4 @@
-"""All that one practice process holds."""
+"""This module defines the lobby, which holds all the state of a practice process."""
 
 from collections import defaultdict, deque
 
@@ -9,6 +9,8 @@ from vimp_tui.practice.options import Options
 
 
 class Lobby:
+    """The lobby holds the game that is served, and the rooms in which it is played."""
+
     def __init__(self, options: Options) -> None:
         self.options = options
         self.package = PracticePackage(options)

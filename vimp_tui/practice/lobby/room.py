@@ -1,14 +1,13 @@
-"""A room as the lobby sees it: a host that may change, and members."""
+"""This module defines a room as the lobby sees it: its host, its members and its status."""
 
 import asyncio
 import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from vimp_tui.practice.game.package import GAME_ID, PracticePackage
-from vimp_tui.practice.host import handlers
 from vimp_tui.practice.host.host import MatchHost
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -18,13 +17,13 @@ RESUME_WAIT = 3
 SEQ_GAP = 30
 # No two hosts' clocks agree.
 CLOCK_JUMP_MS = 5000
-HOST_CHANGED_LINES = {"overload": "s:9", "hidden": "s:10", "network": "s:11"}
-
-Mode = Literal["checkpoint", "planned", "reclaimed", "cold"]
+HOST_CHANGED_LINE = "s:7"
 
 
 @dataclass(eq=False)
 class RoomMember:
+    """A member is a guest that has joined a room through the lobby, and gets its signals."""
+
     nick: str
     account: str
     send: Callable[..., None]
@@ -33,6 +32,8 @@ class RoomMember:
 
 
 class LobbyRoom:
+    """This is one room of the lobby, with its host and its members."""
+
     def __init__(self, package: PracticePackage) -> None:
         self.id = "".join(secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH))
         self.host = MatchHost(package)
@@ -67,51 +68,43 @@ class LobbyRoom:
         self.status = "closed"
         self.broadcast("room_closed", reason="noHost")
         self.host.freeze()
-        self._drop_links()
+        self.drop_links()
 
-    async def migrate(
-        self, mode: Mode, reason: str, seconds: float, announce: bool = True, mid_round: bool = True
-    ) -> None:
-        """Plays a change of host that takes `seconds`, as guests would see it."""
-        host = self.host
-        orderly = mode in ("planned", "reclaimed")
-        self.status = "handing_off" if orderly else "migrating"
-        host.freeze()
-        if announce:
-            wait_ms = round(seconds * 1000) + 10_000
-            self.broadcast("host_migrating", epoch=host.epoch + 1, reason=reason, waitMs=wait_ms)
-        if not orderly:
-            self._drop_links()
+    async def hand_over(self, reason: str, seconds: float) -> None:
+        """Acts out a planned change of host that takes `seconds`, as guests would see it."""
+        self.status = "handing_off"
+        self.host.freeze()
+        self.announce_change(reason, seconds)
         await asyncio.sleep(seconds)
         if self.status == "closed":
             return
-        if mode != "reclaimed":
-            self._drop_links()
-        if mode == "cold":
-            self.host = MatchHost(host.package, host.epoch + 1)
-        elif mode != "reclaimed":
-            host.epoch += 1
-            host.seq += SEQ_GAP
-            host.clock_skew_ms += CLOCK_JUMP_MS
+        self.pose_as_new_host()
+        self.finish_change("planned", reason)
+        await self.wait_for_resumes()
+        if self.status == "online":
+            self.host.thaw()
+            self.host.players.tell(HOST_CHANGED_LINE)
+
+    def announce_change(self, reason: str, seconds: float) -> None:
+        wait_ms = round(seconds * 1000) + 10_000
+        self.broadcast("host_migrating", epoch=self.host.epoch + 1, reason=reason, waitMs=wait_ms)
+
+    def pose_as_new_host(self) -> None:
+        """Makes our host look like another machine that has taken over its match."""
+        self.drop_links()
+        self.host.epoch += 1
+        self.host.seq += SEQ_GAP
+        self.host.clock_skew_ms += CLOCK_JUMP_MS
+
+    def finish_change(self, mode: str, reason: str) -> None:
         self.status = "online"
         self.broadcast("host_changed", epoch=self.host.epoch, mode=mode, reason=reason)
-        if mode == "reclaimed":
-            host.thaw()
-            for player in host.players.ready():
-                handlers.send_world_again(host, player)
-        elif mode != "cold":
-            await self._restart(reason, mid_round)
 
-    async def _restart(self, reason: str, mid_round: bool) -> None:
-        host, deadline = self.host, time.monotonic() + RESUME_WAIT
-        while time.monotonic() < deadline and not all(p.connection for p in host.players.guests()):
+    async def wait_for_resumes(self) -> None:
+        players, deadline = self.host.players, time.monotonic() + RESUME_WAIT
+        while time.monotonic() < deadline and not all(p.connection for p in players.guests()):
             await asyncio.sleep(0.02)
-        if self.status == "online":
-            host.thaw()
-            if not mid_round:
-                host.match.start_round()
-            host.players.tell(HOST_CHANGED_LINES.get(reason, "s:7"))
 
-    def _drop_links(self) -> None:
+    def drop_links(self) -> None:
         for connection in list(self.host.connections):
             connection.close(None)

@@ -1,4 +1,4 @@
-"""The HTTP routes and the two WebSockets."""
+"""This module defines the lobby's HTTP routes, including its two WebSocket endpoints."""
 
 import re
 import time

@@ -1,4 +1,7 @@
-"""One signaling socket. The lobby and its hosts are one process, so nothing is relayed."""
+"""This module answers a guest's signaling messages.
+
+The lobby and its hosts are one process, so nothing is relayed.
+"""
 
 import json
 import time
@@ -22,7 +25,10 @@ _UNREADABLE = (ValueError, AssertionError, LookupError, AttributeError)
 
 
 class SignalingSession:
-    """`address` is the one at which the guest reached us, so it can reach its link there too."""
+    """A signaling session serves one guest's WebSocket to the lobby.
+
+    `address` is our own address as the guest reached it, so its WebRTC link is offered there too.
+    """
 
     def __init__(self, lobby: Lobby, socket: ServerWebSocket, address: str) -> None:
         self.lobby = lobby

@@ -1,4 +1,7 @@
-"""Work that nobody awaits. The event loop keeps only weak references to tasks."""
+"""This module starts background tasks, and keeps them alive until they end.
+
+The event loop itself keeps only weak references to tasks.
+"""
 
 import asyncio
 from collections.abc import Coroutine

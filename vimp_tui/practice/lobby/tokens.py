@@ -1,4 +1,7 @@
-"""Tokens with the real auth service's claims, good only for the process that signed them."""
+"""This module issues and checks login tokens.
+
+They have the real auth service's claims, but only the process that signed one accepts it.
+"""
 
 import base64
 import hmac

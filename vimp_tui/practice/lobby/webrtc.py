@@ -1,4 +1,4 @@
-"""The host's end of a WebRTC link."""
+"""This module is the host's end of a WebRTC link."""
 
 import asyncio
 import re
@@ -23,7 +23,7 @@ def without_candidates(description: str) -> str:
 
 
 class HostPeer:
-    """Calls `on_open` when both of the guest's channels are there."""
+    """This is the host's WebRTC peer for one guest. It calls `on_open` once both channels exist."""
 
     def __init__(self, on_open: Callable[["HostPeer"], GuestConnection | None]) -> None:
         self.closed = False

@@ -1,4 +1,4 @@
-"""The server's end of a WebSocket, for signaling and as a dedicated link."""
+"""This module is the server's end of a WebSocket, for signaling or as a game link."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,7 +13,10 @@ MOST_MESSAGE_BYTES = 64 << 10
 
 
 class ServerWebSocket:
-    """Sends from a queue, so that a guest that does not read holds up nobody else."""
+    """This is one accepted WebSocket.
+
+    It sends from a queue, so that a guest that does not read holds up nobody else.
+    """
 
     def __init__(self, request: web.Request) -> None:
         self._request = request
