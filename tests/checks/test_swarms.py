@@ -7,7 +7,7 @@ import pytest
 import pytest_asyncio
 
 from tests.checks.stage import failures
-from tests.core.test_client import tiny_core
+from tests.core.hostile import tiny_core
 from tests.support import practice_room
 from tests.swarm.running import Swarm
 from vimp_tui.checks import NAMES

@@ -7,11 +7,10 @@ import time
 import pytest
 import trustme
 
+from tests.guest.helpers import WAIT, spawned
 from tests.support import practice_room
 from vimp_tui import Disconnected, JoinError, UsageError, connect, events
 from vimp_tui.guest import connection, recovery
-
-WAIT = 60
 
 
 @pytest.fixture(params=["url", "ws_url"])
@@ -25,11 +24,6 @@ def has_ipv6_loopback():
     except OSError:
         return False
     return True
-
-
-async def spawned(guest):
-    await guest.until(lambda: guest.me(guest.look()), timeout=WAIT)
-    return guest.me(guest.look())
 
 
 async def test_drive_shoot_chat_and_leave(room, target):

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.guest.test_connect import WAIT, spawned
+from tests.guest.helpers import WAIT, spawned
 from tests.support import practice_room
 from vimp_tui import UsageError, connect, events
 from vimp_tui.guest import Connection, Guest, load_game

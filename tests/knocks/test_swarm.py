@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from tests.core.test_client import HOSTILE, tiny_core
+from tests.core.hostile import HOSTILE, tiny_core
 from tests.support import COMMAND, practice_room, vimp_tui
 from vimp_tui.practice.game.package import SETTINGS
 

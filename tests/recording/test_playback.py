@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
+from tests.recording.released import SAMPLE
 from tests.recording.studio import state
-from tests.recording.test_sample import SAMPLE
 from vimp_tui.recording import Player, Tape, moments, playback
 from vimp_tui.recording.playback import FRAME_MS, Playback, Timeline
 

@@ -4,12 +4,10 @@ from collections import Counter
 
 import pytest
 
-from tests.support import ROOT
+from tests.recording.released import SAMPLE
 from vimp_tui import Capture
 from vimp_tui.recording import Tape
 from vimp_tui.recording.playback import Playback
-
-SAMPLE = ROOT / "recordings" / "practice-v1.mcap"
 
 
 def test_a_capture_of_version_1_opens_whole():

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import COMMAND
 from tests.terminal import Terminal
-from tests.tui.test_play import playing, sent
+from tests.tui.helpers import playing, sent
 
 CRASHING = """
 from vimp_tui.tui.match.playing import PlayScreen

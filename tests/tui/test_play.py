@@ -9,24 +9,10 @@ import pytest
 
 from tests.support import practice_room, vimp_tui
 from tests.terminal import Terminal
+from tests.tui.helpers import playing, sent
 from vimp_tui import Capture
 
 F3, F4, F5, F6, ESCAPE, CTRL_Q = "\x1bOR", "\x1bOS", "\x1b[15~", "\x1b[17~", "\x1b[27u", "\x11"
-
-
-def playing(room, *options, **terminal):
-    arguments = "play", room.url, "--name", "Ann", "--team", "team1", "--low-bandwidth", *options
-    return Terminal(*arguments, **{"size": (80, 24)} | terminal)
-
-
-async def sent(room, text):
-    """Waits until the host has had a message with this text, and gives all it has had."""
-    async with asyncio.timeout(60):
-        while True:
-            texts = [each["text"] for each in await room.misbehave("received")]
-            if any(text in each for each in texts):
-                return texts
-            await asyncio.sleep(0.05)
 
 
 async def test_with_no_target_the_match_begins_at_once():

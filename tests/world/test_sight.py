@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tests.world.test_navigation import ROOMS, boxes, terrain
+from tests.world.helpers import ROOMS, boxes, terrain
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.world.sight import body_reach, wall_reach
 from vimp_tui.world.terrain import Terrain

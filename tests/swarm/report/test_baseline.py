@@ -3,8 +3,8 @@ import json
 import msgspec
 import pytest
 
+from tests.swarm.report.helpers import report
 from tests.swarm.report.sample import failed, passed, spread
-from tests.swarm.report.test_text import report
 from vimp_tui.errors import UsageError
 from vimp_tui.swarm.report.baseline import compare, read_baseline
 from vimp_tui.swarm.result import Bots

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from tests.recording.test_sample import SAMPLE
+from tests.recording.released import SAMPLE
 from tests.swarm.report.sample import passed
 from tests.swarm.running import started, until
 from vimp_tui.outputs import older_path

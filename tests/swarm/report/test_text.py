@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.swarm.report.sample import HOSTILE, MARKUP, FakeRun, assert_tame, failed, finding, passed
+from tests.swarm.report.helpers import report
+from tests.swarm.report.sample import HOSTILE, MARKUP, assert_tame, failed, finding, passed
 from vimp_tui.errors import UsageError
 from vimp_tui.recording.scenario import AutomaticExport
 from vimp_tui.swarm import events
@@ -20,14 +21,6 @@ from vimp_tui.swarm.report.wording import clock, number
 def _no_export(monkeypatch):
     """The samples name captures that do not exist."""
     monkeypatch.setattr(AutomaticExport, "run", lambda *arguments: None)
-
-
-async def report(result, happenings=(), **outputs):
-    async with Reports(Outputs(**outputs)) as reports:
-        async with reports.live(FakeRun(result)):
-            for event in happenings:
-                reports.event(event)
-        reports.finish(result)
 
 
 async def test_a_failure_comes_last_with_its_place_and_the_verdict(capsys):

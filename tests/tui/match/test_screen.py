@@ -1,7 +1,7 @@
 import pytest
 from textual.app import App
 
-from tests.tui.match.test_snapshots import ACCOLADES, HOST, Shown, chatting, press, told
+from tests.tui.match.helpers import ACCOLADES, HOST, Shown, chatting, press, told
 from tests.tui.staged import NOW, TANKS, battle, snakes
 from vimp_tui.protocol import events
 from vimp_tui.tui import terminal

@@ -1,28 +1,12 @@
 """Every screen and renderer, held as a picture. `--snapshot-update` accepts a change."""
 
 import pytest
-from textual.events import Key
 
-from tests.tui.staged import LEADERBOARD, NOW, TANKS, battle, snakes, tell
+from tests.tui.match.helpers import ACCOLADES, HOST, Shown, chatting, press, told
+from tests.tui.staged import LEADERBOARD, NOW, TANKS, battle, snakes
 from vimp_tui.protocol import events
-from vimp_tui.protocol.votes import HOST_VOTE
 from vimp_tui.tui import terminal
-from vimp_tui.tui.app import TerminalApp
-from vimp_tui.tui.input import load_keyset
 from vimp_tui.tui.look import Look
-from vimp_tui.tui.match.playing import PlayScreen
-
-ACCOLADES = {
-    "places": {"1": {"daily": 7, "monthly": None}, "3": {"daily": 1, "monthly": 2}},
-    "boards": {"day": [{"place": n, "nick": f"Top{n}", "score": 900 // n} for n in range(1, 6)]},
-    "self": {"1": {"day": {"place": 7, "score": 70}}},
-}
-
-
-def told(feed, *messages):
-    for message in messages:
-        feed.guest.emit(message) if isinstance(message, events.Event) else tell(feed, *message)
-    return feed
 
 
 def on_bridge(level):
@@ -36,13 +20,6 @@ def changing_host():
     return told(feed, events.Interrupted(NOW, "host_change"))
 
 
-def chatting():
-    lines = [(15, [f"line {n}", "Cat", 2]) for n in range(20)]
-    colors = [(15, ["in my colour", "Dan", 2, color]) for color in ("#f0f", "#000010")]
-    return told(battle(), *lines, *colors, (15, ["漢字 [b]e\u0301 שלום " * 6, "Bob", 1]))
-
-
-HOST = events.VoteOffered(NOW - 3000, HOST_VOTE, "Cat wants another host", ("Yes", "No"), 15_000)
 MAPS = events.VoteOffered(NOW, "map", "The next map", tuple(f"map {n}" for n in range(11)), None)
 
 # What to show, and then the keys to press.
@@ -68,21 +45,6 @@ LOOKS = [
     for renderer in ("blocks", "ascii")
     for depth, theme in ((256, "dark"), (256, "light"), (16, "dark"), (0, "dark"))
 ]
-
-
-class Shown(TerminalApp):
-    def __init__(self, feed, look=None):
-        super().__init__(look or Look("blocks", "dark"))
-        self.match = PlayScreen(feed, self.look, load_keyset())
-
-    def on_mount(self):
-        self.push_screen(self.match)
-
-
-def press(screen, *keys):
-    """Textual's pilot waits a second after each key for an app that is never idle."""
-    for key in keys:
-        screen.on_key(Key(key, key if len(key) == 1 else None))
 
 
 @pytest.fixture

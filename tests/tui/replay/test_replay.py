@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.recording.test_sample import SAMPLE
+from tests.recording.released import SAMPLE
 from tests.support import ROOT, vimp_tui
 from tests.terminal import Terminal
 from tests.tui.staged import battle, snakes

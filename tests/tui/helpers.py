@@ -1,0 +1,20 @@
+"""Starts `vimp-tui play` in a pty, and waits for what it sends."""
+
+import asyncio
+
+from tests.terminal import Terminal
+
+
+def playing(room, *options, **terminal):
+    arguments = "play", room.url, "--name", "Ann", "--team", "team1", "--low-bandwidth", *options
+    return Terminal(*arguments, **{"size": (80, 24)} | terminal)
+
+
+async def sent(room, text):
+    """Waits until the host has had a message with this text, and gives all it has had."""
+    async with asyncio.timeout(60):
+        while True:
+            texts = [each["text"] for each in await room.misbehave("received")]
+            if any(text in each for each in texts):
+                return texts
+            await asyncio.sleep(0.05)
