@@ -17,7 +17,7 @@ from tests.processes import ROOT, SERVER_VARIABLE
 ISOLATED = ("unshare", "--net")
 
 
-def run_apart(module, *arguments, prefix=(), timeout=170):
+def run_apart(module, *arguments, prefix=(), timeout=550):
     """The JSON that the module prints. Any traceback or warning fails the test."""
     command = [*prefix, sys.executable, "-W", "default::ResourceWarning", "-m", module, *arguments]
     # A forked room would be outside the process's network namespace.

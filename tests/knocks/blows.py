@@ -95,6 +95,19 @@ class Crowd:
 
 
 @contextlib.contextmanager
+def slowed():
+    """The loop's clock runs at a quarter of its speed, so no deadline ends before the blow."""
+    loop = asyncio.get_running_loop()
+    clock, start = loop.time, loop.time()
+    loop.time = lambda: start + (clock() - start) / 4
+    try:
+        yield
+    finally:
+        lost = clock() - loop.time()
+        loop.time = lambda: clock() - lost
+
+
+@contextlib.contextmanager
 def hurried():
     """The loop's clock runs ten times as fast, and so do our deadlines and our libraries'."""
     loop = asyncio.get_running_loop()
@@ -122,7 +135,8 @@ async def main(blows):
         for blow in blows:
             await room.misbehave("behave")
             crowd = Crowd(room)
-            await crowd.gather()
+            with slowed():
+                await crowd.gather()
             await crowd.deal(blow)
             results[blow] = {"endings": await crowd.endings(), "left": await left_behind()}
             if blow in NETWORK:

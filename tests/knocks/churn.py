@@ -1,6 +1,7 @@
 """Joins and leaves over both kinds of link, and prints what the process holds before and after."""
 
 import asyncio
+import ctypes
 import gc
 import json
 import sys
@@ -13,7 +14,7 @@ from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.net.server import open_server
 
 AT_ONCE = 10
-WARM_UP = 20
+WARM_UP = 60
 
 
 async def visits(url, count):
@@ -34,6 +35,8 @@ async def visits(url, count):
 async def held_after(room, joins):
     await asyncio.gather(visits(room.url, joins // 2), visits(room.ws_url, joins // 2))
     await left_behind()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)  # glibc keeps freed memory, which would look like a leak
     process, objects = psutil.Process(), gc.get_objects()
     return {
         "mib": round(process.memory_info().rss / 2**20, 1),

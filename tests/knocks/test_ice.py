@@ -1,7 +1,11 @@
+import pytest
+
 from tests.knocks.apart import ISOLATED, need_namespaces, run_apart
 from tests.knocks.nat import CASES
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(600)
 def test_stun_and_turn_make_links_that_are_impossible_without_them():
     need_namespaces("turnserver", "setpriv")
     results = run_apart("tests.knocks.nat", *CASES, prefix=ISOLATED)

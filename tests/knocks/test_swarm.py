@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.core.hostile import HOSTILE, tiny_core
+from tests.processes import start
 from tests.support import COMMAND, practice_room, vimp_tui
 from vimp_tui.practice.game.package import SETTINGS
 
@@ -56,10 +57,10 @@ class Capped:
 
     async def plays_on(self):
         """Waits for a whole second in which frames came."""
-        start = len(self.events)
+        first = len(self.events)
 
         def rates():
-            return [each["values"] for each in self.events[start:] if each["event"] == "sample"]
+            return [each["values"] for each in self.events[first:] if each["event"] == "sample"]
 
         await self.until(lambda: any(each.get("frame_rate") for each in rates()[1:]))
 
@@ -67,7 +68,7 @@ class Capped:
 @contextlib.asynccontextmanager
 async def capped_swarm(*arguments):
     options = "--bot idle --for 170 --workers 1 --connections-per-minute 0 --quiet --events -"
-    process = await asyncio.create_subprocess_exec(
+    process = await start(
         *(*COMMAND, "swarm", *map(str, arguments), *options.split()),
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,

@@ -11,6 +11,9 @@ import os
 import pkgutil
 import signal
 import sys
+from subprocess import PIPE
+
+from tests.processes import ROOT, start
 
 POSIX_MODULES = {
     *("curses", "fcntl", "grp", "posix", "pty", "pwd", "readline", "resource", "syslog"),
@@ -56,12 +59,11 @@ def import_all():
     return {name: why for name, why in attempt(names).items() if name not in absent}
 
 
-def test_only_the_posix_terminal_driver_needs_posix():
-    from tests.knocks.apart import run_apart
-
-    assert run_apart("tests.knocks.test_windows") == {
-        "vimp_tui.tui.input.driver": "textual.drivers.linux_driver"
-    }
+async def test_only_the_posix_terminal_driver_needs_posix():
+    process = await start(sys.executable, "-m", __name__, cwd=ROOT, stdout=PIPE, stderr=PIPE)
+    out, err = await process.communicate()
+    assert (process.returncode, err) == (0, b"")
+    assert json.loads(out) == {"vimp_tui.tui.input.driver": "textual.drivers.linux_driver"}
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import pytest
 import zstandard
 from mcap.reader import make_reader
 
+from tests.processes import start
 from tests.recording.studio import frames, state, studio
 from tests.support import ROOT, practice_room
 from vimp_tui import UsageError
@@ -168,7 +169,7 @@ asyncio.run(main(*sys.argv[1:3], int(sys.argv[3])))
 
 async def run_apart(room, folder, room_left=0):
     command = sys.executable, "-c", RUN, room.url, str(folder), str(room_left)
-    return await asyncio.create_subprocess_exec(*command, cwd=ROOT, stdout=asyncio.subprocess.PIPE)
+    return await start(*command, cwd=ROOT, stdout=asyncio.subprocess.PIPE)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")

@@ -6,6 +6,7 @@ import json
 
 import msgspec
 
+from tests.processes import start
 from tests.support import COMMAND
 from vimp_tui.swarm.plan import Plan
 from vimp_tui.swarm.run import Run
@@ -80,7 +81,7 @@ def named(results, name):
 @contextlib.asynccontextmanager
 async def started(*arguments):
     """A swarm in its own process, whose events come on its standard output."""
-    process = await asyncio.create_subprocess_exec(
+    process = await start(
         *COMMAND, "swarm", *map(str, arguments), "--events", "-", stdout=asyncio.subprocess.PIPE
     )
     try:

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from tests.processes import start
 from tests.recording.scenario.scenarios import JOIN, key, op, saved, scenario
 from tests.support import COMMAND
 from vimp_tui.errors import UsageError
@@ -74,7 +75,7 @@ def test_a_failure_that_is_not_there_is_refused(runner, ops, invariant, error, w
 
 async def test_ctrl_c_keeps_the_best_so_far(tmp_path, game, runner):
     file, output = saved(tmp_path, *churn(50)), tmp_path / "best.json"
-    process = await asyncio.create_subprocess_exec(
+    process = await start(
         *(*COMMAND, "scenario", "shrink", file, "--game", game, "-o", output),
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,

@@ -1,12 +1,12 @@
 """The real command on a terminal."""
 
-import asyncio
 import json
 import os
 import sys
 
 import pytest
 
+from tests.processes import start
 from tests.support import COMMAND
 from tests.terminal import Terminal
 
@@ -43,9 +43,7 @@ async def test_the_exit_code_is_the_verdict_when_nobody_reads_the_output(room, t
     arguments = "-n", "1", "--for", "1s", "--no-default-thresholds", "--json", report, *flags
     reader, writer = os.pipe()
     os.close(reader)
-    process = await asyncio.create_subprocess_exec(
-        *COMMAND, "swarm", room.ws_url, *arguments, stdout=writer, stderr=writer
-    )
+    process = await start(*COMMAND, "swarm", room.ws_url, *arguments, stdout=writer, stderr=writer)
     os.close(writer)
     code = await process.wait()
     verdict = json.loads(report.read_bytes())["verdict"]

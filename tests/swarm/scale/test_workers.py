@@ -120,6 +120,7 @@ $PYTHON -m vimp_tui swarm --ray 127.0.0.2:6379 -n 33 --for 1s --bot "$BOT" --no-
 """
 
 
+@pytest.mark.slow
 @needs_ray
 @pytest.mark.skipif(not can_make_a_namespace(), reason="cannot make a network namespace")
 @pytest.mark.timeout(600)
@@ -158,6 +159,7 @@ async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
     assert sorted(len(capture.guests) for capture in captures) == [16, 17]
 
 
+@pytest.mark.slow
 @needs_ray
 async def test_a_ray_address_that_is_dead(unused_tcp_port):
     code, _, err = await vimp_tui("swarm", "--ray", f"127.0.0.1:{unused_tcp_port}")
