@@ -32,7 +32,6 @@ MOST_PRACTICE_ROOMS = 100
 
 _OUTPUTS = ("html", "junit", "events", "prometheus", "baseline", "dashboard", "quiet")
 _PATH = click.Path(path_type=Path)
-_SHARE = click.FloatRange(0, 1)
 
 
 def _option(*names: str, help: str, **settings: Any) -> Callable[[Command], Command]:
@@ -53,7 +52,7 @@ def _option(*names: str, help: str, **settings: Any) -> Callable[[Command], Comm
 )
 @_option("--for", "hold", metavar="TIME", help="How long, once all have entered. [default: 30s]")
 @_option("--ramp", metavar="TIME", help="Spread the joins over this time.")
-@_option("--churn", type=float, metavar="N", help="Replace this many bots a minute.")
+@_option("--churn", metavar="N", help="Replace this many bots a minute.")
 @_option("--abrupt", is_flag=True, help="Churn at any instant. This can kill a server.")
 @_option("--seed", type=int, help="Seeds every bot's randomness. [default: 0]")
 @_option("--name", help="The bots' name, before their number. [default: Bot]")
@@ -89,10 +88,10 @@ def _option(*names: str, help: str, **settings: Any) -> Callable[[Command], Comm
     help="To a dedicated server, from each source; 0 for no pacing. [default: 30]",
 )
 @_option("--reconnect/--no-reconnect", help="Bring back bots that drop or fail to join.")
-@_option("--delay", metavar="TIME", help="Impair links: add this delay in each direction.")
+@_option("--delay", metavar="TIME", help="Impair links: add this each way, such as 80ms.")
 @_option("--jitter", metavar="TIME", help="Impair links: vary the delay by this much.")
-@_option("--loss", type=_SHARE, metavar="SHARE", help="Impair links: lose this share of messages.")
-@_option("--impaired", "share", type=_SHARE, metavar="SHARE", help="Of the bots. [default: 1]")
+@_option("--loss", metavar="SHARE", help="Impair links: lose this share of messages, such as 5%.")
+@_option("--impaired", "share", metavar="SHARE", help="Of the bots, such as 25%. [default: all]")
 @_option("--cores", type=click.Choice(["shared", "each"]), help="One core a room, or one a bot.")
 @_option(
     "--workers",
@@ -137,6 +136,7 @@ async def swarm(
 def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
     from vimp_tui.swarm.flags import apply_flags
     from vimp_tui.swarm.plan import Plan, read_plan
+    from vimp_tui.swarm.report.terminal import say
     from vimp_tui.swarm.setup import set_up
     from vimp_tui.swarm.shard import Recording
 
@@ -153,6 +153,8 @@ def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
         "dev_login": access.dev_login,
     }
     plan = apply_flags(read_plan(file) if file else Plan(), flags)
+    if plan.impair and (excess := plan.impair.excess):
+        say(f"warning: {excess}, which a host will not bear")
     return set_up(plan, token=access.token, profile=profile, recording=recording, server_pid=pid)
 
 

@@ -4,9 +4,10 @@ import shutil
 import pytest
 
 from tests.recording.scenario.scenarios import JOIN, key, op, saved, scenario
+from vimp_tui.cli.times import Time
 from vimp_tui.errors import UsageError
 from vimp_tui.recording.scenario.package import Package
-from vimp_tui.recording.scenario.runner import Runner
+from vimp_tui.recording.scenario.runner import Outcome, Runner
 from vimp_tui.recording.scenario.trace import run_traced
 from vimp_tui.recording.scenario.watch import simulated_worlds
 
@@ -89,3 +90,16 @@ def test_a_failed_host_swap_is_a_failure(tmp_path, message):
 def test_a_scenario_that_the_runner_rejects_is_bad_usage(tmp_path, message, function):
     with pytest.raises(UsageError, match=message):
         runner_that_throws(tmp_path, f"scenario: {message}", function).run(scenario(JOIN))
+
+
+async def test_a_map_change_is_warned_of_whatever_caused_it(command, tmp_path, game, monkeypatch):
+    changed = Outcome(report={"mapChanges": [{"tick": 40, "map": "yard"}]})
+    monkeypatch.setattr(Runner, "run", lambda self, scenario: changed)
+    done = await command("sim", saved(tmp_path, JOIN), "--game", game, "--json", "-")
+    assert done.code == 0 and "passed up to the map change at tick 40" in done.err
+    assert f"warning: {json.loads(done.out)['warnings'][0]}" in done.err
+
+
+@pytest.mark.parametrize(("typed", "passed"), [("500", "500"), ("5s", "5000")])
+def test_the_time_between_host_swaps_is_in_milliseconds(typed, passed):
+    assert str(Time("ms").convert(typed, None, None)) == passed

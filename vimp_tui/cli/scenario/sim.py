@@ -7,6 +7,7 @@ import asyncclick as click
 
 from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
+from vimp_tui.cli.times import Time
 from vimp_tui.errors import UsageError
 from vimp_tui.outputs import write_json
 from vimp_tui.text import plain
@@ -27,9 +28,8 @@ ERROR_ROWS = 20
 @click.option("--determinism", is_flag=True, help="Run it twice, and compare the frames.")
 @click.option(
     "--checkpoint-every",
-    type=click.IntRange(min=1),
-    metavar="MS",
-    help="Change the host this often (engine 0.36).",
+    type=Time("ms"),
+    help="Change the host this often, in milliseconds or like 5s (engine 0.36).",
 )
 @click.option(
     "--against", type=shared.PATH, metavar="CAPTURE", help="Compare with the recorded match."
@@ -58,7 +58,7 @@ async def sim(
     scenario = shared.read_runnable(file)
     if watch and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("--watch needs a terminal")
-    flags = ["--determinism"] * determinism
+    flags = ["--determinism"] if determinism else []
     flags += ["--checkpoint-every", str(checkpoint_every)] if checkpoint_every else []
     runner = Runner(game, program, flags)
     shared.expect_game(scenario, game)
@@ -77,6 +77,8 @@ async def sim(
         await watch_worlds(worlds, file.name)
     elif watch:
         shared.tell("there is nothing to watch: no participant received a frame")
+    for warning in _warnings(outcome):
+        shared.tell(f"warning: {warning}")
     for line in (*_invariants(outcome), *(_errors(replay) if replay else ()), _verdict(outcome)):
         print(line, file=shared.for_people(json_file, report))
     try:
@@ -106,7 +108,17 @@ def _verdict(outcome: "Outcome") -> str:
     if outcome.failed:
         return plain(f"failed: {', '.join(outcome.failed)}")
     statuses = [each.status for each in outcome.invariants]
-    return f"passed: {statuses.count('pass')} invariants hold, {statuses.count('skip')} skipped"
+    counts = f"{statuses.count('pass')} invariants hold, {statuses.count('skip')} skipped"
+    if (tick := outcome.map_changed_at) is not None:
+        return f"passed up to the map change at tick {tick}: {counts}"
+    return f"passed: {counts}"
+
+
+def _warnings(outcome: "Outcome") -> list[str]:
+    from vimp_tui.recording.scenario.check import AFTER_A_MAP_CHANGE
+
+    tick = outcome.map_changed_at
+    return [] if tick is None else [f"the map changed at tick {tick}; {AFTER_A_MAP_CHANGE}"]
 
 
 def _errors(replay: "Comparison") -> Iterator[str]:
@@ -129,6 +141,7 @@ def _result(outcome: "Outcome", replay: "Comparison | None") -> dict[str, Any]:
         "verdict": outcome.verdict,
         "invariants": outcome.invariants,
         "crash": outcome.crash,
+        "warnings": _warnings(outcome),
     }
     if replay:
         result["against"] = {
