@@ -10,6 +10,7 @@ from tests.support import ROOT
 from vimp_tui import UsageError
 from vimp_tui.bot.triggers import load_triggers
 from vimp_tui.bot.triggers.format import Program
+from vimp_tui.protocol.messages import HostPort
 
 MANUAL = json.loads(
     re.search(r"```json\n(.*?)```", (ROOT / "docs/triggers.md").read_text(), re.S)[1]
@@ -182,6 +183,21 @@ def test_regions_entities_event_rows_and_goto_in_a_match(match, write):
     assert raised[0] == ("entityAppeared", 100)
     assert ("enterRegion", live.guest.id) in raised
     assert [name for name, _ in raised].count("eventRow") == 1
+
+
+@pytest.mark.parametrize(("new_map", "deaths"), [(True, 0), (False, 1)])
+def test_losing_the_actor_is_a_death_unless_a_new_map_follows(match, write, new_map, deaths):
+    live = match(write(trigger(k("death"), COUNT)))
+    live.play(0.5)
+    live.host.freeze()
+    live.host.match.show_spectator_keys(live.player())
+    live.player().send(HostPort.CLEAR)
+    live.play(0.5)
+    if new_map:
+        live.host.thaw()
+        live.host.match.change_map("maze")
+    live.play(2)
+    assert live.bot.variables == {"n": deaths}
 
 
 def test_the_shipped_sentry_hits_an_enemy(match):

@@ -17,7 +17,7 @@ from vimp_tui.bot.frame import SHOWN_EVENTS, Frame
 from vimp_tui.bot.health import Breaker, Health, Quota, Stopwatch
 from vimp_tui.bot.loader import Recipe
 from vimp_tui.bot.manners import Manners
-from vimp_tui.bot.script import Script
+from vimp_tui.bot.script import Script, cancel_script
 from vimp_tui.bot.sender import Sender
 from vimp_tui.bot.tracebacks import describe, place
 from vimp_tui.bot.watchdog import (
@@ -166,7 +166,7 @@ class Driver:
         if act := self._act:
             act.commands, act.is_open = [], True
         if isinstance(self.bot, Script):
-            self._call(self._last, self.bot._cancel)
+            self._call(self._last, cancel_script, self.bot)
         self._call(self._last, self.bot.shutdown)
         if act:
             act.is_open = False

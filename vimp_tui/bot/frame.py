@@ -36,6 +36,9 @@ SHOWN_EVENTS = (
     events.Sound,
 )
 
+# How long after `is_cleared` a new map may still come.
+MAP_PATIENCE_S = 1
+
 _NO_STEERING = Steering()
 
 
@@ -191,6 +194,11 @@ class Frame:
         allied: NDArray[np.bool_] = self.others.team == (own.team if own else 0)
         allied &= self.others.team != 0
         return allied
+
+
+def is_cleared(frame: Frame) -> bool:
+    """Whether the host has taken every actor away, as it does just before it sends a new map."""
+    return not frame.playing and not frame.world.actors
 
 
 def check_vote_name(frame: Frame, name: str) -> None:

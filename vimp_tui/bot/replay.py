@@ -115,7 +115,7 @@ def _play(tape: Tape, ours: set[int], driver: Driver, replay: Replay, recorded: 
                 driver.tick(record.at)
             elif record.guest in ours and isinstance(record, records.Tick):
                 driver.step(record.at)
-                replay.recorded_hash = _hex(record.hash)
+                replay.recorded_hash = f"{record.hash:016x}"
                 if replay.differs_at is None and driver.hash != replay.recorded_hash:
                     replay.differs_at = ticks
                 ticks += 1
@@ -148,7 +148,3 @@ def _name_of(source: str | None) -> str:
     """A recipe's name from its source, which may be a path on another system."""
     _, _, kind = (source or "").partition(".py:")
     return kind.lower() or PureWindowsPath(source or "").stem
-
-
-def _hex(hash: int | str) -> str:
-    return hash if isinstance(hash, str) else f"{hash:016x}"

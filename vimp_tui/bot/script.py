@@ -13,7 +13,15 @@ from typing import Any, TypeVar
 
 from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.frame import SHOWN_EVENTS, Frame, Target, check_vote_name, point_of
+from vimp_tui.bot.frame import (
+    MAP_PATIENCE_S,
+    SHOWN_EVENTS,
+    Frame,
+    Target,
+    check_vote_name,
+    is_cleared,
+    point_of,
+)
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.events import ChatLine, Event, MapLoaded, VoteOffered
@@ -22,8 +30,6 @@ from vimp_tui.text import plain
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-MAP_PATIENCE_S = 1
 
 _NEXT_TICK = object()
 
@@ -40,11 +46,9 @@ class Outcome:
         details = [f"waited {self.awaited}"] if self.awaited else []
         if self.value is not None:
             details.append(repr(self.value))
-        return (
-            f"<Outcome {self.reason}: {'; '.join(details)}>"
-            if details
-            else f"<Outcome {self.reason}>"
-        )
+        if not details:
+            return f"<Outcome {self.reason}>"
+        return f"<Outcome {self.reason}: {'; '.join(details)}>"
 
     def __bool__(self) -> bool:
         return self.reason in ("done", "arrived")
@@ -95,13 +99,6 @@ class Script(Bot):
         else:
             self._story = story
 
-    def _cancel(self) -> None:
-        """Ends `run` where it waits, so that its `finally` blocks run. The driver calls this."""
-        story, self._story = self._story, None
-        with suppress(GeneratorExit, StopIteration):
-            while story:  # a wait in a `finally` block is ended in the same way
-                story.throw(GeneratorExit)
-
     def snapshot(self) -> bytes:
         raise UsageError("a script has no snapshot; write the bot with `tick`")
 
@@ -124,7 +121,7 @@ class Script(Bot):
         The outcome's `value` is what it gave, or the event. With `when`, that decides instead, also
         for a value of 0 or an empty one; it is not asked about None or False.
         """
-        if isinstance(what, type) and what not in SHOWN_EVENTS:
+        if isinstance(what, type) and not any(issubclass(kind, what) for kind in SHOWN_EVENTS):
             shown = [kind.__name__ for kind in SHOWN_EVENTS]
             raise UsageError(f"a bot is not shown that: {unknown('event', what.__name__, shown)}")
         accepts = when or bool
@@ -144,7 +141,7 @@ class Script(Bot):
         awaited = f"a {what.__name__} event" if isinstance(what, type) else _name_of(what)
         if when:
             awaited += f" that satisfies {_name_of(when)}"
-        return self._failed("timeout", f"{timeout:g} s for {awaited}")
+        return _failed(self, "timeout", f"{timeout:g} s for {awaited}")
 
     async def goto(
         self,
@@ -158,32 +155,13 @@ class Script(Bot):
         """Drives to `x, y`, or to a point or where an entity is. It first waits to be alive."""
         target: Any = x if y is None else (x, y)
         first, began = self.frame.tick, self.frame.time
-        reason = await self._drive(target, within, level, began + timeout)
+        reason = await _drive(self, target, within, level, began + timeout)
         if self.frame.tick == first:
             await _next_tick()
         if reason == "arrived":
             return Outcome(reason)
         x, y = point_of(target)
-        return self._failed(reason, f"{self.frame.time - began:.3g} s to arrive at ({x:g}, {y:g})")
-
-    async def _drive(
-        self, target: Target, within: float | None, level: int | None, deadline: float
-    ) -> str:
-        started = False
-        while self.frame.time < deadline:
-            if started and _new_map(self.frame):
-                return "map_changed"
-            progress = self.act.goto(target, within=within, level=level)
-            if progress == "driving":
-                started = True
-            elif progress == "dead" and started and _is_cleared(self.frame):
-                patience = min(MAP_PATIENCE_S, deadline - self.frame.time)
-                new_map = await self._until(lambda: _new_map(self.frame), patience)
-                return "map_changed" if new_map else "dead"
-            elif started or progress != "dead":
-                return progress
-            await _next_tick()
-        return "timeout" if started or self.frame.me else "dead"
+        return _failed(self, reason, f"{self.frame.time - began:.3g} s to arrive at ({x:g}, {y:g})")
 
     async def hold(self, action: str | None, seconds: float) -> Outcome:
         """Holds a key for that long. A trigger, such as a gun's, acts in each tick."""
@@ -208,7 +186,7 @@ class Script(Bot):
 
         if said := await self._until(echo, timeout):
             return Outcome("done", said)
-        return self._failed("timeout", f"{timeout:g} s for {line!r} to show in the chat")
+        return _failed(self, "timeout", f"{timeout:g} s for {line!r} to show in the chat")
 
     async def vote(self, name: str, option: str, *, timeout: float = 10) -> Outcome:
         """Answers the vote once it is offered. One in the game's menu is opened first."""
@@ -224,9 +202,9 @@ class Script(Bot):
             return None if self.frame.world.time > vote.at + vote.duration else vote
 
         if not (vote := offered() or await self._until(offered, timeout)):
-            return self._failed("timeout", f"{timeout:g} s for the vote {name!r} to be offered")
+            return _failed(self, "timeout", f"{timeout:g} s for the vote {name!r} to be offered")
         if option not in vote.options:
-            return self._failed("not_offered", f"for {option!r} in the vote {name!r}", vote)
+            return _failed(self, "not_offered", f"for {option!r} in the vote {name!r}", vote)
         self.act.vote(name, option)
         return Outcome("done", vote)
 
@@ -246,10 +224,39 @@ class Script(Bot):
             if (value := found()) is not None or not self.frame.time < deadline:
                 return value
 
-    def _failed(self, reason: str, awaited: str, value: object = None) -> Outcome:
-        outcome = Outcome(reason, value, awaited)
-        log.debug("%r, tick %d: %r", self, self.frame.tick, outcome)
-        return outcome
+
+def cancel_script(script: Script) -> None:
+    """Ends `run` where it waits, so that its `finally` blocks run."""
+    story, script._story = script._story, None
+    with suppress(GeneratorExit, StopIteration):
+        while story:  # a wait in a `finally` block is ended in the same way
+            story.throw(GeneratorExit)
+
+
+async def _drive(
+    script: Script, target: Target, within: float | None, level: int | None, deadline: float
+) -> str:
+    started = False
+    while script.frame.time < deadline:
+        if started and _new_map(script.frame):
+            return "map_changed"
+        progress = script.act.goto(target, within=within, level=level)
+        if progress == "driving":
+            started = True
+        elif progress == "dead" and started and is_cleared(script.frame):
+            patience = min(MAP_PATIENCE_S, deadline - script.frame.time)
+            new_map = await script._until(lambda: _new_map(script.frame), patience)
+            return "map_changed" if new_map else "dead"
+        elif started or progress != "dead":
+            return progress
+        await _next_tick()
+    return "timeout" if started or script.frame.me else "dead"
+
+
+def _failed(script: Script, reason: str, awaited: str, value: object = None) -> Outcome:
+    outcome = Outcome(reason, value, awaited)
+    log.debug("%r, tick %d: %r", script, script.frame.tick, outcome)
+    return outcome
 
 
 @coroutine
@@ -262,11 +269,6 @@ def _name_of(function: Callable[..., object]) -> str:
     if code is None:
         return repr(function)
     return f"{code.co_name} at {code.co_filename}:{code.co_firstlineno}"
-
-
-def _is_cleared(frame: Frame) -> bool:
-    """Whether the host has taken every actor away, as it does just before it sends a new map."""
-    return not frame.playing and not frame.world.actors
 
 
 def _new_map(frame: Frame) -> MapLoaded | None:

@@ -78,12 +78,9 @@ def _run_bot(file: Path, bot: str, guest: str | None) -> int:
     else:
         verdict = f"tick {run.differs_at} differs from the recording"
     print(f"{run.guest}: {run.health.ticks} ticks, hash {run.hash}: {verdict}")
-    faults = [error.message for error in run.health.errors]
-    faults += [run.health.breaker] if run.health.breaker else []
-    faults += [raised.text for raised in run.raised if raised.failed]
-    for fault in dict.fromkeys(faults):
-        print(f"  failed: {plain(fault)}")
-    if faults or (run.recorded_hash is not None and not run.same):
+    for failure in dict.fromkeys(run.failures):
+        print(f"  failed: {plain(failure, 1000)}")
+    if run.failures or (run.recorded_hash is not None and not run.same):
         return 1
     if not run.health.ticks:
         print("  inconclusive: the bot got no tick")

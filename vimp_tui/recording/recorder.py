@@ -104,7 +104,7 @@ class BaseRecorder(ABC):
         self.add(joined)
         return joined.guest
 
-    def tick(self, guest: Guest, now: float, seq: int, hash: int | str) -> None:
+    def tick(self, guest: Guest, now: float, seq: int, hash: int) -> None:
         """Notes that a bot looked at the world at `now`, and the hash of its commands."""
         if tap := self._taps.get(guest):
             self.add(Tick(tap.number, now, seq, hash))

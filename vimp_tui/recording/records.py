@@ -83,7 +83,7 @@ class Tick(Record, tag=6):
     """A bot looked at the world at `at`, after frame `seq`, and gave commands with this hash."""
 
     seq: int
-    hash: int | str
+    hash: int
 
 
 class Mark(Record, tag=7):

@@ -50,7 +50,7 @@ class TriggerBot(Bot):
     def __init_subclass__(cls) -> None:
         cls._index = _Index(cls.program)
 
-    def __init__(self) -> None:  # not `init`, which a derived class may override
+    def init(self) -> None:
         self.variables: dict[str, f.Value] = {
             each.name: TYPES[each.type]() if each.value is None else each.value
             for each in self.program.vars

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vimp_tui.bot.frame import Frame, check_vote_name
+from vimp_tui.bot.frame import MAP_PATIENCE_S, Frame, check_vote_name, is_cleared
 from vimp_tui.bot.triggers import format as f
 from vimp_tui.bot.triggers.values import Facts, group, panel_name
 from vimp_tui.errors import UsageError, unknown
@@ -19,6 +19,7 @@ class Senses:
 
     def __init__(self) -> None:
         self._before: dict[f.When, Any] = {}
+        self._lost_actor_at: float | None = None  # until it is known to be a death or a new map
 
     def sense(self, when: f.When, frame: Frame, regions: Mapping[str, f.Region]) -> list[Facts]:
         match when:
@@ -30,10 +31,8 @@ class Senses:
                 return _once_if(self._rose(when, frame.time // when.seconds))
             case f.Spawn():
                 return _once_if(self._rose(when, frame.me is not None))
-            case f.Death():  # a map load takes the actor too, and is no death
-                alive, before = frame.me is not None, self._swap(when, frame.me is not None, False)
-                loaded = any(isinstance(each, events.Entered) for each in frame.events)
-                return _once_if(before and not alive and not loaded)
+            case f.Death():
+                return _once_if(self._died(when, frame))
             case f.EventRow():
                 since = self._swap(when, frame.world.time, frame.world.time)
                 return list(_rows(_table(frame, when.key, since)).values())
@@ -61,6 +60,19 @@ class Senses:
             case f.OnVote(name=str(name)):
                 check_vote_name(frame, name)
         return [facts for event in frame.events for facts in _told(when, event)]
+
+    def _died(self, when: f.When, frame: Frame) -> bool:
+        """A map load takes the actor too, and is no death."""
+        alive = frame.me is not None
+        if self._swap(when, alive, False) and not alive:
+            self._lost_actor_at = frame.time
+        if self._lost_actor_at is None:
+            return False
+        loaded = any(isinstance(each, events.Entered) for each in frame.events)
+        if not loaded and is_cleared(frame) and frame.time < self._lost_actor_at + MAP_PATIENCE_S:
+            return False
+        self._lost_actor_at = None
+        return not loaded
 
     def _swap(self, when: f.When, now: Any, first: Any) -> Any:
         before, self._before[when] = self._before.get(when, first), now

@@ -9,6 +9,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import msgpack
@@ -93,7 +94,9 @@ async def _answer_calls(
 
 
 def _read(deliver: Callable[[Call | None], object]) -> None:
-    with open(0, "rb", closefd=False) as calls:
+    with os.fdopen(os.dup(0), "rb") as calls:
+        with Path(os.devnull).open("rb") as nothing:  # a bot's `input` or pdb must not take a call
+            os.dup2(nothing.fileno(), 0)
         while head := calls.read(LENGTH.size):
             call = msgpack.decode(calls.read(LENGTH.unpack(head)[0]), type=Call)
             deliver(call)
