@@ -36,7 +36,7 @@ class AutomaticExport:
         self._stop_at = min(self._stop_at, time.monotonic() + GRACE_S)
 
     def run(self, captures: list[Path], budget: float) -> None:
-        """Blocks. The fits get `budget` seconds of processor time in all."""
+        """Blocks. It takes about `budget` seconds of processor time in all."""
         progress = Progress(self._tell, self._check_stop)
         for index, capture in enumerate(captures):
             try:

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 # A short budget costs accuracy. Only a capture that takes longer than this to read loses its end.
 READING_S = 10
+LEAST_FIT_SHARE = 0.25  # of the budget, however long reading took
 PROGRESS_EVERY_S = 3
 
 
@@ -46,7 +47,7 @@ class Progress:
 
 
 class Export:
-    """Reads a capture's stretches. Fitting them gets `budget` seconds of processor time in all."""
+    """Reads a capture's stretches. Reading and fitting share `budget` seconds of processor time."""
 
     def __init__(
         self,
@@ -55,10 +56,12 @@ class Export:
         budget: float = math.inf,
         progress: Progress | None = None,
     ) -> None:
-        self._capture, self._seed, self._budget = tape.path, seed, budget
+        self._capture, self._seed = tape.path, seed
         self._progress = progress or Progress()
-        reader = Reader(tape, time.thread_time() + max(budget, READING_S), self._step("reading"))
+        began = time.thread_time()
+        reader = Reader(tape, began + max(budget, READING_S), self._step("reading"))
         self._stretches, self._cut_at = reader.stretches, reader.cut_at
+        self._deadline = max(began + budget, time.thread_time() + budget * LEAST_FIT_SHARE)
         self._count = len(self._stretches)
 
     def paths(self, first: Path) -> list[Path]:
@@ -72,13 +75,12 @@ class Export:
 
     def drafts(self) -> Iterator[Draft]:
         """Each stretch, fitted. Each is given once, so that its memory can be freed."""
-        deadline = time.thread_time() + self._budget
         while left := len(self._stretches):
             draft = Draft(self._stretches.pop(0), self._seed)
             if self._cut_at is not None and left == 1:
                 draft.notes.append(f"only the capture's first {self._cut_at:.0f} s were read")
             now, step = time.thread_time(), f"fitting part {self._part} of {self._count}"
-            draft.fit(now + (deadline - now) / left, self._step(step))
+            draft.fit(now + (self._deadline - now) / left, self._step(step))
             yield draft
 
     def save(self, draft: Draft, path: Path) -> Exported:
@@ -102,7 +104,7 @@ def export_beside(
     budget: float = 5,
     progress: Progress | None = None,
 ) -> Iterator[Exported]:
-    """Writes a capture's scenarios beside it, with a fit of at most `budget` seconds. Blocks."""
+    """Writes a capture's scenarios beside it, in about `budget` seconds. Blocks."""
     export = Export(Tape(capture), seed, budget, progress)
     paths = export.paths(capture.with_suffix(SUFFIX))
     for path, draft in zip(paths, export.drafts(), strict=True):

@@ -38,7 +38,7 @@ def _place_spawn(stretch: Stretch, track: Track, spawn: Spawn, act: Act, before:
 
 def _age(stretch: Stretch, track: Track, spawn: Spawn) -> int | None:
     """The steps that an actor had moved by its first frame, if it moves by itself."""
-    second = next((seq for seq in track.states if seq > spawn.seq + 1), None)
+    second = track.states.after(spawn.seq + 1)
     if second is None or track.states[second].input_seq:
         return None
     start, end = (stretch.position(track.states[seq]) for seq in (spawn.seq, second))

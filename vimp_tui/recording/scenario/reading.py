@@ -15,7 +15,9 @@ from vimp_tui.recording.scenario.document import Op
 from vimp_tui.recording.scenario.stretch import Act, Round, Spawn, Stretch, Track
 from vimp_tui.recording.tape import Tape
 
-MAX_EVENTS = 3_000_000  # about 1 GiB of player blocks
+# These bound the memory: a frame is two events and takes 42 bytes, and an op about 1 KB.
+MAX_EVENTS = 3_000_000
+MAX_OPS = 250_000
 MAX_OTHERS = 64
 # The causes with which guests end when their host goes away without a word.
 HOST_LOST = "lost", "silent", "unreachable"
@@ -42,7 +44,7 @@ class _Seat:
 
 
 class Reader:
-    """`cut_at` is how many seconds were read, if the deadline or `MAX_EVENTS` came first."""
+    """`cut_at` is how many seconds were read, if the deadline or a limit came first."""
 
     def __init__(
         self, tape: Tape, deadline: float = math.inf, progress: Callable[[float], object] = id
@@ -57,7 +59,8 @@ class Reader:
             if count % 1024 < 1023:
                 continue
             progress((event.at - tape.start) / max(tape.end - tape.start, 1))
-            if count > MAX_EVENTS or time.thread_time() > deadline:
+            ops = sum(len(track.acts) for each in self._stretches for track in each.tracks)
+            if count > MAX_EVENTS or ops > MAX_OPS or time.thread_time() > deadline:
                 self.cut_at = (event.at - tape.start) / 1000
                 break
         self.stretches = [each for each in self._stretches if each.tracks]
@@ -65,7 +68,6 @@ class Reader:
             stretch.times = dict(sorted(stretch.times.items()))
             stretch.others -= self._ours
             for track in stretch.tracks:
-                track.states = dict(sorted(track.states.items()))
                 _acknowledge(track)
 
     def _take(self, number: int, guest: Guest, event: events.Event) -> None:
@@ -137,7 +139,7 @@ class Reader:
         if not seat.introduced:
             _introduce(seat, guest, frame)
         if frame.player:
-            track.states[frame.seq] = frame.player
+            track.states.add(frame.seq, frame.player)
         # A spawn resets the camera, which makes its frame keep its place among the messages.
         if seat.spawning and frame.player and frame.reset:
             asked = seat.asked if seat.asked and frame.at - seat.asked.sent < SPAWN_MS else None

@@ -9,7 +9,7 @@ import bisect
 import math
 import statistics
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -73,21 +73,21 @@ def _revise(window: Window, physics: Physics, choice: Choice) -> Choice:
 def _windows(stretch: Stretch) -> Iterator[Window]:
     acked: dict[int, list[tuple[Track, Act]]] = {}
     spawned: dict[int, set[Track]] = {}
-    playing: dict[int, set[Track]] = {}
-    for track in stretch.tracks:
+    playing: defaultdict[int, int] = defaultdict(int)  # a bit for each track
+    for number, track in enumerate(stretch.tracks):
         for act in track.acts:
             if act.seen is not None:
                 acked.setdefault(act.seen, []).append((track, act))
         for spawn in track.spawns:
             spawned.setdefault(spawn.seq, set()).add(track)
         for seq in track.states:
-            playing.setdefault(seq, set()).add(track)
+            playing[seq] |= 1 << number
     seqs = [*stretch.times]
     begun = 0
     for index, seq in enumerate(seqs[1:], 1):
         ahead = seqs[index + 1 : begun + PATIENCE + 1]
-        lost = playing.get(seqs[begun], set()) - playing.get(seq, set())
-        if seq not in spawned and any(lost & playing.get(later, set()) for later in ahead):
+        lost = playing[seqs[begun]] & ~playing[seq]
+        if seq not in spawned and any(lost & playing[later] for later in ahead):
             continue
         elapsed = (stretch.times[seq] - stretch.times[seqs[begun]]) / stretch.step_ms
         window = Window(seqs[begun], seq, 0, {}, spawned.get(seq, set()), elapsed)

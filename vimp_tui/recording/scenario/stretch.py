@@ -7,6 +7,7 @@ from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.recording.scenario.document import Op
+from vimp_tui.recording.scenario.states import States
 from vimp_tui.world.game import Game
 
 
@@ -49,7 +50,7 @@ class Track:
     model: str | None
     game_id: int | None = None
     acts: list[Act] = field(default_factory=list)
-    states: dict[int, Player] = field(default_factory=dict)
+    states: States = field(default_factory=States)
     spawns: list[Spawn] = field(default_factory=list)
 
 

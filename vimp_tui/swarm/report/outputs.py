@@ -32,7 +32,7 @@ from vimp_tui.swarm.result import Result
 if TYPE_CHECKING:
     from vimp_tui.recording.scenario import AutomaticExport
 
-# Fitting scenarios to their frames gets a quarter of the run's time, within these bounds.
+# The export of scenarios gets a quarter of the run's time, within these bounds.
 EXPORT_BUDGET_S = (3, 60)
 
 
