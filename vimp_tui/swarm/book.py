@@ -106,6 +106,13 @@ class Book:
             self._history.add(at, self.now)
             self.tell(events.Sampled(at, self.now))
 
+    def add_closing(self, batches: Mapping[int, Batch]) -> None:
+        """Takes batches that come after the last measurements, for their captures and events."""
+        self._latest |= batches
+        for batch in batches.values():
+            for event in batch.events:
+                self.tell(replace(event, at=self._at))
+
     def fill(self, result: Result, final: bool) -> None:
         """Writes all that was measured into `result`."""
         total = Tally()

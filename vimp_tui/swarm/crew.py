@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from vimp_tui.guest import Guest
 from vimp_tui.swarm.local import LocalShard
-from vimp_tui.swarm.shard import Batch, Shard, ShardLost
+from vimp_tui.swarm.shard import Batch, MarkKind, Shard, ShardLost
 
 T = TypeVar("T")
 
@@ -35,6 +35,12 @@ class Crew:
 
     async def collect(self) -> dict[int, Batch]:
         return await self._each(lambda key, shard: shard.collect(), list(self._shards))
+
+    async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
+        await self._each(lambda key, shard: shard.mark(kind, rooms, name, message), [*self._shards])
+
+    async def leave(self) -> dict[int, Batch]:
+        return await self._each(lambda key, shard: shard.leave(), list(self._shards))
 
     async def close(self) -> dict[int, Batch]:
         return await self._each(lambda key, shard: shard.close(), list(self._shards))

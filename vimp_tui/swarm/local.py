@@ -18,7 +18,7 @@ from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.impair import BadNetwork
 from vimp_tui.swarm.limits import check_limits
 from vimp_tui.swarm.member import Member
-from vimp_tui.swarm.shard import Batch, ShardSpec
+from vimp_tui.swarm.shard import Batch, MarkKind, ShardSpec
 from vimp_tui.swarm.site import Site
 from vimp_tui.swarm.tally import Tally
 from vimp_tui.swarm.usage import Usage
@@ -49,6 +49,7 @@ class LocalShard:
         self._stack.callback(self._beat.close)
         self._usage = Usage()
         self._timer: asyncio.TimerHandle | None = None
+        self._left = False
         self._lags: list[float] = []
         self._due = self._checked_at = self._next_dial = 0.0
         self._last_lag = self._lingering_lag = 0.0
@@ -85,16 +86,26 @@ class LocalShard:
         self._fold()
         return self._batch(self._checks.results())
 
-    async def close(self) -> Batch:
-        await self.stop(list(self._members), abrupt=False)
-        if self._timer:
-            self._timer.cancel()
-        began = now_ms()
-        close_drivers([member.driver for member in self._members.values()])
-        self._due += now_ms() - began  # no guest is left, so a slow `shutdown` is no lag
-        async with self._stack:
+    async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
+        for site in self._sites.values():
+            if site.name in rooms:
+                site.mark(kind, name, message)
+
+    async def leave(self) -> Batch:
+        if not self._left:
+            self._left = True
+            await self.stop(list(self._members), abrupt=False)
+            if self._timer:
+                self._timer.cancel()
+            began = now_ms()
+            close_drivers([member.driver for member in self._members.values()])
+            self._due += now_ms() - began  # no guest is left, so a slow `shutdown` is no lag
             self._fold()
-            batch = self._batch(self._checks.finish())
+        return self._batch(self._checks.finish())
+
+    async def close(self) -> Batch:
+        async with self._stack:
+            batch = await self.leave()
         batch.events += self._events
         return batch
 

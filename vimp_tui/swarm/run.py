@@ -16,6 +16,7 @@ from vimp_tui.swarm.attendance import Attendance
 from vimp_tui.swarm.book import Book
 from vimp_tui.swarm.cast import cast, find_rooms, free_places, probe_room, with_tokens
 from vimp_tui.swarm.crew import Crew
+from vimp_tui.swarm.failures import FailureMarks
 from vimp_tui.swarm.live import Phase, Progress
 from vimp_tui.swarm.local import LocalShard
 from vimp_tui.swarm.plan import Stage
@@ -61,27 +62,31 @@ class Run:
         self._warm_at: float | None = None
         self._ending = asyncio.Event()
         self._attendance = Attendance()
+        self._marks = FailureMarks() if setup.recording else None
         self._sampled_at = 0.0
         self._interrupted = self._cut_short = False
 
     async def run(self) -> Result:
         """Raises `UsageError` for a mistake that only the server could show, such as a team."""
-        refusal = None
+        refusal, left = None, False
         try:
             await self._play()
+            self._phase = "leaving"
+            if self._marks and self._schedule:  # recorders must outlast the verdict
+                batches, left = await self._crew.leave(), True
+                self._book.add(self._at, batches, None)
+                await self._marks.update(self._crew, self._concluded(None))
         except JoinError as error:
             refusal = str(error)
         finally:
             self._phase = "leaving"
             batches = await self._crew.close()
-            self._book.add(self._at, batches, None)
-        result = self.result(final=True)
-        refusal = refusal or self._book.first_refusal
-        result.verdict, result.reason = decide(
-            result, interrupted=self._interrupted, refusal=refusal, shortfall=self._shortfall()
-        )
+            if left:
+                self._book.add_closing(batches)
+            else:
+                self._book.add(self._at, batches, None)
+        result = self._concluded(refusal)
         log.info("the verdict is %s: %s", result.verdict, result.reason)
-        result.passed, result.exit_code = result.verdict == "passed", EXIT_CODES[result.verdict]
         self._phase = "done"
         self._book.tell(events.Finished(self._at, result.verdict, result.reason))
         return result
@@ -124,6 +129,15 @@ class Run:
     @property
     def _at(self) -> float:
         return round(time.monotonic() - self._zero, 3)
+
+    def _concluded(self, refusal: str | None) -> Result:
+        result = self.result(final=True)
+        refusal = refusal or self._book.first_refusal
+        result.verdict, result.reason = decide(
+            result, interrupted=self._interrupted, refusal=refusal, shortfall=self._shortfall()
+        )
+        result.passed, result.exit_code = result.verdict == "passed", EXIT_CODES[result.verdict]
+        return result
 
     def _notice(self, text: str) -> None:
         self._book.tell(events.Notice(self._at, text))
@@ -193,6 +207,8 @@ class Run:
         while True:
             await asyncio.wait([stages], timeout=self._next_sample() - self._at)
             await self._sample()
+            if self._marks:
+                await self._marks.update(self._crew, self.result())
             if stages.done():
                 await self._confirm_alive()
                 return

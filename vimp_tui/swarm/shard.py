@@ -1,6 +1,6 @@
 """A shard runs the bots of some rooms. All that goes to it or comes from it is a msgspec value."""
 
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -12,6 +12,8 @@ from vimp_tui.swarm.plan import Plan
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.swarm.tally import Tally
 from vimp_tui.world.profile import Profile
+
+MarkKind = Literal["check", "threshold", "withdrawal", "verdict"]
 
 
 class RoomSpec(Struct, frozen=True):
@@ -115,5 +117,11 @@ class Shard(Protocol):
 
     async def collect(self) -> Batch: ...
 
+    async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
+        """Passes a failure on to the recorders of those of the `rooms` that are here."""
+
+    async def leave(self) -> Batch:
+        """Lets all bots leave politely, and gives the last measurements. Recorders stay open."""
+
     async def close(self) -> Batch:
-        """Lets all bots leave politely, and gives the last batch."""
+        """Does what `leave` does, unless that was called, and finishes the captures."""

@@ -11,7 +11,7 @@ from vimp_tui.recording import BaseRecorder, FlightRecorder, Recorder
 from vimp_tui.swarm.events import Notice, ShardEvent
 from vimp_tui.swarm.meter import Samples
 from vimp_tui.swarm.pacing import Gathering, Pacer
-from vimp_tui.swarm.shard import BotSpec, RoomBatch, RoomSpec, ShardSpec
+from vimp_tui.swarm.shard import BotSpec, MarkKind, RoomBatch, RoomSpec, ShardSpec
 from vimp_tui.world.game import Game
 from vimp_tui.world.shared import SharedView
 from vimp_tui.world.view import View, Viewpoint
@@ -66,6 +66,16 @@ class Site:
                 on_error=lambda message: self.emit(Notice(self.at, message)),
             )
             self.recorder.start()
+
+    def mark(self, kind: MarkKind, name: str, message: str) -> None:
+        if not (recorder := self.recorder):
+            return
+        if kind == "threshold":
+            recorder.mark_for_now(name, message)
+        elif kind == "withdrawal":
+            recorder.withdraw(name)
+        elif name not in recorder.marked if kind == "check" else not recorder.paths:
+            recorder.mark(name, message)  # a verdict only if no capture shows its cause
 
     def view_for(self, bot: BotSpec) -> Viewpoint:
         if self._wants_core and bot.turn == bot.kind:  # the room's first bot of each kind

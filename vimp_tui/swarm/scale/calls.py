@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-Method = Literal["open", "start", "stop", "stop_to_rejoin", "collect", "close"]
+Method = Literal["open", "start", "stop", "stop_to_rejoin", "collect", "mark", "leave", "close"]
 
 LENGTH = struct.Struct("!I")
 

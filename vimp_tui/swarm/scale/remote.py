@@ -9,12 +9,12 @@ from msgspec import msgpack
 from vimp_tui.errors import JoinError, UsageError, VimpError
 from vimp_tui.swarm.scale.calls import Answer, Method
 from vimp_tui.swarm.scale.records import log_here
-from vimp_tui.swarm.shard import Batch, ShardLost, ShardSpec
+from vimp_tui.swarm.shard import Batch, MarkKind, ShardLost, ShardSpec
 
 log = logging.getLogger(__name__)
 
 # A worker that takes longer than this counts as dead.
-DEADLINES_S: dict[Method, float] = {"collect": 30, "close": 120}
+DEADLINES_S: dict[Method, float] = {"collect": 30, "mark": 30, "leave": 120, "close": 120}
 
 _ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
 
@@ -53,6 +53,12 @@ class RemoteShard:
 
     async def collect(self) -> Batch:
         return msgpack.decode(await self._call("collect", []), type=Batch)
+
+    async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
+        await self._call("mark", [kind, rooms, name, message])
+
+    async def leave(self) -> Batch:
+        return msgpack.decode(await self._call("leave", []), type=Batch)
 
     async def close(self) -> Batch:
         try:
