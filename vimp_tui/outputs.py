@@ -115,6 +115,14 @@ def older_path(path: Path) -> Path:
     return Path(f"{real_path(path)}{OLDER_SUFFIX}")
 
 
+def latest_report(path: Path) -> Path:
+    """`path` or, if it was set aside by this command or by one that was killed, where it went."""
+    with suppress(OSError):
+        if not is_stream(path) and not _has_content(path) and _has_content(older_path(path)):
+            return older_path(path)
+    return path
+
+
 @contextmanager
 def setting_aside(path: Path) -> Iterator[None]:
     """Renames an older report, so that it cannot pass for that of a command which is killed.
@@ -150,6 +158,8 @@ def _move_aside(target: Path, older: Path) -> Path | bytes | None:
     except OSError as error:
         log.debug("cannot rename %s, so it is emptied: %s", target, error)
     content = target.read_bytes()
+    with suppress(OSError):
+        older.write_bytes(content)
     target.write_bytes(b"")
     return content
 

@@ -14,7 +14,7 @@ from vimp_tui.outputs import (
     WriteError,
     is_stream,
     json_text,
-    older_path,
+    latest_report,
     open_stream,
     real_path,
     write_text,
@@ -87,9 +87,8 @@ class Reports:
 
     async def __aenter__(self) -> Self:
         outputs = self._outputs
-        if path := outputs.baseline:  # it was set aside, if it is also this run's JSON or was one
-            set_aside = not os.access(path, os.F_OK) and os.access(older_path(path), os.F_OK)
-            self._baseline = read_baseline(older_path(path) if set_aside else path)
+        if outputs.baseline:
+            self._baseline = read_baseline(latest_report(outputs.baseline))
         self._display = self._choose_display()
         async with contextlib.AsyncExitStack() as stack:
             if outputs.prometheus is not None:
