@@ -1,5 +1,7 @@
 """The settings of a whole test run: its workers, its folders, and the practice room's fixture."""
 
+import fcntl
+import gc
 import os
 import signal
 import tempfile
@@ -39,8 +41,25 @@ def pytest_configure(config):
         os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
         os.environ["LANG"] = "C.UTF-8"
         os.environ.pop("PYTHONUNBUFFERED", None)  # it would hide faults at exit
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process would compile anew
         stack.enter_context(processes.fork_server(folder))
     processes.remember_environment()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """One worker collects first and the others wait, so that each module is compiled only once."""
+    with Path(__file__).open() as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+        gc.disable()  # nearly all that is imported stays, so looking for garbage would be in vain
+        try:
+            return (yield)
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 @pytest.fixture(scope="session", autouse=True)

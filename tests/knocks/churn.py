@@ -1,4 +1,4 @@
-"""Joins and leaves over both kinds of link, and prints what the process holds before and after."""
+"""Joins and leaves over both kinds of link, and prints what is held after each batch of joins."""
 
 import asyncio
 import ctypes
@@ -14,7 +14,7 @@ from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.net.server import open_server
 
 AT_ONCE = 10
-WARM_UP = 60
+BATCHES = 7
 
 
 async def visits(url, count):
@@ -48,8 +48,8 @@ async def held_after(room, joins):
 
 async def main(joins):
     async with practice_room(opponents=0, size=200) as room:
-        before, after = await held_after(room, WARM_UP), await held_after(room, joins)
-        return {"before": before, "after": after, "left": await left_behind()}
+        held = [await held_after(room, joins // BATCHES) for _ in range(BATCHES)]
+        return {"held": held, "left": await left_behind()}
 
 
 if __name__ == "__main__":

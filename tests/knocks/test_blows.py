@@ -2,6 +2,8 @@
 
 import os
 import sys
+from itertools import pairwise
+from statistics import median
 
 import pytest
 
@@ -59,11 +61,13 @@ def test_joining_and_leaving_keeps_memory_and_descriptors_flat(tmp_path, monkeyp
     """VIMP_TEST_JOINS sets the number of joins."""
     # wasmtime recompresses a cache entry that is used often, which takes memory of its own.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    joins = os.environ.get("VIMP_TEST_JOINS", "300")
+    joins = os.environ.get("VIMP_TEST_JOINS", "420")
     result = run_apart("tests.knocks.churn", joins, timeout=3500)
-    before, after = result["before"], result["after"]
+    before, *_, after = result["held"]
     assert result["left"] == []
     assert after["descriptors"] == before["descriptors"]
     assert after["guests"] == 0
     assert after["objects"] - before["objects"] < 1000  # cancelled timers come and go
-    assert after["mib"] - before["mib"] < 8
+    # The allocator grows in a few steps, while a leak would grow in every batch.
+    growth = [later["mib"] - earlier["mib"] for earlier, later in pairwise(result["held"])]
+    assert median(growth) < 1 and sum(growth) < 48, growth

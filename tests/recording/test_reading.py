@@ -10,7 +10,7 @@ import zstandard
 from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 
-from tests.recording.test_sample import SAMPLE
+from tests.recording.released import SAMPLE
 from vimp_tui import Capture, UsageError
 from vimp_tui.recording import Tape, chunks, moments, reading, writing
 from vimp_tui.recording.playback import Playback

@@ -160,7 +160,8 @@ async def test_recording(room, tmp_path, monkeypatch, by_key):
     monkeypatch.chdir(tmp_path)
     async with playing(room, *([] if by_key else ["--record", "recordings"])) as terminal:
         await terminal.until("j fire")
-        terminal.send(F6 * by_key)
+        if by_key:
+            terminal.send(F6)
         await terminal.until("REC")
         terminal.send("j")
         await terminal.until("shells 199")
