@@ -174,10 +174,10 @@ async def test_no_token_is_looked_up_for_a_practice_room_that_needs_none(room, k
     assert await token_for(room.url) is None
 
 
-async def test_a_keyring_that_is_unlocked_meanwhile_is_waited_for(kept, monkeypatch, caplog):
+async def test_a_keyring_that_is_unlocked_meanwhile_is_waited_for(kept, monkeypatch, capsys):
     unlocked = threading.Event()
     monkeypatch.setattr(Memory, "get_password", lambda *arguments: unlocked.wait() and "kept-1")
     monkeypatch.setattr(keychain, "NOTICE_AFTER_S", 0)
     asyncio.get_running_loop().call_later(0.05, unlocked.set)
     assert await keychain.stored_token(parse_target("lobby.test").origin) == "kept-1"
-    assert "waiting for the system keyring" in caplog.text
+    assert "waiting for the system keyring" in capsys.readouterr().err

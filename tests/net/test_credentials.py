@@ -9,6 +9,9 @@ from tests.net.relay import basic, relay
 from vimp_tui import JoinError, connect
 from vimp_tui.cli import run
 from vimp_tui.net.server import open_server
+from vimp_tui.swarm.cast import find_rooms
+from vimp_tui.swarm.plan import Plan
+from vimp_tui.swarm.setup import set_up
 
 LOGIN = "ann:hunter2"
 
@@ -70,6 +73,13 @@ async def test_a_redirect_is_not_followed(room):
                 with pytest.raises(JoinError, match="moved to"):
                     await fetch("/moved")
         assert other.requests == []
+
+
+async def test_a_swarms_objects_do_not_show_the_password(front):
+    plan = Plan(target=front.url(f"{LOGIN}@"), dev_login=front.url(f"{LOGIN}@"))
+    shown = repr((plan, await find_rooms(plan), set_up(plan)))
+    assert str(front.port) in shown
+    assert not leaks(shown)
 
 
 async def test_no_command_shows_or_writes_the_password(front, tmp_path, monkeypatch, capfd):

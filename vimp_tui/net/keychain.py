@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import sys
 import threading
 from concurrent.futures import Future
 from datetime import datetime
@@ -86,9 +87,7 @@ async def _call_keyring(function: str, origin: URL, *arguments: str) -> str | No
             outcome.set_result(answer)
 
     threading.Thread(target=call, name="keyring", daemon=True).start()
-    notice = asyncio.get_running_loop().call_later(
-        NOTICE_AFTER_S, log.warning, "waiting for the system keyring; unlock it if it asks"
-    )
+    notice = asyncio.get_running_loop().call_later(NOTICE_AFTER_S, _ask_to_unlock)
     try:
         return await asyncio.wait_for(asyncio.wrap_future(outcome), UNLOCK_WAIT_S)
     except TimeoutError:
@@ -99,6 +98,12 @@ async def _call_keyring(function: str, origin: URL, *arguments: str) -> str | No
         ) from None
     finally:
         notice.cancel()
+
+
+def _ask_to_unlock() -> None:
+    """A prompt and not a log record, since the user has to act and may not be showing the log."""
+    with contextlib.suppress(OSError):
+        print("vimp-tui: waiting for the system keyring; unlock it if it asks", file=sys.stderr)
 
 
 def _explain(error: Exception) -> UsageError:

@@ -12,6 +12,7 @@ from vimp_tui.bot import load_bot
 from vimp_tui.checks import NAMES
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.files import read_text, read_toml
+from vimp_tui.redaction import redact
 from vimp_tui.swarm.durations import parse_duration
 from vimp_tui.swarm.thresholds import parse_threshold
 from vimp_tui.syntax import name_character
@@ -102,6 +103,9 @@ class Plan(_Table, frozen=True):
     @property
     def most_bots(self) -> int:
         return max(stage.bots for stage in self.stages)
+
+    def __repr__(self) -> str:
+        return redact(super().__repr__())  # an address may hold a password or a token
 
     @property
     def targets(self) -> list[str]:

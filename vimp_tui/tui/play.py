@@ -30,6 +30,9 @@ class Wishes(NamedTuple):
     profile: "Profile | None" = None
     record: Path | None = None
 
+    def __repr__(self) -> str:
+        return f"<Wishes of {self.name!r}>"  # without the target, which may hold a password
+
 
 class Door(Protocol):
     """The way to a server, and to an identity there."""
