@@ -152,6 +152,8 @@ async def test_an_empty_team_is_not_taken_for_none(bench):
         (lambda frame: frame.world.table("m2"), "unknown snapshot key 'm2'.*choose from.* m1"),
         (lambda frame: frame.world.table("m1").column("helth"), "did you mean 'health'"),
         (lambda frame: frame.enemies.health, "unknown column 'health'.*choose from x, y"),
+        (lambda frame: frame.me.health, "Entity: unknown attribute 'health'.*choose from.* vx"),
+        (lambda frame: frame.enemys, "Frame: unknown attribute 'enemys' .did you mean 'enemies'"),
         (lambda frame: frame.enemies["0"], r"use `get\('0'\)`"),
         (lambda frame: frame.stat.value(frame.id, "scroe"), "did you mean 'score'"),
         (lambda frame: frame.panel["helth"], "health"),

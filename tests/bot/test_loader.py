@@ -64,6 +64,7 @@ def test_a_base_class_is_not_a_second_bot_and_a_class_can_be_named(load):
         (GOOD + "    def init(self):\n        self.rate = 0\n", None, "`rate` must be above 0"),
         (GOOD + "    def __init__(self):\n        assert 1 == 2\n", None, "py:5: .*assert 1 == 2"),
         (GOOD + "    def init(self):\n        raise BaseException('no')\n", None, "py:5: Base"),
+        (GOOD + "    def on_tick(self, frame, act): pass\n", None, "py:4: `on_tick` would never"),
         (GOOD + "    rate = 0\n", None, "option 'rate'"),
         (GOOD + "    def init(self):\n        1 / 0\n", None, r"mine\.py:5: ZeroDivisionError"),
         (GOOD, {"pase": 2}, "did you mean 'pace'"),

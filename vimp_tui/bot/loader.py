@@ -146,6 +146,11 @@ def _check(kind: type[Bot], name: str) -> None:
         raise UsageError(f"{_where(kind.tick)} must take `self, frame, act`") from None
     if kind.tick is Bot.tick and hasattr(kind, "run"):
         raise UsageError(f"the bot {name} has `run` but no `tick`; derive it from vimp_tui.Script")
+    if kind.tick is Bot.tick:
+        for _, method in inspect.getmembers(kind, inspect.isfunction):
+            takes_a_tick = list(inspect.signature(method).parameters)[1:] == ["frame", "act"]
+            if takes_a_tick and method is not Bot.tick:
+                raise UsageError(f"{_where(method)} would never be called; name it `tick`")
     if issubclass(kind, Script) and kind.run is Script.run and kind.tick is Script.tick:
         raise UsageError(f"the bot {name} is a script with no `run`; write `async def run(self)`")
     if issubclass(kind, Script) and not inspect.iscoroutinefunction(kind.run):

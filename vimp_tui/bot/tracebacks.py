@@ -7,7 +7,7 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-from vimp_tui.errors import UsageError
+from vimp_tui.errors import UsageError, unknown
 from vimp_tui.text import plain
 
 MAX_LINES = 20
@@ -35,6 +35,11 @@ def describe(error: BaseException) -> str:
     what = what.strip().removeprefix("vimp_tui.errors.")
     if isinstance(error, AssertionError) and not error.args:
         what += _failed_assert(error)
+    if isinstance(error, AttributeError) and _is_ours(type(error.obj)):
+        names = [name for name in dir(error.obj) if not name.startswith("_")]
+        what = (
+            f"AttributeError: {type(error.obj).__name__}: {unknown('attribute', error.name, names)}"
+        )
     return plain(f"{where}: {what}" if (where := place(error)) else what, 1000)
 
 
@@ -69,6 +74,11 @@ def traceback_lines(error: BaseException) -> list[str]:
         plain(f"{each.filename}:{each.lineno} in {each.name}: {each.line or ''}".rstrip(": "))
         for each in shown[-MAX_LINES:]
     ]
+
+
+def _is_ours(kind: type) -> bool:
+    """Whether it is a class of the API that does not explain a missing attribute by itself."""
+    return kind.__module__.startswith("vimp_tui.") and not hasattr(kind, "__getattr__")
 
 
 def _failed_assert(error: AssertionError) -> str:

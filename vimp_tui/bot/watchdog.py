@@ -24,8 +24,10 @@ LOAD_POLLS = 120
 # Unlike SIGALRM, which test runners use for their timeouts, nobody else wants this one.
 _SIGNAL = getattr(signal, "SIGVTALRM", None)
 
-# The modules in which pdb and its kin, and the debuggers of PyCharm and VS Code, wait for a person.
-_DEBUGGERS = frozenset({"bdb", "pdb", "pydevd", "_pydevd_bundle"})
+# The modules and packages in which a debugger starts up, or waits for a person.
+_DEBUGGERS = frozenset(
+    {"bdb", "pdb", "ipdb", "pudb", "debugpy", "pydevd", "_pydevd_bundle", "_pytest.debugging"}
+)
 
 
 class Hung(BaseException):
@@ -113,7 +115,8 @@ def _stands_in_debugger(frame: FrameType | None) -> bool:
 
 
 def _is_debugger(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] in _DEBUGGERS
+    module = str(frame.f_globals.get("__name__"))
+    return module in _DEBUGGERS or module.partition(".")[0] in _DEBUGGERS
 
 
 _local = threading.local()
