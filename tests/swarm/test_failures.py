@@ -1,11 +1,11 @@
 """A failed verdict leaves a capture of the time when it broke, and a passed one leaves none."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support import practice_room, vimp_tui
-from tests.swarm.report.sample import passed
 from vimp_tui import Capture
 from vimp_tui.swarm.failures import FailureMarks
 from vimp_tui.swarm.result import ThresholdResult
@@ -17,10 +17,12 @@ class FakeCrew(list):
 
 
 async def test_a_threshold_is_marked_when_it_breaks_and_withdrawn_once_it_holds_again():
-    marks, crew, seen = FailureMarks(), FakeCrew(), {}
+    threshold, crew, seen = ThresholdResult("a.p95<1", "skip"), FakeCrew(), {}
+    book = SimpleNamespace(rooms=[], check_results=list, threshold_results=lambda _: [threshold])
+    marks = FailureMarks(book, crew)
     for seconds, status in {1: "pass", 2: "fail", 3: "pass", 4: "fail", 40: "pass"}.items():
-        thresholds = [ThresholdResult("a.p95<1", status)]
-        await marks.update(crew, passed(verdict="running", seconds=seconds, thresholds=thresholds))
+        threshold.status = status
+        await marks.update(seconds)
         seen[seconds], crew[:] = [*crew], []
     assert seen == {1: [], 2: ["threshold"], 3: [], 4: [], 40: ["withdrawal"]}
 

@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from vimp_tui.checks import Checks, Finding, merge
+from vimp_tui.checks import CheckResult, Checks, Finding, merge
 from vimp_tui.swarm import events
 from vimp_tui.swarm.blame import Blame
 from vimp_tui.swarm.judge import Judge
 from vimp_tui.swarm.metrics import IMPAIRED, METRICS
 from vimp_tui.swarm.plan import Plan
-from vimp_tui.swarm.result import BotResult, Bots, Frames, Result, RoomResult, Slowdown
+from vimp_tui.swarm.result import (
+    BotResult,
+    Bots,
+    Frames,
+    Result,
+    RoomResult,
+    Slowdown,
+    ThresholdResult,
+)
 from vimp_tui.swarm.shard import Batch, RoomSpec
 from vimp_tui.swarm.tally import Tally
 from vimp_tui.swarm.thresholds import choose_thresholds
@@ -113,6 +121,12 @@ class Book:
             for event in batch.events:
                 self.tell(replace(event, at=self._at))
 
+    def threshold_results(self, final: bool) -> list[ThresholdResult]:
+        return [judge.result(final) for judge in self._judges]
+
+    def check_results(self) -> list[CheckResult]:
+        return merge([*(each.checks for each in self._latest.values()), self.checks.results()])
+
     def fill(self, result: Result, final: bool) -> None:
         """Writes all that was measured into `result`."""
         total = Tally()
@@ -124,10 +138,7 @@ class Book:
         joined, failed = sum(row.joins > 0 for row in rows), sum(row.failures > 0 for row in rows)
         result.bots, result.frames = Bots(len(rows), joined, failed), self._frames
         result.measured_from = self.measured_from
-        result.thresholds = [judge.result(final) for judge in self._judges]
-        result.checks = merge(
-            [*(each.checks for each in self._latest.values()), self.checks.results()]
-        )
+        result.thresholds, result.checks = self.threshold_results(final), self.check_results()
         result.slow = self._blame.stretches()
         result.endings = dict(self._endings.most_common())
         result.metrics, result.counters = (

@@ -2,8 +2,9 @@
 
 import re
 
+from vimp_tui.swarm.book import Book
 from vimp_tui.swarm.crew import Crew
-from vimp_tui.swarm.result import Result
+from vimp_tui.swarm.result import Result, ThresholdResult
 
 # A threshold that hovers at its limit keeps its first capture, and does not make one each time.
 RECOVERED_AFTER_S = 30
@@ -15,35 +16,47 @@ class FailureMarks:
     A threshold over the whole run can break and then hold again. Its mark is then withdrawn.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, book: Book, crew: Crew) -> None:
+        self._book, self._crew = book, crew
         self._checks: set[tuple[str, str]] = set()  # by room and name
         self._broken_at: dict[str, float] = {}  # when each threshold was last seen broken
 
-    async def update(self, crew: Crew, result: Result) -> None:
-        """Takes the result so far, and at last the one with the verdict."""
-        final = result.verdict != "running"
-        for finding in (each for check in result.checks for each in check.findings if each.fails):
-            if (finding.room, finding.check) not in self._checks:
-                self._checks.add((finding.room, finding.check))
-                await crew.mark("check", [finding.room], finding.check, finding.message)
-        for threshold in result.thresholds:
-            name, last = threshold.name, self._broken_at.get(threshold.name)
-            if threshold.status == "fail":
-                self._broken_at[name] = result.seconds
-                if last is None:
-                    rooms = _rooms_named(result, threshold.reason)
-                    await crew.mark("threshold", rooms, name, threshold.reason)
-            elif last is not None and (final or result.seconds - last > RECOVERED_AFTER_S):
-                del self._broken_at[name]
-                await crew.mark("withdrawal", [room.name for room in result.rooms], name, "")
+    async def update(self, at: float) -> None:
+        """Looks at the run so far."""
+        await self._mark_checks()
+        await self._mark_thresholds(self._book.threshold_results(False), at, RECOVERED_AFTER_S)
+
+    async def conclude(self, result: Result) -> None:
+        """Sees to it that a failed verdict has a capture, and a threshold that held has none."""
+        await self._mark_checks()
+        await self._mark_thresholds(result.thresholds, result.seconds, 0)
         if result.verdict == "failed":
-            rooms = _rooms_named(result, result.reason)
-            await crew.mark("verdict", rooms, "verdict", result.reason)
+            rooms = sorted({room for room, _ in self._checks}) or self._rooms_named(result.reason)
+            await self._crew.mark("verdict", rooms, "verdict", result.reason)
 
+    async def _mark_checks(self) -> None:
+        for check in self._book.check_results():
+            for finding in check.findings:
+                if finding.fails and (finding.room, finding.check) not in self._checks:
+                    self._checks.add((finding.room, finding.check))
+                    await self._crew.mark("check", [finding.room], finding.check, finding.message)
 
-def _rooms_named(result: Result, reason: str) -> list[str]:
-    """The room that `reason` is about; all of them if it names none."""
-    rooms = [room.name for room in result.rooms]
-    return [
-        name for name in rooms if re.search(rf" in {re.escape(name)}(?![\w-])", reason)
-    ] or rooms
+    async def _mark_thresholds(
+        self, results: list[ThresholdResult], at: float, wait: float
+    ) -> None:
+        for result in results:
+            name, last = result.name, self._broken_at.get(result.name)
+            if result.status == "fail":
+                self._broken_at[name] = at
+                if last is None:
+                    rooms = self._rooms_named(result.reason)
+                    await self._crew.mark("threshold", rooms, name, result.reason)
+            elif last is not None and at - last >= wait:
+                del self._broken_at[name]
+                await self._crew.mark("withdrawal", self._rooms_named(""), name, "")
+
+    def _rooms_named(self, reason: str) -> list[str]:
+        """The room that `reason` is about; all of them if it names none."""
+        rooms = [room.name for room in self._book.rooms]
+        named = [name for name in rooms if re.search(rf" in {re.escape(name)}(?![\w-])", reason)]
+        return named or rooms

@@ -62,7 +62,7 @@ class Run:
         self._warm_at: float | None = None
         self._ending = asyncio.Event()
         self._attendance = Attendance()
-        self._marks = FailureMarks() if setup.recording else None
+        self._marks: FailureMarks | None = None
         self._sampled_at = 0.0
         self._interrupted = self._cut_short = False
 
@@ -72,10 +72,10 @@ class Run:
         try:
             await self._play()
             self._phase = "leaving"
-            if self._marks and self._schedule:  # recorders must outlast the verdict
+            if self._marks:  # recorders must outlast the verdict
                 batches, left = await self._crew.leave(), True
                 self._book.add(self._at, batches, None)
-                await self._marks.update(self._crew, self._concluded(None))
+                await self._marks.conclude(self._concluded(None))
         except JoinError as error:
             refusal = str(error)
         finally:
@@ -183,6 +183,7 @@ class Run:
         )
         self._crew = Crew(self._make_shards(spec), self._shard_lost)
         await self._crew.open()
+        self._marks = FailureMarks(self._book, self._crew) if setup.recording else None
         self._sampled_at = self._at
         self._book.tell(events.Started(self._at, [r.name for r in rooms], len(bots), plan.seed))
         if (free := sum(map(free_places, rooms))) < len(bots):
@@ -208,7 +209,7 @@ class Run:
             await asyncio.wait([stages], timeout=self._next_sample() - self._at)
             await self._sample()
             if self._marks:
-                await self._marks.update(self._crew, self.result())
+                await self._marks.update(self._sampled_at)
             if stages.done():
                 await self._confirm_alive()
                 return

@@ -15,10 +15,11 @@ from yarl import URL
 
 from vimp_tui.bot import load_bot
 from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.swarm.events import Notice
 from vimp_tui.swarm.scale.calls import Answer, Method
 from vimp_tui.swarm.scale.relay import Relay
 from vimp_tui.swarm.scale.remote import RemoteShard
-from vimp_tui.swarm.shard import Batch, Shard, ShardLost, ShardSpec
+from vimp_tui.swarm.shard import Batch, Shard, ShardSpec
 
 # Ray reads these as it is imported. Under `uv run` it would upload the whole current folder.
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -102,8 +103,8 @@ class NodeShard(RemoteShard):
 
     async def close(self) -> Batch:
         batch = await super().close()
-        if self._node.error:
-            raise ShardLost(self._node.error)
+        if self._node.error:  # such as a full disk here, which says nothing of the server
+            batch.events.append(Notice(0, self._node.error))
         return replace(batch, captures=self._node.captures)
 
 
