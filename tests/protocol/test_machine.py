@@ -149,6 +149,13 @@ def test_a_message_that_play_depends_on_is_never_skipped(port):
         feed(entered(), (port, "new"))
 
 
+@pytest.mark.parametrize(("steps", "message"), [(0, (16, {"menu": "shop"})), (1, (18, {}))])
+def test_an_early_message_of_a_newer_engine_does_not_stop_the_entry(steps, message):
+    machine = entered(steps)
+    seen = feed(machine, message, *ENTRY[steps:])
+    assert isinstance(seen[0], events.Warned) and isinstance(seen[-1], events.Entered)
+
+
 def test_a_host_cannot_pile_up_warnings():
     machine = entered()
     assert len(feed(machine, *((port, None) for port in range(21, 500)))) == MAX_WARNINGS

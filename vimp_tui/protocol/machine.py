@@ -129,19 +129,12 @@ class Machine:
             return None
         if (rule := _RULES.get(port)) is None:
             return self._skip(f"messages on port {port}", "", now)
+        if port in _SKIPPABLE:
+            return self._read_or_skip(port, payload, now)
         what = _NAMES[port]
         if self.stage < rule.needs:
             raise ProtocolError(f"the host sent a {what} out of order")
-        if rule.kind is msgspec.Raw:
-            return rule.handle(self, payload, now)
-        try:
-            parsed = messages.parse(payload, rule.kind, what)
-        except UnknownShape as error:
-            if port not in _SKIPPABLE:
-                raise
-            if port == HostPort.STAT:
-                self._forget_stat(now)
-            return self._skip(f"{what}s", str(error.__cause__), now)
+        parsed = payload if rule.kind is msgspec.Raw else messages.parse(payload, rule.kind, what)
         return rule.handle(self, parsed, now)
 
     def warn(self, text: str, now: float, detail: str = "") -> None:
@@ -183,6 +176,20 @@ class Machine:
         self._bad_frames += 2
         if self._bad_frames >= MAX_BAD_FRAMES:
             raise ProtocolError(f"the host keeps sending frames that cannot be read: {reason}")
+
+    def _read_or_skip(self, port: int, payload: msgspec.Raw, now: float) -> None:
+        rule, what = _RULES[port], _NAMES[port]
+        try:
+            parsed = messages.parse(payload, rule.kind, what)
+        except UnknownShape as error:
+            if port == HostPort.STAT:
+                self._forget_stat(now)
+            return self._skip(f"{what}s", str(error.__cause__), now)
+        if self.stage >= rule.needs:
+            return rule.handle(self, parsed, now)
+        if self.stage == Stage.NEW:  # any engine begins with the configuration
+            raise ProtocolError(f"the host sent a {what} out of order")
+        return self._skip(f"{what}s", "one came before the guest was admitted", now)
 
     def _skip(self, what: str, detail: str, now: float) -> None:
         text = f"the host sends {what} that this vimp-tui does not understand; they are skipped"
@@ -399,7 +406,7 @@ _RULES: dict[int, _Rule] = {
     HostPort.SESSION: _Rule(Stage.LOADING, Session, Machine._session),
     HostPort.RESUME_RESULT: _Rule(Stage.LOADING, _ResumeResult, Machine._resume_result),
 }
-# A guest can play without these, so one whose shape a newer engine has changed is skipped.
+# A guest can play without these, so one that a newer engine has reshaped or moved is skipped.
 _SKIPPABLE = frozenset(
     (
         *(HostPort.SOUND, HostPort.GAME_INFORM, HostPort.TECH_INFORM, HostPort.MISC),
