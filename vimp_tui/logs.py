@@ -28,7 +28,7 @@ _FIRST_LINE = re.compile(rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} [A-Z]+ ")
 def safe_line(text: str) -> str:
     """One printable line with no secret in it."""
     # Secrets go before the cut, which could leave a piece of one that is not recognised.
-    return plain(redact(plain(text, 50 * MAX_LINE)), MAX_LINE)
+    return plain(redact(plain(text, 4 * MAX_LINE)), MAX_LINE)
 
 
 def safe_lines(text: str) -> str:

@@ -8,6 +8,7 @@ import sys
 from vimp_tui.errors import UsageError
 
 _M_ARENA_MAX = -8  # from glibc's malloc.h
+_SYMPTOMS = "MemoryError", "can't start new thread", "failed to map segment", "Cannot allocate"
 
 
 def address_space_limit() -> int | None:
@@ -49,6 +50,6 @@ class OutOfMemory(UsageError):
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Under a limit, a thread that cannot start and a library that cannot load mean the same."""
-    symptoms = "can't start new thread", "failed to map segment", "Cannot allocate memory"
-    limited = address_space_limit() and any(each in str(error) for each in symptoms)
-    return isinstance(error, MemoryError) or bool(limited)
+    if isinstance(error, MemoryError):
+        return True
+    return address_space_limit() is not None and any(each in str(error) for each in _SYMPTOMS)

@@ -11,7 +11,7 @@ _NAME = r"(?:token|password|passwd|secret|credential|api_?key)s?"
 _PATTERNS = [
     re.compile(r"()(?<![\w-])eyJ[\w-]{4,}(?:\.[\w-]*){0,2}", re.ASCII),  # a JWT, or its start
     re.compile(r"(://?)[^\s/]+(?=@)"),  # as a path, an address loses one of its slashes
-    re.compile(r"""()(?<![^\s'"(=])[^\s/:@'"(=]+:[^\s/]+(?=@[\w\[])"""),  # user:password@host
+    re.compile(r"""()(?<![^\s'"(=])[^\s/:@'"(=]+:[^\s/]{1,256}(?=@[\w\[])"""),  # user:pw@host
     re.compile(rf"""({_NAME}=b?['"]?)[^\s&'"]+""", re.IGNORECASE),
     re.compile(rf"""({_NAME}\\?['"]: ?b?\\?['"])[^'"]+""", re.IGNORECASE),
     re.compile(r"""(authorization['"]?[:,] ?['"]?(?:basic|bearer) )[^\s'"]+""", re.IGNORECASE),

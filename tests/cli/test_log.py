@@ -2,15 +2,18 @@
 
 import asyncio
 import logging
+import os
 import threading
 from pathlib import Path
 
 import aioice.stun
 import pytest
 
+from tests.support import ROOT
 from vimp_tui.cli import COMMANDS, run
 from vimp_tui.cli.rooms import rooms
 from vimp_tui.errors import Disconnected
+from vimp_tui.practice import process
 from vimp_tui.text import plain
 
 log = logging.getLogger("vimp_tui.example")
@@ -130,3 +133,24 @@ async def test_what_is_not_our_fault_is_not_called_so(command):
     assert await command(soon(aioice.stun.parse_message, b"")) == (0, "")
     code, err = await command(soon(fail))  # this file stands for a bot's
     assert code == 0 and "that a bot started has failed" in err and "KeyError: 'seq'" in err
+
+
+@pytest.mark.parametrize(
+    "fault",
+    ["{}['seq']", "asyncio.get_running_loop().call_soon(plain, 'text', 'no number')"],
+    ids=["raised", "stray"],
+)
+async def test_a_fault_in_the_practice_rooms_process_is_ours_too(fault, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import asyncio\n"
+        "from vimp_tui.practice.lobby.lobby import Lobby\n"
+        "from vimp_tui.text import plain\n"
+        "begin = Lobby.__init__\n"
+        f"Lobby.__init__ = lambda *given: ({fault}, begin(*given))[1]\n"
+    )
+    monkeypatch.setattr("vimp_tui.practice.practice_room", process.practice_room)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), str(ROOT)]))
+    swarm = "swarm", "-n", "1", "--for", "1s", "--no-default-thresholds"
+    assert await run([*swarm, "--log", str(tmp_path / "log")]) == 70
+    assert "Traceback (most recent call last)" in (tmp_path / "log").read_text()
+    assert "practice room" in (tmp_path / "log").read_text().partition(" ERROR ")[2].split("\n")[0]

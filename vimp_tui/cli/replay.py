@@ -53,6 +53,12 @@ async def _watch(file: Path, guest: str | None, at: str | None, look: Look) -> i
     tape = Tape(file)
     try:
         visit = tape.find(guest)
+        if start is not None and start > tape.end - tape.start:
+            seconds = (tape.end - tape.start) / 1000
+            raise UsageError(
+                f"--at {at} is {start / 1000:g} s, past the capture's end at {seconds:.1f} s; "
+                "write a time like 500ms, 90s or 1m30s"
+            )
         if not has_terminal():
             raise UsageError(
                 "replay needs a terminal; over SSH use `ssh -t`, and in scripts `vimp_tui.Capture`"

@@ -5,6 +5,7 @@ The separate process keeps the room's load out of the caller's measurements.
 
 import asyncio
 import json
+import logging
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
@@ -15,8 +16,11 @@ from typing import Any
 
 import msgspec
 
+from vimp_tui.child_logs import MAX_LINE_BYTES, follow
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.practice.options import Options
+
+log = logging.getLogger(__name__)
 
 STOP_SECONDS = 3
 
@@ -48,13 +52,22 @@ async def practice_room(**options: Any) -> AsyncIterator[PracticeRoom]:
         # -P: the user's folder may hold files named like modules that the room imports.
         *(sys.executable, "-P", "-m", "vimp_tui.practice.server"),
         msgspec.json.encode(checked).decode(),
+        str(log.getEffectiveLevel()),
         stdin=PIPE,
         stdout=PIPE,
+        stderr=PIPE,
+        limit=MAX_LINE_BYTES,
         # Ctrl-C and Ctrl-Z are for the parent, which decides when the room ends.
         start_new_session=True,
     )
-    async with supervise(process, checked) as room:
-        yield room
+    assert process.stderr
+    following = asyncio.create_task(follow(process.stderr, "practice room"))
+    try:
+        async with supervise(process, checked) as room:
+            log.info("the practice room is at %s", room.url)
+            yield room
+    finally:
+        await following
 
 
 def check_options(options: dict[str, Any]) -> Options:

@@ -1,7 +1,8 @@
 """This module is the program that runs in the practice room's process.
 
 It prints one line of JSON, which holds its port or says why it cannot listen. It then serves until
-its stdin ends, which is how it learns, whatever the cause, that its parent has gone.
+its stdin ends, which is how it learns, whatever the cause, that its parent has gone. Its log
+records go to the parent on stderr.
 """
 
 import asyncio
@@ -17,7 +18,10 @@ from typing import Any, NoReturn
 import msgspec
 from aiohttp import web
 
+from vimp_tui.child_logs import Forwarder
+from vimp_tui.crashes import catching_strays
 from vimp_tui.errors import UsageError
+from vimp_tui.logs import logging_to
 from vimp_tui.practice.lobby.lobby import Lobby
 from vimp_tui.practice.lobby.routes import make_app
 from vimp_tui.practice.lobby.webrtc import LINGER_SECONDS
@@ -94,8 +98,9 @@ async def _shut_down(lobby: Lobby) -> None:
 
 
 async def _main() -> None:
-    lobby = Lobby(msgspec.json.decode(sys.argv[1], type=Options))
-    await serve(lobby, make_app(lobby))
+    with logging_to([Forwarder()], int(sys.argv[2])), catching_strays():
+        lobby = Lobby(msgspec.json.decode(sys.argv[1], type=Options))
+        await serve(lobby, make_app(lobby))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 import asyncio
 from collections import deque
+from functools import partialmethod
 
 from rich.text import Text
+from textual.app import App
 
 import vimp_tui
 from tests.swarm.report.sample import ESCAPES, FakeRun, assert_tame, failed, passed
-from vimp_tui.swarm.report.dashboard import DashboardApp
+from vimp_tui.swarm.report.dashboard import Dashboard, DashboardApp
 from vimp_tui.tui.map import MapView
 
 SAMPLES = deque({"bots": 2, "frame_rate": rate} for rate in (30, 15, 0))
@@ -58,3 +60,14 @@ async def test_any_bots_map_can_be_watched(room):
                     await asyncio.sleep(0.05)
             await pilot.press("right")
             await shown(app, "Bot0 runs in another process")
+
+
+async def test_a_fault_in_the_dashboard_is_reported_as_ours_and_the_run_goes_on(
+    monkeypatch, caplog
+):
+    monkeypatch.setattr(DashboardApp, "on_mount", lambda self: {}["seq"])
+    monkeypatch.setattr(DashboardApp, "run_async", partialmethod(App.run_async, headless=True))
+    run = FakeRun(passed())
+    async with Dashboard().showing(run):
+        assert "a fault in the dashboard: KeyError: 'seq'" in caplog.text
+    assert not run.interrupted

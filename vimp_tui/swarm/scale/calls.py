@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from vimp_tui.child_logs import Logged
+
 Method = Literal["open", "start", "stop", "stop_to_rejoin", "collect", "mark", "leave", "close"]
 
 LENGTH = struct.Struct("!I")
@@ -22,17 +24,6 @@ class Failure(msgspec.Struct, array_like=True):
     exit_code: int
     message: str
     cause: str
-
-
-class Logged(msgspec.Struct, array_like=True):
-    """A worker's log record, with its texts made safe."""
-
-    name: str
-    level: int
-    created: float
-    process: int
-    message: str
-    traceback: str
 
 
 class Answer(msgspec.Struct, array_like=True):

@@ -7,7 +7,8 @@ import sys
 
 from msgspec import msgpack
 
-from vimp_tui.swarm.scale.calls import LENGTH, Answer, Call, Logged, Method, framed
+from vimp_tui.child_logs import Logged
+from vimp_tui.swarm.scale.calls import LENGTH, Answer, Call, Method, framed
 
 EXIT_S = 5
 

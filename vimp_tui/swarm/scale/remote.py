@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 from msgspec import msgpack
 
+from vimp_tui.child_logs import ChildCrash, log_here
 from vimp_tui.errors import JoinError, UsageError, VimpError
 from vimp_tui.swarm.scale.calls import Answer, Method
-from vimp_tui.swarm.scale.records import log_here
 from vimp_tui.swarm.shard import Batch, MarkKind, ShardLost, ShardSpec
 
 log = logging.getLogger(__name__)
@@ -17,14 +17,6 @@ log = logging.getLogger(__name__)
 DEADLINES_S: dict[Method, float] = {"collect": 30, "mark": 30, "leave": 120, "close": 120}
 
 _ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
-
-
-class WorkerCrash(Exception):
-    """A fault of ours in a worker. Its note is the traceback from there."""
-
-    def __init__(self, traceback: str) -> None:
-        super().__init__(traceback.rpartition("\n")[2])
-        self.add_note(f"In the worker:\n{traceback}")
 
 
 class Worker(Protocol):
@@ -80,9 +72,9 @@ class RemoteShard:
             reason = str(error) or "it stopped answering"
             raise ShardLost(f"the worker for {rooms} is lost: {reason}") from error
         for record in answer.records:
-            log_here(record)
+            log_here(record, "worker")
         if answer.crash:
-            raise WorkerCrash(answer.crash)
+            raise ChildCrash(answer.crash)
         if failure := answer.failure:
             raise _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
         return answer.value

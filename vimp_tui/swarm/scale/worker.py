@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import traceback
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import BinaryIO
 
 from msgspec import msgpack
 
+from vimp_tui.child_logs import Forwarder, Logged
 from vimp_tui.crashes import catching_strays
 from vimp_tui.errors import ENDING_SIGNALS, VimpError
 from vimp_tui.logs import logging_to, safe_lines
@@ -22,8 +24,23 @@ from vimp_tui.redaction import keep_secret
 from vimp_tui.swarm.local import LocalShard
 from vimp_tui.swarm.loop import new_loop
 from vimp_tui.swarm.scale.calls import LENGTH, Answer, Call, Failure, framed
-from vimp_tui.swarm.scale.records import RecordQueue
 from vimp_tui.swarm.shard import ShardSpec
+
+MAX_WAITING_RECORDS = 10_000
+
+
+class RecordQueue(Forwarder):
+    """Keeps the worker's log records until its next answer, which is about a second away."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._records: deque[Logged] = deque(maxlen=MAX_WAITING_RECORDS)
+
+    def forward(self, logged: Logged) -> None:
+        self._records.append(logged)
+
+    def take(self) -> list[Logged]:
+        return [self._records.popleft() for _ in range(len(self._records))]
 
 
 async def serve(answers: BinaryIO) -> None:
