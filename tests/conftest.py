@@ -10,12 +10,8 @@ from pathlib import Path
 
 import pytest
 
-import vimp_tui.practice
 from tests import processes
 from tests.support import practice_room
-
-# For the test modules that still import it from the package.
-vimp_tui.practice.practice_room = practice_room
 
 pytest_plugins = ["tests.cpu_time"]
 
