@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import sys
 import threading
 import time
@@ -186,6 +187,20 @@ def test_a_bot_that_catches_its_interruption_is_stopped_all_the_same(bench, impa
     run = bench(faulty(fault))
     run.tick(3)
     assert run.health.breaker.startswith("did not return")
+
+
+@pytest.mark.parametrize(("queued", "stopped"), [(0, True), (0.2, False)])
+def test_waiting_for_a_cpu_is_not_hanging(bench, monkeypatch, queued, stopped):
+    totals = itertools.count(step=queued)
+    monkeypatch.setattr(watchdog, "_queued_seconds", lambda thread: next(totals))
+
+    def take_two_seconds(frame, act):
+        for _ in range(8):
+            watchdog._watchdog().poll()
+
+    run = bench(faulty(take_two_seconds))
+    run.tick(2)
+    assert bool(run.health.breaker) == stopped
 
 
 def test_a_fault_in_shutdown_is_contained(bench):

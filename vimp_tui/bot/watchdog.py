@@ -11,6 +11,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ POLL_S = 0.25
 # Polls are counted, not timed, so that a pause of the whole process is not the bot's.
 TICK_POLLS = 4
 LOAD_POLLS = 120
+MIN_SHARE = 0.1  # of a poll, so that a loop is interrupted on the busiest machine too
 
 # Unlike SIGALRM, which test runners use for their timeouts, nobody else wants this one.
 _SIGNAL = getattr(signal, "SIGVTALRM", None)
@@ -37,10 +39,12 @@ class Hung(BaseException):
 class _Call:
     """One running call into a bot, and the polls that it has left."""
 
-    __slots__ = ("polls", "polls_left")
+    __slots__ = ("polls", "polls_left", "queued_s")
 
     def __init__(self, polls: int) -> None:
-        self.polls = self.polls_left = polls
+        self.polls = polls
+        self.polls_left: float = polls
+        self.queued_s: float | None = None  # `_queued_seconds` at the last poll
 
 
 class _Watchdog:
@@ -67,7 +71,10 @@ class _Watchdog:
             self.debugger_polls += 1
             call.polls_left = call.polls
             return
-        call.polls_left -= 1
+        # The part of this poll that the thread spent waiting for a CPU is not the bot's.
+        before, call.queued_s = call.queued_s, _queued_seconds(self._thread)
+        queued = 0 if before is None else call.queued_s - before
+        call.polls_left -= max(1 - queued / POLL_S, MIN_SHARE)
         if call.polls_left < 0:
             self._interrupt()
 
@@ -92,6 +99,15 @@ def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
     if event == "line":
         raise Hung  # which also ends the tracing
     return _raise_at_next_line
+
+
+def _queued_seconds(thread: threading.Thread) -> float:
+    """How long the thread has waited for a CPU in all. Only Linux says; elsewhere it is 0."""
+    try:
+        stats = Path(f"/proc/self/task/{thread.native_id}/schedstat").read_bytes()
+    except OSError:
+        return 0
+    return int(stats.split()[1]) / 1e9
 
 
 def raise_in_thread(thread: threading.Thread, kind: type[BaseException]) -> None:
