@@ -72,12 +72,12 @@ def test_a_flag_with_a_second_meaning_is_refused_with_the_fix(flags, message):
 def test_shares_and_rates_as_people_type_them():
     plan = apply_flags(Plan(), {"loss": "0.5 %", "share": "1", "delay": "0.08", "churn": "2/s"})
     assert (plan.impair, plan.stages[0].churn) == (Impairment(1, "0.08", 0, 0.005), 120)
-    assert plan.impair.excess is None
+    assert plan.impair.doubts == []
 
 
-def test_a_plans_bare_delay_is_seconds_and_is_called_excessive(write):
+def test_a_plans_bare_delay_is_seconds_and_is_warned_of(write):
     plan = read_plan(write("version = 1\n[impair]\ndelay = 5"))
-    assert "delay of 5 s in each direction" in plan.impair.excess
+    assert plan.impair.doubts == ['delay = 5 is read as seconds; for milliseconds write "5ms"']
 
 
 @pytest.mark.parametrize(

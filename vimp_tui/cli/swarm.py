@@ -153,8 +153,8 @@ def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
         "dev_login": access.dev_login,
     }
     plan = apply_flags(read_plan(file) if file else Plan(), flags)
-    if plan.impair and (excess := plan.impair.excess):
-        say(f"warning: {excess}, which a host will not bear")
+    for doubt in plan.impair.doubts if plan.impair else ():
+        say(f"warning: {doubt}")
     return set_up(plan, token=access.token, profile=profile, recording=recording, server_pid=pid)
 
 

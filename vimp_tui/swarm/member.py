@@ -151,8 +151,6 @@ class Member:
 
     def _fail(self, error: VimpError, entered: bool) -> None:
         site, row, cause = self.site, self.row, error.cause
-        if row.impaired and site.plan.impair and (excess := site.plan.impair.excess):
-            error = VimpError(f"{excess}, which is the likely cause of this: {error}", cause)
         log.info("%s %s: %s", row.name, "dropped out" if entered else "could not join", error)
         self._error, self._failures = error, self._failures + 1
         row.state, row.ending, row.failures = "failed", cause, row.failures + 1

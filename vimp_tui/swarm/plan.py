@@ -13,14 +13,13 @@ from vimp_tui.checks import NAMES
 from vimp_tui.errors import UsageError, unknown
 from vimp_tui.files import read_text, read_toml
 from vimp_tui.redaction import redact
-from vimp_tui.swarm.durations import parse_duration
+from vimp_tui.swarm.durations import has_no_unit, parse_duration
 from vimp_tui.swarm.thresholds import parse_threshold
 from vimp_tui.syntax import name_character
 
 MAX_BOTS = 100_000
 MAX_CHURN = 60_000
 MAX_TOKENS_BYTES = 128 << 20
-KICKED_AT_S = 1  # the round trip above which a stock host kicks a guest
 DEFAULT_BOTS = 4
 DEFAULT_SECONDS = 30
 
@@ -61,14 +60,16 @@ class Impairment(_Table, frozen=True):
     loss: Share = 0
 
     @property
-    def excess(self) -> str | None:
-        """What there is in this impairment that no guest can be expected to survive."""
+    def doubts(self) -> list[str]:
+        """The values that are valid in a plan, but were probably meant in another unit."""
+        doubts = [
+            f'{key} = {parse_duration(value):g} is read as seconds; for milliseconds write "{parse_duration(value):g}ms"'
+            for key, value in (("delay", self.delay), ("jitter", self.jitter))
+            if has_no_unit(value) and parse_duration(value) >= 1
+        ]
         if self.loss == 1:
-            return "the impairment loses every message (1% is 0.01)"
-        for key in "delay", "jitter":
-            if 2 * (seconds := parse_duration(getattr(self, key))) >= KICKED_AT_S:
-                return f"the impairment adds a {key} of {seconds:g} s in each direction"
-        return None
+            doubts.append("a loss of 1 is every message; 1% is 0.01")
+        return doubts
 
 
 class Plan(_Table, frozen=True):
