@@ -1,6 +1,7 @@
 """`-v`, `--log`, and how a fault of our own ends a command."""
 
 import asyncio
+import errno
 import logging
 import os
 import threading
@@ -129,6 +130,10 @@ async def test_what_is_not_our_fault_is_not_called_so(command):
     def lose():
         raise Disconnected("kicked")
 
+    def open_too_many():
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    assert await command(open_too_many) == (2, "vimp-tui: too many open files; raise `ulimit -n`\n")
     assert await command(soon(lose)) == (0, "")
     assert await command(soon(aioice.stun.parse_message, b"")) == (0, "")
     code, err = await command(soon(fail))  # this file stands for a bot's

@@ -106,6 +106,8 @@ async def _run(arguments: list[str], command_log: CommandLog) -> int:
         log.debug("the command failed here", exc_info=error)
         return _fail(str(error), error.exit_code)
     except OSError as error:
+        if error.errno == errno.EMFILE:
+            return _fail("too many open files; raise `ulimit -n`", UsageError.exit_code)
         return _output_failed(error)
     return code or 0
 

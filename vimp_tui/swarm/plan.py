@@ -63,9 +63,9 @@ class Impairment(_Table, frozen=True):
     def doubts(self) -> list[str]:
         """The values that are valid in a plan, but were probably meant in another unit."""
         doubts = [
-            f'{key} = {parse_duration(value):g} is read as seconds; for milliseconds write "{parse_duration(value):g}ms"'
+            f'{key} = {number:g} is read as seconds; for milliseconds write "{number:g}ms"'
             for key, value in (("delay", self.delay), ("jitter", self.jitter))
-            if has_no_unit(value) and parse_duration(value) >= 1
+            if has_no_unit(value) and (number := parse_duration(value)) >= 1
         ]
         if self.loss == 1:
             doubts.append("a loss of 1 is every message; 1% is 0.01")
