@@ -37,6 +37,7 @@ class Draft:
     def fit(self, deadline: float = math.inf, progress: Callable[[float], object] = id) -> None:
         """`progress` gets the share that is done."""
         stretch = self.stretch
+        progress(0)
         estimate(stretch)
         try:
             with closing(Predictor(stretch)) as predictor:
@@ -53,6 +54,7 @@ class Draft:
             self.notes.append("the fit ran out of time; `vimp-tui scenario export` takes longer")
         stretch.ticks = {seq: round(tick) for seq, tick in stretch.ticks.items()}
         placing.place_acts(stretch)
+        progress(1)
         timeline.start_at_zero(stretch, self.seed is not None)
         self.round_ticks = timeline.align_rounds(stretch)
 
