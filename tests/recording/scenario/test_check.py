@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -99,7 +100,8 @@ def test_our_sample_passes_and_is_written_as_it_is_stored(tmp_path):
     sample = ROOT / "recordings" / "tanks.scenario.json"
     assert find_problems(read_scenario(sample)) == []
     write_scenario(tmp_path / "copy.json", read_scenario(sample))
-    assert (tmp_path / "copy.json").read_text() == sample.read_text()
+    text, checksums = re.subn(r',\n    "checksum": "\w+"', "", (tmp_path / "copy.json").read_text())
+    assert (text, checksums) == (sample.read_text(), 1)
 
 
 async def test_the_command_lists_every_mistake_with_the_games_names(command, tmp_path, game):
