@@ -15,6 +15,7 @@ import pytest
 from tests.support import ROOT, practice_room, vimp_tui
 from tests.swarm.running import Swarm, named
 from vimp_tui import Capture
+from vimp_tui.bot import load_bot
 from vimp_tui.swarm import events
 from vimp_tui.swarm.scale import spreading
 
@@ -199,3 +200,12 @@ async def test_a_workers_records_and_faults_reach_the_log(lobby, tmp_path, fault
     log = (tmp_path / "log").read_text()
     assert code == 70 and "Traceback" not in err
     assert "INFO idle: hello [31m (worker " in log and line in log
+
+
+@needs_ray
+def test_a_bots_helpers_are_among_the_files_for_a_node(bot):
+    from vimp_tui.swarm.scale.cluster import _modules_in
+
+    (bot.parent / "unused.py").write_text("")
+    load_bot(bot)
+    assert set(_modules_in(bot.parent)) == {bot.parent / "lucky.py"}

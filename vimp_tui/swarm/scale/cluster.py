@@ -166,8 +166,12 @@ def _modules_in(folder: Path) -> list[Path]:
     """Those that were found through `folder`, and so not those of a virtual environment in it."""
     paths = []
     for name, module in list(sys.modules.items()):
-        stem = folder.joinpath(*name.split("."))
         file = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else None
-        if file in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
-            paths.append(file)
+        parts = name.split(".")
+        # `load_bot` imports a helper into a package of its own making, which has no file.
+        has_root_file = getattr(sys.modules.get(parts[0]), "__file__", None)
+        for names in [parts] if has_root_file or len(parts) == 1 else [parts, parts[1:]]:
+            stem = folder.joinpath(*names)
+            if file in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
+                paths.append(file)
     return [path for path in paths if path and not path.is_relative_to(folder / "vimp_tui")]
