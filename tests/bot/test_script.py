@@ -182,12 +182,13 @@ def test_goto_ends_at_a_death(match):
     assert run.bot.reasons == ["dead"]
 
 
-@pytest.mark.parametrize("map_takes", [0, 0.5])
-def test_goto_ends_at_a_new_map_though_the_host_takes_the_tank_first(match, map_takes):
+@pytest.mark.parametrize(("map_takes", "takes_keys"), [(0, True), (0.5, True), (0.5, False)])
+def test_goto_ends_at_a_new_map_though_the_host_takes_the_tank_first(match, map_takes, takes_keys):
     run = match(going((600, 300)), "idle")
     run.until(lambda: "forward" in run.guest.held)
     run.host.freeze()
-    run.host.match.show_spectator_keys(run.player())
+    if takes_keys:
+        run.host.match.show_spectator_keys(run.player())
     run.player().send(HostPort.CLEAR)
     run.play(map_takes)
     run.host.thaw()

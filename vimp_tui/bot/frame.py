@@ -197,8 +197,10 @@ class Frame:
 
 
 def is_cleared(frame: Frame) -> bool:
-    """Whether the host has taken every actor away, as it does just before it sends a new map."""
-    return not frame.playing and not frame.world.actors
+    """Whether the host has emptied the world, as it does just before it sends a new map."""
+    if frame.playing and any(isinstance(each, events.KeysetChanged) for each in frame.events):
+        return False  # a new round: the host has emptied it too, and has given a new actor
+    return not frame.world.actors and not frame.world.pickups
 
 
 def check_vote_name(frame: Frame, name: str) -> None:
