@@ -19,6 +19,8 @@ import sys
 import termios
 from contextlib import suppress
 
+from tests import processes
+
 # Left to the few children that need them.
 NOT_PRELOADED = ("ray", "pytest")
 
@@ -47,6 +49,7 @@ def serve(listener):
     """Returns only in a process that was forked for a client, and gives that client."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     client = accept(listener)
+    processes.remember_environment()
     preload()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while os.fork():
@@ -96,6 +99,8 @@ def run(arguments, cwd, env, new_session, terminal):
         os.setsid()
     if terminal:
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    else:  # in a terminal they must be real children, to show that they end with the window
+        processes.fork_rooms_and_workers()
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

@@ -47,16 +47,20 @@ def _start_settings(env):
     return {name: value for name, value in env.items() if _READ_AT_START.match(name)}
 
 
+def _can_fork(env):
+    return SERVER_VARIABLE in env and _start_settings(env) == _server_settings
+
+
 async def start(*command, cwd=None, env=None, new_session=False, terminal=False, **streams):
     """As `asyncio.create_subprocess_exec`. With `terminal`, stdin becomes the controlling one."""
     command = [*map(str, command)]
     env = dict(os.environ if env is None else env)
     is_python = command[:2] in ([sys.executable, "-m"], [sys.executable, "-c"])
-    if is_python and SERVER_VARIABLE in env and _start_settings(env) == _server_settings:
+    if is_python and _can_fork(env):
         request = {"arguments": command[1:], "cwd": os.fspath(Path(cwd or ".").resolve())}
         request |= {"env": env, "new_session": new_session or terminal, "terminal": terminal}
         return await ForkedProcess().start(env[SERVER_VARIABLE], request, streams)
-    return await asyncio.create_subprocess_exec(
+    return await asyncio.subprocess.create_subprocess_exec(
         *command,
         cwd=cwd,
         env=env,
@@ -64,6 +68,18 @@ async def start(*command, cwd=None, env=None, new_session=False, terminal=False,
         preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if terminal else None,
         **streams,
     )
+
+
+def fork_rooms_and_workers():
+    """Makes the command in this process fork its own practice room and its workers too."""
+
+    async def create(*command, start_new_session=False, **options):
+        env = options.get("env") or os.environ
+        if command[:3] == (sys.executable, "-P", "-m") and _can_fork(env):
+            command = sys.executable, *command[2:]
+        return await start(*command, new_session=start_new_session, **options)
+
+    asyncio.create_subprocess_exec = create
 
 
 class ForkedProcess:

@@ -14,7 +14,6 @@ from tests.support import ROOT
 from vimp_tui.cli import COMMANDS, run
 from vimp_tui.cli.rooms import rooms
 from vimp_tui.errors import Disconnected
-from vimp_tui.practice import process
 from vimp_tui.text import plain
 
 log = logging.getLogger("vimp_tui.example")
@@ -153,7 +152,6 @@ async def test_a_fault_in_the_practice_rooms_process_is_ours_too(fault, tmp_path
         "begin = Lobby.__init__\n"
         f"Lobby.__init__ = lambda *given: ({fault}, begin(*given))[1]\n"
     )
-    monkeypatch.setattr("vimp_tui.practice.practice_room", process.practice_room)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), str(ROOT)]))
     swarm = "swarm", "-n", "1", "--for", "1s", "--no-default-thresholds"
     assert await run([*swarm, "--log", str(tmp_path / "log")]) == 70

@@ -85,8 +85,8 @@ class Crowd:
         for name in names:
             self.visits[name].cancel()
 
-    async def endings(self):
-        with hurried():
+    async def endings(self, clock):
+        with clock.hurried():
             await asyncio.wait(self.visits.values(), timeout=200)
         return {
             name: "hangs" if not task.done() else "cancelled" if task.cancelled() else task.result()
@@ -94,51 +94,58 @@ class Crowd:
         }
 
 
-@contextlib.contextmanager
-def slowed():
-    """The loop's clock runs at a quarter of its speed, so no deadline ends before the blow."""
-    loop = asyncio.get_running_loop()
-    clock, start = loop.time, loop.time()
-    loop.time = lambda: start + (clock() - start) / 4
-    try:
-        yield
-    finally:
-        lost = clock() - loop.time()
-        loop.time = lambda: clock() - lost
+class LoopClock:
+    """Replaces the event loop's clock, by which our deadlines and our libraries' run."""
 
+    def __init__(self):
+        self._loop = asyncio.get_running_loop()
+        self._real_time, self._loop.time = self._loop.time, self.time
+        self._offset, self._slow_since = 0, None
 
-@contextlib.contextmanager
-def hurried():
-    """The loop's clock runs ten times as fast, and so do our deadlines and our libraries'."""
-    loop = asyncio.get_running_loop()
-    clock, gained = loop.time, 0
+    def time(self):
+        now = self._real_time()
+        if self._slow_since is not None:
+            now = self._slow_since + (now - self._slow_since) / 4
+        return now + self._offset
 
-    def hurry():
-        nonlocal gained, timer
-        gained += 0.09
-        timer = loop.call_later(0.01, hurry)
+    @contextlib.contextmanager
+    def slowed(self):
+        """Runs at a quarter of the speed, so that no deadline ends before the blow."""
+        self._slow_since = self._real_time()
+        try:
+            yield
+        finally:
+            self._offset, self._slow_since = self.time() - self._real_time(), None
 
-    loop.time = lambda: clock() + gained
-    timer = loop.call_soon(hurry)
-    try:
-        yield
-    finally:
-        timer.cancel()
+    @contextlib.contextmanager
+    def hurried(self):
+        """Runs ten times as fast."""
+
+        def hurry():
+            nonlocal timer
+            self._offset += 0.09
+            timer = self._loop.call_later(0.01, hurry)
+
+        timer = self._loop.call_soon(hurry)
+        try:
+            yield
+        finally:
+            timer.cancel()
 
 
 async def main(blows):
     recovery.RESUME_S = 1  # on the guest's own clock
     connection.RESUMABLE_SILENCE_S = 10  # a busy machine is no blow
     cache.read = lambda *key: None  # or nobody would wait for the core
-    results = {}
+    results, clock = {}, LoopClock()
     async with practice_room(opponents=0, size=200) as room:
         for blow in blows:
             await room.misbehave("behave")
             crowd = Crowd(room)
-            with slowed():
+            with clock.slowed():
                 await crowd.gather()
             await crowd.deal(blow)
-            results[blow] = {"endings": await crowd.endings(), "left": await left_behind()}
+            results[blow] = {"endings": await crowd.endings(clock), "left": await left_behind()}
             if blow in NETWORK:
                 configure("nft flush ruleset")
     return results
