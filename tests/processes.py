@@ -92,7 +92,7 @@ class ForkedProcess:
         connection.connect(server_path)
         with ExitStack() as child_ends:
             descriptors = [
-                await self._open(number, name, streams.get(name), child_ends)
+                await self._open(number, name, streams, child_ends)
                 for number, name in enumerate(("stdin", "stdout", "stderr"))
             ]
             socket.send_fds(connection, [b"\0"], descriptors)
@@ -102,8 +102,9 @@ class ForkedProcess:
         self._ending = asyncio.create_task(self._read_ending(reports, writer))
         return self
 
-    async def _open(self, number, name, wanted, child_ends):
+    async def _open(self, number, name, streams, child_ends):
         """The descriptor that the child gets for one of its standard streams."""
+        wanted = streams.get(name)
         if wanted == DEVNULL:
             theirs = os.open(os.devnull, os.O_RDWR)
         elif wanted != PIPE:
@@ -115,7 +116,7 @@ class ForkedProcess:
             self.stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, pipe)
         else:
             ours, theirs = os.pipe()
-            setattr(self, name, reader := asyncio.StreamReader())
+            setattr(self, name, reader := asyncio.StreamReader(streams.get("limit", 1 << 16)))
             await asyncio.get_running_loop().connect_read_pipe(
                 lambda: asyncio.StreamReaderProtocol(reader), os.fdopen(ours, "rb", 0)
             )

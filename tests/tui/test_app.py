@@ -99,6 +99,7 @@ async def test_a_crash_restores_the_terminal_and_shows_no_variables(room):
     await sent(room, "[10,")
 
 
+@pytest.mark.slow
 async def test_a_terminal_that_stops_reading_holds_up_nothing(room):
     async with playing(room) as terminal:
 
