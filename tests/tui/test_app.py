@@ -158,7 +158,7 @@ async def test_a_job_in_the_background_keeps_its_place(room):
         terminal.send("fg\n")
         await terminal.until("j fire")
         terminal.send("\x11")
-        await terminal.until("ended 0")
+        await terminal.until(lambda: b"ended 0" in terminal.output)  # on the screen, it may wrap
         terminal.send("exit\n")
         await terminal.finished()
 
