@@ -16,18 +16,18 @@ from pathlib import Path
 
 from measure import FULL_RATE, show, spread, swarm
 
+from vimp_tui.capture import CaptureReader, read_events
 from vimp_tui.protocol import events
 from vimp_tui.protocol.messages import decode
-from vimp_tui.recording import Tape, read_events
 
 MAX_LAG_MS = 100  # past it the swarm's own timings mean little
 
 
 def script(capture):
     """What the first guest got while it had an actor, on the first map."""
-    tape = Tape(capture)
+    capture_reader = CaptureReader(capture)
     texts, frames, channel = {}, [], "meta"
-    for _, guest, event in read_events(tape, only={min(tape.visits)}):
+    for _, guest, event in read_events(capture_reader, only={min(capture_reader.visits)}):
         if isinstance(event, events.Received):
             channel = event.channel
             if isinstance(event.data, str):
@@ -40,9 +40,9 @@ def script(capture):
             break
     if not frames:
         sys.exit(f"the first guest of {capture} never had an actor; record one that plays")
-    core = base64.b64encode(tape.game.wasm).decode()
+    core = base64.b64encode(capture_reader.game.wasm).decode()
     return {
-        "manifest": tape.game.manifest,
+        "manifest": capture_reader.game.manifest,
         "core": core,
         "texts": texts,
         "frames": frames,

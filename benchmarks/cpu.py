@@ -21,8 +21,8 @@ from unittest import mock
 
 from measure import FULL_RATE, Cost, show, spread, swarm
 
-from vimp_tui.net.server import open_server
-from vimp_tui.net.target import is_loopback, parse_target
+from vimp_tui.lobby.client import open_server
+from vimp_tui.lobby.target import is_loopback, parse_target
 from vimp_tui.practice import practice_room
 
 TAB_START_S = 8

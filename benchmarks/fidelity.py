@@ -18,16 +18,16 @@ import time
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from vimp_tui.capture import CaptureReader, Recorder
 from vimp_tui.guest import Connection, Guest, join_team, load_game
-from vimp_tui.net.server import open_server
-from vimp_tui.net.target import is_loopback, parse_target
-from vimp_tui.recording import Recorder, Tape
-from vimp_tui.recording.scenario.compare import EXACT
-from vimp_tui.recording.scenario.draft import Draft
-from vimp_tui.recording.scenario.reading import Reader
-from vimp_tui.recording.scenario.runner import Runner
-from vimp_tui.swarm.impair import ImpairedLink
-from vimp_tui.world.shared import SharedView
+from vimp_tui.lobby.client import open_server
+from vimp_tui.lobby.target import is_loopback, parse_target
+from vimp_tui.scenario.export.builder import ScenarioBuilder
+from vimp_tui.scenario.export.replay_error import EXACT
+from vimp_tui.scenario.export.split_capture import Reader
+from vimp_tui.scenario.sim.vimp_sim import VimpSim
+from vimp_tui.swarm.workers.impairment import ImpairedLink
+from vimp_tui.world.shared_view import SharedView
 
 INPUTS_PER_SECOND = 7
 
@@ -101,34 +101,34 @@ def seconds_within(comparison, length):
 
 
 def measure_match(capture, runner, options):
-    tape = Tape(capture)
-    tape.game.module  # noqa: B018 (compiling is not the fit's time)
+    capture_reader = CaptureReader(capture)
+    capture_reader.game.module  # noqa: B018 (compiling is not the fit's time)
     started = time.process_time()
-    (stretch,) = Reader(tape).stretches
-    draft = Draft(stretch, options.room_seed)
-    draft.fit()
-    share = (time.process_time() - started) / ((tape.end - tape.start) / 1000)
+    (segment,) = Reader(capture_reader).segments
+    builder = ScenarioBuilder(segment, options.room_seed)
+    builder.fit()
+    share = (time.process_time() - started) / ((capture_reader.end - capture_reader.start) / 1000)
     started, runs, replays = time.process_time(), runner.runs, []
-    draft.repair(runner, replays.append)
+    builder.repair(runner, replays.append)
     fitted = replays[0]
-    inputs = sum(bool(act.number) for act in stretch.acts) / len(stretch.tracks)
+    inputs = sum(bool(act.number) for act in segment.acts) / len(segment.tracks)
     return {
-        "inputs/s": inputs / ((tape.end - tape.start) / 1000),
-        "unpredicted": 1 - draft.fitted.matched / draft.fitted.judged,
+        "inputs/s": inputs / ((capture_reader.end - capture_reader.start) / 1000),
+        "unpredicted": 1 - builder.fitted.matched / builder.fitted.judged,
         "fit/match": share,
         "fit median": fitted.median,
         "fit largest": fitted.largest,
         "fit s within": seconds_within(fitted, options.length),
-        "median": draft.replay.median,
-        "largest": draft.replay.largest,
-        "s within": seconds_within(draft.replay, options.length),
+        "median": builder.replay.median,
+        "largest": builder.replay.largest,
+        "s within": seconds_within(builder.replay, options.length),
         "runs": runner.runs - runs,
         "repair cpu": time.process_time() - started,
     }
 
 
 def measure(options):
-    runner, rows = Runner(options.game), []
+    runner, rows = VimpSim(options.game), []
     for capture in sorted(options.folder.rglob("*.mcap")):
         rows.append(row := measure_match(capture, runner, options))
         if len(rows) == 1:

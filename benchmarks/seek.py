@@ -16,22 +16,22 @@ from pathlib import Path
 import msgspec
 import zstandard
 
+from vimp_tui.capture import CaptureReader, records, writer
+from vimp_tui.capture.mcap_index import McapIndex
+from vimp_tui.capture.playback import PlaybackCursor
 from vimp_tui.protocol.frames import HEAD
-from vimp_tui.recording import Tape, records, writing
-from vimp_tui.recording.playback import Playback
-from vimp_tui.recording.reading import Container
 
 HOUR_MS = 3_600_000
 SEEKS = 100
 
 
-def full_stretches(source, tape):
+def full_stretches(source, capture_reader):
     """The batches from a recap after the last join to a recap before the first leave."""
-    joins, leaves = zip(*map(tape.span, tape.visits.values()), strict=True)
+    joins, leaves = zip(*map(capture_reader.span, capture_reader.visits.values()), strict=True)
     recaps = [
         index
         for index, batch in enumerate(source.batches)
-        if writing.RECAP in batch.parts and max(joins) < batch.start < min(leaves)
+        if writer.RECAP in batch.parts and max(joins) < batch.start < min(leaves)
     ]
     if len(recaps) < 2:
         raise SystemExit("the capture needs 20 s in which no guest joins or leaves")
@@ -48,36 +48,40 @@ def moved(record, ms, frames, bodies):
 
 
 def make_hour(path, target):
-    source = Container(path)
-    batches = full_stretches(source, Tape(path))
+    source = McapIndex(path)
+    batches = full_stretches(source, CaptureReader(path))
     length = batches[-1].end - batches[0].start + 0.001
-    count = sum(len(source.part(b.parts[writing.BODIES], records.Bodies).bodies) for b in batches)
-    attachments = {n: zstandard.compress(source.attachment(n)) for n in writing.ATTACHMENTS}
-    file = writing.CaptureFile(target, source.info, attachments)
+    count = sum(len(source.part(b.parts[writer.BODIES], records.Bodies).bodies) for b in batches)
+    attachments = {n: zstandard.compress(source.attachment(n)) for n in writer.ATTACHMENTS}
+    file = writer.CaptureWriter(target, source.info, attachments)
     for turn in range(int(HOUR_MS // length) + 1):
         ms = turn * length
         for batch in batches:
-            listed = source.part(batch.parts[writing.RECORDS], list[records.Stored])
-            bodies = source.part(batch.parts[writing.BODIES], records.Bodies)
+            listed = source.part(batch.parts[writer.RECORDS], list[records.Stored])
+            bodies = source.part(batch.parts[writer.BODIES], records.Bodies)
             bodies.first += turn * count
             parts = {
-                writing.RECORDS: [moved(each, ms, turn * count, turn * count) for each in listed],
-                writing.BODIES: bodies,
+                writer.RECORDS: [moved(each, ms, turn * count, turn * count) for each in listed],
+                writer.BODIES: bodies,
             }
-            if writing.RECAP in batch.parts:
-                recap = source.part(batch.parts[writing.RECAP], records.Recap)
-                parts[writing.RECAP] = msgspec.structs.replace(recap, at=recap.at + ms)
-            packed = {topic: writing.pack(part) for topic, part in parts.items()}
-            file.write(writing.Batch(batch.start + ms, batch.end + ms, packed))
+            if writer.RECAP in batch.parts:
+                recap = source.part(batch.parts[writer.RECAP], records.Recap)
+                parts[writer.RECAP] = msgspec.structs.replace(recap, at=recap.at + ms)
+            packed = {topic: writer.pack(part) for topic, part in parts.items()}
+            file.write(writer.RecordBatch(batch.start + ms, batch.end + ms, packed))
     file.close()
 
 
 def measure(path):
     """Prints the figures, and gives the median seek in ms."""
     began = time.perf_counter()
-    tape = Tape(path)
+    capture_reader = CaptureReader(path)
     opening = (time.perf_counter() - began) * 1000
-    playback, rng, seeks = Playback(tape, tape.find(None)), random.Random(1), []
+    playback, rng, seeks = (
+        PlaybackCursor(capture_reader, capture_reader.find(None)),
+        random.Random(1),
+        [],
+    )
     while len(seeks) < SEEKS:
         at = rng.uniform(playback.start, playback.end)
         began = time.perf_counter()
@@ -86,7 +90,8 @@ def measure(path):
         seeks.append((time.perf_counter() - began) * 1000)
         assert not playback.guest.error, playback.guest.error
     print(
-        f"{(tape.end - tape.start) / 1000:6.0f} s, {len(tape.visits)} guests, {len(actors)} actors,"
+        f"{(capture_reader.end - capture_reader.start) / 1000:6.0f} s, "
+        f"{len(capture_reader.visits)} guests, {len(actors)} actors,"
         f" {path.stat().st_size / 1e6:.1f} MB: opens in {opening:.0f} ms; {SEEKS} seeks take"
         f" {statistics.median(seeks):.0f} ms (median), {max(seeks):.0f} ms at most"
     )

@@ -21,10 +21,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vimp_tui import Script, events
-from vimp_tui.bot import Driver, Recipe, load_bot
+from vimp_tui.bot import BotDriver, BotFactory, load_bot
 from vimp_tui.guest import Connection, Guest, load_game, now_ms
-from vimp_tui.net.server import open_server
-from vimp_tui.world.shared import SharedView
+from vimp_tui.lobby.client import open_server
+from vimp_tui.world.shared_view import SharedView
 from vimp_tui.world.sight import Point, body_reach
 from vimp_tui.world.terrain import Terrain
 
@@ -35,20 +35,22 @@ OCTILE_EXCESS = 1.0824  # the most by which a way in eight directions is longer 
 
 async def play(
     url: str,
-    recipes: list[Recipe],
+    factories: list[BotFactory],
     seed: int,
     seconds: float,
-    watch: Callable[[Guest, Driver], object] = lambda guest, driver: None,
-    done: Callable[[list[Driver]], bool] = lambda drivers: False,
-) -> list[Driver]:
+    watch: Callable[[Guest, BotDriver], object] = lambda guest, driver: None,
+    done: Callable[[list[BotDriver]], bool] = lambda drivers: False,
+) -> list[BotDriver]:
     """Runs the bots as a swarm does: one view, one timer, and teams dealt out in turn."""
-    drivers = [Driver(recipe, seed=seed, index=index) for index, recipe in enumerate(recipes)]
+    drivers = [
+        BotDriver(factory, seed=seed, index=index) for index, factory in enumerate(factories)
+    ]
     async with open_server(url) as server, AsyncExitStack() as stack:
         room = await server.room(None)
         game = await load_game(server, room.game)
         view = SharedView(game)
         for driver in drivers:
-            guest = Guest(game, f"{driver.recipe.name}{driver.index}", view=view.seat())
+            guest = Guest(game, f"{driver.factory.name}{driver.index}", view=view.seat())
             driver.attach(guest)
             watch(guest, driver)
             await stack.enter_async_context(Connection(guest, server, room))
@@ -70,7 +72,7 @@ async def kills(url: str, seed: int, seconds: float) -> tuple[float, float]:
     """One hunter's kills and one wander's, by the host's own chat lines."""
     counts: Counter[int] = Counter()
 
-    def watch(guest: Guest, driver: Driver) -> None:
+    def watch(guest: Guest, driver: BotDriver) -> None:
         def count(line: events.ChatLine) -> None:
             counts[driver.index] += (
                 line.code == KILLED and line.params[0] == guest.name != line.params[1]
@@ -161,10 +163,10 @@ class Tourist(Script):
 
 async def trips(url: str, seed: int, points: int, bots: int) -> list[tuple[Trip, float]]:
     """Each trip, with the time that its way takes at top speed."""
-    recipes = [load_bot(Tourist, {"points": math.ceil(points / bots)})] * bots
+    factories = [load_bot(Tourist, {"points": math.ceil(points / bots)})] * bots
     measuring: list[asyncio.Task[Ruler]] = []
 
-    def done(drivers: list[Driver]) -> bool:
+    def done(drivers: list[BotDriver]) -> bool:
         frame = drivers[0].health.ticks and drivers[0].bot.frame
         if not measuring and frame and frame.me:
             work = asyncio.to_thread(Ruler, frame.map, frame.me.radius, frame.position)
@@ -173,7 +175,7 @@ async def trips(url: str, seed: int, points: int, bots: int) -> list[tuple[Trip,
             driver.bot.ruler = measuring[0].result()
         return all(len(driver.bot.trips) == driver.bot.points for driver in drivers)
 
-    drivers = await play(url, recipes, seed, 60 + 31 * points / bots, done=done)
+    drivers = await play(url, factories, seed, 60 + 31 * points / bots, done=done)
     ruler, speed = drivers[0].bot.ruler, drivers[0].bot.frame.steering.speed
     made = [trip for driver in drivers for trip in driver.bot.trips]
     lengths = await asyncio.to_thread(lambda: [ruler.length(t.start, t.end) for t in made])

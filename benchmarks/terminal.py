@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from tests.terminal import Terminal
-from vimp_tui.net.target import is_loopback, parse_target
+from vimp_tui.lobby.target import is_loopback, parse_target
 
 OURS = (sys.executable, "-m", "vimp_tui")
 PEER = (

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from vimp_tui import Bot
-from vimp_tui.bot import Driver, load_bot
-from vimp_tui.recording import Player, Tape, records
+from vimp_tui.bot import BotDriver, load_bot
+from vimp_tui.capture import CaptureReader, Replayer, records
 
 SAMPLE = Path(__file__).parent.parent / "recordings/practice-v1.mcap"
 STAT = json.dumps([14, [[[str(id), 1, [f"Bot{id}", "", 0, 0, 5]] for id in range(8)], []]])
@@ -30,10 +30,10 @@ def main(capture):
     drivers, ticks, peer = {}, [], []
 
     def attach(joined, guest):
-        drivers[joined.guest] = Driver(load_bot(Bot))
+        drivers[joined.guest] = BotDriver(load_bot(Bot))
         drivers[joined.guest].attach(guest)
 
-    player = Player(Tape(capture), on_join=attach)
+    player = Replayer(CaptureReader(capture), on_join=attach)
     for record in player.play():
         driver = drivers.get(record.guest)
         if isinstance(record, records.Frame) and driver.guest.entered:

@@ -1,8 +1,8 @@
 import pytest
 
 from vimp_tui.errors import UsageError
-from vimp_tui.files import read_json, read_toml
-from vimp_tui.text import file_name, plain
+from vimp_tui.files.read import read_json, read_toml
+from vimp_tui.text import file_name, sanitize
 from vimp_tui.tui.input.keyset import load_keyset
 from vimp_tui.world.profile import Profile
 
@@ -58,8 +58,8 @@ def test_a_file_saved_on_windows(tmp_path):
 
 
 def test_text_stays_text():
-    assert plain("a\x1b[2J\x9b\u202e\ud800b\r\nc 你好") == "a[2Jb c 你好"
-    assert plain("x" * 99, 5) == "xxxx…"
+    assert sanitize("a\x1b[2J\x9b\u202e\ud800b\r\nc 你好") == "a[2Jb c 你好"
+    assert sanitize("x" * 99, 5) == "xxxx…"
     assert [file_name(name) for name in ("../../a b", "..", "\x1b")] == [
         "a-b",
         "unnamed",

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from vimp_tui.logs import SafeFormatter, safe_line
-from vimp_tui.redaction import keep_secret, redact
+from vimp_tui.util.logs import SafeFormatter, safe_line
+from vimp_tui.util.redaction import keep_secret, redact
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJuaWNrIjoiQW5uIn0.c2lnbmF0dXJl"
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.bot.stage import Match
+from tests.bot.helpers import Match
 from tests.support import ROOT, practice_room
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.outputs import WriteError, check_writable, older_path, setting_aside, write_text
+from vimp_tui.files.write import WriteError, check_writable, older_path, setting_aside, write_text
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
 
@@ -72,7 +72,7 @@ def test_a_fifo_is_opened_once_and_not_replaced(tmp_path):
 @pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1"])
 def test_standard_output_gets_utf8_in_its_turn_whatever_the_locale(tmp_path, name):
     program = (
-        "from vimp_tui.outputs import write_json\n"
+        "from vimp_tui.files.write import write_json\n"
         f"print('before'); write_json({name!r}, '\\u0416'); print('after')"
     )
     with (tmp_path / "out").open("w") as out:

@@ -8,9 +8,9 @@ from vimp_tui.errors import Disconnected, JoinError, UsageError, VimpError
 
 if TYPE_CHECKING:
     from vimp_tui.bot import Bot, Script
+    from vimp_tui.capture import Capture
     from vimp_tui.guest import Guest, connect
     from vimp_tui.protocol import events
-    from vimp_tui.recording import Capture
 
 __all__ = [
     "Bot",
@@ -31,7 +31,7 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 _HOMES = {
     "Bot": "bot",
     "Script": "bot",
-    "Capture": "recording",
+    "Capture": "capture",
     "Guest": "guest",
     "connect": "guest",
 }

@@ -4,7 +4,7 @@ import difflib
 import signal
 from collections.abc import Iterable
 
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 # Each ends a command as Ctrl-C does. Windows has no SIGHUP.
 ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -17,7 +17,7 @@ class VimpError(Exception):
     cause = "error"
 
     def __init__(self, message: str, cause: str | None = None) -> None:
-        super().__init__(plain(message, 1000))
+        super().__init__(sanitize(message, 1000))
         self.cause = cause or self.cause
 
 
@@ -53,7 +53,7 @@ class CoreError(Disconnected):
     cause = "core"
 
 
-def unknown(what: str, name: object, choices: Iterable[str]) -> str:
+def unknown_name(what: str, name: object, choices: Iterable[str]) -> str:
     """The sentence for a name that is not among `choices`, with the nearest one that is."""
     names = list(choices)
     nearest = difflib.get_close_matches(str(name), names, n=1)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from vimp_tui.errors import unknown
+from vimp_tui.errors import unknown_name
 
 if TYPE_CHECKING:
     import asyncclick as click
@@ -222,7 +222,9 @@ def _arguments(flags: dict[str, Any]) -> list[str]:
     keywords: dict[str, str] = {}
     for keyword, given in flags.items():
         if keyword not in options:
-            _refuse(f"vimp_swarm: {unknown('keyword', keyword, ['seconds', 'check', *options])}")
+            _refuse(
+                f"vimp_swarm: {unknown_name('keyword', keyword, ['seconds', 'check', *options])}"
+            )
         flag, option = options[keyword]
         if given is None:
             continue
@@ -245,7 +247,7 @@ def _switch(
     keyword: str, given: object, flag: str, option: "click.Option", has_plan: bool
 ) -> list[str]:
     """The arguments for an option that takes no value."""
-    from vimp_tui.swarm.plan import Plan, Stage
+    from vimp_tui.swarm.plan.format import Plan, Stage
 
     if option.count and isinstance(given, int):
         return [flag] * given

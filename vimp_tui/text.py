@@ -9,7 +9,7 @@ _UNSAFE = re.compile(
 )
 
 
-def plain(value: object, limit: int = 500) -> str:
+def sanitize(value: object, limit: int = 500) -> str:
     """`value` as one printable line of at most `limit` characters."""
     text = re.sub(r"\s*[\n\r\t]\s*", " ", str(value)[: 4 * limit])
     text = _UNSAFE.sub("", text)

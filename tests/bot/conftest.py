@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from tests.bot.stage import Bench, Match
+from tests.bot.helpers import Bench, Match
 
 
 @pytest.fixture(scope="session")

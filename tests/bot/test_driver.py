@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from vimp_tui import Bot, UsageError, events
-from vimp_tui.bot import Leave, Raised
+from vimp_tui.bot import CustomEvent, Leave
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.world.profile import Profile, Steering
 
@@ -116,8 +116,8 @@ def test_events_failures_and_the_wish_to_leave_reach_the_owner(bench):
     run = bench(doing(*steps), index=4)
     run.tick(5)
     assert run.raised == [
-        Raised("seen", 3, "tanks[2J", 0, 4),
-        Raised("assertion", "nan", "too slow", 1, 4, failed=True),
+        CustomEvent("seen", 3, "tanks[2J", 0, 4),
+        CustomEvent("assertion", "nan", "too slow", 1, 4, failed=True),
     ]
     assert (run.left, run.health.ticks) == ([Leave(2, False)], 3)
 

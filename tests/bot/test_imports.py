@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from vimp_tui import UsageError
-from vimp_tui.bot import Driver, load_bot
+from vimp_tui.bot import BotDriver, load_bot
 
 BOT = """
 from vimp_tui import Bot
@@ -25,7 +25,7 @@ def make(tmp_path):
             path = tmp_path / folder / file
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text.replace("FOLDER", repr(folder)))
-        return Driver(load_bot(tmp_path / folder / name)).bot
+        return BotDriver(load_bot(tmp_path / folder / name)).bot
 
     return make
 

@@ -1,7 +1,7 @@
 import pytest
 
 from vimp_tui import UsageError
-from vimp_tui.bot import Driver, load_bot, shipped_bots
+from vimp_tui.bot import BotDriver, load_bot, shipped_bots
 
 HEAD = "from vimp_tui import Bot, Script\n"
 GOOD = HEAD + "class Mine(Bot):\n    pace: float = 1\n"
@@ -19,19 +19,19 @@ def load(tmp_path):
 def test_all_the_shipped_bots_load_by_name():
     names = {"idle", "wander", "hunter", "forager", "spectator", "chatter", "churner", "monkey"}
     assert names <= shipped_bots().keys()
-    assert [Driver(load_bot(name)).recipe.name for name in names] == list(names)
+    assert [BotDriver(load_bot(name)).factory.name for name in names] == list(names)
 
 
 def test_options_are_checked_and_set_before_init(load):
     text = GOOD + "    def init(self):\n        self.seen = self.pace, self.seed, self.index\n"
-    recipe = load(text, {"pace": 3, "rate": 20, "team": "red"})
-    driver = Driver(load_bot(recipe.source, recipe.options), seed=7, index=2)
+    factory = load(text, {"pace": 3, "rate": 20, "team": "red"})
+    driver = BotDriver(load_bot(factory.source, factory.options), seed=7, index=2)
     assert (driver.bot.seen, driver.rate, driver.bot.team) == ((3, 7, 2), 20, "red")
 
 
 def test_bots_do_not_share_an_options_value(load):
-    recipe = load(HEAD + "class Mine(Bot):\n    stops: list[int] = []\n", {"stops": [1]})
-    first, second = Driver(recipe).bot, Driver(recipe).bot
+    factory = load(HEAD + "class Mine(Bot):\n    stops: list[int] = []\n", {"stops": [1]})
+    first, second = BotDriver(factory).bot, BotDriver(factory).bot
     first.stops.pop()
     assert second.stops == [1]
 
@@ -74,7 +74,7 @@ def test_a_base_class_is_not_a_second_bot_and_a_class_can_be_named(load):
 )
 def test_a_mistake_is_named_with_its_place(load, text, options, words):
     with pytest.raises(UsageError, match=words):
-        Driver(load(text, options))
+        BotDriver(load(text, options))
 
 
 @pytest.mark.parametrize(

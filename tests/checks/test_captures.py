@@ -5,10 +5,10 @@ import struct
 
 import pytest
 
-from tests.checks.stage import blind_guest, failures
+from tests.checks.fake_room import blind_guest, failures
 from tests.support import SHARED, needs_shared, real_capture
 from vimp_tui.checks import Checks
-from vimp_tui.checks.scan import Scanner
+from vimp_tui.checks.fast_scan import Scanner
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_body, read_header
 from vimp_tui.protocol.messages import decode

@@ -8,7 +8,7 @@ import tracemalloc
 import msgspec
 import pytest
 
-from tests.checks.stage import MAP, TANK, Stage, failures
+from tests.checks.fake_room import MAP, TANK, FakeRoom, failures
 from vimp_tui.checks import NAMES, CheckResult, Checks, merge
 from vimp_tui.errors import Disconnected, JoinError, UsageError
 from vimp_tui.protocol import events
@@ -29,7 +29,7 @@ def test_a_misspelt_check_gets_the_nearest_name():
 
 def test_a_finding_names_its_place_and_has_the_last_messages():
     seen = []
-    stage = Stage(on_finding=seen.append)
+    stage = FakeRoom(on_finding=seen.append)
     stage.enter("Ann").replay('[5,"1:down:fire"]')
     stage.play(1)
     stage.body = {"m1": {0: [1, math.inf, *TANK[2:]]}}
@@ -44,7 +44,7 @@ def test_a_finding_names_its_place_and_has_the_last_messages():
 
 
 def test_the_largest_float_is_finite():
-    stage = Stage()
+    stage = FakeRoom()
     stage.enter("Ann")
     stage.body = {"m1": {0: [3.4e38, *TANK[1:]]}}
     stage.play(1)
@@ -62,7 +62,7 @@ def test_the_largest_float_is_finite():
     ],
 )
 def test_a_short_first_shot_is_reported_and_fails_only_on_request(options, row, status, tolerated):
-    stage = Stage(**options)
+    stage = FakeRoom(**options)
     stage.enter("Ann", shot={"m1": {"0": row}})
     result = stage.result("fieldWidths")
     assert (result.status, result.tolerated) == (status, tolerated)
@@ -71,13 +71,13 @@ def test_a_short_first_shot_is_reported_and_fails_only_on_request(options, row, 
 
 
 def test_a_block_of_an_unknown_key_breaks_the_format():
-    stage = Stage()
+    stage = FakeRoom()
     stage.enter("Ann").receive(stage.frame() + b"\x63\0")
     assert "unknown key id 99" in stage.failures["frameFormat"].reason
 
 
 def test_a_different_server_time_is_a_different_frame():
-    stage = Stage()
+    stage = FakeRoom()
     ann, bob = stage.enter("Ann"), stage.enter("Bob")
     ann.receive(stage.frame())
     stage.now += 1
@@ -86,7 +86,7 @@ def test_a_different_server_time_is_a_different_frame():
 
 
 def test_a_new_host_may_use_a_seq_again():
-    stage = Stage()
+    stage = FakeRoom()
     stage.enter("Ann"), stage.enter("Bob")
     stage.play(1)
     for guest in stage.guests:
@@ -98,7 +98,7 @@ def test_a_new_host_may_use_a_seq_again():
 
 @pytest.mark.parametrize("restart", [(7, BEGAN), (11, None)])
 def test_a_stall_between_rounds_is_not_a_missing_restart(restart):
-    stage = Stage()
+    stage = FakeRoom()
     stage.enter("Ann")
     stage.play(1)
     stage.send(7, WON)
@@ -114,14 +114,14 @@ def test_a_stall_between_rounds_is_not_a_missing_restart(restart):
 
 
 def test_a_winner_must_be_a_team():
-    stage = Stage()
+    stage = FakeRoom()
     stage.enter("Ann")
     stage.send(7, [0, ["nobody"]])
     assert stage.failures["roundLifecycle"].findings[0].value == "nobody"
 
 
 def test_a_late_player_may_wait_for_the_next_round_but_no_longer():
-    stage = Stage()
+    stage = FakeRoom()
     ann = stage.enter("Ann")
     stage.send(7, BEGAN)
     stage.play(2)
@@ -134,7 +134,7 @@ def test_a_late_player_may_wait_for_the_next_round_but_no_longer():
 
 
 def test_a_late_player_does_not_wait_in_a_game_with_a_respawn_key():
-    stage = Stage()
+    stage = FakeRoom()
     stage.config["prediction"]["playerKeys"]["respawn"] = {"key": 32, "type": 1}
     stage.move(stage.enter("Ann"), "team1")
     stage.play(8)
@@ -142,7 +142,7 @@ def test_a_late_player_does_not_wait_in_a_game_with_a_respawn_key():
 
 
 def test_the_dead_and_those_who_went_to_watch_are_owed_nothing():
-    stage = Stage()
+    stage = FakeRoom()
     ann, bob = stage.enter("Ann"), stage.enter("Bob")
     stage.move(ann, "team1"), stage.move(bob, "team2")
     stage.send(17, 1, ann)
@@ -154,7 +154,7 @@ def test_the_dead_and_those_who_went_to_watch_are_owed_nothing():
 
 
 def test_a_bot_that_its_team_had_no_place_for_is_not_playing():
-    stage = Stage()
+    stage = FakeRoom()
     stage.enter("Ann").wanted_team = "spectators"
     stage.enter("Bob").wanted_team = "team1"
     stage.play(20)
@@ -164,7 +164,7 @@ def test_a_bot_that_its_team_had_no_place_for_is_not_playing():
 
 @pytest.mark.parametrize(("mode", "fails"), [(None, True), ("leaderboard", False)])
 def test_only_an_actor_that_stays_without_a_row_has_leaked(mode, fails):
-    stage = Stage(stat_mode=mode)
+    stage = FakeRoom(stat_mode=mode)
     stage.enter("Ann")
     for id in (7, 8, 7, 9):
         stage.body = {"m1": {0: TANK, id: TANK}}
@@ -175,7 +175,7 @@ def test_only_an_actor_that_stays_without_a_row_has_leaked(mode, fails):
 
 
 def test_a_link_is_silent_sooner_when_others_hear_the_host():
-    stage = Stage()
+    stage = FakeRoom()
     ann, _ = stage.enter("Ann"), stage.enter("Bob")
     stage.play(1)
     stage.stall(9)
@@ -187,7 +187,7 @@ def test_a_link_is_silent_sooner_when_others_hear_the_host():
 
 
 def test_a_map_may_take_long_to_load_but_not_for_ever():
-    stage = Stage()
+    stage = FakeRoom()
     ann, bob = stage.enter("Ann"), stage.enter("Bob")
     stage.play(1)
     stage.send(8, [2], bob)
@@ -201,7 +201,7 @@ def test_a_map_may_take_long_to_load_but_not_for_ever():
 
 
 def test_a_place_that_is_being_handed_on_does_not_overfill_a_room():
-    stage = Stage(size=1)
+    stage = FakeRoom(size=1)
     ann, _ = stage.enter("Ann"), stage.enter("Bob")
     stage.play(1)
     ann.end()
@@ -213,7 +213,7 @@ def test_a_place_that_is_being_handed_on_does_not_overfill_a_room():
 
 
 def test_one_lost_link_is_no_dead_server_and_all_of_them_are():
-    stage = Stage()
+    stage = FakeRoom()
     ann, bob = stage.enter("Ann"), stage.enter("Bob")
     stage.play(1)
     ann.end(Disconnected("gone"))
@@ -228,7 +228,7 @@ def test_one_lost_link_is_no_dead_server_and_all_of_them_are():
 
 @pytest.mark.parametrize(("seq", "status"), [(300, "pass"), (0, "fail")])
 def test_a_guest_that_comes_back_tells_a_restart_from_a_dropped_link(seq, status):
-    stage = Stage()
+    stage = FakeRoom()
     ann = stage.enter("Ann")
     stage.play(10)
     ann.end(Disconnected("gone"))
@@ -239,7 +239,7 @@ def test_a_guest_that_comes_back_tells_a_restart_from_a_dropped_link(seq, status
 
 
 def test_a_server_that_dies_as_its_last_guest_leaves_is_found_by_the_next():
-    stage = Stage()
+    stage = FakeRoom()
     ann = stage.enter("Ann")
     stage.play(1)
     ann.end()
@@ -250,7 +250,7 @@ def test_a_server_that_dies_as_its_last_guest_leaves_is_found_by_the_next():
 
 @pytest.mark.parametrize("cause", ["lost", "silent", "shutdown"])
 def test_a_death_is_one_finding_and_not_one_for_each_bot(cause):
-    stage = Stage()
+    stage = FakeRoom()
     guests = [stage.enter(name) for name in ("Ann", "Bob", "Cy")]
     stage.play(1)
     for guest in guests:
@@ -268,7 +268,7 @@ def test_a_death_is_one_finding_and_not_one_for_each_bot(cause):
 
 
 def test_a_bot_that_is_lost_while_the_server_lives_is_reported():
-    stage = Stage()
+    stage = FakeRoom()
     ann, bob = stage.enter("Ann"), stage.enter("Bob")
     stage.play(1)
     ann.end(Disconnected("gone"))
@@ -284,7 +284,7 @@ def test_a_bot_that_is_lost_while_the_server_lives_is_reported():
     [("NaN", "fail"), ("Infinity", "fail"), ("-Infinity", "fail"), ("75", "pass"), ("", "pass")],
 )
 def test_a_panel_value_must_be_finite(value, status):
-    stage = Stage()
+    stage = FakeRoom()
     ann = stage.enter("Ann")
     key, name = next(iter(ann.config.modules.panel.keys.items()))
     stage.send(13, [f"{key}:{value}"])
@@ -304,7 +304,7 @@ def test_a_panel_value_must_be_finite(value, status):
     ],
 )
 def test_a_stat_cell_must_be_finite(column, cell, status):
-    stage = Stage()
+    stage = FakeRoom()
     stage.config["modules"]["stat"]["params"]["columns"] = ["name", "score", "latency"]
     ann = stage.enter("Ann")
     cells = {"name": "Ann", "score": 1, "latency": 5}
@@ -315,7 +315,7 @@ def test_a_stat_cell_must_be_finite(column, cell, status):
 
 
 def test_last_messages_name_their_ports():
-    stage = Stage()
+    stage = FakeRoom()
     ann = stage.enter("Ann")
     ann.replay('[6,"hello"]')
     ann.replay(json.dumps([6, "x" * 300], separators=(",", ":")))
@@ -326,7 +326,7 @@ def test_last_messages_name_their_ports():
 
 
 def test_a_server_that_was_never_reached_has_not_died():
-    stage = Stage()
+    stage = FakeRoom()
     stage.arrive("Ann").end(JoinError("refused"))
     stage.watches["Ann"].lost("refused")
     assert {each.name: each.reason for each in stage.checks.finish() if each.found} == {
@@ -337,7 +337,7 @@ def test_a_server_that_was_never_reached_has_not_died():
 def test_results_merge_across_processes_as_if_there_were_one():
     parts = []
     for row in TANK, TANK[:-1], [*TANK, 0]:
-        stage = Stage()
+        stage = FakeRoom()
         stage.enter("Ann", shot={"m1": {"0": row}})
         stage.play(1)
         wire = msgspec.msgpack.encode(stage.checks.finish())
@@ -351,7 +351,7 @@ def test_results_merge_across_processes_as_if_there_were_one():
 
 
 def test_memory_stays_flat_under_churn_and_endless_faults():
-    stage = Stage()
+    stage = FakeRoom()
     stage.enter("Ann")
 
     def churn(times):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pytest
 import pytest_asyncio
 
-from tests.checks.stage import failures
+from tests.checks.fake_room import failures
 from tests.core.hostile import tiny_core
 from tests.support import practice_room
-from tests.swarm.running import Swarm
+from tests.swarm.helpers import Swarm
 from vimp_tui.checks import NAMES
 from vimp_tui.swarm.events import CheckFailed, Sampled
 

@@ -14,7 +14,7 @@ from tests.support import ROOT
 from vimp_tui.cli import COMMANDS, run
 from vimp_tui.cli.rooms import rooms
 from vimp_tui.errors import Disconnected
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 log = logging.getLogger("vimp_tui.example")
 
@@ -90,7 +90,7 @@ async def test_a_token_of_any_shape_stays_out(command):
 
 
 def in_a_thread():
-    thread = threading.Thread(target=plain, args=("text", "no number"))
+    thread = threading.Thread(target=sanitize, args=("text", "no number"))
     thread.start()
     thread.join()
 
@@ -100,7 +100,9 @@ def soon(*call):
 
 
 @pytest.mark.parametrize(
-    "body", [fail, soon(plain, "text", "no number"), in_a_thread], ids=["raised", "stray", "thread"]
+    "body",
+    [fail, soon(sanitize, "text", "no number"), in_a_thread],
+    ids=["raised", "stray", "thread"],
 )
 async def test_our_own_fault_is_one_line_and_exit_70(command, body):
     code, err = await command(body)
@@ -141,14 +143,14 @@ async def test_what_is_not_our_fault_is_not_called_so(command):
 
 @pytest.mark.parametrize(
     "fault",
-    ["{}['seq']", "asyncio.get_running_loop().call_soon(plain, 'text', 'no number')"],
+    ["{}['seq']", "asyncio.get_running_loop().call_soon(sanitize, 'text', 'no number')"],
     ids=["raised", "stray"],
 )
 async def test_a_fault_in_the_practice_rooms_process_is_ours_too(fault, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(
         "import asyncio\n"
         "from vimp_tui.practice.lobby.lobby import Lobby\n"
-        "from vimp_tui.text import plain\n"
+        "from vimp_tui.text import sanitize\n"
         "begin = Lobby.__init__\n"
         f"Lobby.__init__ = lambda *given: ({fault}, begin(*given))[1]\n"
     )

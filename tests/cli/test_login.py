@@ -13,12 +13,12 @@ from vimp_tui import connect
 from vimp_tui.cli import run
 from vimp_tui.cli.options import Access
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.net import keychain
-from vimp_tui.net.keychain import keep_token
-from vimp_tui.net.target import parse_target
-from vimp_tui.swarm.cast import cast, find_rooms, with_tokens
-from vimp_tui.swarm.plan import Plan
-from vimp_tui.swarm.setup import set_up
+from vimp_tui.lobby import keychain
+from vimp_tui.lobby.keychain import keep_token
+from vimp_tui.lobby.target import parse_target
+from vimp_tui.swarm.plan.assign import assign_bots, find_rooms, with_tokens
+from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.plan.setup import set_up
 
 
 class Memory(KeyringBackend):
@@ -129,7 +129,7 @@ async def test_a_swarm_chooses_its_token_by_the_same_rule(lobby, kept, monkeypat
     async def chosen(*targets, **given):
         plan = Plan(target=list(targets))
         rooms = await find_rooms(plan)
-        bots = cast(plan, rooms, set_up(plan, **given).tokens)
+        bots = assign_bots(plan, rooms, set_up(plan, **given).tokens)
         return {bot.token for bot in await with_tokens(plan, bots, rooms)}
 
     await keep_token(parse_target(lobby.url).origin, "kept-1")

@@ -15,7 +15,7 @@ GROWING = """(module (memory (export "memory") PAGES)
 UNDER_A_LIMIT = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-from vimp_tui.memory import save_address_space
+from vimp_tui.util.memory_limit import save_address_space
 save_address_space()
 import wasmtime
 from vimp_tui.core.instance import Instance

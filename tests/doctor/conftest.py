@@ -20,4 +20,4 @@ async def room(shared_room):
 @pytest.fixture(autouse=True)
 def _no_wait_for_a_stat_update(monkeypatch):
     """Only rule C11 needs one, and its tests set a wait of their own."""
-    monkeypatch.setattr("vimp_tui.doctor.walk.STAT_UPDATE_S", 0)
+    monkeypatch.setattr("vimp_tui.doctor.join_steps.STAT_UPDATE_S", 0)

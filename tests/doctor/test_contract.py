@@ -8,8 +8,8 @@ from tests.support import practice_room
 from vimp_tui import connect
 from vimp_tui.cli import run
 from vimp_tui.doctor.contract import all_skipped, client, package
-from vimp_tui.doctor.contract.served import Served, Unseen
-from vimp_tui.doctor.report import Report, Verdict
+from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
+from vimp_tui.doctor.report import Diagnosis, Report
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -93,14 +93,14 @@ async def stat_mode_verdict(room, tmp_path):
 
 @pytest.mark.parametrize(("mode", "status"), [(None, "pass"), ("leaderboard", "fail")])
 async def test_updates_of_the_table_must_be_shown(room, tmp_path, monkeypatch, mode, status):
-    monkeypatch.setattr("vimp_tui.doctor.walk.STAT_UPDATE_S", 10)
+    monkeypatch.setattr("vimp_tui.doctor.join_steps.STAT_UPDATE_S", 10)
     await room.misbehave("patch", what="config", changes=module("stat", params={"mode": mode}))
     assert (await stat_mode_verdict(room, tmp_path))["status"] == status
 
 
 @pytest.mark.parametrize("spectators", [True, False])
 async def test_a_correct_leaderboard_game_breaks_no_rule(tmp_path, monkeypatch, spectators):
-    monkeypatch.setattr("vimp_tui.doctor.walk.STAT_UPDATE_S", 0.5)
+    monkeypatch.setattr("vimp_tui.doctor.join_steps.STAT_UPDATE_S", 0.5)
     options = {"leaderboard": True, "spectators": spectators, "ping_interval": 0.1}
     async with practice_room(opponents=1, **options) as room:
         report = await doctor(tmp_path, room.url)
@@ -110,7 +110,7 @@ async def test_a_correct_leaderboard_game_breaks_no_rule(tmp_path, monkeypatch, 
 
 
 async def test_nulls_in_a_map_count_as_absent():
-    served = Served()
+    served = ObservedGame()
     level = {"map": [[0]], "walls": None}
     served.listed_maps = {"a": {"physicsDynamic": None, "ramps": None, "levels": {"1": level}}}
     assert served.maps()["a"].levels["1"].walls == served.maps()["a"].physics_dynamic == []
@@ -118,17 +118,17 @@ async def test_nulls_in_a_map_count_as_absent():
 
 @pytest.mark.parametrize(("code", "missing"), [("g:0", 0), ("g:1", 0), ("g:2", 1), ("hello:", 0)])
 async def test_a_silenced_or_free_form_message_needs_no_text(monkeypatch, code, missing):
-    served, found = Served(), []
+    served, found = ObservedGame(), []
     served.chat_codes = {code}
     monkeypatch.setattr(served, "read", lambda *_: {"g": ["Hi", ""]})
-    with pytest.raises(Unseen):
+    with pytest.raises(CannotCheck):
         found += client.chat_messages(served)
     assert len(found) == missing
 
 
 @pytest.mark.parametrize(("added", "faults"), [({}, 1), ({"packageVersion": "1.0.0"}, 0)])
 async def test_an_old_game_on_a_later_engine_is_judged_by_the_later_rules(added, faults):
-    served = Served()
+    served = ObservedGame()
     served.manifest = {"engineApi": 3, "roomForm": [{"name": "map", "control": "range"}], **added}
     assert len(list(package.room_form(served))) == faults
 
@@ -141,7 +141,7 @@ async def test_a_game_for_a_newer_engine_gets_a_warning(room, tmp_path, capsys):
     (warning,) = report["warnings"]
     assert report["passed"] and report["rules"]["B5"]["status"] == "skip"
     assert "requires menus" in warning and f"WARN  {warning}" in capsys.readouterr().out
-    strict = Report(rules=[Verdict("D1", "ids", "pass", "")], warnings=[warning])
+    strict = Report(rules=[Diagnosis("D1", "ids", "pass", "")], warnings=[warning])
     strict.conclude(strict=True)
     assert strict.exit_code == 1
 

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from tests.faults.hooks import DROP
 from tests.faults.scope import Scope, fault
-from vimp_tui.errors import UsageError, unknown
+from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.practice.host import handlers
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.lobby.signaling import SignalingSession
@@ -58,7 +58,7 @@ def hang(scope: Scope, phase: str) -> None:
     elif phase in PORTS:
         scope.on_send(PORTS[phase], withhold)
     else:
-        raise UsageError(unknown("phase", phase, [*ROUTES, *SIGNALS, *PORTS]))
+        raise UsageError(unknown_name("phase", phase, [*ROUTES, *SIGNALS, *PORTS]))
 
 
 def _ignore_guest_candidates(scope: Scope) -> None:

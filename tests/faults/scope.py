@@ -9,7 +9,7 @@ from unittest import mock
 import msgspec
 
 from tests.faults.hooks import Hooks, wrap
-from vimp_tui.errors import UsageError, unknown
+from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.host import MatchHost
@@ -45,7 +45,7 @@ class Scope:
         every = [connection for host in self.hosts for connection in host.connections]
         found = [connection for connection in every if self.covers(connection.name)]
         if self.guest and not found:
-            raise UsageError(unknown("guest", self.guest, (c.name for c in every if c.name)))
+            raise UsageError(unknown_name("guest", self.guest, (c.name for c in every if c.name)))
         return found
 
     def sessions(self) -> list[SignalingSession]:
@@ -91,7 +91,7 @@ def fault(function: F) -> F:
 
 def run(hooks: Hooks, name: str, arguments: dict[str, Any]) -> Any:
     if name not in FAULTS:
-        raise UsageError(unknown("fault", name, sorted(FAULTS)))
+        raise UsageError(unknown_name("fault", name, sorted(FAULTS)))
     index = arguments.pop("room", None)
     rooms = hooks.lobby.rooms if index is None else [hooks.lobby.rooms[index]]
     scope = Scope(hooks, rooms, arguments.pop("guest", None))
@@ -100,7 +100,7 @@ def run(hooks: Hooks, name: str, arguments: dict[str, Any]) -> Any:
     kinds = {parameter: hints.get(parameter, Any) for parameter in parameters}
     for key, value in arguments.items():
         if key not in kinds:
-            raise UsageError(unknown(f"argument of {name}", key, kinds))
+            raise UsageError(unknown_name(f"argument of {name}", key, kinds))
         try:
             arguments[key] = msgspec.convert(value, kinds[key])
         except msgspec.ValidationError as error:

@@ -71,7 +71,7 @@ def test_an_entry_that_was_overtaken_does_not_count(connected):
 
 
 @pytest.mark.parametrize(
-    "where", ["vimp_tui.net.webrtc.Dial.open", "vimp_tui.guest.membership.plain"]
+    "where", ["vimp_tui.net.webrtc.Dial.open", "vimp_tui.guest.lobby_session.sanitize"]
 )
 async def test_a_fault_of_ours_during_a_host_change_keeps_its_traceback(room, monkeypatch, where):
     def broken(*arguments):

@@ -9,8 +9,8 @@ from tests.guest.helpers import WAIT, spawned
 from tests.support import practice_room
 from vimp_tui import UsageError, connect, events
 from vimp_tui.guest import Connection, Guest, load_game
+from vimp_tui.lobby.client import open_server
 from vimp_tui.net import webrtc
-from vimp_tui.net.server import open_server
 
 STORY = (
     events.Interrupted,

@@ -1,6 +1,6 @@
 import pytest_asyncio
 
-from tests.practice.bare import state_when
+from tests.practice.raw_guest import state_when
 from tests.support import practice_room
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.practice.bare import CLOSED, DEADLINE, BareGuest, body, state_when
+from tests.practice.raw_guest import CLOSED, DEADLINE, BareGuest, body, state_when
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.frames import FrameError
 

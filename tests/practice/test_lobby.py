@@ -5,7 +5,7 @@ import pytest
 import trustme
 from yarl import URL
 
-from tests.practice.bare import CLOSED, BareGuest, state_when
+from tests.practice.raw_guest import CLOSED, BareGuest, state_when
 from tests.support import practice_room
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from tests.practice.bare import CLOSED, DEADLINE, BareGuest
+from tests.practice.raw_guest import CLOSED, DEADLINE, BareGuest
 from tests.processes import start
 from tests.support import COMMAND, ROOT, practice_room
 from vimp_tui.errors import JoinError, UsageError

@@ -10,7 +10,7 @@ from vimp_tui.errors import Disconnected
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_body, read_header, without_player
-from vimp_tui.protocol.machine import Machine
+from vimp_tui.protocol.machine import GuestProtocol
 from vimp_tui.protocol.messages import decode
 
 pytestmark = needs_shared
@@ -25,7 +25,7 @@ def on_link(name):
 
 def run(name):
     """Feeds the host's side. Gives the machine, and what ended it."""
-    machine = Machine("Ann")
+    machine = GuestProtocol("Ann")
     try:
         for record in on_link(name):
             if record["dir"] == "in":

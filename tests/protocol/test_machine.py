@@ -9,7 +9,7 @@ from tests.protocol.entry import ENTRY, MAP
 from vimp_tui.errors import ProtocolError, UsageError, VimpError
 from vimp_tui.practice.host.frames import write_header
 from vimp_tui.protocol import events
-from vimp_tui.protocol.machine import MAX_WARNINGS, Machine
+from vimp_tui.protocol.machine import MAX_WARNINGS, GuestProtocol
 
 
 def feed(machine, *messages):
@@ -21,7 +21,7 @@ def feed(machine, *messages):
 
 
 def entered(steps=None, **options):
-    machine = Machine("Ann", **options)
+    machine = GuestProtocol("Ann", **options)
     feed(machine, *ENTRY[:steps])
     return machine
 
@@ -71,13 +71,13 @@ def test_secrets_are_on_the_wire_and_in_no_event():
     ],
 )
 def test_chat_texts(payload, text):
-    machine = Machine("Ann")
+    machine = GuestProtocol("Ann")
     feed(machine, (0, {"snapshot": {}}), *ENTRY[1:])
     assert feed(machine, (15, payload))[0].text == text
 
 
 def test_a_leaderboards_only_team_is_named_by_the_map():
-    machine = Machine("Ann")
+    machine = GuestProtocol("Ann")
     config = {"snapshot": {}, "modules": {"stat": {"params": {"mode": "leaderboard"}}}}
     arena = {**MAP, "respawns": {"players": [[0, 0, 0]]}}
     feed(machine, (0, config), *ENTRY[1:3], (3, arena), (14, [[["4", 1, ["Ann"]]], [], True]))
@@ -86,7 +86,7 @@ def test_a_leaderboards_only_team_is_named_by_the_map():
 
 def leaderboard_guest():
     """Ann, whose id is 4, has come into a room in which Bob has 90 points."""
-    machine = Machine("Ann")
+    machine = GuestProtocol("Ann")
     stat = {"mode": "leaderboard", "columns": ["#", "snake", "score"]}
     config = {"snapshot": {}, "modules": {"stat": {"params": stat}}}
     table = [["3", 1, ["Bob", "", 90]], ["4", 1, ["Ann", "", 7]]]
@@ -195,7 +195,7 @@ def test_chat_and_ballots_are_events_also_in_a_replay():
 
 
 def test_a_game_can_reword_or_silence_a_chat_code():
-    machine = Machine("Ann")
+    machine = GuestProtocol("Ann")
     chat = {"params": {"messages": {"s": [None, "", "Now in {0}"]}}}
     feed(machine, (0, {"snapshot": {}, "modules": {"chat": chat}}), *ENTRY[1:])
     lines = feed(machine, (15, "s:0:a,b"), (15, "s:1:a"), (15, "s:2:a"))

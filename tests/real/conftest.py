@@ -14,7 +14,7 @@ import os
 
 import pytest
 
-from vimp_tui.net.target import is_loopback, parse_target
+from vimp_tui.lobby.target import is_loopback, parse_target
 
 
 def _setting(name):

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from tests.recording.studio import frames, state, studio
+from tests.capture.helpers import frames, state, studio
 from vimp_tui import Capture
+from vimp_tui.capture import CaptureReader, read_events
+from vimp_tui.capture.playback import PlaybackCursor
 from vimp_tui.protocol import events
-from vimp_tui.recording import Tape, read_events
-from vimp_tui.recording.playback import Playback
 
 
 @pytest.mark.parametrize(("game", "key"), [("tanks", "m1"), ("snakes", "s1")])
@@ -25,12 +25,14 @@ async def test_a_match_comes_back_whole_and_a_seek_shows_what_was_seen(
             await frames(ann, 10)
             seen.append((ann.clock(), state(ann)))
     (path,) = made.recorder.paths
-    tape = Tape(path)
+    capture_reader = CaptureReader(path)
     wire = events.Received | events.Sent
     for number in (0, 1):
-        replayed = [e for _, _, e in read_events(tape, only={number}) if isinstance(e, wire)]
+        replayed = [
+            e for _, _, e in read_events(capture_reader, only={number}) if isinstance(e, wire)
+        ]
         assert replayed == made.wire(number)
-    playback = Playback(tape, tape.find("Ann"))
+    playback = PlaybackCursor(capture_reader, capture_reader.find("Ann"))
     for at, lived in reversed(seen):
         playback.seek(at)
         shown = state(playback.guest)
@@ -39,4 +41,4 @@ async def test_a_match_comes_back_whole_and_a_seek_shows_what_was_seen(
             assert len(set(ids) ^ set(shown["ids"][kind])) <= 2
         assert {name: shown[name] for name in lived} == lived
     assert len(Capture(path).tracks(key)[ann.id]) > 30
-    assert tape.maps
+    assert capture_reader.maps

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.checks.stage import failures
-from tests.swarm.running import Swarm, named
+from tests.checks.fake_room import failures
+from tests.swarm.helpers import Swarm, named
 from vimp_tui.swarm.events import CheckFailed, Sampled
 
 SKIPPED = {"snapshotKeysUsed", "predictionDrift", "roundLifecycle", "determinism", "roomSize"}

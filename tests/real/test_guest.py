@@ -6,7 +6,7 @@ import pytest
 
 from tests.protocol.reference import decode_frame
 from vimp_tui import JoinError, UsageError, connect, events
-from vimp_tui.net.server import open_server
+from vimp_tui.lobby.client import open_server
 
 
 @pytest.fixture(params=["dedicated", "lobby"])
@@ -31,7 +31,7 @@ async def test_a_guest_drives_and_reads_each_frame_as_the_core_does(way_in, game
             assert decode_frame(frame.data, guest.config.snapshot) == guest.view.core.ask(
                 "decode_frame", frame.data
             )
-        if short_path := getattr(guest.link, "short_path", None):
+        if short_path := getattr(guest.link, "fast_path", None):
             assert short_path.datagrams >= len(frames)
 
 

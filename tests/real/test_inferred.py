@@ -9,11 +9,11 @@ import pytest
 
 from tests.terminal import Terminal
 from vimp_tui import Bot, connect, events
-from vimp_tui.bot import Driver, load_bot
+from vimp_tui.bot import BotDriver, load_bot
 from vimp_tui.guest import Connection, Guest, load_game, now_ms
-from vimp_tui.net.server import open_server
+from vimp_tui.lobby.client import open_server
 from vimp_tui.world.profile import INFERRED, find_profile
-from vimp_tui.world.shared import SharedView
+from vimp_tui.world.shared_view import SharedView
 from vimp_tui.world.sight import wall_reach
 
 pytestmark = pytest.mark.timeout(300)
@@ -31,7 +31,9 @@ async def bots(target, *names, team=None):
         game = await load_game(server, room.game, INFERRED)
         view = SharedView(game)
         guests = [Guest(game, f"Infer{index}", view=view.seat()) for index in range(len(names))]
-        drivers = [Driver(load_bot(name), seed=1, index=index) for index, name in enumerate(names)]
+        drivers = [
+            BotDriver(load_bot(name), seed=1, index=index) for index, name in enumerate(names)
+        ]
         for guest, driver in zip(guests, drivers, strict=True):
             stack.callback(driver.close)
             driver.attach(guest)

@@ -9,7 +9,7 @@ import random
 
 import pytest
 
-from tests.recording.studio import frames, studio
+from tests.capture.helpers import frames, studio
 from tests.support import ROOT, SHARED, needs_shared, vimp_tui
 from vimp_tui import connect
 

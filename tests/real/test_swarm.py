@@ -15,11 +15,11 @@ import psutil
 import pytest
 
 from tests.support import ROOT, vimp_tui
-from tests.swarm.running import started, until
+from tests.swarm.helpers import started, until
+from vimp_tui.capture import CaptureReader, read_events
 from vimp_tui.protocol import events
-from vimp_tui.recording import Tape, read_events
-from vimp_tui.recording.scenario.document import read_scenario
-from vimp_tui.recording.scenario.runner import Runner
+from vimp_tui.scenario.format import read_scenario
+from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
 # The plans in the manual, so that they are known to find what it says.
 _PLANS = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/soaking.md").read_text("utf-8"), re.S)
@@ -52,7 +52,7 @@ async def run_plan(target, text, folder, *flags):
 async def test_seven_bots_play_three_minutes_and_their_scenarios_run(
     lobby_room, game_dir, tmp_path
 ):
-    where, runner = lobby_room("tanks"), Runner(Path(game_dir("tanks")))
+    where, runner = lobby_room("tanks"), VimpSim(Path(game_dir("tanks")))
     result = await swarm(
         *(where["target"], "--room", where["room"], "--dev-login", where["dev_login"]),
         *("--ca", where["ca"], "--name", "Soak", "-n", 7, "--for", "3m", "--record", tmp_path),
@@ -61,7 +61,7 @@ async def test_seven_bots_play_three_minutes_and_their_scenarios_run(
     assert result["bots"] == {"started": 7, "joined": 7, "failed": 0}
     assert failed_checks(result) == {}
     capture, *scenarios = map(Path, result["recordings"])
-    seen = [event for _, _, event in read_events(Tape(capture), only={0})]
+    seen = [event for _, _, event in read_events(CaptureReader(capture), only={0})]
     rounds = sum(isinstance(e, events.Announced) and e.kind == "round_start" for e in seen)
     maps = sum(isinstance(event, events.MapLoaded) for event in seen)
     print(f"{rounds} round starts on {maps} maps")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vimp_tui.swarm.attendance import Attendance
+from vimp_tui.swarm.metrics.attendance import Attendance
 from vimp_tui.swarm.result import BotResult
 
 STATES = {"P": "playing", "w": "watching", ".": "waiting", "x": "left"}

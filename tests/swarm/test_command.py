@@ -12,7 +12,7 @@ import pytest
 import pytest_asyncio
 
 from tests.support import ROOT, practice_room, vimp_tui
-from tests.swarm.running import emptied, started, until
+from tests.swarm.helpers import emptied, started, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -5,20 +5,20 @@ import time
 
 import pytest
 
-from tests.swarm import running
-from tests.swarm.running import bot_file, named
+from tests.swarm import helpers
+from tests.swarm.helpers import bot_file, named
 from vimp_tui.protocol.events import Frame
-from vimp_tui.swarm import events, run
-from vimp_tui.swarm.member import Member
-from vimp_tui.swarm.report.progress import ProgressLines
+from vimp_tui.report.progress import ProgressLines
+from vimp_tui.swarm import coordinator, events
+from vimp_tui.swarm.workers.bot_runner import BotRunner
 
-Swarm = functools.partial(running.Swarm, default_thresholds=False)
-run_plan = functools.partial(running.run_plan, default_thresholds=False)
+Swarm = functools.partial(helpers.Swarm, default_thresholds=False)
+run_plan = functools.partial(helpers.run_plan, default_thresholds=False)
 
 
 @pytest.fixture(autouse=True)
 def _short_warm_up(monkeypatch):
-    monkeypatch.setattr(run, "WARM_UP_S", 0.5)
+    monkeypatch.setattr(coordinator, "WARM_UP_S", 0.5)
 
 
 async def test_churn_does_not_outrun_the_joins_allowed(room):
@@ -51,7 +51,7 @@ async def test_spectators_pass_without_an_actor(room, keys):
 
 
 async def test_a_run_that_is_all_warm_up_is_no_pass(room, monkeypatch):
-    monkeypatch.setattr(run, "WARM_UP_S", 3)
+    monkeypatch.setattr(coordinator, "WARM_UP_S", 3)
     result = await run_plan(room.ws_url, hold=0.5, default_thresholds=True)
     assert result.verdict == "inconclusive"
     assert result.reason == "nothing was measured after 3 s of warm-up; use --for 5s or more"
@@ -73,7 +73,7 @@ async def test_a_live_server_passes_with_its_room_empty_by_plan(room):
 
 
 async def test_a_host_that_falls_silent_at_the_very_end_fails(room, monkeypatch):
-    monkeypatch.setattr(run, "LAST_FRAME_S", 0.5)
+    monkeypatch.setattr(coordinator, "LAST_FRAME_S", 0.5)
     async with Swarm(room.ws_url, hold=2) as swarm:
         await swarm.until(lambda: len(swarm.seen(events.Joined)) == 2)
         await room.misbehave("silence")
@@ -161,13 +161,13 @@ async def test_an_exception_in_our_listener_is_no_verdict(room):
 
 @pytest.mark.parametrize("method", ["_prepare", "_enter", "_leave"])
 async def test_an_exception_in_joining_or_leaving_is_no_verdict(room, monkeypatch, method):
-    original = getattr(Member, method)
+    original = getattr(BotRunner, method)
 
     async def broken(*arguments):
         await original(*arguments)
         raise KeyError("seq")
 
-    monkeypatch.setattr(Member, method, broken)
+    monkeypatch.setattr(BotRunner, method, broken)
     with pytest.raises(KeyError, match="seq"):
         await run_plan(room.ws_url, 1, 0.1)
 

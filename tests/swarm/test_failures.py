@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import practice_room, vimp_tui
 from vimp_tui import Capture
-from vimp_tui.swarm.failures import FailureMarks
+from vimp_tui.swarm.failure_captures import FailureMarks
 from vimp_tui.swarm.result import ThresholdResult
 
 
@@ -17,13 +17,15 @@ class FakeCrew(list):
 
 
 async def test_a_threshold_is_marked_when_it_breaks_and_withdrawn_once_it_holds_again():
-    threshold, crew, seen = ThresholdResult("a.p95<1", "skip"), FakeCrew(), {}
-    book = SimpleNamespace(rooms=[], check_results=list, threshold_results=lambda _: [threshold])
-    marks = FailureMarks(book, crew)
+    threshold, shard_group, seen = ThresholdResult("a.p95<1", "skip"), FakeCrew(), {}
+    result_builder = SimpleNamespace(
+        rooms=[], check_results=list, threshold_results=lambda _: [threshold]
+    )
+    marks = FailureMarks(result_builder, shard_group)
     for seconds, status in {1: "pass", 2: "fail", 3: "pass", 4: "fail", 40: "pass"}.items():
         threshold.status = status
         await marks.update(seconds)
-        seen[seconds], crew[:] = [*crew], []
+        seen[seconds], shard_group[:] = [*shard_group], []
     assert seen == {1: [], 2: ["threshold"], 3: [], 4: [], 40: ["withdrawal"]}
 
 

@@ -8,17 +8,17 @@ import time
 import pytest
 
 from tests.support import COMMAND
-from vimp_tui.swarm import pacing
-from vimp_tui.swarm.impair import ImpairedLink
+from vimp_tui.swarm.workers import join_pacing
+from vimp_tui.swarm.workers.impairment import ImpairedLink
 
 
 async def test_each_source_keeps_under_the_limit(monkeypatch):
-    monkeypatch.setattr(pacing, "WINDOW_S", 0.3)
+    monkeypatch.setattr(join_pacing, "WINDOW_S", 0.3)
     waits, turns = [], []
-    pacer = pacing.Pacer(["a", "b"], 3, waits.append)
+    rate_limiter = join_pacing.ConnectRateLimiter(["a", "b"], 3, waits.append)
     for _ in range(14):
         asked = time.monotonic()
-        turns.append((await pacer.turn(), asked, time.monotonic()))
+        turns.append((await rate_limiter.turn(), asked, time.monotonic()))
     assert [source for source, _, _ in turns[:4]] == ["a", "b", "a", "b"]
     for name in "ab":
         own = [turn for turn in turns if turn[0] == name]

@@ -6,15 +6,15 @@ import msgspec
 import pytest
 
 from tests.support import ROOT
+from vimp_tui.cli.plan_flags import apply_flags
 from vimp_tui.errors import UsageError
-from vimp_tui.net.server import Room
-from vimp_tui.swarm.cast import cast
-from vimp_tui.swarm.durations import parse_duration
-from vimp_tui.swarm.flags import apply_flags
-from vimp_tui.swarm.metrics import IMPAIRED, METRICS
-from vimp_tui.swarm.plan import Impairment, Mix, Plan, Stage, read_plan, read_tokens
-from vimp_tui.swarm.shard import RoomSpec
-from vimp_tui.swarm.thresholds import DEFAULTS
+from vimp_tui.lobby.client import Room
+from vimp_tui.swarm.metrics.definitions import IMPAIRED, METRICS
+from vimp_tui.swarm.metrics.thresholds import DEFAULTS
+from vimp_tui.swarm.plan.assign import assign_bots
+from vimp_tui.swarm.plan.format import BotEntry, Impairment, Plan, Stage, read_plan, read_tokens
+from vimp_tui.swarm.workers.shard import RoomSpec
+from vimp_tui.util.durations import parse_duration
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def test_flags_override_a_plan_and_add_to_its_thresholds():
     assert apply_flags(plan, flags) == Plan(
         thresholds=["drops<3", "joins>1"],
         stages=[Stage(8, "5s", "10s")],
-        bots=[Mix("hunter", 3), Mix("a=b.py")],
+        bots=[BotEntry("hunter", 3), BotEntry("a=b.py")],
         impair=Impairment(loss=0.1),
     )
     with pytest.raises(UsageError, match="for one stage"):
@@ -151,8 +151,8 @@ def room(name, size=None, players=0):
 
 
 def test_every_room_and_team_gets_the_mix():
-    plan = Plan(bots=[Mix("a", 3), Mix("b")], stages=[Stage(32)], impair=Impairment(0.25))
-    bots = cast(plan, [room("x"), room("y")], [None] * 32)
+    plan = Plan(bots=[BotEntry("a", 3), BotEntry("b")], stages=[Stage(32)], impair=Impairment(0.25))
+    bots = assign_bots(plan, [room("x"), room("y")], [None] * 32)
     assert [bot.name for bot in bots[:2]] == ["Bot1", "Bot2"]
     assert Counter(bot.kind for bot in bots[:8]) == {0: 6, 1: 2}
     seats = Counter((bot.room, bot.turn % 2, bot.kind) for bot in bots)
@@ -161,13 +161,15 @@ def test_every_room_and_team_gets_the_mix():
 
 
 def test_bots_go_where_there_is_a_place():
-    bots = cast(Plan(stages=[Stage(8)]), [room("x", 8, 7), room("y", 8, 1)], [None] * 8)
+    bots = assign_bots(Plan(stages=[Stage(8)]), [room("x", 8, 7), room("y", 8, 1)], [None] * 8)
     assert Counter(bot.room for bot in bots) == {"x": 1, "y": 7}
 
 
 def test_the_manual_names_every_key_metric_and_default():
     plans, metrics = ((ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("plans", "metrics"))
-    keys = [f.name for kind in (Plan, Mix, Stage, Impairment) for f in msgspec.structs.fields(kind)]
+    keys = [
+        f.name for kind in (Plan, BotEntry, Stage, Impairment) for f in msgspec.structs.fields(kind)
+    ]
     assert [key for key in keys if f"`{key}`" not in plans] == []
     names = [name for name in METRICS if not name.startswith(IMPAIRED)]
     assert [name for name in (*names, *DEFAULTS) if f"`{name}`" not in metrics] == []

@@ -7,12 +7,12 @@ import random
 
 import pytest
 
-from tests.swarm.wire import FRAME_MS, Wire, frame
-from vimp_tui.swarm.impair import BadNetwork, ImpairedLink
-from vimp_tui.swarm.judge import Judge
-from vimp_tui.swarm.plan import Impairment
-from vimp_tui.swarm.tally import Tally
-from vimp_tui.swarm.thresholds import choose_thresholds
+from tests.swarm.fake_host import FRAME_MS, Wire, frame
+from vimp_tui.swarm.metrics.histogram import MetricSet
+from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
+from vimp_tui.swarm.metrics.thresholds import choose_thresholds
+from vimp_tui.swarm.plan.format import Impairment
+from vimp_tui.swarm.workers.impairment import BadNetwork, ImpairedLink
 
 
 class Room:
@@ -29,7 +29,7 @@ class Room:
 
     def join(self, impair, channel):
         self.wire, self.channel = Wire(impaired=bool(impair)), channel
-        self.wire.meter.joined({"start": 0})
+        self.wire.collector.joined({"start": 0})
         self.link = self
         if network := BadNetwork.of(impair):
             delay, jitter = network.delay_ms / 1000, network.jitter_ms / 1000
@@ -84,16 +84,16 @@ class Room:
 
 def failures(*rooms, seconds=60, impair=None, channel="state"):
     """The reason of each default that fails, by its metric and statistic."""
-    judges = [Judge(each) for each in choose_thresholds([], True, impair)]
+    monitors = [ThresholdMonitor(each) for each in choose_thresholds([], True, impair)]
     for room in rooms:
         room.join(impair, channel)
     for at in range(1, seconds + 1):
         parts = [(f"r{n}", room.run_until(at, at == seconds), 0) for n, room in enumerate(rooms)]
-        for judge in judges:
-            judge.add(at, 1, parts)
-    for judge in judges:
-        judge.finish(seconds)
-    results = (judge.result() for judge in judges)
+        for monitor in monitors:
+            monitor.add(at, 1, parts)
+    for monitor in monitors:
+        monitor.finish(seconds)
+    results = (monitor.result() for monitor in monitors)
     return dict(each.reason.split(" ", 1) for each in results if each.status == "fail")
 
 
@@ -168,11 +168,11 @@ def test_a_host_that_slows_to_another_steady_rate_fails(before, after):
 
 @pytest.mark.parametrize(("rate", "limit"), [(60, 40), (30, 20), (15, 10), (2, 20)])
 def test_the_result_names_the_limit_that_applied(rate, limit):
-    room, judge = Room(lambda at: 1000 / rate), Judge(choose_thresholds([], True)[0])
+    room, monitor = Room(lambda at: 1000 / rate), ThresholdMonitor(choose_thresholds([], True)[0])
     room.join(None, "state")
     for at in 1, 2, 3:
-        judge.add(at, 1, [("room", room.run_until(at, False), 0)])
-    assert judge.result().name == f"host_rate.mean>={limit} every 10s"
+        monitor.add(at, 1, [("room", room.run_until(at, False), 0)])
+    assert monitor.result().name == f"host_rate.mean>={limit} every 10s"
 
 
 def test_a_hiccup_under_a_second_is_healthy():
@@ -195,14 +195,14 @@ def test_a_window_with_a_handful_of_samples_does_not_fail(samples):
     healthy = {name: [30] * 50 for name in ("input_ack_ms", "frame_gap_ms", "host_rate", "join_ms")}
     seconds = [healthy | {"frames": 50}] * 3 + [{}] * 15 + [samples] + [{}] * 15
     for threshold in choose_thresholds([], True):
-        judge = Judge(threshold)
+        monitor = ThresholdMonitor(threshold)
         for at, values in enumerate(seconds, 1):
-            tally = Tally()
+            measured = MetricSet()
             for name, value in values.items():
-                (tally.add if isinstance(value, list) else tally.count)(name, value)
-            judge.add(at, 1, [("room", tally, 0)])
-        judge.finish(len(seconds))
-        assert judge.result().status != "fail"
+                (measured.add if isinstance(value, list) else measured.count)(name, value)
+            monitor.add(at, 1, [("room", measured, 0)])
+        monitor.finish(len(seconds))
+        assert monitor.result().status != "fail"
 
 
 IMPAIRMENTS = [

@@ -1,16 +1,16 @@
 import pytest
 
 from vimp_tui.errors import UsageError
-from vimp_tui.swarm.judge import Judge
-from vimp_tui.swarm.tally import Tally
-from vimp_tui.swarm.thresholds import DEFAULTS, choose_thresholds, parse_threshold
+from vimp_tui.swarm.metrics.histogram import MetricSet
+from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
+from vimp_tui.swarm.metrics.thresholds import DEFAULTS, choose_thresholds, parse_threshold
 
 
 def second(**metrics):
-    tally = Tally()
+    measured = MetricSet()
     for name, value in metrics.items():
-        (tally.add if isinstance(value, list) else tally.count)(name, value)
-    return tally
+        (measured.add if isinstance(value, list) else measured.count)(name, value)
+    return measured
 
 
 def the_default(text):
@@ -19,16 +19,16 @@ def the_default(text):
 
 
 def judged(text, seconds, lags=None, default=False):
-    judge = Judge(the_default(text) if default else parse_threshold(text))
-    for at, tally in enumerate(seconds):
-        judge.add(at + 1, 1, [("room", tally, (lags or {}).get(at, 0))])
-    return judge
+    monitor = ThresholdMonitor(the_default(text) if default else parse_threshold(text))
+    for at, measured in enumerate(seconds):
+        monitor.add(at + 1, 1, [("room", measured, (lags or {}).get(at, 0))])
+    return monitor
 
 
 def verdict(*arguments, **options):
-    judge = judged(*arguments, **options)
-    judge.finish(1000)
-    result = judge.result()
+    monitor = judged(*arguments, **options)
+    monitor.finish(1000)
+    result = monitor.result()
     return "inconclusive" if result.inconclusive else result.status, result.value
 
 
@@ -47,8 +47,8 @@ def verdict(*arguments, **options):
     ],
 )
 def test_statistics(text, value):
-    tally = second(input_ack_ms=[10, 20, 30, 40], frames=20, frames_lost=5)
-    assert verdict(text, [tally, tally]) == ("pass", value)
+    measured = second(input_ack_ms=[10, 20, 30, 40], frames=20, frames_lost=5)
+    assert verdict(text, [measured, measured]) == ("pass", value)
 
 
 @pytest.mark.parametrize(
@@ -123,10 +123,10 @@ def test_a_run_shorter_than_its_window_is_one_window():
 
 
 def test_healthy_rooms_do_not_hide_a_sick_one_from_a_window():
-    judge = Judge(parse_threshold("host_rate.mean>=25 every 2s"))
+    monitor = ThresholdMonitor(parse_threshold("host_rate.mean>=25 every 2s"))
     for at in 1, 2:
-        judge.add(at, 1, [(f"r{n}", second(host_rate=[30 if n else 5]), 0) for n in range(20)])
-    assert judge.result().reason == "host_rate.mean was 5 from 0 to 2 s in r0"
+        monitor.add(at, 1, [(f"r{n}", second(host_rate=[30 if n else 5]), 0) for n in range(20)])
+    assert monitor.result().reason == "host_rate.mean was 5 from 0 to 2 s in r0"
 
 
 def test_our_own_lag_excuses_only_what_it_can_explain():

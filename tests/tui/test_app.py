@@ -14,7 +14,7 @@ from tests.terminal import Terminal
 from tests.tui.helpers import playing, sent
 
 CRASHING = """
-from vimp_tui.tui.match.playing import PlayScreen
+from vimp_tui.tui.match.play_screen import PlayScreen
 def obey(self, command):
     if command == "help":
         self.guest.view.core._self = 0  # a null pointer, on which the core really traps

@@ -12,8 +12,9 @@ from vimp_tui.errors import UsageError
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
-from vimp_tui.world.infer import SlotFinder, complete, is_disc, mistakes
-from vimp_tui.world.infer.writing import describe
+from vimp_tui.world.infer import SlotFinder, complete, is_disc
+from vimp_tui.world.infer.to_toml import describe
+from vimp_tui.world.infer.validate import mistakes
 from vimp_tui.world.profile import INFERRED, Derived, Profile, Steering, find_profile, read_profile
 
 CAPTURES = {"tanks": "lobby-tanks", "snakes": "lobby-snakes"}

@@ -12,7 +12,7 @@ from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import Rejected, read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.world.game import Game
-from vimp_tui.world.shared import SharedView
+from vimp_tui.world.shared_view import SharedView
 from vimp_tui.world.view import View
 
 GAME = Game({"id": "practice"}, CORE_PATH.read_bytes())

@@ -1,24 +1,24 @@
 """The bot library: the classes that authors derive from, and the code that loads and runs them."""
 
-from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.driver import Driver, Leave, Raised, Tick, close_drivers
+from vimp_tui.bot.commands import Act
+from vimp_tui.bot.driver import BotDriver, CustomEvent, Leave, Tick, close_drivers
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.health import Health
-from vimp_tui.bot.loader import Recipe, load_bot, shipped_bots
+from vimp_tui.bot.loader import BotFactory, load_bot, shipped_bots
 from vimp_tui.bot.replay import Replay, replay_bot
 from vimp_tui.bot.script import Outcome, Script
 
 __all__ = [
     "Act",
     "Bot",
-    "Driver",
+    "BotDriver",
+    "BotFactory",
+    "CustomEvent",
     "Frame",
     "Health",
     "Leave",
     "Outcome",
-    "Raised",
-    "Recipe",
     "Replay",
     "Script",
     "Tick",

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from vimp_tui.bot.act import Act
+from vimp_tui.bot.commands import Act
 from vimp_tui.bot.frame import Frame
-from vimp_tui.bot.pilot import Pilot
+from vimp_tui.bot.path_follower import PathFollower
 
 MAX_RATE = 30
 
@@ -63,6 +63,6 @@ class Bot:
         return {}
 
     @cached_property
-    def _pilot(self) -> Pilot:
+    def _path_follower(self) -> PathFollower:
         """What `act.goto` remembers. It is kept here, so that a snapshot holds it."""
-        return Pilot()
+        return PathFollower()

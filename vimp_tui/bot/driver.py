@@ -1,4 +1,4 @@
-"""`Driver`, which runs one bot on one guest and records whatever the bot does wrong.
+"""`BotDriver`, which runs one bot on one guest and records whatever the bot does wrong.
 
 It has no timer and does no I/O: its owner, a swarm or a replay, gives it the time.
 """
@@ -10,13 +10,13 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-from vimp_tui.bot.act import Act, Command, Value
+from vimp_tui.bot.auto_actions import AutoActions
 from vimp_tui.bot.background import BackgroundWork, work_of_module
 from vimp_tui.bot.base import MAX_RATE, Bot
+from vimp_tui.bot.commands import Act, Command, Value
 from vimp_tui.bot.frame import SHOWN_EVENTS, Frame
 from vimp_tui.bot.health import Breaker, Health, Quota, Stopwatch
-from vimp_tui.bot.loader import Recipe
-from vimp_tui.bot.manners import Manners
+from vimp_tui.bot.loader import BotFactory
 from vimp_tui.bot.script import Script, cancel_script
 from vimp_tui.bot.sender import Sender
 from vimp_tui.bot.tracebacks import describe, place
@@ -24,7 +24,7 @@ from vimp_tui.bot.watchdog import (
     LOAD_POLLS,
     POLL_S,
     TICK_POLLS,
-    Hung,
+    BotTimeout,
     debugger_polls,
     guarded,
     is_debugger_exit,
@@ -53,7 +53,7 @@ class Tick(NamedTuple):
     commands: Sequence[Command]
 
 
-class Raised(NamedTuple):
+class CustomEvent(NamedTuple):
     """A custom event from a bot. One that has `failed` is an assertion, and fails the run."""
 
     name: str
@@ -71,7 +71,7 @@ class Leave(NamedTuple):
     abrupt: bool
 
 
-class Driver:
+class BotDriver:
     """The runner of one bot: it makes the bot, ticks it, and sends its commands.
 
     It raises `UsageError` if the bot cannot be made. Later errors of the bot go to `health`.
@@ -79,28 +79,28 @@ class Driver:
     """
 
     def __init__(
-        self, recipe: Recipe, *, seed: int = 0, index: int = 0, timed: bool = True
+        self, factory: BotFactory, *, seed: int = 0, index: int = 0, timed: bool = True
     ) -> None:
-        self.recipe = recipe
+        self.factory = factory
         self.seed = seed
         self.index = index
         self.health = Health()
         self.guest: Guest | None = None
         self.on_tick: Callable[[Tick], object] | None = None
-        self.on_raised: Callable[[Raised], object] | None = None
+        self.on_raised: Callable[[CustomEvent], object] | None = None
         self.on_leave: Callable[[Leave], object] | None = None
         self._background = BackgroundWork()
-        self._backgrounds = self._background, work_of_module(recipe.kind.__module__)
+        self._backgrounds = self._background, work_of_module(factory.kind.__module__)
         try:
-            self.bot: Bot = guarded(LOAD_POLLS, self._background.call, recipe.make, seed, index)
+            self.bot: Bot = guarded(LOAD_POLLS, self._background.call, factory.make, seed, index)
             self.rate = _checked_rate(self.bot)
         except KeyboardInterrupt:
             raise
         except BaseException as error:  # `sys.exit()` and `pytest.fail()` too
-            raise UsageError(f"the bot {recipe.name} cannot start: {describe(error)}") from error
+            raise UsageError(f"the bot {factory.name} cannot start: {describe(error)}") from error
         self._budget = self.bot.budget if timed else math.inf
-        self._breaker = Breaker(self.health, f"the bot {recipe.name} {index + 1}")
-        self._manners = Manners(self.bot)
+        self._breaker = Breaker(self.health, f"the bot {factory.name} {index + 1}")
+        self._auto_actions = AutoActions(self.bot)
         self._raised = Quota(RAISED_PER_S, RAISED_PER_S)
         self._events: deque[events.Event] = deque(maxlen=MAX_EVENTS)
         self._undos: list[Callable[[], None]] = []
@@ -151,7 +151,7 @@ class Driver:
         if not health.breaker:
             commands = self._think(guest, frame, now)
         if self.guest is guest:
-            self._manners.mind(guest, frame, commands)
+            self._auto_actions.mind(guest, frame, commands)
 
     def close(self) -> None:
         """Ends the bot. Its guest is the owner's to close."""
@@ -195,7 +195,7 @@ class Driver:
         return Frame(guest, guest.look(now), self.health.ticks, seconds, dt, happened)
 
     def _think(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
-        act = self._act = Act(frame, guest, self.bot._pilot, 1 / self.rate)
+        act = self._act = Act(frame, guest, self.bot._path_follower, 1 / self.rate)
         stopwatch, polls = Stopwatch(exact=self._breaker.is_near(self._budget)), debugger_polls()
         returned = self._call(now, self._tick_bot, frame, act)
         was_debugged = debugger_polls() != polls
@@ -228,7 +228,7 @@ class Driver:
     def _call(self, now: float, method: Callable[..., object], *arguments: Any) -> bool:
         try:
             guarded(TICK_POLLS, self._background.call, method, *arguments)
-        except Hung as error:
+        except BotTimeout as error:
             where = f", at {place(error)}" if place(error) else ""
             self._breaker.open(f"did not return in {TICK_POLLS * POLL_S:g} s{where}")
         except KeyboardInterrupt:
@@ -246,15 +246,15 @@ class Driver:
         for command in commands:
             match command:
                 case "emit", name, value, text:
-                    self._raise(Raised(name, value, text, tick, self.index), now)
+                    self._raise(CustomEvent(name, value, text, tick, self.index), now)
                 case "fail", value, text:
-                    self._raise(Raised("assertion", value, text, tick, self.index, True), now)
+                    self._raise(CustomEvent("assertion", value, text, tick, self.index, True), now)
                 case "leave", back_in, abrupt if self.guest:
                     self._detach()
                     if self.on_leave:
                         self.on_leave(Leave(back_in, abrupt))
 
-    def _raise(self, raised: Raised, now: float) -> None:
+    def _raise(self, raised: CustomEvent, now: float) -> None:
         """The first failure passes whatever the quota, since the verdict hangs on it."""
         if self._raised.take(now) or (raised.failed and not self._failed):
             self._failed |= raised.failed
@@ -264,7 +264,7 @@ class Driver:
             self.health.drop("events")
 
 
-def close_drivers(drivers: Collection[Driver]) -> None:
+def close_drivers(drivers: Collection[BotDriver]) -> None:
     """Ends the bots, and gives their threads `THREAD_WAIT_S` in all to end too."""
     for driver in drivers:
         driver._shut_down()

@@ -8,14 +8,14 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from vimp_tui.errors import UsageError, unknown
+from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.events import Event
 from vimp_tui.protocol.outbox import MAX_AIM
 from vimp_tui.protocol.votes import HOST_VOTE
 from vimp_tui.world.entities import Entities, Entity
-from vimp_tui.world.own import own_actor
+from vimp_tui.world.own_actor import own_actor
 from vimp_tui.world.profile import Steering
 from vimp_tui.world.sight import Point, body_reach, wall_reach
 from vimp_tui.world.state import World
@@ -207,7 +207,7 @@ def check_vote_name(frame: Frame, name: str) -> None:
     """Raises unless the game has a vote of that name, which might then be offered."""
     names = dict.fromkeys([*frame.menu, *frame.config.modules.vote.params.templates])
     if name not in names and name != HOST_VOTE:
-        raise UsageError(unknown("vote", name, names))
+        raise UsageError(unknown_name("vote", name, names))
 
 
 def point_of(target: Target) -> Point:

@@ -22,8 +22,8 @@ from vimp_tui.bot.imports import new_module
 from vimp_tui.bot.script import Script
 from vimp_tui.bot.tracebacks import describe
 from vimp_tui.bot.watchdog import LOAD_POLLS, guarded
-from vimp_tui.errors import UsageError, unknown
-from vimp_tui.files import read_text, shipped_dir
+from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.files.read import read_text, shipped_dir
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ _WAITING_KINDS = (
 )
 
 
-class Recipe(NamedTuple):
+class BotFactory(NamedTuple):
     """A factory for bots of one class with one set of options.
 
     `load_bot(source, options)` gives the same recipe in another process.
@@ -61,7 +61,7 @@ def shipped_bots() -> dict[str, Path]:
 
 def load_bot(
     bot: str | Path | type[Bot], options: Mapping[str, Any] | None = None, base: Path = Path()
-) -> Recipe:
+) -> BotFactory:
     """`bot` is a shipped bot's name, a class, or a file under `base`, perhaps with `:Class`."""
     if isinstance(bot, Bot):
         raise UsageError(f"give the class {type(bot).__name__}, not an instance of it")
@@ -74,13 +74,15 @@ def load_bot(
         file, wanted = (f"{file}.py", wanted) if file else (wanted, "")
         path = base / Path(file).expanduser()
         if path.suffix.lower() not in _SUFFIXES:
-            raise UsageError(f"{unknown('bot', file, shipped_bots())}, or give a .py or .json file")
+            raise UsageError(
+                f"{unknown_name('bot', file, shipped_bots())}, or give a .py or .json file"
+            )
         name, kind = wanted.lower() or path.stem, _read(path, wanted)
         path = path.resolve()
         source = f"{path}:{wanted}" if wanted else str(path)
     _check(kind, name)
     log.debug("loaded the bot %s from %s", name, source)
-    return Recipe(name, source, path, kind, _options(kind, name, options or {}))
+    return BotFactory(name, source, path, kind, _options(kind, name, options or {}))
 
 
 def _read(path: Path, wanted: str) -> type[Bot]:
@@ -95,7 +97,7 @@ def _read(path: Path, wanted: str) -> type[Bot]:
     }
     if wanted:
         if wanted not in found:
-            raise UsageError(f"{path}: {unknown('class', wanted, found)}")
+            raise UsageError(f"{path}: {unknown_name('class', wanted, found)}")
         return found[wanted]
     bases = {base for each in found.values() for base in each.__mro__[1:]}
     leaves = list(dict.fromkeys(each for each in found.values() if each not in bases))
@@ -176,7 +178,7 @@ def _options(kind: type[Bot], name: str, given: Mapping[str, Any]) -> dict[str, 
     checked = {}
     for key, value in ({"rate": kind.rate, "budget": kind.budget} | dict(given)).items():
         if key not in types:
-            raise UsageError(f"the bot {name}: {unknown('option', key, types)}")
+            raise UsageError(f"the bot {name}: {unknown_name('option', key, types)}")
         try:
             checked[key] = msgspec.convert(value, types[key])
         except (msgspec.ValidationError, TypeError) as error:

@@ -10,13 +10,13 @@ from typing import Any
 import msgspec
 
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.driver import Driver, Raised, Tick
+from vimp_tui.bot.driver import BotDriver, CustomEvent, Tick
 from vimp_tui.bot.health import Health
 from vimp_tui.bot.loader import load_bot
-from vimp_tui.errors import UsageError, unknown
+from vimp_tui.capture import CaptureReader, Replayer, records
+from vimp_tui.capture.reader import GuestSpan
+from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.guest import Guest
-from vimp_tui.recording import Player, Tape, records
-from vimp_tui.recording.tape import Visit
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Replay:
     hash: str = ""
     recorded_hash: str | None = None
     differs_at: int | None = None  # the first tick whose commands are not the recorded ones
-    raised: list[Raised] = field(default_factory=list)
+    raised: list[CustomEvent] = field(default_factory=list)
     warning: str | None = None  # set if the capture is cut short
     first_exception: BaseException | None = None  # with its traceback, for a debugger
 
@@ -85,31 +85,33 @@ def replay_bot(
 
     The bot is always the caller's to name. A capture is data, and never chooses code to run.
     """
-    tape, recipe = Tape(Path(capture)), load_bot(bot, options)
-    visits = _visits(tape, guest, recipe.name)
+    capture_reader, factory = CaptureReader(Path(capture)), load_bot(bot, options)
+    visits = _visits(capture_reader, guest, factory.name)
     about = _about(visits[0])
-    if options is None and _name_of(about.bot) == recipe.name:
-        recipe = load_bot(bot, about.options)
-    driver = Driver(recipe, seed=about.seed, index=about.index, timed=False)
+    if options is None and _name_of(about.bot) == factory.name:
+        factory = load_bot(bot, about.options)
+    driver = BotDriver(factory, seed=about.seed, index=about.index, timed=False)
     replay = Replay(visits[0].name, driver.bot, driver.health)
     driver.on_tick, driver.on_raised = on_tick, replay.raised.append
-    log.info("replaying the bot %s as the guest %s", recipe.name, replay.guest)
+    log.info("replaying the bot %s as the guest %s", factory.name, replay.guest)
     with closing(driver):
         recorded = about.bot is not None and not visits[0].joined.midway
-        _play(tape, {visit.number for visit in visits}, driver, replay, recorded)
-    replay.hash, replay.warning = driver.hash, tape.warning
+        _play(capture_reader, {visit.number for visit in visits}, driver, replay, recorded)
+    replay.hash, replay.warning = driver.hash, capture_reader.warning
     replay.first_exception = driver.first_exception
     return replay
 
 
-def _play(tape: Tape, ours: set[int], driver: Driver, replay: Replay, recorded: bool) -> None:
+def _play(
+    capture_reader: CaptureReader, ours: set[int], driver: BotDriver, replay: Replay, recorded: bool
+) -> None:
     def attach(joined: records.Joined, guest: Guest) -> None:
         if joined.guest in ours:
             driver.attach(guest)
 
-    sharing = {number for number, visit in tape.visits.items() if visit.joined.shared}
+    sharing = {number for number, visit in capture_reader.visits.items() if visit.joined.shared}
     needed, ticks = ours | sharing if ours & sharing else ours, 0
-    with closing(Player(tape, only=needed, on_join=attach)) as player:
+    with closing(Replayer(capture_reader, only=needed, on_join=attach)) as player:
         for record in player.play():
             if record.guest in ours and not recorded:
                 driver.tick(record.at)
@@ -123,21 +125,21 @@ def _play(tape: Tape, ours: set[int], driver: Driver, replay: Replay, recorded: 
                 player.guests[record.guest].look(record.at)  # a shared core keeps each sample
 
 
-def _visits(tape: Tape, guest: str | None, bot: str) -> list[Visit]:
+def _visits(capture_reader: CaptureReader, guest: str | None, bot: str) -> list[GuestSpan]:
     """All the visits of one guest, which are several if it left and came back."""
-    visits = list(tape.visits.values())
+    visits = list(capture_reader.visits.values())
     if guest is None:
         chosen = [each for each in visits if _name_of(_about(each).bot) == bot] or visits
     else:
         chosen = [each for each in visits if each.name == guest]
     if not chosen:
         names = dict.fromkeys(each.name for each in visits)
-        raise UsageError(f"{tape.path}: {unknown('guest', guest or '', names)}")
+        raise UsageError(f"{capture_reader.path}: {unknown_name('guest', guest or '', names)}")
     first = chosen[0]
     return [v for v in visits if (v.name, v.joined.about) == (first.name, first.joined.about)]
 
 
-def _about(visit: Visit) -> _About:
+def _about(visit: GuestSpan) -> _About:
     try:
         return msgspec.convert(visit.joined.about, _About)
     except msgspec.ValidationError:

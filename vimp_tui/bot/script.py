@@ -11,8 +11,8 @@ from functools import cached_property
 from types import coroutine
 from typing import Any, TypeVar
 
-from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
+from vimp_tui.bot.commands import Act
 from vimp_tui.bot.frame import (
     MAP_PATIENCE_S,
     SHOWN_EVENTS,
@@ -22,10 +22,10 @@ from vimp_tui.bot.frame import (
     is_cleared,
     point_of,
 )
-from vimp_tui.errors import UsageError, unknown
+from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.events import ChatLine, Event, MapLoaded, VoteOffered
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,9 @@ class Script(Bot):
         """
         if isinstance(what, type) and not any(issubclass(kind, what) for kind in SHOWN_EVENTS):
             shown = [kind.__name__ for kind in SHOWN_EVENTS]
-            raise UsageError(f"a bot is not shown that: {unknown('event', what.__name__, shown)}")
+            raise UsageError(
+                f"a bot is not shown that: {unknown_name('event', what.__name__, shown)}"
+            )
         accepts = when or bool
 
         def found() -> object:
@@ -175,7 +177,7 @@ class Script(Bot):
 
     async def say(self, text: str, *, timeout: float = 5) -> Outcome:
         """Says a line, and waits to see it in the chat. A `/command` has no echo to wait for."""
-        line = plain(text).strip()[:MAX_CHAT_LENGTH].strip()
+        line = sanitize(text).strip()[:MAX_CHAT_LENGTH].strip()
         self.act.say(line)
         if not line or line.startswith("/"):
             return await self.sleep(0)

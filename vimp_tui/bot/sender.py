@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vimp_tui.bot.act import Command
+from vimp_tui.bot.commands import Command
 from vimp_tui.bot.health import Health, Quota
 from vimp_tui.guest import Guest
 

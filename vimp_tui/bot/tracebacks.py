@@ -7,8 +7,8 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-from vimp_tui.errors import UsageError, unknown
-from vimp_tui.text import plain
+from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.text import sanitize
 
 MAX_LINES = 20
 
@@ -28,7 +28,7 @@ class TriggerError(UsageError):
 def describe(error: BaseException) -> str:
     """One line: where in the author's code, and what."""
     if isinstance(error, TriggerError):
-        return plain(f"{error.place}: {error}", 1000)
+        return sanitize(f"{error.place}: {error}", 1000)
     lines = traceback.TracebackException.from_exception(error).format_exception_only()
     # A SyntaxError begins with its source, indented, and notes may follow the message.
     what = next(line for line in lines if not line.startswith(" "))
@@ -37,10 +37,9 @@ def describe(error: BaseException) -> str:
         what += _failed_assert(error)
     if isinstance(error, AttributeError) and _is_ours(type(error.obj)):
         names = [name for name in dir(error.obj) if not name.startswith("_")]
-        what = (
-            f"AttributeError: {type(error.obj).__name__}: {unknown('attribute', error.name, names)}"
-        )
-    return plain(f"{where}: {what}" if (where := place(error)) else what, 1000)
+        hint = unknown_name("attribute", error.name, names)
+        what = f"AttributeError: {type(error.obj).__name__}: {hint}"
+    return sanitize(f"{where}: {what}" if (where := place(error)) else what, 1000)
 
 
 def place(error: BaseException) -> str:
@@ -67,11 +66,11 @@ def place(error: BaseException) -> str:
 def traceback_lines(error: BaseException) -> list[str]:
     """The calls from the bot's own code inward, each with its source line."""
     if isinstance(error, TriggerError):
-        return [plain(error.place)]
+        return [sanitize(error.place)]
     stack = _stack(error)
     shown = list(itertools.dropwhile(lambda each: each.filename.startswith(_OURS), stack)) or stack
     return [
-        plain(f"{each.filename}:{each.lineno} in {each.name}: {each.line or ''}".rstrip(": "))
+        sanitize(f"{each.filename}:{each.lineno} in {each.name}: {each.line or ''}".rstrip(": "))
         for each in shown[-MAX_LINES:]
     ]
 

@@ -32,7 +32,7 @@ _DEBUGGERS = frozenset(
 )
 
 
-class Hung(BaseException):
+class BotTimeout(BaseException):
     """The interruption of a bot. It is no `Exception`, so that `except Exception` lets it pass."""
 
 
@@ -82,7 +82,7 @@ class _Watchdog:
         if self._signal:
             signal.pthread_kill(self._thread.ident or 0, self._signal)
         else:
-            raise_in_thread(self._thread, Hung)
+            raise_in_thread(self._thread, BotTimeout)
 
     def _interrupted(self, number: int, frame: FrameType | None) -> None:
         if not self.call or self.call.polls_left >= 0:
@@ -92,12 +92,12 @@ class _Watchdog:
             while frame and frame.f_code is not guarded.__code__:
                 frame.f_trace, frame = _raise_at_next_line, frame.f_back
             sys.settrace(lambda *_: None)
-        raise Hung
+        raise BotTimeout
 
 
 def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
     if event == "line":
-        raise Hung  # which also ends the tracing
+        raise BotTimeout  # which also ends the tracing
     return _raise_at_next_line
 
 
@@ -152,7 +152,7 @@ def debugger_polls() -> int:
 
 
 def guarded(polls: int, function: Callable[..., T], *arguments: Any) -> T:
-    """Calls `function`, and raises `Hung` in it once it has run for `polls` times `POLL_S`."""
+    """Calls `function`, and raises `BotTimeout` in it after `polls` times `POLL_S`."""
     watchdog = _watchdog()
     outer = watchdog.call
     try:
@@ -161,5 +161,5 @@ def guarded(polls: int, function: Callable[..., T], *arguments: Any) -> T:
     finally:
         watchdog.call = outer
     if call.polls_left < 0:
-        raise Hung  # it caught the interruption, and then returned
+        raise BotTimeout  # it caught the interruption, and then returned
     return result

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-from vimp_tui.checks.drift import DIVERGENCE
-from vimp_tui.checks.ledger import Ledger
+from vimp_tui.checks.findings import Findings
+from vimp_tui.checks.guest import DEATHS, GuestChecks
+from vimp_tui.checks.prediction_drift import DIVERGENCE
 from vimp_tui.checks.results import NAMES, CheckResult, Finding, failed_checks, merge
 from vimp_tui.checks.room import DOWN_TICKS, RoomChecks
-from vimp_tui.checks.watch import DEATHS, Watch
 
 __all__ = [
     "DEATHS",
@@ -16,8 +16,8 @@ __all__ = [
     "CheckResult",
     "Checks",
     "Finding",
+    "GuestChecks",
     "RoomChecks",
-    "Watch",
     "failed_checks",
     "merge",
 ]
@@ -36,7 +36,7 @@ class Checks:
         strict: Iterable[str] = (),
         on_finding: Callable[[Finding], object] = lambda finding: None,
     ) -> None:
-        self._ledger = Ledger(known, strict, on_finding)
+        self._ledger = Findings(known, strict, on_finding)
         self._rooms: dict[str, RoomChecks] = {}
 
     @property

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Callable, Sequence
 
-from vimp_tui.checks.content import WINDOW, Content
-from vimp_tui.checks.ledger import Ledger, RoomLedger
-from vimp_tui.checks.watch import DEATHS, Watch
-from vimp_tui.guest.player import Guest
+from vimp_tui.checks.findings import Findings, RoomFindings
+from vimp_tui.checks.frames import WINDOW, FrameChecks
+from vimp_tui.checks.guest import DEATHS, GuestChecks
+from vimp_tui.guest.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.frames import FrameError, read_body
 
@@ -20,21 +20,23 @@ IN_FLIGHT = 3
 
 
 class RoomChecks:
-    def __init__(self, name: str, size: int | None, ledger: Ledger) -> None:
+    def __init__(self, name: str, size: int | None, ledger: Findings) -> None:
         self._size = size
-        self._ledger = RoomLedger(ledger, name)
-        self._content = Content(self._ledger)
-        self._watches: dict[Watch, None] = {}
+        self._ledger = RoomFindings(ledger, name)
+        self._content = FrameChecks(self._ledger)
+        self._watches: dict[GuestChecks, None] = {}
         self._was_entered = self._dead = False
         self._overfull = self._down = 0
         self._orphans: dict[str, int] = {}
-        self._fallen: Watch | None = None  # the last guest to be cut off, until the host is heard
+        self._fallen: GuestChecks | None = (
+            None  # the last guest to be cut off, until the host is heard
+        )
         self._fell_at = 0
         self._withheld: list[Callable[[], None]] = []  # reports that the host's death would explain
 
-    def watch(self, guest: Guest) -> Watch:
+    def watch(self, guest: Guest) -> GuestChecks:
         """Call it before the guest connects. The guest is let go when it closes."""
-        watch = Watch(guest, self._content, self._ledger, self._unless_dead)
+        watch = GuestChecks(guest, self._content, self._ledger, self._unless_dead)
         self._watches[watch] = None
         guest.on(events.Entered, self._entered)
         guest.on(events.Closed, lambda event: self._closed(watch, event))
@@ -101,7 +103,7 @@ class RoomChecks:
             self._ledger.checked["serverAlive"] += 1
             self._ledger.checked["roomSize"] += self._size is not None
 
-    def _closed(self, watch: Watch, event: events.Closed) -> None:
+    def _closed(self, watch: GuestChecks, event: events.Closed) -> None:
         del self._watches[watch]
         self._content.tally(watch)
         if not self._is_occupied():
@@ -128,7 +130,7 @@ class RoomChecks:
             if ending or self._down >= DOWN_TICKS:
                 self.died(DEATHS[closed.cause])
 
-    def _check_size(self, hearing: list[Watch]) -> None:
+    def _check_size(self, hearing: list[GuestChecks]) -> None:
         """Only our own guests are counted: a stat table also lists the game's built-in bots."""
         over = self._size is not None and len(hearing) > self._size
         self._overfull = self._overfull + 1 if over else 0
@@ -136,7 +138,7 @@ class RoomChecks:
             message = f"{len(hearing)} bots are in a room of {self._size}"
             self._ledger.add("roomSize", message, hearing[-1], value=len(hearing))
 
-    def _check_actors(self, watch: Watch) -> None:
+    def _check_actors(self, watch: GuestChecks) -> None:
         """Only an actor with no row is wrong: the dead and the late have rows and no actor."""
         guest = watch.guest
         if not (guest.entered and guest.frame and guest.stat.rows):

@@ -16,15 +16,15 @@ from importlib import import_module
 
 import asyncclick as click
 
-from vimp_tui import crashes
-from vimp_tui.cli.log import CommandLog, add_log_options
-from vimp_tui.cli.tokens import refuse_stray_tokens
+from vimp_tui.cli.log_options import CommandLog, add_log_options
+from vimp_tui.cli.misplaced_tokens import refuse_stray_tokens
 from vimp_tui.errors import UsageError, VimpError
-from vimp_tui.logs import safe_line
-from vimp_tui.memory import OutOfMemory, is_out_of_memory, save_address_space
-from vimp_tui.redaction import keep_secret
-from vimp_tui.streams import flush_or_discard
-from vimp_tui.swarm.loop import new_loop
+from vimp_tui.util import crashes
+from vimp_tui.util.event_loop import new_loop
+from vimp_tui.util.logs import safe_line
+from vimp_tui.util.memory_limit import OutOfMemory, is_out_of_memory, save_address_space
+from vimp_tui.util.redaction import keep_secret
+from vimp_tui.util.streams import flush_or_discard
 
 log = logging.getLogger(__name__)
 

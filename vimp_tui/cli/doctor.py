@@ -12,7 +12,7 @@ from vimp_tui.cli.options import (
     target_argument,
 )
 from vimp_tui.errors import JoinError
-from vimp_tui.outputs import write_json
+from vimp_tui.files.write import write_json
 
 if TYPE_CHECKING:
     from vimp_tui.doctor.report import Report
@@ -58,12 +58,12 @@ async def doctor(
 
 async def _examine(target: str, room: str | None, name: str, access: Access) -> "Report":
     from vimp_tui.doctor.contract import all_skipped, judge
+    from vimp_tui.doctor.join_steps import JoinProbe
     from vimp_tui.doctor.report import Report
-    from vimp_tui.doctor.walk import Walk
-    from vimp_tui.net.target import parse_target
+    from vimp_tui.lobby.target import parse_target
 
     report = Report(target=str(parse_target(target).origin))  # a pasted link may hold a token
-    walk = Walk()
+    walk = JoinProbe()
     try:
         async with access.open(target) as server:
             report.target = str(server.origin)

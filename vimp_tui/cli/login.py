@@ -9,7 +9,7 @@ import asyncclick as click
 
 from vimp_tui.cli.options import Access, access_options
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 if TYPE_CHECKING:
     from yarl import URL
@@ -33,8 +33,8 @@ async def login(target: str, name: str | None, status: bool, forget: bool, acces
 
     The token is asked for, or read from standard input.
     """
-    from vimp_tui.net import keychain
-    from vimp_tui.net.identity import environment_token
+    from vimp_tui.lobby import keychain
+    from vimp_tui.lobby.token_choice import environment_token
 
     if status and forget:
         raise UsageError("give --status or --forget, not both")
@@ -71,8 +71,8 @@ def _ask(origin: "URL", kept: str | None) -> str:
 
 def _token_in(pasted: str, origin: "URL") -> str:
     """People paste quotes, `Bearer` or a whole sign-in link around it."""
-    from vimp_tui.net.keychain import lifetime
-    from vimp_tui.net.token import read_claims
+    from vimp_tui.lobby.keychain import lifetime
+    from vimp_tui.lobby.token import read_claims
 
     found = _JWT.search(pasted[:MAX_PASTE])
     claims = read_claims(found[0] if found else "")
@@ -88,16 +88,16 @@ def _token_in(pasted: str, origin: "URL") -> str:
 
 
 def _describe(origin: "URL", token: str) -> str:
-    from vimp_tui.net.keychain import lifetime
-    from vimp_tui.net.token import read_claims
+    from vimp_tui.lobby.keychain import lifetime
+    from vimp_tui.lobby.token import read_claims
 
     claims = read_claims(token)
-    return f"The token of {plain(claims.nick, 40)} for {origin} {lifetime(claims)}."
+    return f"The token of {sanitize(claims.nick, 40)} for {origin} {lifetime(claims)}."
 
 
 def _origins(target: str) -> list["URL"]:
     """Without asking the lobby, which may be gone, `host:port` can mean either scheme."""
-    from vimp_tui.net.target import parse_target
+    from vimp_tui.lobby.target import parse_target
 
     parsed = parse_target(target)
     if parsed.scheme_given:
@@ -106,8 +106,8 @@ def _origins(target: str) -> list["URL"]:
 
 
 async def _status(target: str) -> None:
-    from vimp_tui.net.keychain import read_token
-    from vimp_tui.net.token import read_claims
+    from vimp_tui.lobby.keychain import read_token
+    from vimp_tui.lobby.token import read_claims
 
     origins = _origins(target)
     for origin in origins:
@@ -121,7 +121,7 @@ async def _status(target: str) -> None:
 
 
 async def _forget(target: str) -> None:
-    from vimp_tui.net.keychain import forget_token
+    from vimp_tui.lobby.keychain import forget_token
 
     origins = _origins(target)
     forgotten = [origin for origin in origins if await forget_token(origin)]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import asyncclick as click
 
-from vimp_tui.cli.paths import guard_outputs
+from vimp_tui.cli.path_conflicts import guard_outputs
 
 if TYPE_CHECKING:
-    from vimp_tui.net.server import Server
+    from vimp_tui.lobby.client import Server
     from vimp_tui.world.profile import Profile
 
 Command = Callable[..., Awaitable[int | None]]
@@ -35,13 +35,13 @@ class Access:
                 from vimp_tui.practice import practice_room
 
                 target = (await stack.enter_async_context(practice_room(**practice))).url
-            from vimp_tui.net.server import open_server
+            from vimp_tui.lobby.client import open_server
 
             async with open_server(target, ca=self.ca, insecure=self.insecure) as server:
                 yield server
 
     async def token_for(self, server: "Server", name: str) -> str | None:
-        from vimp_tui.net.identity import choose_token
+        from vimp_tui.lobby.token_choice import choose_token
 
         return await choose_token(server, name, token=self.token, dev_login=self.dev_login)
 

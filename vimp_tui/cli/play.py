@@ -15,7 +15,7 @@ from vimp_tui.cli.options import (
     team_option,
 )
 from vimp_tui.errors import UsageError
-from vimp_tui.tui.look import Look
+from vimp_tui.tui.render.options import RenderOptions
 
 if TYPE_CHECKING:
     from vimp_tui.world.profile import Profile
@@ -39,7 +39,7 @@ def look_options(command: Command) -> Command:
     @click.option("--low-bandwidth", is_flag=True, help="Write less than 60 KB/s to the terminal.")
     @functools.wraps(command)
     async def with_look(renderer: Any, theme: Any, low_bandwidth: bool, **rest: Any) -> int | None:
-        return await command(look=Look(renderer, theme, low_bandwidth), **rest)
+        return await command(look=RenderOptions(renderer, theme, low_bandwidth), **rest)
 
     return with_look
 
@@ -67,20 +67,20 @@ async def play(
     keyset: str | None,
     profile: "Profile | None",
     record: Path | None,
-    look: Look,
+    look: RenderOptions,
     access: Access,
 ) -> int:
     """Play or watch. With no TARGET, in the practice room."""
     gc.set_threshold(1_000_000)  # until the match: collections would be a sixth of the start
-    from vimp_tui.tui.app import has_terminal
     from vimp_tui.tui.input.keyset import load_keyset
-    from vimp_tui.tui.play import PlayApp, Wishes
+    from vimp_tui.tui.play.app import PlayApp, PlayOptions
+    from vimp_tui.tui.terminal.app import has_terminal
 
-    wishes = Wishes(target, name, team, room, load_keyset(keyset), profile, record)
+    play_options = PlayOptions(target, name, team, room, load_keyset(keyset), profile, record)
     if has_terminal():
-        return await PlayApp(look, wishes, access).play_out()
+        return await PlayApp(look, play_options, access).run_until_exit()
     if target is not None:
-        from vimp_tui.tui.visit import try_joining
+        from vimp_tui.tui.play.join_flow import try_joining
 
-        await try_joining(wishes, access)
+        await try_joining(play_options, access)
     raise UsageError("play needs a terminal; over SSH use `ssh -t`, and in scripts use `swarm`")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import asyncclick as click
 
 from vimp_tui.cli.options import Access, access_options, room_option, target_argument
-from vimp_tui.cli.paths import guard_outputs
+from vimp_tui.cli.path_conflicts import guard_outputs
 from vimp_tui.errors import UsageError
-from vimp_tui.files import config_dir
-from vimp_tui.outputs import STDOUT, is_stream, write_text
+from vimp_tui.files.read import config_dir
+from vimp_tui.files.write import STDOUT, is_stream, write_text
 from vimp_tui.text import file_name
 
 if TYPE_CHECKING:
@@ -45,8 +45,8 @@ async def profile(
     access: Access,
 ) -> int:
     """Write the inferred profile of a room's game, to edit."""
-    from vimp_tui.world.infer import mistakes
-    from vimp_tui.world.infer.writing import describe
+    from vimp_tui.world.infer.to_toml import describe
+    from vimp_tui.world.infer.validate import mistakes
     from vimp_tui.world.profile import read_profile
 
     if check and output:

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import asyncclick as click
 
-from vimp_tui.cli.paths import newest_capture
+from vimp_tui.cli.path_conflicts import newest_capture
 from vimp_tui.cli.play import look_options
 from vimp_tui.errors import CoreError, UsageError
-from vimp_tui.text import plain
-from vimp_tui.tui.look import Look
+from vimp_tui.text import sanitize
+from vimp_tui.tui.render.options import RenderOptions
 
 INCONCLUSIVE = 4
 
@@ -25,7 +25,7 @@ INCONCLUSIVE = 4
 )
 @look_options
 async def replay(
-    files: tuple[Path, ...], guest: str | None, at: str | None, bot: str | None, look: Look
+    files: tuple[Path, ...], guest: str | None, at: str | None, bot: str | None, look: RenderOptions
 ) -> int:
     """Watch a capture. It needs no server.
 
@@ -38,23 +38,23 @@ async def replay(
     codes = []
     for file in files:
         if files[1:]:
-            print(f"{plain(file)}:")
+            print(f"{sanitize(file)}:")
         codes.append(_run_bot(file, bot, guest))
     return min(filter(None, codes), default=0)
 
 
-async def _watch(file: Path, guest: str | None, at: str | None, look: Look) -> int:
-    from vimp_tui.recording import Tape
-    from vimp_tui.swarm.durations import parse_duration
-    from vimp_tui.tui.app import has_terminal
+async def _watch(file: Path, guest: str | None, at: str | None, look: RenderOptions) -> int:
+    from vimp_tui.capture import CaptureReader
     from vimp_tui.tui.replay import watch_capture
+    from vimp_tui.tui.terminal.app import has_terminal
+    from vimp_tui.util.durations import parse_duration
 
     start = None if at is None else parse_duration(at) * 1000
-    tape = Tape(file)
+    capture_reader = CaptureReader(file)
     try:
-        visit = tape.find(guest)
-        if start is not None and start > tape.end - tape.start:
-            seconds = (tape.end - tape.start) / 1000
+        visit = capture_reader.find(guest)
+        if start is not None and start > capture_reader.end - capture_reader.start:
+            seconds = (capture_reader.end - capture_reader.start) / 1000
             raise UsageError(
                 f"--at {at} is {start / 1000:g} s, past the capture's end at {seconds:.1f} s; "
                 "write a time like 500ms, 90s or 1m30s"
@@ -64,12 +64,12 @@ async def _watch(file: Path, guest: str | None, at: str | None, look: Look) -> i
                 "replay needs a terminal; over SSH use `ssh -t`, and in scripts `vimp_tui.Capture`"
             )
         try:
-            _ = tape.game.module
+            _ = capture_reader.game.module
         except CoreError as error:
             raise UsageError(f"{file} cannot be replayed: {error}") from error
-        return await watch_capture(tape, visit, start, look)
+        return await watch_capture(capture_reader, visit, start, look)
     finally:
-        _warn(tape.warning)
+        _warn(capture_reader.warning)
 
 
 def _run_bot(file: Path, bot: str, guest: str | None) -> int:
@@ -85,7 +85,7 @@ def _run_bot(file: Path, bot: str, guest: str | None) -> int:
         verdict = f"tick {run.differs_at} differs from the recording"
     print(f"{run.guest}: {run.health.ticks} ticks, hash {run.hash}: {verdict}")
     for failure in dict.fromkeys(run.failures):
-        print(f"  failed: {plain(failure, 1000)}")
+        print(f"  failed: {sanitize(failure, 1000)}")
     if run.failures or (run.recorded_hash is not None and not run.same):
         return 1
     if not run.health.ticks:

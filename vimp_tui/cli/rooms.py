@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from vimp_tui.cli.options import Access, json_option, trust_options
-from vimp_tui.outputs import write_json
+from vimp_tui.files.write import write_json
 
 
 @click.command()

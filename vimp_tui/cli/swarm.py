@@ -19,13 +19,13 @@ from vimp_tui.cli.options import (
     team_option,
 )
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.signals import on_signals
-from vimp_tui.streams import flush_or_discard
+from vimp_tui.util.signals import on_signals
+from vimp_tui.util.streams import flush_or_discard
 
 if TYPE_CHECKING:
-    from vimp_tui.swarm.report import Reports
+    from vimp_tui.cli.swarm_outputs import Reports
+    from vimp_tui.swarm.plan.setup import Setup
     from vimp_tui.swarm.result import Result
-    from vimp_tui.swarm.setup import Setup
 
 PRACTICE_ROOM_SIZE = 32
 MOST_PRACTICE_ROOMS = 100
@@ -119,7 +119,7 @@ async def swarm(
     Exits 0 if all held, 1 if a threshold or check failed, 2 for bad usage, 3 if nobody could join,
     4 if our own lag spoiled the run, and 130 if interrupted.
     """
-    from vimp_tui.swarm.report import Outputs, Reports
+    from vimp_tui.cli.swarm_outputs import Outputs, Reports
 
     outputs = Outputs(
         json=Path(json_file) if json_file else None, **{name: flags.pop(name) for name in _OUTPUTS}
@@ -134,11 +134,11 @@ async def swarm(
 
 
 def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
-    from vimp_tui.swarm.flags import apply_flags
-    from vimp_tui.swarm.plan import Plan, read_plan
-    from vimp_tui.swarm.report.terminal import say
-    from vimp_tui.swarm.setup import set_up
-    from vimp_tui.swarm.shard import Recording
+    from vimp_tui.cli.plan_flags import apply_flags
+    from vimp_tui.report.terminal import say
+    from vimp_tui.swarm.plan.format import Plan, read_plan
+    from vimp_tui.swarm.plan.setup import set_up
+    from vimp_tui.swarm.workers.shard import Recording
 
     file, profile, pid = flags.pop("plan"), flags.pop("profile"), flags.pop("server_pid")
     everything, failures = flags.pop("record"), flags.pop("record_failures")
@@ -168,13 +168,13 @@ async def _run(
     setup: "Setup", reports: "Reports", workers: int | None, ray: str | None
 ) -> "Result":
     """Until all is written, a signal only asks the run to end, or the export after it to stop."""
-    from vimp_tui.swarm.run import Run
-    from vimp_tui.swarm.scale import spreading
+    from vimp_tui.swarm.coordinator import Coordinator
+    from vimp_tui.swarm.workers.distribute import spreading
 
     loop = asyncio.get_running_loop()
     async with reports, contextlib.AsyncExitStack() as stack:
         shards = await stack.enter_async_context(spreading(workers, ray))
-        run = Run(setup, reports.event, shards)
+        run = Coordinator(setup, reports.event, shards)
 
         def on_signal() -> None:
             reports.hurry()

@@ -12,7 +12,7 @@ from typing import Any
 import wasmtime
 
 from vimp_tui.errors import CoreError
-from vimp_tui.memory import OutOfMemory, address_space_limit
+from vimp_tui.util.memory_limit import OutOfMemory, address_space_limit
 
 log = logging.getLogger(__name__)
 

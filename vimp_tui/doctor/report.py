@@ -20,7 +20,7 @@ _WIDTH = 25
 _STYLES = {"pass": "green", "FAIL": "bold red", "WARN": "bold yellow", "skip": "dim"}
 
 
-class Verdict(msgspec.Struct, frozen=True):
+class Diagnosis(msgspec.Struct, frozen=True):
     """The result for one feature of the terminal, one step of joining or one contract rule."""
 
     id: str
@@ -48,9 +48,9 @@ class Report(msgspec.Struct, kw_only=True):
     summary: str = ""
     target: str | None = None
     game: str | None = None
-    terminal: list[Verdict] = []
-    steps: list[Verdict] = []
-    rules: list[Verdict] = []
+    terminal: list[Diagnosis] = []
+    steps: list[Diagnosis] = []
+    rules: list[Diagnosis] = []
     warnings: list[str] = []
 
     def conclude(self, strict: bool) -> None:
@@ -88,7 +88,7 @@ def show(report: Report, console: Console, quiet: bool) -> None:
     console.print(Text(report.summary), soft_wrap=True)
 
 
-def _show_verdict(verdict: Verdict, console: Console) -> None:
+def _show_verdict(verdict: Diagnosis, console: Console) -> None:
     lines = [verdict.reason, *(f"- {each}" for each in verdict.violations[:SHOWN_VIOLATIONS])]
     if more := verdict.violations[SHOWN_VIOLATIONS:]:
         lines.append(f"and {len(more)} more")

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from rich.console import Console
 
-from vimp_tui.doctor.report import Status, Verdict
+from vimp_tui.doctor.report import Diagnosis, Status
 
 ANSWER_S = 2
 MIN_SIZE = 80, 24
@@ -23,7 +23,7 @@ _POSITION = re.compile(r"\x1b\[\d+;(\d+)R")
 _IDENTITY = re.compile(rb"\x1b\[\?[\d;]*c")
 
 
-def check_terminal() -> list[Verdict]:
+def check_terminal() -> list[Diagnosis]:
     screen = next((each for each in (sys.stdout, sys.stderr) if each.isatty()), None)
     if screen is None or not sys.stdin.isatty() or Console(file=screen).is_dumb_terminal:
         reason = "not an interactive terminal; `play` and `replay` need one, bots do not"
@@ -45,8 +45,8 @@ def check_terminal() -> list[Verdict]:
     ]
 
 
-def _verdict(name: str, status: Status, reason: str) -> Verdict:
-    return Verdict(name.replace(" ", "_"), name, status, reason, "warn")
+def _verdict(name: str, status: Status, reason: str) -> Diagnosis:
+    return Diagnosis(name.replace(" ", "_"), name, status, reason, "warn")
 
 
 def _ask(screen: TextIO, glyphs: str) -> str:
@@ -73,7 +73,7 @@ def _ask(screen: TextIO, glyphs: str) -> str:
     return answers.decode(errors="replace")
 
 
-def _colours(console: Console) -> Verdict:
+def _colours(console: Console) -> Diagnosis:
     if console.no_color:
         return _verdict("colours", "fail", "none, as NO_COLOR is set; unset it for team colours")
     if console.color_system in ("256", "truecolor"):
@@ -81,7 +81,7 @@ def _colours(console: Console) -> Verdict:
     return _verdict("colours", "fail", "only 16; set TERM=xterm-256color if the terminal has 256")
 
 
-def _glyph_widths(answers: str, unicode: bool) -> Verdict:
+def _glyph_widths(answers: str, unicode: bool) -> Diagnosis:
     name, fallback = "glyph widths", "or play with --renderer ascii"
     if not unicode:
         return _verdict(name, "fail", f"the encoding is not UTF-8; set LANG=C.UTF-8, {fallback}")
@@ -94,7 +94,7 @@ def _glyph_widths(answers: str, unicode: bool) -> Verdict:
     return _verdict(name, "pass", "blocks, arrows and shapes are one cell wide")
 
 
-def _key_releases(answers: str) -> Verdict:
+def _key_releases(answers: str) -> Diagnosis:
     name = "key releases"
     if sys.platform != "win32":
         from vimp_tui.tui.input.driver import KittyParser
@@ -108,7 +108,7 @@ def _key_releases(answers: str) -> Verdict:
     return _verdict(name, "fail", f"not reported, so keys latch; to hold them, {fix}{outside}")
 
 
-def _size(columns: int, lines: int) -> Verdict:
+def _size(columns: int, lines: int) -> Diagnosis:
     size = f"{columns}x{lines}"
     if columns >= MIN_SIZE[0] and lines >= MIN_SIZE[1]:
         return _verdict("size", "pass", size)

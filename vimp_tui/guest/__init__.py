@@ -1,8 +1,8 @@
 """A guest is one connected player, be it a person, a bot or a replay."""
 
+from vimp_tui.guest.connect_api import connect, load_game
 from vimp_tui.guest.connection import Connection
-from vimp_tui.guest.entry import connect, load_game
-from vimp_tui.guest.player import Guest, now_ms
+from vimp_tui.guest.guest import Guest, now_ms
 from vimp_tui.guest.teams import join_team
 
 __all__ = ["Connection", "Guest", "connect", "join_team", "load_game", "now_ms"]

@@ -9,15 +9,15 @@ from typing import Self
 from aiohttp import WSCloseCode
 
 from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, VimpError
-from vimp_tui.guest.manners import Manners
-from vimp_tui.guest.membership import Membership
-from vimp_tui.guest.player import Guest
+from vimp_tui.guest.form_refusals import explain
+from vimp_tui.guest.guest import Guest
+from vimp_tui.guest.lobby_session import LobbySession
 from vimp_tui.guest.reconnection import Reconnection, State
 from vimp_tui.guest.recovery import Recovery
-from vimp_tui.guest.refusal import explain
-from vimp_tui.net.server import Room, Server
+from vimp_tui.guest.safe_leave import LeaveGuard
+from vimp_tui.lobby.client import Room, Server
 from vimp_tui.net.websocket import SocketLink
-from vimp_tui.protocol import endings, events
+from vimp_tui.protocol import close_reasons, events
 from vimp_tui.protocol.link import Channel, Link
 from vimp_tui.protocol.machine import Stage
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES, GuestPort
@@ -61,10 +61,10 @@ class Connection:
         self._person = person
         self._by_hand = guest.answers is None  # a person fills the form in, and takes their time
         self._reconnection = Reconnection(guest.name)
-        self._membership: Membership | None = None
+        self._lobby_session: LobbySession | None = None
         if not server.dedicated:
-            self._membership = Membership(guest, server, room, source, self._reconnection)
-        self._manners = Manners(guest)
+            self._lobby_session = LobbySession(guest, server, room, source, self._reconnection)
+        self._leave_guard = LeaveGuard(guest)
         self._heard = False
         self._watcher: asyncio.Task[None] | None = None
         self._closing: asyncio.Task[None] | None = None
@@ -107,7 +107,7 @@ class Connection:
         try:
             if not abrupt and not guest.closed:
                 with contextlib.suppress(TimeoutError, VimpError):
-                    await guest.until(self._manners.can_leave, timeout=LEAVE_WAIT_S)
+                    await guest.until(self._leave_guard.can_leave, timeout=LEAVE_WAIT_S)
                 self._say_goodbye()
         finally:
             guest.end()
@@ -122,7 +122,7 @@ class Connection:
         self.guest.receive(data, channel)
 
     def link_closed(self, code: int | None) -> None:
-        reason = endings.by_close_code(code)
+        reason = close_reasons.by_close_code(code)
         if code == WSCloseCode.MESSAGE_TOO_BIG:
             reason = ProtocolError(f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB")
         self._lose_link(reason)
@@ -191,14 +191,14 @@ class Connection:
             ) from None
 
     async def _dial(self, resume: bool) -> Link:
-        server, membership = self.server, self._membership
-        if membership is None:
+        server, lobby_session = self.server, self._lobby_session
+        if lobby_session is None:
             return SocketLink(await server.http.socket(server.socket_path, self._source))
         from vimp_tui.net.webrtc import Dial  # aiortc takes a third of a second to import
 
-        signaling = await membership.signaling()
+        signaling = await lobby_session.signaling()
         self.timings.setdefault("signaling", self.guest.clock())
-        dial = Dial(signaling, self.room.id, membership.id, self._reconnection.epoch)
+        dial = Dial(signaling, self.room.id, lobby_session.id, self._reconnection.epoch)
         local = [self._source] if self._source else _local_addresses(server)
         ice_servers = [] if server.loopback else signaling.ice_servers
         dial.reached = lambda phase: self.timings.setdefault(phase, self.guest.clock())
@@ -255,8 +255,8 @@ class Connection:
     async def _recover(self) -> None:
         if self.guest.closed:
             raise self.guest.ending
-        assert self._membership  # with no lobby, every change leads to CLOSED
-        recovery = Recovery(self.guest, self._membership, self._reconnection, self)
+        assert self._lobby_session  # with no lobby, every change leads to CLOSED
+        recovery = Recovery(self.guest, self._lobby_session, self._reconnection, self)
         await recovery.run(report_host=self._person)
 
     # Getting out
@@ -266,8 +266,8 @@ class Connection:
         if guest.machine.stage >= Stage.LOADING and not guest.closed:
             guest.machine.outbox.send(GuestPort.LEAVE, None, guest.clock())
             guest.flush()
-        if self._membership:
-            self._membership.send("leave_room")
+        if self._lobby_session:
+            self._lobby_session.send("leave_room")
 
     def _closed(self, event: events.Closed | None = None) -> None:
         self._closing = self._closing or asyncio.create_task(self._shut())
@@ -278,8 +278,8 @@ class Connection:
             self._watcher.cancel()
             await asyncio.wait([self._watcher])
         await self.hang_up()
-        if self._membership:
-            await self._membership.close()
+        if self._lobby_session:
+            await self._lobby_session.close()
 
     async def hang_up(self) -> None:
         link, self.guest.link = self.guest.link, None

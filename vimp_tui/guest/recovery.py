@@ -4,10 +4,10 @@ import logging
 from typing import Protocol
 
 from vimp_tui.errors import Disconnected, JoinError, VimpError
-from vimp_tui.guest.membership import Membership
-from vimp_tui.guest.player import Guest
+from vimp_tui.guest.guest import Guest
+from vimp_tui.guest.lobby_session import LobbySession
 from vimp_tui.guest.reconnection import Change, Reconnection, State
-from vimp_tui.protocol import endings, events
+from vimp_tui.protocol import close_reasons, events
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +28,10 @@ class Recovery:
     """One return to the match, through the states AWAITING_HOST and REJOINING."""
 
     def __init__(
-        self, guest: Guest, membership: Membership, reconnection: Reconnection, links: Links
+        self, guest: Guest, lobby_session: LobbySession, reconnection: Reconnection, links: Links
     ) -> None:
         self._guest = guest
-        self._membership = membership
+        self._lobby_session = lobby_session
         self._reconnection = reconnection
         self._links = links
         self._lost = reconnection.lost
@@ -45,7 +45,7 @@ class Recovery:
         guest.suspend()
         guest.emit(events.Interrupted(guest.clock(), "dropped" if dropped else "host_change"))
         if dropped and report_host:
-            self._membership.send("host_unreachable", epoch=reconnection.epoch)
+            self._lobby_session.send("host_unreachable", epoch=reconnection.epoch)
         while not guest.entered:
             await self._links.hang_up()
             guest.suspend()
@@ -69,7 +69,7 @@ class Recovery:
         """Makes one attempt, and pauses after a failed one unless the lobby has had news."""
         guest, reconnection = self._guest, self._reconnection
         if guest.clock() > self._deadline:
-            raise self._lost or endings.by_close_code(None)
+            raise self._lost or close_reasons.by_close_code(None)
         if failure := await self._links.try_entry():
             log.debug("%s could not rejoin: %s", guest.name, failure)
         no_room = isinstance(failure, JoinError) and failure.cause == "no_room"

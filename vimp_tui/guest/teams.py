@@ -2,8 +2,8 @@
 
 import logging
 
-from vimp_tui.errors import JoinError, UsageError, unknown
-from vimp_tui.guest.player import Guest
+from vimp_tui.errors import JoinError, UsageError, unknown_name
+from vimp_tui.guest.guest import Guest
 from vimp_tui.protocol.events import Listed
 from vimp_tui.protocol.votes import TEAM_VOTE
 
@@ -44,7 +44,7 @@ async def join_team(guest: Guest, team: str | None = None, turn: int | None = No
         smallest = min(playing, key=lambda name: len(guest.stat.table(name)))
         team = smallest if turn is None else playing[turn % len(playing)]
     elif team not in teams:
-        raise UsageError(unknown("team", team, teams))
+        raise UsageError(unknown_name("team", team, teams))
     log.info("%s asks to join %s", guest.name, team)
     guest.wanted_team = team
     if len(teams) > 1:

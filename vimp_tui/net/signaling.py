@@ -9,12 +9,12 @@ from typing import Any
 import msgspec
 
 from vimp_tui.errors import JoinError, ProtocolError
-from vimp_tui.net.http import TIMEOUT_S
-from vimp_tui.net.server import Server
+from vimp_tui.lobby.client import Server
+from vimp_tui.lobby.http import TIMEOUT_S
 from vimp_tui.net.websocket import Socket
-from vimp_tui.protocol import endings
+from vimp_tui.protocol import close_reasons
 from vimp_tui.protocol.messages import parse
-from vimp_tui.protocol.throttle import Throttle
+from vimp_tui.protocol.rate_limit import Throttle
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ class Signaling:
     async def _welcome(self) -> None:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._welcomed.wait(), TIMEOUT_S)
-        if (ending := endings.by_close_code(self._code)).cause == "origin":
+        if (ending := close_reasons.by_close_code(self._code)).cause == "origin":
             raise JoinError(str(ending), ending.cause)
         if self.closed.is_set() or not self._welcomed.is_set():
             raise JoinError("the lobby's signaling did not welcome us; try again", "signaling")

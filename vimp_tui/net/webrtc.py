@@ -11,7 +11,7 @@ from aiortc.rtcicetransport import parse_stun_turn_uri
 from aiortc.sdp import candidate_from_sdp
 
 from vimp_tui.errors import JoinError
-from vimp_tui.net import ice, shortpath_probe
+from vimp_tui.net import ice, sctp_fastpath_probe
 from vimp_tui.net.signaling import Candidate, IceServer, Signal, Signaling
 from vimp_tui.protocol.link import Channel, Receiver
 
@@ -36,7 +36,7 @@ class PeerLink:
             "meta": self.peer.createDataChannel("meta"),
             "state": self.peer.createDataChannel("state", ordered=False, maxRetransmits=0),
         }
-        self.short_path = shortpath_probe.install(self.peer)
+        self.fast_path = sctp_fastpath_probe.install(self.peer)
         self.settled = asyncio.Event()  # both channels have opened, or the link has ended
         self.was_open = False
         self._receiver: Receiver | None = None
@@ -55,8 +55,8 @@ class PeerLink:
             self._receive(data, channel)
         if self._ended:
             receiver.link_closed(None)
-        elif self.short_path:
-            self.short_path.receivers = {
+        elif self.fast_path:
+            self.fast_path.receivers = {
                 channel.id: (receiver, name)
                 for name, channel in self.channels.items()
                 if channel.id is not None
@@ -65,15 +65,15 @@ class PeerLink:
     def send(self, text: str, channel: Channel) -> None:
         if (chosen := self.channels[channel]).readyState != "open":
             return
-        if self.short_path:
-            self.short_path.send(chosen, text)
+        if self.fast_path:
+            self.fast_path.send(chosen, text)
         else:
             chosen.send(text)
 
     async def close(self) -> None:
         self._receiver = None
-        if self.short_path:
-            self.short_path.receivers.clear()
+        if self.fast_path:
+            self.fast_path.receivers.clear()
         try:
             # Closing drops what is queued, and a LEAVE that is lost holds the slot.
             with contextlib.suppress(TimeoutError):

@@ -16,9 +16,9 @@ from typing import Any
 
 import msgspec
 
-from vimp_tui.child_logs import MAX_LINE_BYTES, follow
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.practice.options import Options
+from vimp_tui.util.child_logs import MAX_LINE_BYTES, follow
 
 log = logging.getLogger(__name__)
 

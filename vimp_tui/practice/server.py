@@ -18,14 +18,14 @@ from typing import Any, NoReturn
 import msgspec
 from aiohttp import web
 
-from vimp_tui.child_logs import Forwarder
-from vimp_tui.crashes import catching_strays
 from vimp_tui.errors import UsageError
-from vimp_tui.logs import logging_to
 from vimp_tui.practice.lobby.lobby import Lobby
 from vimp_tui.practice.lobby.routes import make_app
 from vimp_tui.practice.lobby.webrtc import LINGER_SECONDS
 from vimp_tui.practice.options import Options
+from vimp_tui.util.child_logs import Forwarder
+from vimp_tui.util.crashes import catching_strays
+from vimp_tui.util.logs import logging_to
 
 GOING_AWAY = 1001
 STOP_SECONDS = 2

@@ -7,7 +7,7 @@ import msgspec
 
 from vimp_tui.protocol.config import ChatConfig
 from vimp_tui.protocol.events import ChatLine
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 MAX_CHAT_LENGTH = 60
 
@@ -62,9 +62,9 @@ def read_chat(payload: Said | str, config: ChatConfig, at: float) -> ChatLine:
     """The line to show. Its text is empty where the game silences a code."""
     if isinstance(payload, Said):
         valid = payload.color and re.fullmatch(r"#(?:[0-9a-fA-F]{3}){1,2}", payload.color)
-        name = payload.name and plain(payload.name, 40)
-        return ChatLine(at, plain(payload.text), name, payload.team, valid[0] if valid else None)
-    group, _, rest = plain(payload).partition(":")
+        name = payload.name and sanitize(payload.name, 40)
+        return ChatLine(at, sanitize(payload.text), name, payload.team, valid[0] if valid else None)
+    group, _, rest = sanitize(payload).partition(":")
     index, _, joined = rest.partition(":")
     code, params = f"{group}:{index}", tuple(joined.split(",")) if joined else ()
     texts = {str(i): text for i, text in enumerate(config.messages.get(group, ()))}
@@ -76,5 +76,7 @@ def read_chat(payload: Said | str, config: ChatConfig, at: float) -> ChatLine:
 
 def fill(template: str, params: Sequence[object]) -> str:
     """A host's template with `{0}`, `{1}`… filled in."""
-    values = {f"{{{index}}}": plain(param, 80) for index, param in enumerate(params[:16])}
-    return plain(re.sub(r"\{\d+\}", lambda slot: values.get(slot[0], slot[0]), plain(template)))
+    values = {f"{{{index}}}": sanitize(param, 80) for index, param in enumerate(params[:16])}
+    return sanitize(
+        re.sub(r"\{\d+\}", lambda slot: values.get(slot[0], slot[0]), sanitize(template))
+    )

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from vimp_tui.errors import UsageError, unknown
-from vimp_tui.text import plain
+from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.text import sanitize
 
 Answer = str | float | int | bool
 Answers = dict[str, Answer]
@@ -65,7 +65,7 @@ class FormField(msgspec.Struct, frozen=True, dict=True):
             return {}
         items = [each if isinstance(each, dict) else {"value": each} for each in listed]
         return {
-            _text(item.get("value")): plain(_text(item.get("label", item.get("value"))), 60)
+            _text(item.get("value")): sanitize(_text(item.get("label", item.get("value"))), 60)
             for item in items[:MAX_CHOICES]
         }
 
@@ -89,7 +89,7 @@ class FormField(msgspec.Struct, frozen=True, dict=True):
         hints = ["s"] if self.option("unit") == "s" else []
         if self._bounds != (-math.inf, math.inf):
             hints.append("–".join(_text(b) if math.isfinite(b) else "…" for b in self._bounds))
-        label = plain(self.option("label") or self.name, 40)
+        label = sanitize(self.option("label") or self.name, 40)
         return f"{label} ({', '.join(hints)})" if hints and self.kind == "number" else label
 
     @property
@@ -178,12 +178,12 @@ class Form(msgspec.Struct, frozen=True):
                 texts[key] = name
         for key, value in given.items():
             if key not in fields:
-                raise UsageError(unknown("form field", key, fields))
+                raise UsageError(unknown_name("form field", key, fields))
             field = fields[key]
             texts[key] = field.text(value)
             if problem := field.check(texts[key]):
                 if field.choices:
-                    raise UsageError(unknown(key, value, field.choices))
+                    raise UsageError(unknown_name(key, value, field.choices))
                 raise UsageError(f"the form does not take {key} = {value!r}: {problem}")
         return {key: fields[key].answer(text) for key, text in texts.items()}
 

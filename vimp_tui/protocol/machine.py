@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from vimp_tui.errors import ProtocolError
-from vimp_tui.protocol import endings, events, messages
+from vimp_tui.protocol import close_reasons, events, messages
 from vimp_tui.protocol.chat import Said, fill, read_chat
 from vimp_tui.protocol.config import Config, read_config
 from vimp_tui.protocol.form import Form, Refusal
@@ -18,10 +18,10 @@ from vimp_tui.protocol.maps import MapData, read_map
 from vimp_tui.protocol.messages import GuestPort, HostPort, UnknownShape
 from vimp_tui.protocol.outbox import BLANK, Outbox
 from vimp_tui.protocol.panel import Panel, read_panel
+from vimp_tui.protocol.rate_limit import Throttle
 from vimp_tui.protocol.stat import Accolades, Stat, StatUpdate
-from vimp_tui.protocol.throttle import Throttle
 from vimp_tui.protocol.votes import Options, Question, Votes
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 MAX_BAD_FRAMES = 30
 MAX_WARNINGS = 32
@@ -80,7 +80,7 @@ class _ResumeResult(msgspec.Struct, frozen=True):
     reason: str = ""
 
 
-class Machine:
+class GuestProtocol:
     """The protocol state of one guest.
 
     After each call, take its `events` and `outbox.messages`. What ends the guest is raised.
@@ -141,7 +141,7 @@ class Machine:
         """Reports something that the guest plays on without, once for each text."""
         if text not in self.warnings and len(self.warnings) < MAX_WARNINGS:
             self.warnings.append(text)
-            self.events.append(events.Warned(now, text, plain(detail)))
+            self.events.append(events.Warned(now, text, sanitize(detail)))
 
     def submit(self, answers: dict[str, Any], now: float) -> None:
         self.outbox.send(GuestPort.FORM, answers, now, token=self.token)
@@ -193,7 +193,7 @@ class Machine:
 
     def _skip(self, what: str, detail: str, now: float) -> None:
         text = f"the host sends {what} that this vimp-tui does not understand; they are skipped"
-        self.warn(plain(text), now, detail)
+        self.warn(sanitize(text), now, detail)
 
     def _set_id(self, id: str | None) -> None:
         if id != self.id:
@@ -229,7 +229,9 @@ class Machine:
 
     def _form_result(self, refusals: list[Refusal] | None, now: float) -> None:
         if refusals:
-            clean = [Refusal(plain(each.name, 40), plain(each.error, 80)) for each in refusals]
+            clean = [
+                Refusal(sanitize(each.name, 40), sanitize(each.error, 80)) for each in refusals
+            ]
             self.events.append(events.FormRefused(now, clean))
             return
         self.stage = Stage.LOADING
@@ -259,22 +261,22 @@ class Machine:
         self.events.append(events.Entered(now))
 
     def _sound(self, name: str, now: float) -> None:
-        self.events.append(events.Sound(now, plain(name, 40)))
+        self.events.append(events.Sound(now, sanitize(name, 40)))
 
     def _game_inform(self, inform: _Inform | None, now: float) -> None:
         if inform is None:
             return
         kind = _ANNOUNCEMENTS.get(inform.code, "other")
-        params = tuple(plain(param, 80) for param in (inform.params or [])[:16])
+        params = tuple(sanitize(param, 80) for param in (inform.params or [])[:16])
         template = dict(enumerate(self.config.game_inform.texts)).get(inform.code, kind)
         self.events.append(events.Announced(now, kind, fill(template, params), params))
 
     def _tech_inform(self, inform: _Inform | None, now: float) -> None:
         if inform is None:
             return
-        if ending := endings.by_tech_code(inform.code):
+        if ending := close_reasons.by_tech_code(inform.code):
             raise ending
-        if inform.code != endings.LOADING:
+        if inform.code != close_reasons.LOADING:
             self._skip("tech inform messages", f"code {inform.code}", now)
         elif self.stage >= Stage.LOADING:
             self.stage = Stage.LOADING
@@ -282,7 +284,7 @@ class Machine:
 
     def _misc(self, misc: _Misc, now: float) -> None:
         if misc.key == "localstorageNameReplace":
-            self.name = plain(misc.value, 40)
+            self.name = sanitize(misc.value, 40)
             self.stat = self.stat.seen_by(self.id, self.name)
 
     def _ping(self, id: int, now: float) -> None:
@@ -371,7 +373,7 @@ class Machine:
             self.events.append(events.Resumed(now))
         else:
             self.session = None
-            self.events.append(events.ResumeRefused(now, plain(result.reason, 40)))
+            self.events.append(events.ResumeRefused(now, sanitize(result.reason, 40)))
 
 
 class _Rule(NamedTuple):
@@ -379,32 +381,32 @@ class _Rule(NamedTuple):
 
     needs: Stage
     kind: Any
-    handle: Callable[[Machine, Any, float], None]
+    handle: Callable[[GuestProtocol, Any, float], None]
 
 
 _Texts = Annotated[list[str], msgspec.Meta(max_length=1024)]
 _Refusals = Annotated[list[Refusal], msgspec.Meta(max_length=64)]
 
 _RULES: dict[int, _Rule] = {
-    HostPort.CONFIG: _Rule(Stage.NEW, msgspec.Raw, Machine._config),
-    HostPort.FORM: _Rule(Stage.CONFIGURED, Form, Machine._form),
-    HostPort.FORM_RESULT: _Rule(Stage.FORM, _Refusals | None, Machine._form_result),
-    HostPort.MAP: _Rule(Stage.LOADING, msgspec.Raw, Machine._map),
-    HostPort.FIRST_SHOT: _Rule(Stage.LOADING, _FirstShot, Machine._first_shot),
-    HostPort.SOUND: _Rule(Stage.FORM, str, Machine._sound),
-    HostPort.GAME_INFORM: _Rule(Stage.FORM, _Inform | None, Machine._game_inform),
-    HostPort.TECH_INFORM: _Rule(Stage.NEW, _Inform | None, Machine._tech_inform),
-    HostPort.MISC: _Rule(Stage.NEW, _Misc, Machine._misc),
-    HostPort.PING: _Rule(Stage.NEW, int, Machine._ping),
-    HostPort.CLEAR: _Rule(Stage.FORM, _Texts | None, Machine._clear),
-    HostPort.PANEL: _Rule(Stage.FORM, _Texts, Machine._panel),
-    HostPort.STAT: _Rule(Stage.FORM, StatUpdate, Machine._stat),
-    HostPort.CHAT: _Rule(Stage.FORM, Said | str, Machine._chat),
-    HostPort.VOTE: _Rule(Stage.FORM, Question | Options, Machine._vote),
-    HostPort.KEYSET: _Rule(Stage.FORM, int, Machine._keyset),
-    HostPort.ACCOLADES: _Rule(Stage.FORM, Accolades, Machine._accolades),
-    HostPort.SESSION: _Rule(Stage.LOADING, Session, Machine._session),
-    HostPort.RESUME_RESULT: _Rule(Stage.LOADING, _ResumeResult, Machine._resume_result),
+    HostPort.CONFIG: _Rule(Stage.NEW, msgspec.Raw, GuestProtocol._config),
+    HostPort.FORM: _Rule(Stage.CONFIGURED, Form, GuestProtocol._form),
+    HostPort.FORM_RESULT: _Rule(Stage.FORM, _Refusals | None, GuestProtocol._form_result),
+    HostPort.MAP: _Rule(Stage.LOADING, msgspec.Raw, GuestProtocol._map),
+    HostPort.FIRST_SHOT: _Rule(Stage.LOADING, _FirstShot, GuestProtocol._first_shot),
+    HostPort.SOUND: _Rule(Stage.FORM, str, GuestProtocol._sound),
+    HostPort.GAME_INFORM: _Rule(Stage.FORM, _Inform | None, GuestProtocol._game_inform),
+    HostPort.TECH_INFORM: _Rule(Stage.NEW, _Inform | None, GuestProtocol._tech_inform),
+    HostPort.MISC: _Rule(Stage.NEW, _Misc, GuestProtocol._misc),
+    HostPort.PING: _Rule(Stage.NEW, int, GuestProtocol._ping),
+    HostPort.CLEAR: _Rule(Stage.FORM, _Texts | None, GuestProtocol._clear),
+    HostPort.PANEL: _Rule(Stage.FORM, _Texts, GuestProtocol._panel),
+    HostPort.STAT: _Rule(Stage.FORM, StatUpdate, GuestProtocol._stat),
+    HostPort.CHAT: _Rule(Stage.FORM, Said | str, GuestProtocol._chat),
+    HostPort.VOTE: _Rule(Stage.FORM, Question | Options, GuestProtocol._vote),
+    HostPort.KEYSET: _Rule(Stage.FORM, int, GuestProtocol._keyset),
+    HostPort.ACCOLADES: _Rule(Stage.FORM, Accolades, GuestProtocol._accolades),
+    HostPort.SESSION: _Rule(Stage.LOADING, Session, GuestProtocol._session),
+    HostPort.RESUME_RESULT: _Rule(Stage.LOADING, _ResumeResult, GuestProtocol._resume_result),
 }
 # A guest can play without these, so one that a newer engine has reshaped or moved is skipped.
 _SKIPPABLE = frozenset(

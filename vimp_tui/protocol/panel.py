@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from vimp_tui.errors import unknown
+from vimp_tui.errors import unknown_name
 from vimp_tui.protocol.config import PanelConfig
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 ACTIVE_WEAPON = "activeWeapon"
 
@@ -37,8 +37,8 @@ class Panel(dict[str, float | str]):
 
     def __missing__(self, key: str) -> float | str:
         if key not in self.names:
-            raise PanelKeyError(key, plain(unknown("panel key", key, self.names), 1000))
-        shown = plain(", ".join(self)) or "nothing"
+            raise PanelKeyError(key, sanitize(unknown_name("panel key", key, self.names), 1000))
+        shown = sanitize(", ".join(self)) or "nothing"
         raise PanelKeyError(
             key,
             f"the panel does not show {key!r} now, as while dead or watching; it shows {shown}. "
@@ -56,7 +56,7 @@ def read_panel(items: list[str], config: PanelConfig) -> dict[str, float | str |
         if not text:
             changes[name] = None
         elif name == ACTIVE_WEAPON:
-            changes[name] = plain(config.keys.get(text, text), 40)
+            changes[name] = sanitize(config.keys.get(text, text), 40)
         else:
             changes[name] = _value(text)
     return changes
@@ -66,5 +66,5 @@ def _value(text: str) -> float | str:
     try:
         number = float(text)
     except ValueError:
-        return plain(text, 40)
-    return number if math.isfinite(number) else plain(text, 40)
+        return sanitize(text, 40)
+    return number if math.isfinite(number) else sanitize(text, 40)

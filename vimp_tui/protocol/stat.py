@@ -5,9 +5,9 @@ from typing import Annotated
 import msgspec
 from msgspec.structs import replace
 
-from vimp_tui.errors import ProtocolError, UsageError, unknown
+from vimp_tui.errors import ProtocolError, UsageError, unknown_name
 from vimp_tui.protocol.config import StatConfig
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 MAX_ROWS = 1024
 
@@ -24,7 +24,7 @@ class StatRow(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def name(self) -> str:
-        return plain(self.cells[0], 40) if self.cells else ""
+        return sanitize(self.cells[0], 40) if self.cells else ""
 
 
 class _Head(msgspec.Struct, frozen=True, array_like=True):
@@ -135,7 +135,7 @@ class Stat(msgspec.Struct, frozen=True):
         if self.is_leaderboard:
             raise UsageError("this game updates no stat table; read its panel instead")
         if column not in self.config.columns:
-            raise UsageError(unknown("column", column, self.config.columns))
+            raise UsageError(unknown_name("column", column, self.config.columns))
         if id not in self.rows:
             return 0
         return _number(self.rows[id], self.config.columns.index(column))

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from vimp_tui.errors import UsageError, unknown
+from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.protocol.chat import fill
 from vimp_tui.protocol.config import VoteConfig, VoteTemplate
 from vimp_tui.protocol.events import Listed, VoteOffered
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 TEAM_VOTE = "teamChange"
 MAP_VOTE = "mapChange"
@@ -42,7 +42,7 @@ class Votes:
     @property
     def menu(self) -> dict[str, str]:
         """The votes that a guest may start, with their titles."""
-        return {name: plain(template.title) for name, template in self._config.menu}
+        return {name: sanitize(template.title) for name, template in self._config.menu}
 
     def asked(self, question: Question, at: float) -> VoteOffered | str | None:
         """The vote to show, the name of a list to request first, or None for an unknown vote."""
@@ -57,7 +57,7 @@ class Votes:
         """Like `asked`, for an entry of the menu."""
         templates = dict(self._config.menu)
         if name not in templates:
-            raise UsageError(unknown("vote", name, templates))
+            raise UsageError(unknown_name("vote", name, templates))
         return self._open(name, templates[name], at, False)
 
     def listed(
@@ -78,22 +78,22 @@ class Votes:
     def ballot(self, name: str, option: str) -> list[str]:
         """The payload that answers a vote."""
         if name not in self._offers:
-            raise UsageError(unknown("vote", name, self._offers))
+            raise UsageError(unknown_name("vote", name, self._offers))
         if option not in self._offers[name]:
             what = {TEAM_VOTE: "team", MAP_VOTE: "map"}.get(name, "answer")
-            raise UsageError(unknown(what, option, self._offers[name]))
+            raise UsageError(unknown_name(what, option, self._offers[name]))
         return [name, self._offers[name][option]]
 
     def _open(
         self, name: str, template: VoteTemplate, at: float, from_host: bool
     ) -> VoteOffered | str:
         duration = None if template.untimed else self._config.time
-        vote = VoteOffered(at, name, plain(template.title), (), duration, from_host)
+        vote = VoteOffered(at, name, sanitize(template.title), (), duration, from_host)
         if isinstance(template.options, str):
             self._awaiting[template.options] = vote
             return template.options
         return replace(vote, options=self._remember(name, template.options or []))
 
     def _remember(self, name: str, options: list[str]) -> tuple[str, ...]:
-        self._offers[name] = {plain(option, 80): option for option in options}
+        self._offers[name] = {sanitize(option, 80): option for option in options}
         return tuple(self._offers[name])

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from vimp_tui.swarm.crew import Crew
-from vimp_tui.swarm.durations import parse_duration
-from vimp_tui.swarm.plan import Plan, Stage
+from vimp_tui.swarm.plan.format import Plan, Stage
+from vimp_tui.swarm.workers.shard_group import ShardGroup
+from vimp_tui.util.durations import parse_duration
 
 # Time for an order to start to reach its shard.
 START_S = 0.1
@@ -37,14 +37,14 @@ class Schedule:
     def __init__(
         self,
         plan: Plan,
-        crew: Crew,
+        shard_group: ShardGroup,
         has_failed: Callable[[int], bool],
         on_stage: Callable[[int, Stage], None],
         on_entered: Callable[[], None],
     ) -> None:
         self.wanted = 0
         self._stages = plan.stages
-        self._crew, self._has_failed = crew, has_failed
+        self._shard_group, self._has_failed = shard_group, has_failed
         self._on_stage, self._on_entered = on_stage, on_entered
         self._rng = random.Random(f"{plan.seed} churn")
         self._later = sum(stage.seconds for stage in plan.stages)
@@ -79,10 +79,10 @@ class Schedule:
         before, self.wanted = self.wanted, wanted
         if wanted > before:
             return self._start(list(range(before, wanted)))
-        return self._crew.stop(list(range(wanted, before)), abrupt)
+        return self._shard_group.stop(list(range(wanted, before)), abrupt)
 
     async def _start(self, bots: list[int]) -> None:
-        await self._crew.start(bots)
+        await self._shard_group.start(bots)
         self._on_entered()
 
     async def _hold(self, stage: Stage) -> None:
@@ -91,8 +91,8 @@ class Schedule:
         joining: dict[int, asyncio.Task[None]] = {}
 
         async def replace(bot: int) -> None:
-            if await self._crew.stop_to_rejoin(bot, stage.abrupt):
-                joining[bot] = tasks.create_task(self._crew.start([bot]))
+            if await self._shard_group.stop_to_rejoin(bot, stage.abrupt):
+                joining[bot] = tasks.create_task(self._shard_group.start([bot]))
             del leaving[bot]
 
         def is_free(bot: int) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from vimp_tui.errors import unknown
+from vimp_tui.errors import unknown_name
 
 Floats = NDArray[np.float64]
 
@@ -103,7 +103,7 @@ class Entities:
     if not TYPE_CHECKING:  # or a type checker would accept any attribute
 
         def __getattr__(self, name: str) -> Any:
-            raise AttributeError(unknown("column", name, COLUMNS))
+            raise AttributeError(unknown_name("column", name, COLUMNS))
 
     def __len__(self) -> int:
         return len(self._labels)

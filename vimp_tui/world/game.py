@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from vimp_tui.core import CoreModule
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 from vimp_tui.world.profile import Profile, find_profile
 
 
@@ -16,12 +16,12 @@ class Game:
     ) -> None:
         self.manifest = manifest
         self.wasm = wasm
-        self.id = plain(manifest.get("id"), 64)
-        self.title = plain(manifest.get("title") or self.id, 64)
+        self.id = sanitize(manifest.get("id"), 64)
+        self.title = sanitize(manifest.get("title") or self.id, 64)
         self.profile = profile or find_profile(self.id)
 
     def __repr__(self) -> str:
-        return f"<Game {self.id}, version {plain(self.manifest.get('version'), 64)}>"
+        return f"<Game {self.id}, version {sanitize(self.manifest.get('version'), 64)}>"
 
     @cached_property
     def module(self) -> CoreModule:

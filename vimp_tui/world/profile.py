@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import field
 
-from vimp_tui.files import config_dir, read_toml
+from vimp_tui.files.read import config_dir, read_toml
 from vimp_tui.text import file_name
 
 Role = Literal["actor", "body", "pickup", "hazard", "shot", "blast", "none"]

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vimp_tui.errors import unknown
+from vimp_tui.errors import unknown_name
 from vimp_tui.protocol.schema import Block, Schema
 from vimp_tui.world.entities import COLUMNS, Entities, Floats, Label
 from vimp_tui.world.profile import Derived, Profile, Role, Style
@@ -43,7 +43,7 @@ class Table(NamedTuple):
 
     def column(self, field: str) -> Floats:
         if field not in self.block.columns:
-            raise KeyError(unknown("column", field, self.block.columns))
+            raise KeyError(unknown_name("column", field, self.block.columns))
         return self.rows[:, self.block.columns[field]]
 
     def __repr__(self) -> str:
@@ -78,7 +78,7 @@ class World:
     def table(self, key: str, since: float = -np.inf) -> Table:
         """Rows in id order, or for a `list16` key the recent ones after `since`, oldest first."""
         if key not in self.schema:
-            raise KeyError(unknown("snapshot key", key, self.schema))
+            raise KeyError(unknown_name("snapshot key", key, self.schema))
         block = self.schema[key]
         if block.kind == "list16":
             rows = [each.row for each in self._effects if each.key == key and each.at > since]

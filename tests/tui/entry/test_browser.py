@@ -7,9 +7,9 @@ from textual.widgets import DataTable
 
 import vimp_tui
 from tests.support import practice_room
-from vimp_tui.net.server import open_server
-from vimp_tui.tui.app import TerminalApp
+from vimp_tui.lobby.client import open_server
 from vimp_tui.tui.entry import RoomBrowser
+from vimp_tui.tui.terminal.app import TerminalApp
 
 
 @pytest.fixture

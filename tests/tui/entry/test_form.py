@@ -5,11 +5,11 @@ import pytest
 
 from tests.tui.entry.samples import PARAMS
 from vimp_tui.guest import Connection, Guest, load_game
-from vimp_tui.net.server import open_server
+from vimp_tui.lobby.client import open_server
 from vimp_tui.protocol import events
-from vimp_tui.tui.app import TerminalApp
 from vimp_tui.tui.entry import EntryForm
 from vimp_tui.tui.entry.fields import Row
+from vimp_tui.tui.terminal.app import TerminalApp
 
 
 @pytest.fixture(autouse=True)

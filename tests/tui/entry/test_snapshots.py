@@ -8,11 +8,11 @@ from yarl import URL
 from tests.tui.entry.samples import PARAMS
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
-from vimp_tui.net.server import Room
-from vimp_tui.net.target import parse_target
+from vimp_tui.lobby.client import Room
+from vimp_tui.lobby.target import parse_target
 from vimp_tui.protocol.form import Form
-from vimp_tui.tui.app import TerminalApp
 from vimp_tui.tui.entry import EntryForm, RoomBrowser
+from vimp_tui.tui.terminal.app import TerminalApp
 from vimp_tui.world.game import Game
 
 ORIGIN = URL("https://lobby.example")

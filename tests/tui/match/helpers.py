@@ -2,13 +2,13 @@
 
 from textual.events import Key
 
-from tests.tui.staged import NOW, battle, tell
+from tests.tui.fake_match import NOW, battle, tell
 from vimp_tui.protocol import events
 from vimp_tui.protocol.votes import HOST_VOTE
-from vimp_tui.tui.app import TerminalApp
 from vimp_tui.tui.input import load_keyset
-from vimp_tui.tui.look import Look
-from vimp_tui.tui.match.playing import PlayScreen
+from vimp_tui.tui.match.play_screen import PlayScreen
+from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.terminal.app import TerminalApp
 
 ACCOLADES = {
     "places": {"1": {"daily": 7, "monthly": None}, "3": {"daily": 1, "monthly": 2}},
@@ -34,7 +34,7 @@ HOST = events.VoteOffered(NOW - 3000, HOST_VOTE, "Cat wants another host", ("Yes
 
 class Shown(TerminalApp):
     def __init__(self, feed, look=None):
-        super().__init__(look or Look("blocks", "dark"))
+        super().__init__(look or RenderOptions("blocks", "dark"))
         self.match = PlayScreen(feed, self.look, load_keyset())
 
     def on_mount(self):

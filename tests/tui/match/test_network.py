@@ -1,6 +1,6 @@
 """The network panel's figures."""
 
-from tests.swarm.wire import Wire
+from tests.swarm.fake_host import Wire
 from vimp_tui.tui.match.network import Network
 
 

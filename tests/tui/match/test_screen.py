@@ -1,12 +1,12 @@
 import pytest
 from textual.app import App
 
+from tests.tui.fake_match import NOW, TANKS, battle, snakes
 from tests.tui.match.helpers import ACCOLADES, HOST, Shown, chatting, press, told
-from tests.tui.staged import NOW, TANKS, battle, snakes
 from vimp_tui.protocol import events
-from vimp_tui.tui import terminal
-from vimp_tui.tui.map import MapView
-from vimp_tui.tui.match import MatchScreen, pace
+from vimp_tui.tui.match import MatchScreen, frame_limiter
+from vimp_tui.tui.terminal import output
+from vimp_tui.tui.widgets.map_view import MapView
 
 
 def text(screen):
@@ -98,7 +98,7 @@ async def test_a_key_is_shown_while_the_last_picture_is_still_queued(monkeypatch
         await pilot.pause()
         screen = pilot.app.match
         screen.draw()
-        monkeypatch.setattr(terminal, "is_behind", lambda app, spare=0: spare < 1)
+        monkeypatch.setattr(output, "is_behind", lambda app, spare=0: spare < 1)
         monkeypatch.setattr(screen._pace, "has_just_drawn", lambda: True)
         press(screen, "c")
         await pilot.pause()
@@ -133,8 +133,8 @@ def test_loss_and_the_time_to_an_answer_come_from_the_frames():
 
 def test_low_bandwidth_keeps_every_second_under_its_limit(monkeypatch):
     now, written = 0.0, []
-    monkeypatch.setattr(pace.time, "monotonic", lambda: now)
-    limiter = pace.Pace(low_bandwidth=True)
+    monkeypatch.setattr(frame_limiter.time, "monotonic", lambda: now)
+    limiter = frame_limiter.FrameLimiter(low_bandwidth=True)
     for step in range(500):
         now = step / 100
         written.append(8000 * limiter.allows())

@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.tui.fake_match import LEADERBOARD, NOW, TANKS, battle, snakes
 from tests.tui.match.helpers import ACCOLADES, HOST, Shown, chatting, press, told
-from tests.tui.staged import LEADERBOARD, NOW, TANKS, battle, snakes
 from vimp_tui.protocol import events
-from vimp_tui.tui import terminal
-from vimp_tui.tui.look import Look
+from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.terminal import output
 
 
 def on_bridge(level):
@@ -71,8 +71,8 @@ def test_screen(compare, name):
 
 @pytest.mark.parametrize(("renderer", "depth", "theme"), LOOKS)
 def test_look(compare, monkeypatch, renderer, depth, theme):
-    monkeypatch.setattr(terminal, "color_depth", lambda app: depth)
-    assert compare(battle(), look=Look(renderer, theme))
+    monkeypatch.setattr(output, "color_depth", lambda app: depth)
+    assert compare(battle(), look=RenderOptions(renderer, theme))
 
 
 def test_a_large_terminal(compare):

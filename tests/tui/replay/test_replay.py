@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from tests.recording.released import SAMPLE
+from tests.capture.released import SAMPLE
 from tests.support import ROOT, vimp_tui
 from tests.terminal import Terminal
-from tests.tui.staged import battle, snakes
+from tests.tui.fake_match import battle, snakes
 from vimp_tui import Capture, events
-from vimp_tui.tui.replay.transport import clock_text
-from vimp_tui.tui.replay.worlds import _span
+from vimp_tui.tui.replay.simulation_screen import _span
+from vimp_tui.tui.replay.time_controls import clock_text
 from vimp_tui.world.profile import INFERRED
 
 
@@ -102,8 +102,8 @@ async def test_a_bot_repeats_its_recorded_commands_and_another_does_not(room, tm
 
 WORLDS = """
 import asyncio, pathlib, sys
-from vimp_tui.recording import Player, Tape
-from vimp_tui.tui.look import Look
+from vimp_tui.capture import Player, Tape
+from vimp_tui.tui.render.options import Look
 from vimp_tui.tui.replay import watch_worlds
 
 player, worlds = Player(Tape(pathlib.Path(sys.argv[1])), only={0}), []

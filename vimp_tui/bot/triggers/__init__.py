@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from vimp_tui.bot.triggers.bot import TriggerBot
-from vimp_tui.bot.triggers.check import check
 from vimp_tui.bot.triggers.format import Program
+from vimp_tui.bot.triggers.validate import check
 from vimp_tui.errors import UsageError
-from vimp_tui.files import read_json
+from vimp_tui.files.read import read_json
 
 __all__ = ["TriggerBot", "load_triggers"]
 

@@ -4,14 +4,14 @@ from collections import deque
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
+from vimp_tui.bot.commands import Act
 from vimp_tui.bot.frame import Frame, Target, point_of
 from vimp_tui.bot.tracebacks import TriggerError
 from vimp_tui.bot.triggers import format as f
-from vimp_tui.bot.triggers.check import TYPES
-from vimp_tui.bot.triggers.senses import Senses
-from vimp_tui.bot.triggers.values import Facts, Scope, group
+from vimp_tui.bot.triggers.detect_events import EventDetector
+from vimp_tui.bot.triggers.expressions import Facts, Scope, group
+from vimp_tui.bot.triggers.validate import TYPES
 from vimp_tui.errors import UsageError
 
 MAX_DEPTH = 64
@@ -56,7 +56,7 @@ class TriggerBot(Bot):
             for each in self.program.vars
         }
         self._enabled = {each.id: each.enabled for each in self.program.triggers}
-        self._senses = Senses()
+        self._detector = EventDetector()
         self._from_python: list[Facts] = []
         self._journey: _Journey | None = None
 
@@ -85,7 +85,7 @@ class _Turn:
         sensed = {}
         for when, listeners in index.listeners.items():
             try:
-                sensed[when] = bot._senses.sense(when, self.frame, index.regions)
+                sensed[when] = bot._detector.sense(when, self.frame, index.regions)
             except UsageError as error:
                 raise self._placed(error, listeners[0].id) from None
         while bot._from_python:

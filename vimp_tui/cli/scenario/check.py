@@ -6,10 +6,10 @@ import asyncclick as click
 from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
 from vimp_tui.errors import UsageError
-from vimp_tui.outputs import write_json
+from vimp_tui.files.write import write_json
 
 if TYPE_CHECKING:
-    from vimp_tui.recording.scenario.check import Names
+    from vimp_tui.scenario.validate import Names
 
 MAX_LINES = 100
 
@@ -21,7 +21,7 @@ MAX_LINES = 100
 @json_option
 async def check(file: Path, game: Path | None, program: Path | None, json_file: str | None) -> None:
     """Find a scenario's mistakes, also those that vimp-sim passes over."""
-    from vimp_tui.recording.scenario.check import Names, find_problems
+    from vimp_tui.scenario.validate import Names, find_problems
 
     scenario = shared.read_json_of(file)
     with shared.blocking():
@@ -40,14 +40,14 @@ async def check(file: Path, game: Path | None, program: Path | None, json_file: 
 
 
 def _names(game: Path, program: Path | None) -> "Names":
-    from vimp_tui.recording.scenario.check import Names
-    from vimp_tui.recording.scenario.package import Package
-    from vimp_tui.recording.scenario.runner import Runner
-    from vimp_tui.recording.scenario.trace import game_names
+    from vimp_tui.scenario.built_game import BuiltGame
+    from vimp_tui.scenario.sim.core_trace import game_names
+    from vimp_tui.scenario.sim.vimp_sim import VimpSim
+    from vimp_tui.scenario.validate import Names
 
-    maps = Package(game).maps
+    maps = BuiltGame(game).maps
     try:
-        return game_names(Runner(game, program))
+        return game_names(VimpSim(game, program))
     except UsageError as error:
         shared.tell(f"warning: of the names, only maps are checked: {error}")
         return Names(maps=maps)

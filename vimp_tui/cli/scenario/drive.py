@@ -12,8 +12,8 @@ from vimp_tui.cli.options import (
     target_argument,
 )
 from vimp_tui.cli.scenario import shared
-from vimp_tui.outputs import write_json
-from vimp_tui.text import plain
+from vimp_tui.files.write import write_json
+from vimp_tui.text import sanitize
 
 
 @click.command()
@@ -32,9 +32,9 @@ async def drive(
     access: Access,
 ) -> None:
     """Play a scenario against a live room, with a guest for each participant."""
+    from vimp_tui.capture import Recorder
     from vimp_tui.guest import load_game
-    from vimp_tui.recording import Recorder
-    from vimp_tui.recording.scenario.drive import Driver
+    from vimp_tui.scenario.drive import ScenarioDriver
 
     scenario = shared.read_runnable(file, strict=True)
     async with access.open(target, opponents=0) as server, AsyncExitStack() as stack:
@@ -44,12 +44,12 @@ async def drive(
         if record:
             recorder = await Recorder.of(server, chosen, game, record, on_error=shared.tell)
             await stack.enter_async_context(recorder)
-        driver = Driver(server, chosen, game, partial(access.token_for, server), recorder)
+        driver = ScenarioDriver(server, chosen, game, partial(access.token_for, server), recorder)
         result = await driver.play(scenario)
     lines = [f"note: {note}" for note in result.notes]
     lines += [f"skipped {count} op(s): {reason}" for reason, count in result.skipped.items()]
     lines += [f"recorded {path}" for path in (recorder.paths if recorder else ())]
     for line in (*lines, f"{file}: played {result.played} op(s) in {game.title}"):
-        print(plain(line), file=shared.for_people(json_file))
+        print(sanitize(line), file=shared.for_people(json_file))
     if json_file:
         write_json(json_file, result)

@@ -6,10 +6,10 @@ import asyncclick as click
 from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
 from vimp_tui.errors import UsageError
-from vimp_tui.outputs import write_json
+from vimp_tui.files.write import write_json
 
 if TYPE_CHECKING:
-    from vimp_tui.recording.scenario.compare import Comparison
+    from vimp_tui.scenario.export.replay_error import Comparison
 
 
 @click.command()
@@ -30,31 +30,31 @@ async def export(
     json_file: str | None,
 ) -> None:
     """Turn a capture into scenarios, one for each map and host."""
-    from vimp_tui.recording import Tape
-    from vimp_tui.recording.scenario.document import SUFFIX
-    from vimp_tui.recording.scenario.export import Export, Progress
-    from vimp_tui.recording.scenario.package import Package
-    from vimp_tui.recording.scenario.runner import Runner
+    from vimp_tui.capture import CaptureReader
+    from vimp_tui.scenario.built_game import BuiltGame
+    from vimp_tui.scenario.export.from_capture import Export, Progress
+    from vimp_tui.scenario.format import SUFFIX
+    from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
-    tape, first = Tape(file), output or file.with_suffix(SUFFIX)
+    capture_reader, first = CaptureReader(file), output or file.with_suffix(SUFFIX)
     shared.claim([first], force)
-    runner = Runner(game, program) if game else None
+    runner = VimpSim(game, program) if game else None
     if game:
-        Package(game).expect(tape.game.id)
+        BuiltGame(game).expect(capture_reader.game.id)
     written = []
     with shared.blocking():
-        parts = Export(tape, seed, progress=Progress(shared.tell))
+        parts = Export(capture_reader, seed, progress=Progress(shared.tell))
         paths, out = parts.paths(first), shared.for_people(json_file, output)
         shared.claim(paths, force)
-        for path, draft in zip(paths, parts.drafts(), strict=True):
+        for path, builder in zip(paths, parts.builders(), strict=True):
             if runner:
-                draft.repair(runner, _progress)
-            each = parts.save(draft, path)
+                builder.repair(runner, _progress)
+            each = parts.save(builder, path)
             print(f"{each.path}: {each.summary}", file=out, flush=True)
             meta = {key: value for key, value in each.meta.items() if key != "frameTicks"}
             written.append({"path": str(each.path), **meta})
-    if tape.warning:
-        shared.tell(f"warning: {tape.warning}")
+    if capture_reader.warning:
+        shared.tell(f"warning: {capture_reader.warning}")
     if not written:
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
     if json_file:

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, TextIO
 import asyncclick as click
 
 from vimp_tui.cli.options import Command
-from vimp_tui.cli.paths import refuse_overwrites
+from vimp_tui.cli.path_conflicts import refuse_overwrites
 from vimp_tui.errors import UsageError
-from vimp_tui.outputs import check_writable
-from vimp_tui.signals import on_signals
-from vimp_tui.text import plain
+from vimp_tui.files.write import check_writable
+from vimp_tui.text import sanitize
+from vimp_tui.util.signals import on_signals
 
 if TYPE_CHECKING:
-    from vimp_tui.recording.scenario.document import Scenario
+    from vimp_tui.scenario.format import Scenario
 
 PATH = click.Path(path_type=Path)
 SHOWN_PROBLEMS = 5
@@ -52,7 +52,7 @@ def for_people(*outputs: str | Path | None) -> TextIO:
 
 def claim(paths: list[Path], force: bool) -> None:
     """Raises `UsageError` if writing these scenarios would destroy anything."""
-    from vimp_tui.recording.scenario.document import refuse_if_edited
+    from vimp_tui.scenario.format import refuse_if_edited
 
     refuse_overwrites(paths)
     for path in paths:
@@ -63,11 +63,11 @@ def claim(paths: list[Path], force: bool) -> None:
 
 def tell(line: object) -> None:
     """Progress and warnings, which are no part of the result."""
-    print(plain(line, 1000), file=sys.stderr, flush=True)
+    print(sanitize(line, 1000), file=sys.stderr, flush=True)
 
 
 def read_json_of(file: Path) -> Any:
-    from vimp_tui.recording.scenario.document import read_scenario
+    from vimp_tui.scenario.format import read_scenario
 
     if file.suffix == ".mcap":
         raise UsageError(f"{file} is a capture; make its scenario with `vimp-tui scenario export`")
@@ -76,7 +76,7 @@ def read_json_of(file: Path) -> Any:
 
 def read_runnable(file: Path, strict: bool = False) -> "Scenario":
     """Refuses what the runner would, or if `strict` any mistake, and warns of the rest."""
-    from vimp_tui.recording.scenario.check import find_problems
+    from vimp_tui.scenario.validate import find_problems
 
     scenario: Scenario = read_json_of(file)
     problems = [each for each in find_problems(scenario) if each.level != "warning"]
@@ -95,8 +95,8 @@ def blocking() -> AbstractContextManager[None]:
 
 def expect_game(scenario: "Scenario", game: Path) -> None:
     """Another game's runner would blame the scenario, or crash on its model."""
-    from vimp_tui.recording.scenario.document import section
-    from vimp_tui.recording.scenario.package import Package
+    from vimp_tui.scenario.built_game import BuiltGame
+    from vimp_tui.scenario.format import section
 
-    if (recorded := section(scenario, "meta").get("game")) and Package.exists(game):
-        Package(game).expect(recorded)
+    if (recorded := section(scenario, "meta").get("game")) and BuiltGame.exists(game):
+        BuiltGame(game).expect(recorded)

@@ -5,13 +5,13 @@ import asyncclick as click
 
 from vimp_tui.cli import INTERRUPTED
 from vimp_tui.cli.options import json_option
-from vimp_tui.cli.paths import newest_capture
+from vimp_tui.cli.path_conflicts import newest_capture
 from vimp_tui.cli.scenario import shared
 from vimp_tui.errors import UsageError
-from vimp_tui.outputs import is_stream, write_json
+from vimp_tui.files.write import is_stream, write_json
 
 if TYPE_CHECKING:
-    from vimp_tui.recording.scenario.document import Scenario
+    from vimp_tui.scenario.format import Scenario
 
 
 @click.command()
@@ -40,10 +40,10 @@ async def shrink(
     If the recorded host died, this first looks for the timing that crashes the runner too.
     Of several captures, it takes the newest.
     """
-    from vimp_tui.recording.scenario.document import SUFFIX, write_scenario
-    from vimp_tui.recording.scenario.reproduce import reproduce
-    from vimp_tui.recording.scenario.runner import Runner
-    from vimp_tui.recording.scenario.shrink import Shrinker, size
+    from vimp_tui.scenario.format import SUFFIX, write_scenario
+    from vimp_tui.scenario.shrink import Shrinker, size
+    from vimp_tui.scenario.sim.reproduce import reproduce
+    from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
     if invariant and error:
         raise UsageError("give --invariant or --error, not both")
@@ -51,7 +51,7 @@ async def shrink(
     stem = file.name.removesuffix(SUFFIX) if file.name.endswith(SUFFIX) else file.stem
     path = output or file.with_name(f"{stem}.min{SUFFIX}")
     shared.claim([path], force)
-    runner = Runner(game, program, ["--determinism"] * (invariant == "determinism"))
+    runner = VimpSim(game, program, ["--determinism"] * (invariant == "determinism"))
 
     def keep(better: "Scenario") -> None:
         if not is_stream(path):
@@ -89,14 +89,14 @@ async def shrink(
 
 def _scenarios(file: Path, seed: int | None) -> "list[Scenario]":
     """A capture's, from the last on, since that is where a run ends badly."""
-    from vimp_tui.recording import Tape
-    from vimp_tui.recording.scenario.export import Export, Progress
+    from vimp_tui.capture import CaptureReader
+    from vimp_tui.scenario.export.from_capture import Export, Progress
 
     if file.suffix != ".mcap":
         scenario = shared.read_runnable(file)
         return [scenario if seed is None else scenario | {"seed": seed}]
-    drafts = Export(Tape(file), seed, progress=Progress(shared.tell)).drafts()
-    found = [draft.scenario() | {"meta": draft.meta()} for draft in drafts]
+    builders = Export(CaptureReader(file), seed, progress=Progress(shared.tell)).builders()
+    found = [builder.scenario() | {"meta": builder.meta()} for builder in builders]
     if not found:
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
     return found[::-1]

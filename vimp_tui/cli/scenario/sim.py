@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import asyncclick as click
 
+from vimp_tui.cli.duration_option import Time
 from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
-from vimp_tui.cli.times import Time
 from vimp_tui.errors import UsageError
-from vimp_tui.outputs import write_json
-from vimp_tui.text import plain
+from vimp_tui.files.write import write_json
+from vimp_tui.text import sanitize
 
 if TYPE_CHECKING:
-    from vimp_tui.recording.scenario.compare import Comparison
-    from vimp_tui.recording.scenario.runner import Outcome
+    from vimp_tui.scenario.export.replay_error import Comparison
+    from vimp_tui.scenario.sim.vimp_sim import SimResult
 
 SHOWN_LINES = 4  # of one invariant's violations, or of a stack
 ERROR_ROWS = 20
@@ -48,29 +48,29 @@ async def sim(
     json_file: str | None,
 ) -> int:
     """Run a scenario in vimp-sim, and show its invariants."""
-    from vimp_tui.recording import Tape
-    from vimp_tui.recording.scenario.compare import compare_with_capture
-    from vimp_tui.recording.scenario.package import Package
-    from vimp_tui.recording.scenario.runner import Runner
-    from vimp_tui.recording.scenario.trace import run_traced
-    from vimp_tui.recording.scenario.watch import simulated_worlds
+    from vimp_tui.capture import CaptureReader
+    from vimp_tui.scenario.built_game import BuiltGame
+    from vimp_tui.scenario.export.replay_error import compare_with_capture
+    from vimp_tui.scenario.sim.core_trace import run_traced
+    from vimp_tui.scenario.sim.vimp_sim import VimpSim
+    from vimp_tui.scenario.sim.worlds import simulated_worlds
 
     scenario = shared.read_runnable(file)
     if watch and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("--watch needs a terminal")
     flags = ["--determinism"] if determinism else []
     flags += ["--checkpoint-every", str(checkpoint_every)] if checkpoint_every else []
-    runner = Runner(game, program, flags)
+    runner = VimpSim(game, program, flags)
     shared.expect_game(scenario, game)
     with shared.blocking():
         replay = (
-            compare_with_capture(Runner(game, program), scenario, Tape(against))
+            compare_with_capture(VimpSim(game, program), scenario, CaptureReader(against))
             if against
             else None
         )
         trace = run_traced(runner, scenario, bodies=True) if watch else None
         outcome = trace.outcome if trace else runner.run(scenario)
-        worlds = simulated_worlds(trace, Package(game)) if trace else []
+        worlds = simulated_worlds(trace, BuiltGame(game)) if trace else []
     if worlds:
         from vimp_tui.tui.replay import watch_worlds
 
@@ -90,11 +90,11 @@ async def sim(
     return int(outcome.verdict != "passed")
 
 
-def _invariants(outcome: "Outcome") -> Iterator[str]:
+def _invariants(outcome: "SimResult") -> Iterator[str]:
     for each in outcome.invariants:
         status = "FAIL" if each.status == "fail" else each.status
-        yield f"{status}  {each.id:2} {plain(each.name, 40):17} {plain(each.title, 100)}"
-        yield from (f"         {plain(line, 300)}" for line in each.violations[:SHOWN_LINES])
+        yield f"{status}  {each.id:2} {sanitize(each.name, 40):17} {sanitize(each.title, 100)}"
+        yield from (f"         {sanitize(line, 300)}" for line in each.violations[:SHOWN_LINES])
         if more := each.violations[SHOWN_LINES:]:
             yield f"         and {len(more)} more"
     if crash := outcome.crash:
@@ -102,11 +102,11 @@ def _invariants(outcome: "Outcome") -> Iterator[str]:
         yield from (f"    {line}" for line in crash.stack[:SHOWN_LINES])
 
 
-def _verdict(outcome: "Outcome") -> str:
+def _verdict(outcome: "SimResult") -> str:
     if outcome.crash:
         return "crashed: the runner died before it could check any invariant"
     if outcome.failed:
-        return plain(f"failed: {', '.join(outcome.failed)}")
+        return sanitize(f"failed: {', '.join(outcome.failed)}")
     statuses = [each.status for each in outcome.invariants]
     counts = f"{statuses.count('pass')} invariants hold, {statuses.count('skip')} skipped"
     if (tick := outcome.map_changed_at) is not None:
@@ -114,15 +114,15 @@ def _verdict(outcome: "Outcome") -> str:
     return f"passed: {counts}"
 
 
-def _warnings(outcome: "Outcome") -> list[str]:
-    from vimp_tui.recording.scenario.check import AFTER_A_MAP_CHANGE
+def _warnings(outcome: "SimResult") -> list[str]:
+    from vimp_tui.scenario.validate import AFTER_A_MAP_CHANGE
 
     tick = outcome.map_changed_at
     return [] if tick is None else [f"the map changed at tick {tick}; {AFTER_A_MAP_CHANGE}"]
 
 
 def _errors(replay: "Comparison") -> Iterator[str]:
-    from vimp_tui.recording.scenario.compare import distance
+    from vimp_tui.scenario.export.replay_error import distance
 
     seconds = replay.by_second()
     last = max(seconds, default=-1)
@@ -134,7 +134,7 @@ def _errors(replay: "Comparison") -> Iterator[str]:
     yield f"{replay}\n"
 
 
-def _result(outcome: "Outcome", replay: "Comparison | None") -> dict[str, Any]:
+def _result(outcome: "SimResult", replay: "Comparison | None") -> dict[str, Any]:
     result: dict[str, Any] = {
         "version": 1,
         "passed": outcome.verdict == "passed",

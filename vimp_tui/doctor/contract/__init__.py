@@ -11,12 +11,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from vimp_tui.doctor.contract import assets, client, levels, package, schema
-from vimp_tui.doctor.contract.served import Malformed, Needs, Served, Unseen
-from vimp_tui.doctor.report import Status, Verdict
+from vimp_tui.doctor.contract.observed_game import (
+    CannotCheck,
+    Malformed,
+    ObservedGame,
+    RequiredFile,
+)
+from vimp_tui.doctor.report import Diagnosis, Status
 from vimp_tui.errors import JoinError
-from vimp_tui.net.http import Http
-from vimp_tui.net.server import MAX_CORE_BYTES
-from vimp_tui.text import plain
+from vimp_tui.lobby.client import MAX_CORE_BYTES
+from vimp_tui.lobby.http import Http
+from vimp_tui.text import sanitize
 
 MAX_FINDINGS = 1000
 FILES_S = 60
@@ -36,7 +41,7 @@ class Rule(NamedTuple):
 
     id: str
     name: str
-    check: Callable[[Served], Iterable[str | Needs]] | str  # or why a guest cannot
+    check: Callable[[ObservedGame], Iterable[str | RequiredFile]] | str  # or why a guest cannot
 
 
 RULES = (
@@ -81,29 +86,29 @@ RULES = (
 )
 
 
-async def judge(served: Served, http: Http) -> list[Verdict]:
+async def judge(served: ObservedGame, http: Http) -> list[Diagnosis]:
     return [await _judge(rule, served, http) for rule in RULES]
 
 
-def all_skipped(reason: str) -> list[Verdict]:
+def all_skipped(reason: str) -> list[Diagnosis]:
     return [_verdict(rule, "skip", reason) for rule in RULES]
 
 
-async def _judge(rule: Rule, served: Served, http: Http) -> Verdict:
+async def _judge(rule: Rule, served: ObservedGame, http: Http) -> Diagnosis:
     if isinstance(rule.check, str):
         return _verdict(rule, "skip", rule.check)
     if served.old_engine and rule.id in SINCE_OLD_ENGINE:
         return _verdict(rule, "skip", "engine 0.14 has no such rule")
     if served.newer_engine and rule.id in CLOSED_LISTS:
         return _verdict(rule, "skip", "the game is for an engine that is newer than this vimp-tui")
-    found: list[str | Needs] = []
+    found: list[str | RequiredFile] = []
     unseen = ""
     try:
         for each in islice(rule.check(served), MAX_FINDINGS):
             found.append(each)
     except Malformed as error:
         found.append(str(error))
-    except Unseen as error:
+    except CannotCheck as error:
         unseen = str(error)
     if len(found) == MAX_FINDINGS:
         unseen = f"the game names {MAX_FINDINGS} files or more"
@@ -111,7 +116,7 @@ async def _judge(rule: Rule, served: Served, http: Http) -> Verdict:
     try:
         async with asyncio.timeout(FILES_S):
             for each in found:
-                if isinstance(each, Needs) and not await _is_served(http, each.path):
+                if isinstance(each, RequiredFile) and not await _is_served(http, each.path):
                     violations.append(each.violation)
     except JoinError as error:
         unseen = str(error)
@@ -128,8 +133,8 @@ async def _is_served(http: Http, path: str) -> bool:
     return body is not None and not body[:64].lstrip().lower().startswith(b"<!doctype html")
 
 
-def _verdict(rule: Rule, status: Status, reason: str, violations: Iterable[str] = ()) -> Verdict:
-    shown = [plain(each) for each in violations]
+def _verdict(rule: Rule, status: Status, reason: str, violations: Iterable[str] = ()) -> Diagnosis:
+    shown = [sanitize(each) for each in violations]
     if rule.id in WARNINGS:
-        return Verdict(rule.id, rule.name, status, plain(reason), "warn", shown)
-    return Verdict(rule.id, rule.name, status, plain(reason), "error", shown)
+        return Diagnosis(rule.id, rule.name, status, sanitize(reason), "warn", shown)
+    return Diagnosis(rule.id, rule.name, status, sanitize(reason), "error", shown)

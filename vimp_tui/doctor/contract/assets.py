@@ -7,7 +7,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec import UNSET
 
-from vimp_tui.doctor.contract.served import Needs, Served, Unseen
+from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame, RequiredFile
 
 SPATIAL_CHOICES = {
     "mode": ("topDown", "sideScroller", "cockpit"),
@@ -25,12 +25,12 @@ class _Sound(msgspec.Struct, frozen=True):
     file: str | None = None
 
 
-def _asset(served: Served, path: str, user: str) -> Needs:
+def _asset(served: ObservedGame, path: str, user: str) -> RequiredFile:
     base = served.read("manifest.assetsBase", str).rstrip("/")
-    return Needs(f"{base}/{quote(path)}", f"{user} needs {path}, which is not served")
+    return RequiredFile(f"{base}/{quote(path)}", f"{user} needs {path}, which is not served")
 
 
-def sound_pairs(served: Served) -> Iterator[Needs]:
+def sound_pairs(served: ObservedGame) -> Iterator[RequiredFile]:
     """every sound is served in every codec"""
     codecs = served.read("config.parts.sounds.codecList", list[str], ["webm", "mp3"])
     for name, sound in served.read("config.parts.sounds.sounds", dict[str, _Sound]).items():
@@ -38,7 +38,7 @@ def sound_pairs(served: Served) -> Iterator[Needs]:
             yield _asset(served, f"sounds/{sound.file or name}.{codec}", f"sound {name!r}")
 
 
-def map_images(served: Served) -> Iterator[Needs]:
+def map_images(served: ObservedGame) -> Iterator[RequiredFile]:
     """every image of every map is served"""
     for name, each in served.maps().items():
         images = [each.sprite_sheet.img, *(body.img for body in each.physics_dynamic)]
@@ -47,13 +47,13 @@ def map_images(served: Served) -> Iterator[Needs]:
     served.need_all_maps()
 
 
-def sound_registry(served: Served) -> Iterator[str]:
+def sound_registry(served: ObservedGame) -> Iterator[str]:
     """the game has sounds"""
     if not served.read("config.parts.sounds.sounds", dict[str, Any], {}):
         yield "parts.sounds lists no sound"
 
 
-def map_radar_walls(served: Served) -> Iterator[str]:
+def map_radar_walls(served: ObservedGame) -> Iterator[str]:
     """every solid tile is in a layer, so the radar draws it"""
     levels = [
         (f"level {number} of map {name!r}", level)
@@ -62,7 +62,7 @@ def map_radar_walls(served: Served) -> Iterator[str]:
         if level.layers
     ]
     if not levels:
-        raise Unseen("no map has layers")
+        raise CannotCheck("no map has layers")
     for where, level in levels:
         drawn = {tile for tiles in level.layers.values() for tile in tiles}
         yield from (
@@ -71,7 +71,7 @@ def map_radar_walls(served: Served) -> Iterator[str]:
     served.need_all_maps()
 
 
-def sound_spatial(served: Served) -> Iterator[str]:
+def sound_spatial(served: ObservedGame) -> Iterator[str]:
     """the spatial sound settings are valid"""
     spatial = served.read("config.parts.sounds.spatial", dict[str, Any])
     numbers = {key: value for key, value in spatial.items() if type(value) in (int, float)}
@@ -91,7 +91,7 @@ def sound_spatial(served: Served) -> Iterator[str]:
         yield f"maxDistance is {far}, and must be above refDistance, which is {near}"
 
 
-def map_game_field(served: Served) -> Iterator[str]:
+def map_game_field(served: ObservedGame) -> Iterator[str]:
     """the `game` of every map and body is an object"""
     fields = {}
     for name, each in served.maps().items():
@@ -99,7 +99,7 @@ def map_game_field(served: Served) -> Iterator[str]:
         for index, body in enumerate(each.physics_dynamic):
             fields[f"body {index} of map {name!r}"] = body.game
     if all(value is UNSET for value in fields.values()):
-        raise Unseen("no map has a `game`")
+        raise CannotCheck("no map has a `game`")
     for where, value in fields.items():
         if value is not UNSET and not isinstance(value, dict):
             yield f"the `game` of {where} is not an object"

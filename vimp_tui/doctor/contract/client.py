@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from vimp_tui.checks.config import SPECTATOR_ACTIONS, panel_contract, render_coverage
-from vimp_tui.doctor.contract.served import Served, Unseen
+from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
 from vimp_tui.protocol.config import Config, Modules, PanelConfig
 
 ENGINE_SERVICES = ("renderer", "soundManager", "assetsBase", "localPlayer")
@@ -26,15 +26,15 @@ class _Field(msgspec.Struct, frozen=True):
     options: dict[str, Any] | None = None
 
 
-def parts_registered(served: Served) -> Iterator[str]:
+def parts_registered(served: ObservedGame) -> Iterator[str]:
     """every part of a game set is on a canvas"""
     sets = served.read("config.parts.gameSets", _GameSets)
     config = Config({}, raw=served.read("config", dict[str, Any]))
     yield from render_coverage(config, [key for key, parts in sets.items() if parts])
-    raise Unseen("every part is on a canvas; whether the plugin exports them needs its code")
+    raise CannotCheck("every part is on a canvas; whether the plugin exports them needs its code")
 
 
-def game_sets_coverage(served: Served) -> Iterator[str]:
+def game_sets_coverage(served: ObservedGame) -> Iterator[str]:
     """every snapshot key and every map's setId has a game set"""
     sets = served.read("config.parts.gameSets", _GameSets)
     for key in served.read("config.snapshot", dict[str, Any]):
@@ -46,15 +46,15 @@ def game_sets_coverage(served: Served) -> Iterator[str]:
     served.need_all_maps()
 
 
-def component_dependencies(served: Served) -> list[str]:
+def component_dependencies(served: ObservedGame) -> list[str]:
     """parts depend only on the engine's services"""
     wanted = served.read("config.parts.componentDependencies", dict[str, Any])
     if others := [name for name in wanted if name not in ENGINE_SERVICES]:
-        raise Unseen(f"whether the plugin provides {', '.join(others)} needs its code")
+        raise CannotCheck(f"whether the plugin provides {', '.join(others)} needs its code")
     return []
 
 
-def panel_time_field(served: Served) -> Iterator[str]:
+def panel_time_field(served: ObservedGame) -> Iterator[str]:
     """panel key 't' goes to a field of type 'time'"""
     panel = served.read("config.modules.panel", PanelConfig)
     if problems := panel_contract(Config({}, Modules(panel=panel)), ["t"]):
@@ -63,16 +63,16 @@ def panel_time_field(served: Served) -> Iterator[str]:
         yield "panel key 't' is the round's time, so its field must have the type 'time'"
 
 
-def stat_columns(served: Served) -> Iterator[str]:
+def stat_columns(served: ObservedGame) -> Iterator[str]:
     """the engine's styles fit the stat table's columns"""
     count = len(served.read("config.modules.stat.params.columns", list[Any]))
     if served.old_engine and count != STAT_COLUMNS:
         yield f"the stat table has {count} columns, and the engine's styles fit {STAT_COLUMNS}"
     elif count > STAT_COLUMNS:
-        raise Unseen(f"whether the plugin styles all {count} columns needs its code")
+        raise CannotCheck(f"whether the plugin styles all {count} columns needs its code")
 
 
-def key_sets(served: Served) -> Iterator[str]:
+def key_sets(served: ObservedGame) -> Iterator[str]:
     """spectators can switch, no key is the engine's, and the player's keys match playerKeys"""
     sets = served.read("config.modules.controls.keySetList", list[dict[str, str] | None])
     spectator, player, *_ = (dict.fromkeys((keys or {}).values()) for keys in [*sets, {}, {}])
@@ -92,7 +92,7 @@ def key_sets(served: Served) -> Iterator[str]:
             yield f"the player's key set binds {action!r}, which is missing from playerKeys"
 
 
-def chat_messages(served: Served) -> Iterator[str]:
+def chat_messages(served: ObservedGame) -> Iterator[str]:
     """every message code of the game has a text"""
     texts = served.read("config.modules.chat.params.messages", dict[str, list[Any]])
     # An empty text counts: it is how a game silences a message.
@@ -100,10 +100,10 @@ def chat_messages(served: Served) -> Iterator[str]:
     for code in sorted(served.chat_codes - known):
         if re.fullmatch(r"[a-z]:\d+", code) and code[0] not in ENGINE_CHAT_GROUPS:
             yield f"the host sent message {code}, which is missing from chat.params.messages"
-    raise Unseen("no fault in the codes that came; the full list is in the host's code")
+    raise CannotCheck("no fault in the codes that came; the full list is in the host's code")
 
 
-def auth_schema(served: Served) -> Iterator[str]:
+def auth_schema(served: ObservedGame) -> Iterator[str]:
     """the entry form has its container and a model, and asks for no nick"""
     elements = served.read("form.elems", dict[str, Any], {})
     fields = served.read("form.params", list[_Field], [])
@@ -117,16 +117,18 @@ def auth_schema(served: Served) -> Iterator[str]:
     if all(field.name != "model" for field in fields):
         yield "the form has no field named 'model', which the engine reads"
     if not served.old_engine and any("validator" in (each.options or ()) for each in fields):
-        raise Unseen("no fault in the form; whether its validators exist needs the host's code")
+        raise CannotCheck(
+            "no fault in the form; whether its validators exist needs the host's code"
+        )
 
 
-def stat_mode(served: Served) -> Iterator[str]:
+def stat_mode(served: ObservedGame) -> Iterator[str]:
     """the host updates the stat table if, and only if, the client shows it"""
     mode = served.read("config.modules.stat.params.mode", str, "")
     # Every host sends one whole table at entry. Only updates show what its statMode is.
     if not served.stat_updated:
-        raise Unseen("no stat update came, and the host's statMode is in its code")
+        raise CannotCheck("no stat update came, and the host's statMode is in its code")
     if mode == "leaderboard":
         yield "the client shows a leaderboard, yet the host keeps updating the room's table"
     elif mode:
-        raise Unseen(f"the stat mode {mode!r} is newer than this vimp-tui")
+        raise CannotCheck(f"the stat mode {mode!r} is newer than this vimp-tui")

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from vimp_tui.doctor.contract.maps import Cell, LooseLevel, LooseMap, LooseRamp
-from vimp_tui.doctor.contract.served import Served, Unseen
+from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
 
 MAX_LEVELS = 8
 HEADINGS = {"north": (0, -1), "south": (0, 1), "west": (-1, 0), "east": (1, 0)}
 
 
-def map_layers(served: Served) -> Iterator[str]:
+def map_layers(served: ObservedGame) -> Iterator[str]:
     """the levels, ramps and edges of every layered map fit together"""
     layered = {name: each for name, each in served.maps().items() if each.levels}
     if not layered:
-        raise Unseen("no map has levels")
+        raise CannotCheck("no map has levels")
     for name, each in layered.items():
         yield from (f"map {name!r}: {fault}" for fault in _faults(each))
     served.need_all_maps()

@@ -5,7 +5,12 @@ from typing import Any
 
 import msgspec
 
-from vimp_tui.doctor.contract.served import CURRENT_MAP, Needs, Served, Unseen
+from vimp_tui.doctor.contract.observed_game import (
+    CURRENT_MAP,
+    CannotCheck,
+    ObservedGame,
+    RequiredFile,
+)
 
 ROOM_SETTINGS = ("map", "maps", "maxPlayers", "roundTime", "mapTime", "friendlyFire")
 CONTROLS = ("text", "select", "checkbox", "radio")
@@ -29,7 +34,7 @@ class _Votes(msgspec.Struct, frozen=True):
     menu: list[str | list[Any]] = []
 
 
-def manifest_shape(served: Served) -> Iterator[str | Needs]:
+def manifest_shape(served: ObservedGame) -> Iterator[str | RequiredFile]:
     """every entry is served, and every room setting has a default"""
     defaults = served.read("manifest.roomDefaults", dict[str, Any], {})
     for setting in served.read("manifest.roomForm", list[_Setting], []):
@@ -38,11 +43,11 @@ def manifest_shape(served: Served) -> Iterator[str | Needs]:
     entries = served.read("manifest.entries", dict[str, Any])
     for name in ("client", "host"):  # the core has a step of its own
         if isinstance(path := entries.get(name), str):
-            yield Needs(path, f"entries.{name} is {path}, which is not served")
-    raise Unseen("no fault in the manifest; the plugins' own ids need their code")
+            yield RequiredFile(path, f"entries.{name} is {path}, which is not served")
+    raise CannotCheck("no fault in the manifest; the plugins' own ids need their code")
 
 
-def room_form(served: Served) -> Iterator[str]:
+def room_form(served: ObservedGame) -> Iterator[str]:
     """the room form has only settings that the host reads, and controls that exist"""
     settings = served.read("manifest.roomForm", list[_Setting])
     controls = CONTROLS if served.old_engine else CONTROLS + CONTROL_ALIASES
@@ -52,10 +57,10 @@ def room_form(served: Served) -> Iterator[str]:
         if setting.control not in controls:
             yield f"{setting.name!r} has control {setting.control!r}; use {', '.join(CONTROLS)}"
     if not served.old_engine and any(setting.reg_exp for setting in settings):
-        raise Unseen("no fault in names or controls; compiling a regExp needs JavaScript")
+        raise CannotCheck("no fault in names or controls; compiling a regExp needs JavaScript")
 
 
-def vote_names(served: Served) -> Iterator[str]:
+def vote_names(served: ObservedGame) -> Iterator[str]:
     """the game's votes have templates, and no reserved name"""
     votes = served.read("config.modules.vote.params", _Votes)
     menu = [each if isinstance(each, str) else str(each[0]) for each in votes.menu if each]
@@ -69,10 +74,10 @@ def vote_names(served: Served) -> Iterator[str]:
             yield f"{name!r} starts with @, which marks the engine's own votes"
 
 
-def respawns(served: Served) -> Iterator[str]:
+def respawns(served: ObservedGame) -> Iterator[str]:
     """each map has spawn points for every team, and enough for a full room"""
     if not served.teams:
-        raise Unseen("the host's teams did not come")
+        raise CannotCheck("the host's teams did not come")
     playing = [team for team in served.teams if team != served.spectators]
     size = served.read("manifest.roomDefaults.maxPlayers", float, 0)
     for name, each in served.maps().items():

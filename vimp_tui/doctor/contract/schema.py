@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from vimp_tui.doctor.contract.served import Served
+from vimp_tui.doctor.contract.observed_game import ObservedGame
 
 HOT_KINDS = ("indexed8", "indexedNoNull8")
 EVENT_KINDS = ("list16", "indexed32")
@@ -32,11 +32,11 @@ class _Block(msgspec.Struct, frozen=True, rename="camel"):
     optional_from: int | None = None
 
 
-def _blocks(served: Served) -> dict[str, _Block]:
+def _blocks(served: ObservedGame) -> dict[str, _Block]:
     return served.read("config.snapshot", dict[str, _Block])
 
 
-def snapshot_ids(served: Served) -> Iterator[str]:
+def snapshot_ids(served: ObservedGame) -> Iterator[str]:
     """no two snapshot keys share an id"""
     owners: dict[int | None, str] = {}
     for key, block in _blocks(served).items():
@@ -44,7 +44,7 @@ def snapshot_ids(served: Served) -> Iterator[str]:
             yield f"{first!r} and {key!r} both have id {block.id}"
 
 
-def snapshot_classes(served: Served) -> Iterator[str]:
+def snapshot_classes(served: ObservedGame) -> Iterator[str]:
     """each snapshot key has a class that its kind allows"""
     for key, block in _blocks(served).items():
         if block.kind in EVENT_KINDS and block.class_ != "event":
@@ -53,7 +53,7 @@ def snapshot_classes(served: Served) -> Iterator[str]:
             yield f"{key!r} is 'hot', so its kind must be {' or '.join(HOT_KINDS)}"
 
 
-def snapshot_interp(served: Served) -> Iterator[str]:
+def snapshot_interp(served: ObservedGame) -> Iterator[str]:
     """only hot f32 fields are interpolated, and a state field is in its place"""
     for key, block in _blocks(served).items():
         layered = [field.role for field in block.fields[3:5]] == ["z", "level"]

@@ -14,7 +14,7 @@ from vimp_tui.practice.host import handlers
 from vimp_tui.practice.host.host import KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL, MatchHost
 from vimp_tui.practice.host.link import HostLink
 from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
-from vimp_tui.protocol.endings import LOADING
+from vimp_tui.protocol.close_reasons import LOADING
 from vimp_tui.protocol.messages import GuestPort, HostPort, encode
 
 CLOSE_CODES = {KICK_LATENCY: 4003, KICK_PINGS: 4004, KICK_IDLE: 4005, ROOM_FULL: 4006}

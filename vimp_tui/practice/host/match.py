@@ -11,7 +11,7 @@ from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.game.opponent import Opponent
 from vimp_tui.practice.game.package import SETTINGS, PracticePackage
 from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, Roster
-from vimp_tui.protocol.endings import LOADING
+from vimp_tui.protocol.close_reasons import LOADING
 from vimp_tui.protocol.messages import HostPort
 
 ROUND_WON, ROUND_STARTED = 0, 1

@@ -7,7 +7,7 @@ from textual.message import Message
 from textual.widgets import Checkbox, Input, Label, RadioButton, RadioSet, Select
 
 from vimp_tui.protocol.form import FormField
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 MAX_BUTTONS = 8  # more go in a list
 
@@ -21,7 +21,7 @@ class Row(VerticalGroup):
     def __init__(self, field: FormField, text: str) -> None:
         super().__init__()
         self.field = field
-        self.text = plain(text, field.max_length) if field.kind == "text" and text else text
+        self.text = sanitize(text, field.max_length) if field.kind == "text" and text else text
         self._problem = Label(classes="problem")
         self._problem.display = False
 

@@ -17,9 +17,9 @@ from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.form import Form, FormField
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 from vimp_tui.tui.entry.fields import Row
-from vimp_tui.tui.entry.remembered import recall, remember
+from vimp_tui.tui.entry.saved_answers import recall, remember
 
 MAX_LINES = 100
 
@@ -67,7 +67,7 @@ class EntryForm(Screen[bool]):
         except msgspec.ValidationError:
             texts = _Texts()
         with VerticalScroll(can_focus=False), VerticalGroup(id="sheet"):
-            yield Static(Content(plain(texts.title, 60) or self._guest.game.title), id="title")
+            yield Static(Content(sanitize(texts.title, 60) or self._guest.game.title), id="title")
             yield from self._rows
             yield Button(Content("[ Play ]"), compact=True)
             yield Static(_instructions(texts.sections), id="instructions")
@@ -146,8 +146,8 @@ class EntryForm(Screen[bool]):
 def _instructions(sections: list[_Section]) -> Content:
     lines: list[Content] = []
     for section in sections[:MAX_LINES]:
-        rows = [(plain(e.keys, 24), plain(e.text, 100)) for e in section.lines[:MAX_LINES]]
+        rows = [(sanitize(e.keys, 24), sanitize(e.text, 100)) for e in section.lines[:MAX_LINES]]
         width = max((len(keys) for keys, _ in rows), default=0)
-        lines += [Content(""), Content.styled(plain(section.heading, 60), "bold")]
+        lines += [Content(""), Content.styled(sanitize(section.heading, 60), "bold")]
         lines += [Content(f"{keys:{width}}  {text}") for keys, text in rows if keys or text]
     return Content("\n").join(lines[1:MAX_LINES])

@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Callable
 
-from vimp_tui.net.server import Server
+from vimp_tui.lobby.client import Server
 from vimp_tui.net.signaling import Signal, Signaling
 
 INTERVAL_S = 0.2  # a lobby allows an address ten a second

@@ -9,9 +9,9 @@ import string
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vimp_tui.errors import unknown
+from vimp_tui.errors import unknown_name
 from vimp_tui.protocol.config import Config
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 from vimp_tui.tui.input.keys import KEY_CODES, MODIFIERS
 from vimp_tui.tui.input.keyset import COMMANDS, RESERVED, Keys, Keyset
 from vimp_tui.world.profile import MOVES, Steering
@@ -29,7 +29,7 @@ class Target(NamedTuple):
     def label(self) -> str:
         if self.is_command:
             return COMMANDS[self.name]
-        return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", plain(self.name)).lower()
+        return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", sanitize(self.name)).lower()
 
 
 class Bindings:
@@ -89,8 +89,8 @@ class Bindings:
             if action in actions:
                 found[action] = found.get(action, ()) + keys
             elif name not in MOVES:
-                choices = dict.fromkeys(map(plain, (*actions, *moves)))
-                self.clashes.append(f"keyset {keyset}: {unknown('action', name, choices)}")
+                choices = dict.fromkeys(map(sanitize, (*actions, *moves)))
+                self.clashes.append(f"keyset {keyset}: {unknown_name('action', name, choices)}")
         return found
 
 

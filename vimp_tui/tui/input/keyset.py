@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from vimp_tui.errors import UsageError, unknown
-from vimp_tui.files import config_dir, read_toml, shipped_dir
+from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.files.read import config_dir, read_toml, shipped_dir
 from vimp_tui.tui.input.keys import NAMED_KEYS, place_of
 
 DEFAULT = "default"
@@ -72,7 +72,7 @@ def load_keyset(name: str | None = None) -> Keyset:
     ours = shipped_dir("keysets") / f"{DEFAULT}.toml"
     path = keyset_files().get(name, Path(name))
     if not path.suffix and not path.is_file():
-        raise UsageError(f"{unknown('keyset', name, keyset_files())}, or give a TOML file")
+        raise UsageError(f"{unknown_name('keyset', name, keyset_files())}, or give a TOML file")
     usual = _read(ours).app
     if path == ours:
         return Keyset(DEFAULT, {}, {}, {}, usual)
@@ -84,7 +84,7 @@ def _read(path: Path) -> Keyset:
     try:
         for command in file.app:
             if command not in COMMANDS:
-                raise UsageError(f"in [app]: {unknown('command', command, COMMANDS)}")
+                raise UsageError(f"in [app]: {unknown_name('command', command, COMMANDS)}")
         player, spectator, app = map(_keys, (file.player, file.spectator, file.app))
         _refuse_clashes(player, app)
         _refuse_clashes(spectator, app)
@@ -103,7 +103,7 @@ def _key(text: str, action: str) -> str:
     parts = re.split(r"\+(?=.)", "".join(text.lower().split()) or text)
     *held, last = (_SPELLINGS.get(part, part) for part in parts)
     if len(last) != 1 and last not in NAMED_KEYS:
-        raise UsageError(f"for {action}: {unknown('key', text, NAMED_KEYS)}, or one character")
+        raise UsageError(f"for {action}: {unknown_name('key', text, NAMED_KEYS)}, or one character")
     if held not in ([], ["ctrl"], ["alt"]):
         raise UsageError(f"for {action}: only ctrl+ or alt+ can come before a key, not {text!r}")
     key = "+".join([*held, place_of(last)])

@@ -6,9 +6,9 @@ from functools import lru_cache
 from rich.text import Text
 
 from vimp_tui.protocol.events import ChatLine
-from vimp_tui.tui.picture.cells import Cells
-from vimp_tui.tui.picture.painter import Painter
-from vimp_tui.tui.picture.palette import Ink, hue
+from vimp_tui.tui.render.cells import Cells
+from vimp_tui.tui.render.painter import Painter
+from vimp_tui.tui.render.palette import ColorRole, hue
 
 LINE_MS = 12_000
 MAX_WIDTH = 76
@@ -18,7 +18,7 @@ MAX_RECENT = 5
 def draw_recent(cells: Cells, chat: Sequence[ChatLine], now: float, painter: Painter) -> None:
     """The newest lines, for as long as they are news."""
     recent = [line for line in list(chat)[-MAX_RECENT:] if now - line.at < LINE_MS]
-    _draw(cells, recent, painter, min(MAX_RECENT, cells.height // 5), Ink.VOID)
+    _draw(cells, recent, painter, min(MAX_RECENT, cells.height // 5), ColorRole.VOID)
 
 
 def draw_history(cells: Cells, chat: Sequence[ChatLine], back: int, painter: Painter) -> None:
@@ -27,14 +27,14 @@ def draw_history(cells: Cells, chat: Sequence[ChatLine], back: int, painter: Pai
     lines = list(chat)[: len(chat) - back][-rows:]
     if back:
         lines.append(ChatLine(0, f"({back} newer)"))
-    _draw(cells, lines, painter, rows, Ink.PANEL)
+    _draw(cells, lines, painter, rows, ColorRole.PANEL)
 
 
 def history_rows(height: int) -> int:
     return max(height * 2 // 5, 2)
 
 
-def _draw(cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, ink: Ink) -> None:
+def _draw(cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, ink: ColorRole) -> None:
     laid_out = _rows(tuple(lines), min(cells.width, MAX_WIDTH), rows, painter, ink)
     for up, row in enumerate(laid_out, 1):
         cells.paste(0, cells.height - up, row)
@@ -42,7 +42,7 @@ def _draw(cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, ink:
 
 @lru_cache(maxsize=2)
 def _rows(
-    lines: tuple[ChatLine, ...], width: int, most: int, painter: Painter, ink: Ink
+    lines: tuple[ChatLine, ...], width: int, most: int, painter: Painter, ink: ColorRole
 ) -> list[Cells]:
     """From the bottom up. Outside a panel, a row covers no more of the map than its text."""
     rows = []
@@ -50,17 +50,17 @@ def _rows(
         block = _block(line, width - 2, painter, ink)
         for y in reversed(range(block.height)):
             rows.append(
-                Cells(width if ink == Ink.PANEL else block.width + 2, 1, painter.palette[ink])
+                Cells(width if ink == ColorRole.PANEL else block.width + 2, 1, painter.palette[ink])
             )
             rows[-1].paste(1, -y, block)
     return rows[:most]
 
 
 @lru_cache(maxsize=128)
-def _block(line: ChatLine, width: int, painter: Painter, ink: Ink) -> Cells:
+def _block(line: ChatLine, width: int, painter: Painter, ink: ColorRole) -> Cells:
     palette = painter.palette
     if not line.name:
-        return painter.text(Text(line.text, palette.style(Ink.DIM)), width, ink)
+        return painter.text(Text(line.text, palette.style(ColorRole.DIM)), width, ink)
     style = palette.chosen(line.color) if line.color else palette.style(hue(line.team or 0, 3))
     name = Text(f"{line.name}: ", style)
     name.stylize("bold")

@@ -7,14 +7,14 @@ from functools import lru_cache
 from rich.text import Text
 
 from vimp_tui.protocol.stat import Stat
-from vimp_tui.tui.match import chat, sheets
-from vimp_tui.tui.match.feed import Feed
+from vimp_tui.tui.match import chat, overlays
+from vimp_tui.tui.match.match_log import MatchLog
 from vimp_tui.tui.match.scores import scores
-from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells, encode
-from vimp_tui.tui.picture.lens import Lens, scale_for, scale_to_fit
-from vimp_tui.tui.picture.painter import Painter
-from vimp_tui.tui.picture.palette import Ink
-from vimp_tui.tui.picture.scene import Scene
+from vimp_tui.tui.render.camera import Camera, scale_for, scale_to_fit
+from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, encode
+from vimp_tui.tui.render.painter import Painter
+from vimp_tui.tui.render.palette import ColorRole
+from vimp_tui.tui.render.scene import Scene
 from vimp_tui.world.infer import browser_span
 from vimp_tui.world.state import World
 
@@ -31,14 +31,14 @@ RADAR_MS = 150
 class Display:
     """`open` has the names of the sheets that are shown: `stat`, `help`, `network`, `debug`."""
 
-    def __init__(self, feed: Feed, painter: Painter) -> None:
+    def __init__(self, feed: MatchLog, painter: Painter) -> None:
         self.feed = feed
         self.painter = painter
         self.zoom = 0
         self.radar = True
         self.open: set[str] = set()
         self.back: int | None = None  # how far the chat's history is scrolled, while it is shown
-        self.lens = Lens(1, 1, 1, 0, 0)
+        self.lens = Camera(1, 1, 1, 0, 0)
         self.scene: Scene | None = None
         self._sheets: dict[str, tuple[object, Cells]] = {}
         self._radar: tuple[object, Cells | None] = None, None
@@ -80,20 +80,26 @@ class Display:
         if feed.is_shaken(now):
             for y in range(cells.height):
                 for x in (0, cells.width - 2):
-                    cells.write(x, y, "!!", palette[Ink.BAD], palette[Ink.VOID], REVERSE)
+                    cells.write(
+                        x, y, "!!", palette[ColorRole.BAD], palette[ColorRole.VOID], REVERSE
+                    )
         for up, caption in enumerate(reversed(feed.captions(now)), 1):
             text = f" [{caption}] "
             x = cells.width - len(encode(text))
-            cells.write(x, cells.height - up, text, palette[Ink.ACCENT], palette[Ink.VOID])
+            cells.write(
+                x, cells.height - up, text, palette[ColorRole.ACCENT], palette[ColorRole.VOID]
+            )
         if self.back is None:
             chat.draw_recent(cells, feed.chat, now, painter)
         else:
             chat.draw_history(cells, feed.chat, self.back, painter)
         if status:
             y = cells.height * 2 // 3 if feed.guest.playing else 1  # out of a spectator's way
-            self._centred(cells, y, f" {status} ", Ink.TEXT, 0)
+            self._centred(cells, y, f" {status} ", ColorRole.TEXT, 0)
         if banner := feed.banner(now):
-            self._centred(cells, cells.height // 4, f"  {banner}  ", Ink.ACCENT, BOLD | REVERSE)
+            self._centred(
+                cells, cells.height // 4, f"  {banner}  ", ColorRole.ACCENT, BOLD | REVERSE
+            )
         if feed.trouble:
             paste_centred(cells, _notice(feed.trouble, painter, cells.width))
 
@@ -102,18 +108,18 @@ class Display:
         cells: Cells,
         now: float,
         help: Callable[[], Cells],
-        pace: Callable[[], sheets.Rows],
+        pace: Callable[[], overlays.Rows],
         menu: Cells | None,
     ) -> None:
         guest, painter, width = self.feed.guest, self.painter, cells.width
 
         def network() -> Cells:
             rows = [*self.feed.network.figures(now), *pace()]
-            return sheets.figures_sheet("Network", rows, painter, width)
+            return overlays.figures_sheet("Network", rows, painter, width)
 
         def debug() -> Cells:
-            rows = sheets.core_state(guest, cells.height - 2)
-            return sheets.figures_sheet("Core", rows, painter, width)
+            rows = overlays.core_state(guest, cells.height - 2)
+            return overlays.figures_sheet("Core", rows, painter, width)
 
         def stat() -> Cells:
             return scores(guest.stat, guest.id, guest.name, painter, (width, cells.height))
@@ -135,10 +141,10 @@ class Display:
         if menu:
             cells.paste(1, max((cells.height - menu.height) // 3, 0), menu)
 
-    def _centred(self, cells: Cells, y: int, text: str, ink: Ink, flags: int) -> None:
+    def _centred(self, cells: Cells, y: int, text: str, ink: ColorRole, flags: int) -> None:
         palette = self.painter.palette
         x = max((cells.width - len(encode(text))) // 2, 0)
-        cells.write(x, y, text, palette[ink], palette[Ink.PANEL], flags)
+        cells.write(x, y, text, palette[ink], palette[ColorRole.PANEL], flags)
 
     def _names_of(self, stat: Stat) -> dict[str, str]:
         if self._names[0] is not stat:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.config import PanelField
 from vimp_tui.protocol.panel import ACTIVE_WEAPON
-from vimp_tui.text import plain
-from vimp_tui.tui.picture.cells import BOLD, REVERSE, Cells, encode
-from vimp_tui.tui.picture.painter import Painter
-from vimp_tui.tui.picture.palette import Ink, hue
+from vimp_tui.text import sanitize
+from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, encode
+from vimp_tui.tui.render.painter import Painter
+from vimp_tui.tui.render.palette import ColorRole, hue
 
 LOW = 0.35
 LAST_SECONDS = 10
@@ -19,7 +19,7 @@ GAP = 2
 
 class Piece(NamedTuple):
     text: str
-    ink: int = Ink.TEXT
+    ink: int = ColorRole.TEXT
     flags: int = 0
 
 
@@ -44,22 +44,22 @@ def panel_items(guest: Guest, painter: Painter, columns: int) -> list[Item]:
 def _cell(
     field: PanelField, value: float | str, weapon: object, painter: Painter, columns: int
 ) -> Item:
-    name, shown = plain(field.name, 16), number(value)
+    name, shown = sanitize(field.name, 16), number(value)
     if field.type == "bar" and isinstance(value, float):
         share = min(max(value / (field.max or 100), 0), 1)
-        ink, width = Ink.BAD if share < LOW else Ink.GOOD, 10 if columns < 120 else 20
+        ink, width = ColorRole.BAD if share < LOW else ColorRole.GOOD, 10 if columns < 120 else 20
         filled = max(round(share * width), share > 0)
         full, empty = "#-" if painter.ascii else "■·" if painter.palette.depth < 256 else "■■"
         return (
-            Piece(f"{name} ", Ink.DIM),
+            Piece(f"{name} ", ColorRole.DIM),
             Piece(full * filled, ink),
-            Piece(empty * (width - filled), Ink.SIGHT),
+            Piece(empty * (width - filled), ColorRole.SIGHT),
             Piece(f" {shown:>3}", ink, BOLD),
         )
     if field.type == "weapon" and weapon == field.name:
-        return (Piece(f" {name} {shown} ", Ink.ACCENT, REVERSE),)
+        return (Piece(f" {name} {shown} ", ColorRole.ACCENT, REVERSE),)
     edge = " " if field.type == "weapon" else ""
-    return Piece(f"{edge}{name} ", Ink.DIM), Piece(shown + edge, Ink.TEXT, BOLD)
+    return Piece(f"{edge}{name} ", ColorRole.DIM), Piece(shown + edge, ColorRole.TEXT, BOLD)
 
 
 def clock_and_score(guest: Guest) -> list[Item]:
@@ -68,7 +68,7 @@ def clock_and_score(guest: Guest) -> list[Item]:
     for field in guest.config.modules.panel.fields:
         if field.type == "time" and isinstance(seconds := guest.panel.get(field.name), float):
             minutes, rest = divmod(int(min(max(seconds, 0), 359_999)), 60)
-            ink = Ink.BAD if seconds <= LAST_SECONDS else Ink.TEXT
+            ink = ColorRole.BAD if seconds <= LAST_SECONDS else ColorRole.TEXT
             items.append([Piece(f"{minutes}:{rest:02}", ink, BOLD)])
     stat = guest.stat
     if "score" in stat.config.columns and len(stat.config.heads) == 2:
@@ -81,9 +81,9 @@ def clock_and_score(guest: Guest) -> list[Item]:
 
 def hint_items(hints: Sequence[Hint]) -> list[Item]:
     return [
-        [Piece(f"{key} {does}", Ink.ACCENT, REVERSE)]
+        [Piece(f"{key} {does}", ColorRole.ACCENT, REVERSE)]
         if active
-        else [Piece(key, Ink.ACCENT, BOLD), Piece(f" {does}", Ink.DIM)]
+        else [Piece(key, ColorRole.ACCENT, BOLD), Piece(f" {does}", ColorRole.DIM)]
         for key, does, active in hints
     ]
 
@@ -107,7 +107,7 @@ def _bar(
     middle: Sequence[Item],
     right: Sequence[Item],
 ) -> Cells:
-    cells = Cells(width, 1, painter.palette[Ink.PANEL])
+    cells = Cells(width, 1, painter.palette[ColorRole.PANEL])
     end = cells.width - 1 - _width(right)
     room = end - _width(middle) - _gap_after(middle) - _gap_after(right) - 1
     while left and _width(left) > room:
@@ -134,4 +134,4 @@ def number(value: object) -> str:
     """A cell of the panel or of a table."""
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e9 else f"{value:.4g}"
-    return "" if value is None else plain(value, 24)
+    return "" if value is None else sanitize(value, 24)

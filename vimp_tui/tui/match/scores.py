@@ -8,11 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from vimp_tui.protocol.stat import Place, Stat, StatRow
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 from vimp_tui.tui.match.hud import number
-from vimp_tui.tui.picture.cells import Cells
-from vimp_tui.tui.picture.painter import Painter
-from vimp_tui.tui.picture.palette import Ink, Palette, hue
+from vimp_tui.tui.render.cells import Cells
+from vimp_tui.tui.render.painter import Painter
+from vimp_tui.tui.render.palette import ColorRole, Palette, hue
 
 T = TypeVar("T")
 
@@ -26,15 +26,15 @@ def scores(stat: Stat, own: str | None, name: str, painter: Painter, size: Seque
     if stat.is_leaderboard:
         period = stat.config.period or "day"
         board = _leaderboard(stat, period, own, name, painter.palette, height - 3)
-        return painter.panel(board, f"Best {_PERIODS.get(period, plain(period, 20))}", width)
+        return painter.panel(board, f"Best {_PERIODS.get(period, sanitize(period, 20))}", width)
     return painter.panel(_teams(stat, own, painter.palette, height - 3), "Scores", width)
 
 
 def _table(columns: Sequence[str], palette: Palette, left: int) -> Table:
-    table = Table(box=None, pad_edge=False, header_style=palette.style(Ink.DIM))
+    table = Table(box=None, pad_edge=False, header_style=palette.style(ColorRole.DIM))
     for index, column in enumerate(columns):
         table.add_column(
-            Text(plain(column, 16)),
+            Text(sanitize(column, 16)),
             justify="left" if index == left else "right",
             no_wrap=True,
             overflow="crop",
@@ -54,14 +54,16 @@ def _teams(stat: Stat, own: str | None, palette: Palette, lines: int) -> Rendera
     for index, (id, rows) in enumerate(teams.items()):
         if index and spaced:
             table.add_row()
-        ink = hue(id) if id in stat.config.heads else Ink.DIM
-        title = f"{plain(stat.config.bodies[id], 24)} ({len(rows)})"
+        ink = hue(id) if id in stat.config.heads else ColorRole.DIM
+        title = f"{sanitize(stat.config.bodies[id], 24)} ({len(rows)})"
         totals = map(number, stat.heads.get(id, ())[1 : len(columns)])
         table.add_row(*map(Text, (title, *totals)), style=palette.style(ink, bold=True))
         mine = next((row for row in rows if str(row.id) == own), None)
         for row in _top(rows, mine, most):
             cells = _cells(row, len(columns), row is mine)
-            style = palette.style(Ink.ACCENT if row is mine else Ink.TEXT, bold=row is mine)
+            style = palette.style(
+                ColorRole.ACCENT if row is mine else ColorRole.TEXT, bold=row is mine
+            )
             if honoured:
                 cells.append(_honours(stat, str(row.id)))
             table.add_row(*map(Text, cells), style=style)
@@ -88,7 +90,9 @@ def _top(rows: list[T], mine: T | None, most: int) -> list[T]:
 def _honours(stat: Stat, id: str) -> str:
     places = list((stat.accolades.places.get(id) or {}).items())[:2]
     return ", ".join(
-        f"#{place} {_PERIODS.get(period, plain(period, 12))}" for period, place in places if place
+        f"#{place} {_PERIODS.get(period, sanitize(period, 12))}"
+        for period, place in places
+        if place
     )
 
 
@@ -104,8 +108,10 @@ def _leaderboard(
     headings = stat.config.columns if len(stat.config.columns) == 3 else ("#", "name", "score")
     table = _table(headings, palette, left=1)
     for each in _top([*board, mine] if mine and mine not in board else board, mine, lines):
-        nick = f"{'>' if each is mine else ' '} {plain(each.nick or '', 24)}"
-        style = palette.style(Ink.ACCENT if each is mine else Ink.TEXT, bold=each is mine)
+        nick = f"{'>' if each is mine else ' '} {sanitize(each.nick or '', 24)}"
+        style = palette.style(
+            ColorRole.ACCENT if each is mine else ColorRole.TEXT, bold=each is mine
+        )
         table.add_row(
             *map(Text, (number(each.place) or "-", nick, number(each.score))), style=style
         )

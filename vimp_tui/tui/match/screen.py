@@ -6,20 +6,20 @@ from textual.screen import Screen
 
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.config import Config
-from vimp_tui.tui import terminal
 from vimp_tui.tui.input.bindings import Bindings, Target
 from vimp_tui.tui.input.keys import names_of
 from vimp_tui.tui.input.keyset import COMMANDS, load_keyset
-from vimp_tui.tui.look import Look
-from vimp_tui.tui.match import hud, sheets
+from vimp_tui.tui.match import hud, overlays
 from vimp_tui.tui.match.display import Display
-from vimp_tui.tui.match.feed import Feed
+from vimp_tui.tui.match.frame_limiter import FrameLimiter
 from vimp_tui.tui.match.hud import Hint, Item, Piece
-from vimp_tui.tui.match.pace import Pace
-from vimp_tui.tui.picture.cells import BOLD, Cells
-from vimp_tui.tui.picture.painter import Painter
-from vimp_tui.tui.picture.palette import Ink, hue, palette_for
-from vimp_tui.tui.surface import Surface
+from vimp_tui.tui.match.match_log import MatchLog
+from vimp_tui.tui.render.cells import BOLD, Cells
+from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.render.painter import Painter
+from vimp_tui.tui.render.palette import ColorRole, hue, palette_for
+from vimp_tui.tui.terminal import output
+from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.profile import Steering
 
 SHEETS = ("stat", "help", "network", "debug")
@@ -35,27 +35,29 @@ class MatchScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     DEFAULT_CSS = "MatchScreen { overflow: hidden hidden; }"
 
-    def __init__(self, guest: Guest, look: Look | None = None, feed: Feed | None = None) -> None:
+    def __init__(
+        self, guest: Guest, look: RenderOptions | None = None, feed: MatchLog | None = None
+    ) -> None:
         super().__init__()
-        self.look = look or Look()
+        self.look = look or RenderOptions()
         self.extra_help: list[tuple[str, str]] = []
-        self.surface = Surface(direct=True)
-        self.picture = Display(feed or Feed(guest), Painter(palette_for(0)))
-        self._pace = Pace(self.look.low_bandwidth)
+        self.surface = CellGridWidget(direct=True)
+        self.picture = Display(feed or MatchLog(guest), Painter(palette_for(0)))
+        self._pace = FrameLimiter(self.look.low_bandwidth)
         self._due = False
         self._keys = Bindings(load_keyset(), Config({}), Steering(), False)
 
     @property
-    def feed(self) -> Feed:
+    def feed(self) -> MatchLog:
         return self.picture.feed
 
     @property
     def guest(self) -> Guest:
         return self.feed.guest
 
-    def follow(self, guest: Guest, feed: Feed | None = None) -> None:
+    def follow(self, guest: Guest, feed: MatchLog | None = None) -> None:
         """Shows another guest from now on."""
-        self.picture.feed = feed or Feed(guest)
+        self.picture.feed = feed or MatchLog(guest)
 
     def compose(self) -> ComposeResult:
         yield self.surface
@@ -137,7 +139,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         if not self._pace.has_just_drawn() or (last.width, last.height) != self.surface.size:
             self.draw()
         # That map may still be waiting for the thread that writes it.
-        elif not terminal.is_behind(self.app, spare=1) and self._pace.allows():
+        elif not output.is_behind(self.app, spare=1) and self._pace.allows():
             cells = Cells(last.width, last.height)
             cells.paste(0, 0, last)
             cells.paste(0, last.height - 1, self.bottom_line(last.width, self.guest.clock()))
@@ -146,7 +148,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
     def draw(self) -> None:
         """Draws now, unless the terminal is still busy with earlier pictures."""
         columns, rows = self.surface.size
-        if columns < 1 or rows < 3 or terminal.is_behind(self.app) or not self._pace.allows():
+        if columns < 1 or rows < 3 or output.is_behind(self.app) or not self._pace.allows():
             return
         self._pace.begin()
         picture, now = self.picture, self.guest.clock()
@@ -154,7 +156,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         field = picture.draw_map(now, columns, rows - 2)
         picture.draw_messages(field, now, self.status())
         picture.draw_sheets(field, now, self._help, self._pace.figures, self.menu(now, columns))
-        cells = Cells(columns, rows, painter.palette[Ink.PANEL])
+        cells = Cells(columns, rows, painter.palette[ColorRole.PANEL])
         cells.paste(0, 1, field)
         left = hud.panel_items(self.guest, painter, columns)
         middle = hud.clock_and_score(self.guest)
@@ -184,9 +186,9 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         """The right end of the top line."""
         guest = self.guest
         row = guest.stat.rows.get(guest.id or "")
-        ink = hue(row.team) if row and len(guest.stat.config.heads) > 1 else Ink.TEXT
+        ink = hue(row.team) if row and len(guest.stat.config.heads) > 1 else ColorRole.TEXT
         in_team = row is not None and row.team in guest.stat.config.heads
-        return [[Piece(guest.name[:15], ink if in_team else Ink.DIM, BOLD)]]
+        return [[Piece(guest.name[:15], ink if in_team else ColorRole.DIM, BOLD)]]
 
     def hints(self, now: float) -> list[Hint]:
         return self.command_hints({"stat": "scores", "zoom_in": "zoom in", "zoom_out": "zoom out"})
@@ -204,4 +206,4 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         return {title: rows for title, rows in sections.items() if rows}, ""
 
     def _help(self) -> Cells:
-        return sheets.help_sheet(*self.help_rows(), self.picture.painter, self.surface.size.width)
+        return overlays.help_sheet(*self.help_rows(), self.picture.painter, self.surface.size.width)

@@ -9,30 +9,30 @@ from textual import events
 from textual.binding import BindingType
 from textual.worker import Worker
 
+from vimp_tui.capture import markers
+from vimp_tui.capture.markers import Marker
+from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.capture.reader import CaptureReader, GuestSpan
 from vimp_tui.guest import Guest, now_ms
-from vimp_tui.recording import moments
-from vimp_tui.recording.moments import Moment
-from vimp_tui.recording.playback import Playback
-from vimp_tui.recording.tape import Tape, Visit
-from vimp_tui.tui.look import Look
-from vimp_tui.tui.match import Feed, MatchScreen
+from vimp_tui.tui.match import MatchLog, MatchScreen
 from vimp_tui.tui.match.hud import Hint
-from vimp_tui.tui.picture.cells import Cells
-from vimp_tui.tui.replay import transport
+from vimp_tui.tui.render.cells import Cells
+from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.replay import time_controls
 from vimp_tui.tui.replay.app import OneScreenApp
-from vimp_tui.tui.replay.transport import Transport
+from vimp_tui.tui.replay.time_controls import TimeControls
 
 NOTICE_MS = 4000
 # While playing, a jump lands this much early, to show how it came about.
 LEAD_IN_MS = 2000
 MAX_MARKS_SHOWN = 500
 
-Finder = Callable[[Tape, Visit, float], Iterator[Moment]]
+Finder = Callable[[CaptureReader, GuestSpan, float], Iterator[Marker]]
 
 _JUMPS: dict[str, tuple[Finder, str]] = {
-    "d": (moments.deaths, "death"),
-    "c": (moments.chat_lines, "chat line"),
-    "f": (moments.failed_checks, "failed check"),
+    "d": (markers.deaths, "death"),
+    "c": (markers.chat_lines, "chat line"),
+    "f": (markers.failed_checks, "failed check"),
 }
 
 
@@ -41,19 +41,21 @@ class ReplayScreen(MatchScreen):
 
     BINDINGS: ClassVar[list[BindingType]] = [("q", "app.leave(0)")]
 
-    def __init__(self, tape: Tape, visit: Visit, at: float | None, look: Look) -> None:
-        self.playback = playback = Playback(tape, visit, self._new_guest)
+    def __init__(
+        self, capture_reader: CaptureReader, visit: GuestSpan, at: float | None, look: RenderOptions
+    ) -> None:
+        self.playback = playback = PlaybackCursor(capture_reader, visit, self._new_guest)
         if at is not None:
             playback.watch(visit, playback.start + at)
             playback.paused = True
         super().__init__(playback.guest, look, self._newest_feed)
-        self._transport = Transport(playback)
+        self._transport = TimeControls(playback)
         self._transport.keys |= {
             "n": partial(self._switch, 1),
             "p": partial(self._switch, -1),
         } | {key: partial(self._search, *jump) for key, jump in _JUMPS.items()}
         self.extra_help = [
-            *transport.HELP,
+            *time_controls.HELP,
             ("n p", "next, previous guest"),
             *((key, f"next {what}") for key, (_, what) in _JUMPS.items()),
             ("q", "quit"),
@@ -62,7 +64,7 @@ class ReplayScreen(MatchScreen):
         self._warned: str | None = None
         self._searching: Worker[None] | None = None
         self._landed: dict[Finder, tuple[float, float]] = {}  # where, and for which moment
-        if tape.whole_from > tape.start:
+        if capture_reader.whole_from > capture_reader.start:
             self._tell("A flight recording: only its last part has pictures")
 
     def before_frame(self) -> None:
@@ -71,7 +73,7 @@ class ReplayScreen(MatchScreen):
     def draw(self) -> None:
         if self.guest is not self.playback.guest:
             self.follow(self.playback.guest, self._newest_feed)
-        if (warning := self.playback.tape.warning) != self._warned:
+        if (warning := self.playback.capture_reader.warning) != self._warned:
             self._warned = warning
             self._tell("The file is cut or damaged, so it ends early")
         super().draw()
@@ -87,14 +89,18 @@ class ReplayScreen(MatchScreen):
         return text if now_ms() < until else super().status()
 
     def bottom_line(self, columns: int, now: float) -> Cells:
-        hints = [*self.command_hints({"help": "help"}), *transport.HINTS, Hint("n", "next guest")]
-        marks = (mark.at for mark in self.playback.tape.marks[:MAX_MARKS_SHOWN])
+        hints = [
+            *self.command_hints({"help": "help"}),
+            *time_controls.HINTS,
+            Hint("n", "next guest"),
+        ]
+        marks = (mark.at for mark in self.playback.capture_reader.marks[:MAX_MARKS_SHOWN])
         return self._transport.draw(
             columns, self.size.height - 1, self.picture.painter, hints, marks
         )
 
     def _new_guest(self, guest: Guest) -> None:
-        self._newest_feed = Feed(guest)
+        self._newest_feed = MatchLog(guest)
 
     def _tell(self, text: str) -> None:
         self._notice = text, now_ms() + NOTICE_MS
@@ -119,21 +125,27 @@ class ReplayScreen(MatchScreen):
         if landed <= after < found:
             after = found
         # An hour with nothing to find takes seconds to read, and the picture goes on meanwhile.
-        moment = await asyncio.to_thread(next, find(playback.tape, playback.visit, after), None)
+        moment = await asyncio.to_thread(
+            next, find(playback.capture_reader, playback.visit, after), None
+        )
         if moment is None:
-            whose = "" if find is moments.failed_checks else f" for {playback.visit.name}"
+            whose = "" if find is markers.failed_checks else f" for {playback.visit.name}"
             self._tell(f"No later {what}{whose}")
             return
-        lead_in = 0 if playback.paused or find is moments.chat_lines else LEAD_IN_MS
-        playback.watch(playback.tape.visits.get(moment.guest, playback.visit), moment.at - lead_in)
+        lead_in = 0 if playback.paused or find is markers.chat_lines else LEAD_IN_MS
+        playback.watch(
+            playback.capture_reader.visits.get(moment.guest, playback.visit), moment.at - lead_in
+        )
         self._landed[find] = playback.position, moment.at
         self._tell(moment.text)
 
 
-async def watch_capture(tape: Tape, visit: Visit, at: float | None, look: Look) -> int:
+async def watch_capture(
+    capture_reader: CaptureReader, visit: GuestSpan, at: float | None, look: RenderOptions
+) -> int:
     """Gives the exit code."""
-    screen = ReplayScreen(tape, visit, at, look)
+    screen = ReplayScreen(capture_reader, visit, at, look)
     try:
-        return await OneScreenApp(screen, look).play_out()
+        return await OneScreenApp(screen, look).run_until_exit()
     finally:
         screen.playback.close()

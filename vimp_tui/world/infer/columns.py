@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from vimp_tui.protocol.schema import Block
-from vimp_tui.world.infer.clues import mentions, pick, squash, words
+from vimp_tui.world.infer.name_hints import mentions, pick, squash, words
 
 Pair = tuple[str, str]
 

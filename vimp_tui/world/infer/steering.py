@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from vimp_tui.protocol.config import Config
-from vimp_tui.world.infer import clues
-from vimp_tui.world.infer.clues import mentions, pick
+from vimp_tui.world.infer import name_hints
+from vimp_tui.world.infer.name_hints import mentions, pick
 from vimp_tui.world.profile import Hooks, KeyHook, Steering
 
 _GUN = "gun turret aim cannon barrel tower"
@@ -41,8 +41,8 @@ def infer_steering(config: Config, chained: bool) -> Steering:
     _add_by_kind(moves, config)
     prediction = config.prediction
     model = next(iter(prediction.models.values()), None)
-    stated = clues.numbers(model, prediction.core_params)
-    reach = pick(clues.numbers(prediction.weapons), "range maxrange distance")
+    stated = name_hints.numbers(model, prediction.core_params)
+    reach = pick(name_hints.numbers(prediction.weapons), "range maxrange distance")
     limit = _radians(pick(stated, "maxgunangle maxturretangle gunlimit"), 2 * math.pi)
     figures = {
         "speed": pick(stated, "maxforwardspeed forwardspeed maxspeed topspeed basespeed speed"),
@@ -51,7 +51,7 @@ def infer_steering(config: Config, chained: bool) -> Steering:
         "least_turn_rate": _radians(pick(stated, "turnspeedmin")),
         "gun_rate": _radians(pick(stated, "gunrotationspeed turretspeed gunspeed turretturnspeed")),
         "gun_limit": (limit or math.pi) if "gun_left" in moves else None,
-        "range": (reach or clues.browser_span(config) / 2) if "fire" in moves else None,
+        "range": (reach or name_hints.browser_span(config) / 2) if "fire" in moves else None,
     }
     known: dict[str, Any] = {name: value for name, value in figures.items() if value}
     kind = _kind(moves, model, chained)
@@ -70,7 +70,7 @@ def infer_hooks(config: Config, steering: Steering) -> Hooks:
 def _kind(moves: dict[str, str], model: object, chained: bool) -> str:
     if "forward" not in moves:
         return "snake" if chained or "left" in moves else "hull"
-    names = [name for name, _ in islice(clues.settings(model), clues.MAX_SETTINGS)]
+    names = [name for name, _ in islice(name_hints.settings(model), name_hints.MAX_SETTINGS)]
     turns = any(part in name for name in names for part in ("turn", "rotat", "angular", "steer"))
     compass = mentions([moves["forward"]], "up north") and "back" in moves
     return "walker" if compass and not turns else "hull"
@@ -79,7 +79,7 @@ def _kind(moves: dict[str, str], model: object, chained: bool) -> str:
 def _by_name(config: Config) -> dict[str, str]:
     moves: dict[str, str] = {}
     # The plainest name wins: `fire` over `altFire`.
-    actions = sorted(config.actions[True][:256], key=lambda action: len(clues.words(action)))
+    actions = sorted(config.actions[True][:256], key=lambda action: len(name_hints.words(action)))
     for move, *groups in _MOVES:
         for action in actions:
             fits = all(mentions([action], group) for group in groups)

@@ -7,9 +7,9 @@ import msgspec
 
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.schema import Block
-from vimp_tui.world.infer import clues
-from vimp_tui.world.infer.clues import mentions, pick
+from vimp_tui.world.infer import name_hints
 from vimp_tui.world.infer.columns import Columns
+from vimp_tui.world.infer.name_hints import mentions, pick
 from vimp_tui.world.profile import Derived, Role, Source, Style
 
 _OWNER = "owner ownerid shooter shooterid author authorid playerid sourceid attacker"
@@ -44,17 +44,17 @@ def _actor_keys(config: Config) -> list[str]:
 class _Guesser:
     def __init__(self, config: Config) -> None:
         self._prediction = prediction = config.prediction
-        self._span = clues.browser_span(config)
+        self._span = name_hints.browser_span(config)
         parts = config.raw.get("parts")
         sets = parts.get("gameSets") if isinstance(parts, dict) else None
         self._parts: dict[str, Any] = sets if isinstance(sets, dict) else {}
-        every = clues.settings(prediction.models, prediction.weapons, prediction.core_params)
+        every = name_hints.settings(prediction.models, prediction.weapons, prediction.core_params)
         self._lists = {
-            name: [clues.numbers(row) for row in value]
-            for name, value in islice(every, clues.MAX_SETTINGS)
+            name: [name_hints.numbers(row) for row in value]
+            for name, value in islice(every, name_hints.MAX_SETTINGS)
             if isinstance(value, list) and 0 < len(value) <= 32
         }
-        self._core = clues.numbers(prediction.core_params)
+        self._core = name_hints.numbers(prediction.core_params)
 
     def style(self, key: str, block: Block, is_actor: bool) -> Style:
         columns = Columns(block)
@@ -106,7 +106,7 @@ class _Guesser:
     def _size(self, key: str, role: Role, columns: Columns) -> dict[str, Any]:
         """From the row, else from the model or weapon of that name, else from the view."""
         prediction = self._prediction
-        stated = clues.numbers(prediction.models.get(key), prediction.weapons.get(key))
+        stated = name_hints.numbers(prediction.models.get(key), prediction.weapons.get(key))
         if radius := columns.named("radius r") or self._tiered(columns, "radius r"):
             return {"radius": radius}
         for source in (columns.named, lambda wanted: pick(stated, wanted)):
@@ -130,7 +130,11 @@ class _Guesser:
     def _tiered(self, columns: Columns, wanted: str) -> Derived | None:
         """A field such as `tier` that indexes a list such as `tiers` among the settings."""
         for field in columns.block.fields:
-            rows = self._lists.get(clues.squash(field.name) + "s", ()) if field.ty != "f32" else ()
+            rows = (
+                self._lists.get(name_hints.squash(field.name) + "s", ())
+                if field.ty != "f32"
+                else ()
+            )
             table = [pick(row, wanted) or 0 for row in rows]
             if any(table):
                 return Derived(field.name, table=table)

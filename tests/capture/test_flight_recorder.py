@@ -1,0 +1,97 @@
+import asyncio
+
+import pytest
+
+from tests.capture.helpers import frames, state, studio
+from vimp_tui import Capture
+from vimp_tui.capture import (
+    CaptureReader,
+    FlightRecorder,
+    Recorder,
+    flight_recorder,
+    read_events,
+    records,
+)
+from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.protocol import events
+
+
+@pytest.fixture(autouse=True)
+def _short_memory(monkeypatch):
+    monkeypatch.setattr(flight_recorder, "AFTERMATH_S", 0.05)
+    monkeypatch.setattr(flight_recorder, "ENDED_GUEST_BATCHES", 2)
+
+
+async def test_nothing_is_written_without_a_failed_check(room, tmp_path):
+    async with studio(room.url, tmp_path, FlightRecorder) as made:
+        await frames(await made.join("Ann"), 5)
+    assert not list(tmp_path.iterdir())
+
+
+async def test_it_keeps_inputs_since_the_spawn_and_counts_the_rest(room, tmp_path):
+    async with studio(room.url, tmp_path, FlightRecorder, batch_s=0.02, seconds=0.5) as made:
+        ann = await made.join("Ann")
+        await frames(ann, 30)
+        await asyncio.gather(ann.wait_for(events.KeysetChanged), room.misbehave("new_round"))
+        await frames(ann, 5)
+        ann.press("left")
+        await frames(ann, 60)
+        now, lived = ann.clock(), state(ann)
+        path = made.recorder.mark("finiteValues", "x is NaN", 0)
+    capture_reader = CaptureReader(path)
+    spawn = max(e.at for _, e in made.log if type(e) is events.KeysetChanged and e.playing)
+    assert capture_reader.start <= spawn < capture_reader.whole_from
+    kept = [e for _, _, e in read_events(capture_reader) if e.at >= spawn]
+    assert [e.action for e in kept if type(e) is events.KeySent] == ["left"]
+    lived_frames = [e for _, e in made.log if type(e) is events.Frame]
+    assert [e.player for e in kept if type(e) is events.Frame] == [
+        e.player for e in lived_frames if e.at >= spawn
+    ]
+    stored = [record for record in capture_reader.records() if isinstance(record, records.Frame)]
+    dropped = Capture(path).dropped
+    assert dropped["frames"] == len(lived_frames) - len(stored) > 0
+    assert dropped["frame_bodies"] == sum(not frame.whole for frame in stored) > 0
+    playback = PlaybackCursor(capture_reader, capture_reader.find("Ann"))
+    playback.seek(now)
+    assert state(playback.guest) == lived
+
+
+async def test_memory_and_files_are_bounded(room, tmp_path):
+    limits = {"batch_s": 0.02, "max_bytes": 40_000, "max_files": 2}
+    async with studio(room.url, tmp_path, FlightRecorder, **limits) as made:
+        ann = await made.join("Ann")
+        paths = []
+        for _ in range(8):
+            await frames(ann, 15)
+            assert made.recorder.size <= 40_000
+            paths += made.recorder.mark("a", "first"), made.recorder.mark("b", "second")
+    assert paths[0] == paths[1] != paths[2] == paths[3]
+    assert paths[-1] is None
+    assert made.recorder.unsaved == paths.count(None)
+    assert sorted(tmp_path.iterdir()) == sorted({paths[0], paths[2]})
+    assert [failure.check for failure in Capture(paths[0]).failures][:2] == ["a", "b"]
+
+
+async def test_the_user_hears_once_that_failures_are_not_saved(room, tmp_path):
+    told = []
+    async with studio(
+        room.url, tmp_path, FlightRecorder, max_files=0, on_error=told.append
+    ) as made:
+        made.recorder.mark("a", "first")
+        made.recorder.mark("b", "second")
+    assert told == ["a and later failures have no capture: the limit is 0 captures of a room"]
+
+
+@pytest.mark.parametrize("kind", [FlightRecorder, Recorder])
+async def test_a_threshold_that_holds_after_all_leaves_no_capture_of_its_own(room, tmp_path, kind):
+    async with studio(room.url, tmp_path, kind) as made:
+        ann = await made.join("Ann")
+        made.recorder.mark_for_now("recovers", "so far")
+        await frames(ann, 10)
+        broke_at = ann.clock()
+        made.recorder.mark_for_now("stays", "so far")
+        await frames(ann, 30)
+        made.recorder.withdraw("recovers")
+    assert [*tmp_path.iterdir()] == made.recorder.paths and len(made.recorder.paths) == 1
+    mark = CaptureReader(made.recorder.paths[0]).marks[-1]
+    assert mark.name == "stays" and 0 <= mark.at - broke_at < 500

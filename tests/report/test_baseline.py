@@ -1,0 +1,60 @@
+import json
+
+import msgspec
+import pytest
+
+from tests.report.helpers import report
+from tests.report.sample import failed, passed, spread
+from vimp_tui.errors import UsageError
+from vimp_tui.report.baseline import compare, read_baseline
+from vimp_tui.swarm.result import Bots
+
+
+def names(changes):
+    return [change.name for change in changes]
+
+
+def test_the_noise_between_two_healthy_runs_is_no_change():
+    metrics = {"input_ack_ms": spread(24), "frame_rate": spread(29), "join_ms": spread(900, 2)}
+    now = passed(metrics=metrics, counters={"frames": 1800, "frames_lost": 2})
+    assert compare(passed(), now)[1:] == ("", [], [])
+
+
+def test_slower_is_worse_and_so_are_fewer_frames_and_more_losses():
+    metrics = {"input_ack_ms": spread(40, 200), "frame_rate": spread(20)}
+    sick = passed(metrics=metrics, counters={"frames": 900, "frames_lost": 100, "bot_errors": 1})
+    worse = compare(passed(), sick).worse
+    assert names(worse) == [
+        *("frames_lost", "bot_errors", "input_ack_ms.p50", "input_ack_ms.p95", "frame_rate.mean")
+    ]
+    assert worse[0][1:3] == ("0%", "10%") and worse[3][1:3] == ("40", "80 (+100%)")
+    recovered = compare(sick, passed())
+    assert (recovered.worse, names(recovered.better)) == ([], names(worse))
+
+
+def test_a_run_of_another_size_is_compared_with_a_warning():
+    assert "That run was different: 2 bots" in compare(passed(), passed(bots=Bots(9, 9))).caveat
+
+
+async def test_the_summary_says_what_got_worse(tmp_path, capsys):
+    old = tmp_path / "old.json"
+    later_release = msgspec.to_builtins(passed()) | {"added": 1}
+    old.write_text(json.dumps(later_release), "utf-8-sig")
+    await report(failed(), baseline=old, quiet=True)
+    out = capsys.readouterr().out
+    assert "2 things got worse since the run of 2026-01-01" in out
+    assert "worse finiteValues pass -> fail" in " ".join(out.split())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("<html>", "written by `swarm --json`"),
+        ('{"version": 1}', "missing required field"),
+        ('{"version": 2}', "update vimp-tui"),
+    ],
+)
+def test_a_file_that_is_no_result_is_refused(tmp_path, content, message):
+    (tmp_path / "old.json").write_text(content)
+    with pytest.raises(UsageError, match=message):
+        read_baseline(tmp_path / "old.json")

@@ -1,0 +1,73 @@
+import asyncio
+from collections import deque
+from functools import partialmethod
+
+from rich.text import Text
+from textual.app import App
+
+import vimp_tui
+from tests.report.sample import ESCAPES, FakeRun, assert_tame, failed, passed
+from vimp_tui.dashboard.app import Dashboard, DashboardApp
+from vimp_tui.tui.widgets.map_view import MapView
+
+SAMPLES = deque({"bots": 2, "frame_rate": rate} for rate in (30, 15, 0))
+
+
+async def shown(app, *wanted):
+    """The screen's text, once it has all that is wanted."""
+    async with asyncio.timeout(60):
+        while True:
+            text = "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+            if all(each in text for each in wanted):
+                return text
+            await asyncio.sleep(0.05)
+
+
+async def test_the_dashboard_follows_the_run_and_q_stops_it():
+    run, log = FakeRun(passed()), deque()
+    app = DashboardApp(run, SAMPLES, log)
+    async with app.run_test(size=(100, 30)) as pilot:
+        await shown(app, "healthy so far", "2 of 2 bots in", "█▅▁", "Bots: 2 playing")
+        run.now = failed()
+        log.append(Text("Bot0 dropped out"))
+        await shown(app, "2 failing", "FAIL   finiteValues", "1 failed", "Bot0 dropped out")
+        await pilot.press("q")
+        assert run.interrupted
+
+
+async def test_hostile_text_stays_text_on_a_small_screen_too():
+    app = DashboardApp(FakeRun(failed(f"[/][b]x {ESCAPES}")), SAMPLES, deque())
+    async with app.run_test(size=(80, 24)) as pilot:
+        assert_tame(await shown(app, "[/][b]x"))
+        await pilot.press("enter")
+        assert_tame(await shown(app, "[/][b]x", "is not in a room"))
+        await pilot.resize_terminal(12, 4)
+        await pilot.press("escape")
+        await pilot.resize_terminal(80, 24)
+        await shown(app, "Checks and thresholds")
+
+
+async def test_any_bots_map_can_be_watched(room):
+    async with vimp_tui.connect(room.ws_url, name="Ann") as guest:
+        app = DashboardApp(FakeRun(passed(), guest), SAMPLES, deque())
+        async with app.run_test(size=(100, 30)) as pilot:
+            await shown(app, "Bot1")
+            await pilot.press("down", "enter")
+            await shown(app, "Ann  team", "health 100")
+            picture = app.screen.query_one(MapView)
+            async with asyncio.timeout(60):
+                while len({*picture.render_lines(picture.size.region)[14]}) < 3:
+                    await asyncio.sleep(0.05)
+            await pilot.press("right")
+            await shown(app, "Bot0 runs in another process")
+
+
+async def test_a_fault_in_the_dashboard_is_reported_as_ours_and_the_run_goes_on(
+    monkeypatch, caplog
+):
+    monkeypatch.setattr(DashboardApp, "on_mount", lambda self: {}["seq"])
+    monkeypatch.setattr(DashboardApp, "run_async", partialmethod(App.run_async, headless=True))
+    run = FakeRun(passed())
+    async with Dashboard().showing(run):
+        assert "a fault in the dashboard: KeyError: 'seq'" in caplog.text
+    assert not run.interrupted

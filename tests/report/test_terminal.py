@@ -1,0 +1,66 @@
+"""The real command on a terminal."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from tests.processes import start
+from tests.support import COMMAND
+from tests.terminal import Terminal
+
+
+async def test_the_dashboard_shows_a_fault_and_gives_way_to_the_summary(room):
+    await room.misbehave("nan")
+    async with Terminal("swarm", room.ws_url, "-n", 2, "--for", "5m") as terminal:
+        await terminal.until("FAIL   finiteValues")
+        await terminal.until("Bots: 2 playing")
+        terminal.send("\r")
+        await terminal.until("health 100")
+        terminal.send("q")
+        assert await terminal.finished() == 130
+        assert terminal.restored
+    assert "FAIL finiteValues  x of 'w1e' 0 is nan" in terminal.afterwards
+    assert terminal.afterwards.splitlines()[-1].startswith("INTERRUPTED")
+
+
+async def test_every_report_is_written_when_the_window_closes(room, tmp_path):
+    flags = [f"--{name}={tmp_path / name}" for name in ("json", "html", "junit", "events")]
+    async with Terminal("swarm", room.ws_url, "-n", 1, "--for", "5m", *flags) as terminal:
+        await terminal.until("Bots: 1 playing")
+        terminal.hang_up()
+        assert await terminal.finished() == 130
+    assert json.loads((tmp_path / "json").read_bytes())["verdict"] == "interrupted"
+    assert "<h1>Interrupted</h1>" in (tmp_path / "html").read_text("utf-8")
+    assert 'type="interrupted"' in (tmp_path / "junit").read_text("utf-8")
+    assert json.loads((tmp_path / "events").read_text().splitlines()[-1])["event"] == "finished"
+
+
+@pytest.mark.parametrize("flags", [(), ("--events", "-")])
+async def test_the_exit_code_is_the_verdict_when_nobody_reads_the_output(room, tmp_path, flags):
+    report = tmp_path / "report.json"
+    arguments = "-n", "1", "--for", "1s", "--no-default-thresholds", "--json", report, *flags
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = await start(*COMMAND, "swarm", room.ws_url, *arguments, stdout=writer, stderr=writer)
+    os.close(writer)
+    code = await process.wait()
+    verdict = json.loads(report.read_bytes())["verdict"]
+    assert (verdict, code) in (("passed", 0), ("inconclusive", 4))
+
+
+BROKEN_PANE = """
+from vimp_tui.cli import main
+from vimp_tui.dashboard import panes
+panes.verdicts = None
+main()
+"""
+
+
+async def test_a_run_outlives_its_dashboard(room):
+    command = sys.executable, "-c", BROKEN_PANE
+    async with Terminal("swarm", room.ws_url, "-n", 1, "--for", "5m", command=command) as terminal:
+        await terminal.until(lambda: b"\x1b[?1049l" in terminal.output)
+        await terminal.until(lambda: "1 of 1 bots in" in terminal.afterwards)
+        assert "the dashboard failed; the run goes on" in terminal.afterwards

@@ -1,0 +1,188 @@
+import json
+import math
+import os
+import random
+import shutil
+import signal
+
+import pytest
+
+from tests.capture.helpers import frames, studio
+from tests.scenario import fake_runner
+from tests.scenario.conftest import fidget
+from tests.support import ROOT, practice_room
+from vimp_tui.capture import CaptureReader
+from vimp_tui.protocol import events
+from vimp_tui.scenario import export_beside
+from vimp_tui.scenario.export import client_physics, host_physics
+from vimp_tui.scenario.export.from_capture import Export
+from vimp_tui.scenario.export.replay_error import compare
+from vimp_tui.scenario.sim.core_trace import trace_every_tick
+from vimp_tui.scenario.validate import find_problems
+
+
+def exported(capture, **options):
+    scenarios = [json.loads(each.path.read_text()) for each in export_beside(capture, **options)]
+    assert [find_problems(each) for each in scenarios] == [[]] * len(scenarios)
+    return scenarios
+
+
+def kinds(scenario, who):
+    return [op["op"] for op in scenario["timeline"] if op["who"] == who]
+
+
+def test_both_guests_are_on_one_timeline_with_every_kind_of_op(duel):
+    (scenario,) = exported(duel, budget=math.inf)
+    assert [(each["name"], each["model"]) for each in scenario["participants"]] == [
+        ("Ann", "m1"),
+        ("Bob", "m1"),
+    ]
+    assert set(kinds(scenario, "p1")) == {"join", "vote", "chat", "key", "aim"}
+    assert (scenario["map"], scenario["timeline"][0]["tick"]) == ("yard", 0)
+    assert scenario["config"]["timers"]["networkSendRate"] == 4
+    assert (scenario["meta"]["ticksFrom"], scenario["meta"]["unknown"]) == ("fit", ["seed"])
+
+
+def test_the_fit_replays_the_match_exactly(duel, runner):
+    (builder,) = Export(CaptureReader(duel)).builders()
+    replay = compare(builder.segment, trace_every_tick(runner, builder.scenario()))
+    assert len(replay.errors) > 60
+    assert replay.largest < 0.01
+
+
+def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
+    monkeypatch.setattr(host_physics, "HostCore", fake_runner.GameCore)
+    (builder,) = Export(CaptureReader(duel)).builders()
+    rng = random.Random(1)
+    for act in builder.segment.acts:
+        act.tick += rng.choice([-1, 1, 2]) if act.seen else 0
+    before = []
+    builder.repair(runner, before.append)
+    assert before[0].largest > 1
+    assert (builder.source, builder.replay.parted_at) == ("repair", None)
+
+
+def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
+    (builder,) = Export(CaptureReader(duel)).builders()
+    builder.segment.tracks[0].model = "m2"
+    builder.repair(runner)
+    assert builder.replay.parted_who == "p1"
+    assert "nothing could be repaired" in builder.summary()
+
+
+def test_a_fit_out_of_time_falls_back_to_send_times_and_says_so(duel):
+    (builder,) = Export(CaptureReader(duel)).builders()
+    builder.fit(deadline=0)
+    assert "ran out of time" in builder.summary()
+    assert find_problems(builder.scenario()) == []
+
+
+def test_a_core_that_does_not_predict_gives_send_times_and_says_so(duel, monkeypatch):
+    (fitted,) = Export(CaptureReader(duel)).builders()
+    core = client_physics.ClientCore
+    monkeypatch.setattr(
+        client_physics, "ClientCore", lambda module, config, _: core(module, config)
+    )
+    (estimated,) = Export(CaptureReader(duel)).builders()
+    assert estimated.meta()["ticksFrom"] == "estimate"
+    assert "does not predict" in estimated.summary()
+    for track in estimated.segment.tracks:
+        for act in (act for act in track.acts if act.seen):
+            assert act.tick <= estimated.segment.ticks[act.seen] + 1
+    assert len(estimated.scenario()["timeline"]) == len(fitted.scenario()["timeline"])
+
+
+async def test_against_finds_the_tick_at_which_an_edited_scenario_parts(
+    command, duel, game, tmp_path
+):
+    file = tmp_path / "duel.json"
+    done = await command("export", duel, "-o", file, "--seed", 7, "--game", game)
+    assert "stays within 0.01" in done.out
+    scenario = json.loads(file.read_text())
+    assert (scenario["seed"], scenario["meta"]["unknown"]) == (7, [])
+    first = next(op for op in scenario["timeline"] if op.get("name") == "forward")
+    scenario["timeline"].remove(first)
+    file.write_text(json.dumps(scenario))
+    done = await command("sim", file, "--game", game, "--against", duel, "--json", "-")
+    against = json.loads(done.out)["against"]
+    later = [tick for tick, _ in against["errors"] if tick >= first["tick"] + 3]
+    assert first["tick"] <= against["parts_at_tick"] <= later[0]
+    assert against["largest_error"] > 1
+
+
+async def test_a_map_change_and_a_host_change_each_start_a_scenario(tmp_path):
+    async with practice_room(opponents=1, seed=1) as room, studio(room.url, tmp_path) as made:
+        ann = await made.join("Ann", team="team1")
+        await fidget(ann, 1, 3)
+        for fault, arguments in ("change_map", {"name": "maze"}), ("migrate", {}):
+            seen = len(made.log)
+            await room.misbehave(fault, **arguments)
+            await ann.until(
+                lambda seen=seen: any(isinstance(e, events.Entered) for _, e in made.log[seen:]),
+                timeout=60,
+            )
+            await frames(ann, 20)
+    first, second, third = exported(made.recorder.paths[0])
+    assert [each["map"] for each in (first, second, third)] == ["yard", "maze", "maze"]
+    assert kinds(second, "p1")[:2] == ["join", "vote"]
+    assert third["timeline"][0]["team"] == "team1"
+    assert any("other players" in each for each in first["meta"]["unknown"])
+    names = sorted(path.name.partition(".")[2] for path in tmp_path.glob("*.json"))
+    assert names == ["2.scenario.json", "3.scenario.json", "scenario.json"]
+
+
+async def test_a_round_that_runs_out_restarts_just_before_the_keys_are_pressed_again(tmp_path):
+    async with practice_room(opponents=0, round_time=3) as room, studio(room.url, tmp_path) as made:
+        ann = await made.join("Ann", team="team1")
+        ann.press("left")
+        await ann.wait_for(events.KeySent, timeout=60)
+        await frames(ann, 10)
+    (scenario,) = exported(made.recorder.paths[0])
+    _, vote, _, again, *_ = scenario["timeline"]
+    restart = vote["tick"] + scenario["config"]["timers"]["roundTime"] * 0.12
+    assert again["name"] == "left"
+    assert restart < again["tick"] < restart + 60
+
+
+async def test_a_capture_begun_in_mid_match_has_the_team_and_the_held_keys(room, tmp_path):
+    async with studio(room.url, tmp_path, start=False) as made:
+        ann = await made.join("Ann", team="team2")
+        ann.press("left")
+        await frames(ann, 10)
+        made.recorder.start()
+        await fidget(ann, 1, 3)
+    (scenario,) = exported(made.recorder.paths[0])
+    join, held, *_ = scenario["timeline"]
+    assert (join["team"], held["action"], held["name"]) == ("team2", "down", "left")
+    assert "the match before the capture began" in scenario["meta"]["unknown"]
+
+
+async def test_leaves_are_kept_when_the_host_dies(tmp_path):
+    async with (
+        practice_room(opponents=0, dedicated=True) as room,
+        studio(room.url, tmp_path) as made,
+    ):
+        ann = await made.join("Ann", team="team1")
+        await made.join("Bob", team="team2")
+        await made.connections["Bob"].close(abrupt=True)
+        await frames(ann, 3)
+        os.kill(room.pid, signal.SIGKILL)
+        await ann.until(lambda: ann.closed, timeout=60)
+    (scenario,) = exported(made.recorder.paths[0])
+    assert scenario["meta"]["hostDied"]
+    assert (kinds(scenario, "p1"), kinds(scenario, "p2")) == (
+        ["join", "vote"],
+        ["join", "vote", "leave"],
+    )
+
+
+def test_the_stored_capture_still_exports(tmp_path):
+    copy = shutil.copy(ROOT / "recordings" / "practice-v1.mcap", tmp_path / "sample.mcap")
+    assert "key" in kinds(exported(copy, budget=math.inf)[0], "p1")
+
+
+@pytest.mark.parametrize("content", [b"", b'{"version": 1}'])
+async def test_a_file_that_is_no_capture_is_one_line(command, tmp_path, content):
+    (tmp_path / "run.mcap").write_bytes(content)
+    done = await command("export", tmp_path / "run.mcap")
+    assert (done.code, done.err.count("\n")) == (2, 1)

@@ -1,0 +1,66 @@
+"""A guest with a meter, fed by frames whose times the test chooses."""
+
+import math
+
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events
+from vimp_tui.protocol.frames import HEAD, PLAYER, PLAYER_BLOCK
+from vimp_tui.protocol.machine import Stage
+from vimp_tui.swarm.metrics.collector import GuestMetrics, Samples
+from vimp_tui.swarm.metrics.histogram import MetricSet
+from vimp_tui.swarm.metrics.slowdowns import SlowdownDetector
+from vimp_tui.world.game import Game
+
+FRAME_MS = 1000 / 30
+
+
+class Blind:
+    def apply(self, event):
+        pass
+
+    def close(self):
+        pass
+
+
+class Wire:
+    def __init__(self, entered=True, frame_ms=FRAME_MS, impaired=False):
+        self.now, self.frame_ms = 0, frame_ms
+        game = Game({"id": "any"}, b"")
+        self.guest = Guest(game, "Ann", view=Blind(), clock=lambda: self.now, passive=True)
+        if entered:
+            self.guest.machine.stage, self.guest.machine.playing = Stage.ENTERED, True
+        self.samples = Samples()
+        self.collector = GuestMetrics(self.guest, self.samples, impaired)
+        self.total = MetricSet()
+
+    def enter(self):
+        self.guest.machine.stage = Stage.ENTERED
+        self.guest.emit(events.Entered(self.now))
+
+    def frames(self, seqs, lost=0, delay=0, not_before=0, ack=0, step=0):
+        """The host has `lost` so much time, and its wall clock is off by `step`."""
+        for seq in seqs:
+            made = seq * self.frame_ms + lost
+            self.now = max(self.now, not_before, made + delay if math.isfinite(made) else 0)
+            self.guest.receive(frame(seq, 1.7e12 + made + step, ack))
+
+    def fold(self):
+        self.collector.fold(self.now)
+        measured, delayed = self.samples.take()
+        self.total.merge(measured)
+        return measured, delayed
+
+    def blamed(self, lag=0):
+        slowdown_detector, at = SlowdownDetector(), self.now / 1000
+        slow = [
+            *slowdown_detector.own(at, lag),
+            *slowdown_detector.room(at, "room", *self.fold(), lag),
+        ]
+        return [each.who for each in slow]
+
+
+def frame(seq, stamp, ack=0):
+    """With no `ack`, the guest has no actor."""
+    if ack is None:
+        return HEAD.pack(5, 5, seq, stamp, 0)
+    return HEAD.pack(5, 5, seq, stamp, PLAYER) + PLAYER_BLOCK.pack(0, ack, *[0] * 9)

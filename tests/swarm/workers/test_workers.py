@@ -1,0 +1,211 @@
+"""The same plan in one process, in workers, and on two real Ray nodes."""
+
+import asyncio
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support import ROOT, practice_room, vimp_tui
+from tests.swarm.helpers import Swarm, named
+from vimp_tui import Capture
+from vimp_tui.bot import load_bot
+from vimp_tui.swarm import events
+from vimp_tui.swarm.workers.distribute import spreading
+
+BOT = """
+import os
+from lucky import SALT
+from vimp_tui import Bot
+
+class Teller(Bot):
+    def tick(self, frame, act):
+        if frame.tick == 0:
+            print("a bot may print")
+            place = f"{os.getpid()} {os.environ.get('NODE')} {__file__}"
+            act.emit("drawn", self.rng(SALT).random(), place)
+"""
+
+
+@pytest.fixture
+def bot(tmp_path):
+    (tmp_path / "lucky.py").write_text("SALT = 'seven'")
+    (tmp_path / "teller.py").write_text(BOT)
+    return tmp_path / "teller.py"
+
+
+@pytest.fixture
+async def lobby():
+    async with practice_room(rooms=2, opponents=0) as room:
+        yield room
+
+
+def workers():
+    return [
+        each for each in psutil.Process().children() if "scale.worker" in " ".join(each.cmdline())
+    ]
+
+
+async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot):
+    drawn, sizes, places = {}, {}, {}
+    for count in (1, 2):
+        async with (
+            spreading(count, None) as shards,
+            Swarm(
+                lobby.url, 4, rooms="all", seed=5, mix=[{"bot": str(bot)}], shards=shards
+            ) as swarm,
+        ):
+            await swarm.measuring()
+            await swarm.until(lambda: swarm.run.result().metrics.get("frame_bytes"))
+            result = await swarm.end()
+        told = swarm.seen(events.Custom)
+        drawn[count] = {event.bot: event.value for event in told}
+        places[count] = {event.text.split()[0] for event in told}
+        sizes[count] = result.metrics["frame_bytes"]
+        assert (result.bots.joined, result.bots.failed) == (4, 0)
+        assert result.frames.received == sum(row.frames for row in result.roster)
+        assert sizes[count].count == sum(room.metrics["frame_bytes"].count for room in result.rooms)
+    assert drawn[1] == drawn[2] and len(set(drawn[2].values())) == 4
+    assert sizes[1].p50 == sizes[2].p50
+    assert places[1] == {str(os.getpid())} and len(places[2] - places[1]) == 2
+    assert not workers()
+
+
+async def test_a_worker_that_dies_is_reported_and_the_rest_goes_on(lobby):
+    async with (
+        spreading(2, None) as shards,
+        Swarm(lobby.url, 4, rooms="all", shards=shards) as swarm,
+    ):
+        await swarm.until(lambda: swarm.run.progress().entered == 4)
+        workers()[0].kill()
+        await swarm.until(lambda: swarm.run.progress().failed == 2)
+        frames = swarm.run.result().frames.received
+        await swarm.until(lambda: swarm.run.result().frames.received > frames + 30)
+        result = await swarm.end()
+    assert result.exit_code == 1
+    assert "is lost: its process ended with code -9" in named(result.checks, "botsPlaying").reason
+    assert sorted(row.state for row in result.roster) == ["failed", "failed", "left", "left"]
+
+
+async def test_a_workers_usage_error_is_the_commands(lobby):
+    code, _, err = await vimp_tui(
+        "swarm", lobby.url, "--room", "all", "--workers", 2, "--team", "red"
+    )
+    assert code == 2
+    assert "unknown team 'red'" in err and "Traceback" not in err
+
+
+def can_make_a_namespace():
+    programs = shutil.which("unshare") and shutil.which("ip")
+    return programs and subprocess.run(["unshare", "-rn", "true"], check=False).returncode == 0
+
+
+needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="Ray is not installed")
+
+# In namespaces of its own, Ray can reach nothing else, and none of its processes outlives the test.
+ON_TWO_NODES = """
+set -e
+ip link set lo up
+ray="$PYTHON -m ray.scripts.scripts start --num-cpus 1 --object-store-memory 80000000"
+ray="$ray --node-ip-address 127.0.0.2 --disable-usage-stats"
+NODE=one $ray --head --port 6379 --include-dashboard false --temp-dir /tmp/ray-$RUN >&2
+NODE=two $ray --address 127.0.0.2:6379 >&2
+$PYTHON -m vimp_tui swarm --ray 127.0.0.2:6379 -n 33 --for 1s --bot "$BOT" --no-default-thresholds \
+    --record captures --json result.json --events events.jsonl
+"""
+
+
+@pytest.mark.slow
+@needs_ray
+@pytest.mark.skipif(not can_make_a_namespace(), reason="cannot make a network namespace")
+@pytest.mark.timeout(600)
+async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
+    run = os.urandom(3).hex()
+    settings = {
+        "PYTHON": sys.executable,
+        "BOT": str(bot),
+        "RUN": run,
+        "RAY_USAGE_STATS_ENABLED": "0",
+    }
+    settings |= {
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": os.urandom(16).hex(),
+        "PYTHONPATH": str(ROOT),
+    }
+    process = await asyncio.create_subprocess_exec(
+        *("unshare", "-rnpf", "--mount-proc", "--kill-child", "bash", "-c", ON_TWO_NODES),
+        cwd=tmp_path,
+        env=os.environ | settings,
+    )
+    try:
+        await process.wait()
+    finally:
+        if process.returncode is None:
+            process.kill()
+        shutil.rmtree(f"/tmp/ray-{run}", ignore_errors=True)
+
+    result = json.loads((tmp_path / "result.json").read_text())
+    stream = map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())
+    places = {tuple(event["text"].split()[1:]) for event in stream if event["event"] == "custom"}
+    assert result["bots"]["joined"] == 33
+    assert {node for node, _ in places} == {"one", "two"}
+    assert not any(Path(file).is_relative_to(tmp_path) for _, file in places)
+    captures = [Capture(tmp_path / path) for path in result["recordings"] if path.endswith(".mcap")]
+    assert sorted(len(capture.guests) for capture in captures) == [16, 17]
+
+
+@pytest.mark.slow
+@needs_ray
+async def test_a_ray_address_that_is_dead(unused_tcp_port):
+    code, _, err = await vimp_tui("swarm", "--ray", f"127.0.0.1:{unused_tcp_port}")
+    assert (code, err.count("\n")) == (3, 1)
+    assert "cannot join the Ray cluster" in err
+
+
+FAULTY = """
+import asyncio, logging, sys
+from vimp_tui import Bot
+from vimp_tui.swarm.workers.local_shard import LocalShard
+from vimp_tui.text import plain
+
+async def collect(self):
+    return {}["seq"]
+
+class Idle(Bot):
+    def tick(self, frame, act):
+        if frame.tick == 0:
+            logging.getLogger("idle").info("hello \\x1b[31m")
+            FAULT
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "line"),
+    [
+        ("LocalShard.collect = collect", 'return {}["seq"]'),
+        ("asyncio.get_running_loop().call_soon(plain, 'text', 'no number')", "in plain"),
+    ],
+    ids=["in a call", "stray"],
+)
+async def test_a_workers_records_and_faults_reach_the_log(lobby, tmp_path, fault, line):
+    (bot := tmp_path / "idle.py").write_text(FAULTY.replace("FAULT", fault))
+    swarm = "swarm", lobby.url, "--room", "all", "--workers", 2, "-n", 2, "--for", "5s"
+    code, _, err = await vimp_tui(*swarm, "--bot", bot, "--log", tmp_path / "log")
+    log = (tmp_path / "log").read_text()
+    assert code == 70 and "Traceback" not in err
+    assert "INFO idle: hello [31m (worker " in log and line in log
+
+
+@needs_ray
+def test_a_bots_helpers_are_among_the_files_for_a_node(bot):
+    from vimp_tui.swarm.workers.ray_cluster import _modules_in
+
+    (bot.parent / "unused.py").write_text("")
+    load_bot(bot)
+    assert set(_modules_in(bot.parent)) == {bot.parent / "lucky.py"}

@@ -1,0 +1,58 @@
+"""Checks a trigger file for errors that its types allow, such as a name that is not declared."""
+
+from collections.abc import Collection, Iterator
+
+from vimp_tui.bot.triggers import format as f
+from vimp_tui.errors import UsageError, unknown_name
+
+MAX_NESTING = 32
+
+TYPES: dict[str, type] = {"bool": bool, "number": float, "string": str}
+
+
+def check(program: f.Program) -> None:
+    variables = _names("vars", [each.name for each in program.vars])
+    regions = _names("regions", [each.name for each in program.regions])
+    triggers = _names("triggers", [each.id for each in program.triggers])
+    types = {each.name: each.type for each in program.vars}
+    for place, part in _walk(program, "$", 0):
+        if isinstance(part, f.Var | f.SetVar | f.VarChanged):
+            _known(f"{place}.name", "variable", part.name, variables)
+        if isinstance(part, f.RunTrigger | f.EnableTrigger):
+            _known(f"{place}.id", "trigger", part.id, triggers)
+        if isinstance(part, f.InRegion | f.EnterRegion | f.Toward) and part.region is not None:
+            _known(f"{place}.region", "region", part.region, regions)
+        if isinstance(part, f.Variable | f.SetVar) and not isinstance(part.value, f.Node | None):
+            wanted = types[part.name]
+            if not isinstance(part.value, TYPES[wanted]):
+                raise UsageError(f"at `{place}.value`: {part.name} is a {wanted}; give it one")
+        if isinstance(part, f.Toward):
+            ways = [part.region, part.nearest, part.x]
+            if sum(way is not None for way in ways) != 1 or (part.x is None) != (part.y is None):
+                raise UsageError(f"at `{place}`: give one of region, nearest, or x and y")
+
+
+def _names(section: str, names: list[str]) -> Collection[str]:
+    seen: dict[str, None] = {}
+    for index, name in enumerate(names):
+        if name in seen:
+            raise UsageError(f"at `$.{section}[{index}]`: {name!r} is declared twice; rename one")
+        seen[name] = None
+    return seen
+
+
+def _known(place: str, what: str, name: str, names: Collection[str]) -> None:
+    if name not in names:
+        raise UsageError(f"at `{place}`: {unknown_name(what, name, names)}")
+
+
+def _walk(part: object, place: str, depth: int) -> Iterator[tuple[str, f.Part]]:
+    if isinstance(part, list):
+        for index, each in enumerate(part):
+            yield from _walk(each, f"{place}[{index}]", depth)
+    elif isinstance(part, f.Part):
+        if depth > MAX_NESTING:
+            raise UsageError(f"at `{place}`: nested more than {MAX_NESTING} deep")
+        yield place, part
+        for name, key in zip(part.__struct_fields__, part.__struct_encode_fields__, strict=True):
+            yield from _walk(getattr(part, name), f"{place}.{key}", depth + 1)

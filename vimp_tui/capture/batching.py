@@ -1,0 +1,58 @@
+"""Gathers a room's records into batches, with each frame's body kept once."""
+
+from vimp_tui.capture.records import MAX_RECORDS, Bodies, Head, Note, Recap, Stored
+from vimp_tui.capture.writer import BODIES, NOTES, RECAP, RECORDS, RecordBatch, pack
+from vimp_tui.protocol.frames import FrameError, read_header
+from vimp_tui.protocol.link import Channel
+
+MAX_BATCH_BYTES = 8 << 20
+# A frame's port, version, `seq` and server time. The time tells one host's `seq` from the next's.
+_FRAME_NAME_BYTES = 14
+
+
+class Batcher:
+    def __init__(self, recap: Recap) -> None:
+        self.records: list[Stored] = []
+        self.size = 0  # of the texts and bodies gathered
+        self.recap: Recap | None = recap  # the state at the start of the batch under way
+        self._start = recap.at
+        self._bodies = Bodies(0, [])
+        self._known: dict[bytes, tuple[int, bytes]] = {}
+        self._known_before: dict[bytes, tuple[int, bytes]] = {}
+
+    @property
+    def full(self) -> bool:
+        return self.size > MAX_BATCH_BYTES or len(self.records) >= MAX_RECORDS
+
+    def frame(self, guest: int, at: float, channel: Channel, data: bytes) -> None:
+        name = data[:_FRAME_NAME_BYTES]
+        known = self._known.get(name) or self._known_before.get(name)
+        if known and data.endswith(known[1]):
+            number, body = known
+        else:
+            number, body = self._add_body(data)
+            self._known.setdefault(name, (number, body))
+        head = data[: len(data) - len(body)]
+        self.size += len(head)
+        self.records.append(Head(guest, at, channel, head, number))
+
+    def cut(self, now: float) -> RecordBatch:
+        """Ends the batch under way."""
+        records, bodies = self.records, self._bodies
+        notes = [record for record in records if isinstance(record, Note)]
+        parts = {RECAP: self.recap, BODIES: bodies.bodies and bodies, NOTES: notes}
+        packed = {topic: pack(part) for topic, part in parts.items() if part}
+        batch = RecordBatch(self._start, now, packed | {RECORDS: pack(records)})
+        self.records, self.size, self.recap, self._start = [], 0, None, now
+        self._bodies = Bodies(bodies.first + len(bodies.bodies), [])
+        self._known_before, self._known = self._known, {}
+        return batch
+
+    def _add_body(self, data: bytes) -> tuple[int, bytes]:
+        try:
+            body = data[read_header(data).body_at :]
+        except FrameError:
+            body = b""
+        self._bodies.bodies.append(body)
+        self.size += len(body)
+        return self._bodies.first + len(self._bodies.bodies) - 1, body

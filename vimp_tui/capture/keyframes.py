@@ -1,0 +1,107 @@
+"""Recaps: where a seek, a recording begun in mid-match and a flight recording all start from."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from vimp_tui.capture.records import GuestRecap, Joined, Recap, Received, Record, Sent
+from vimp_tui.errors import ProtocolError
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events, messages
+from vimp_tui.protocol.machine import Stage
+from vimp_tui.protocol.messages import GuestPort, HostPort
+
+CHAT_LINES = 8
+MAX_PANEL_ITEMS = 1024
+
+
+class GuestState:
+    """What a guest's state machine reads and does not keep, as the host worded it."""
+
+    def __init__(self, guest: Guest, joined: Joined) -> None:
+        self.guest = guest
+        self.joined = joined
+        self.heard = ""  # the newest text from the host, which the events after it came from
+        self.chat: deque[str] = deque(maxlen=CHAT_LINES)
+        self._config = self._form = self.map = ""
+        self._panel: dict[str, str] = {}
+        guest.on(events.Configured, self._configured)
+        guest.on(events.FormOffered, self._form_offered)
+        guest.on(events.MapLoaded, self._map_loaded)
+        guest.on(events.PanelChanged, self._panel_changed)
+
+    def messages(self, first_shot: str) -> Iterator[tuple[bool, str]]:
+        """The guest's entry and state, each with whether the guest is the sender."""
+        yield from ((False, text) for text in (self._config, self._form) if text)
+        if self.guest.stage < Stage.FORM:
+            return
+        yield True, messages.encode(GuestPort.FORM, self.guest.submitted)
+        if self.guest.stage >= Stage.LOADING:
+            yield from ((False, text) for text in self._match(first_shot) if text)
+            for action in self.guest.held:
+                yield True, messages.encode(GuestPort.KEYS, f"0:down:{action}")
+
+    def _match(self, first_shot: str) -> Iterator[str]:
+        guest, stat = self.guest, self.guest.stat
+        yield messages.encode(HostPort.FORM_RESULT)
+        if guest.id:
+            yield messages.encode(HostPort.SESSION, {"resumeKey": "", "gameId": guest.id})
+        yield self.map
+        if guest.entered:
+            yield first_shot
+        rows = [*stat.participants.values()]
+        yield messages.encode(HostPort.STAT, [rows, [*stat.heads.items()], True])
+        yield messages.encode(HostPort.ACCOLADES, stat.accolades)
+        yield messages.encode(HostPort.KEYSET, int(guest.playing))
+        yield messages.encode(HostPort.PANEL, [*self._panel.values()])
+        yield from self.chat
+
+    def _configured(self, event: events.Configured) -> None:
+        self._config, self._form, self.map, self._panel = self.heard, "", "", {}
+
+    def _form_offered(self, event: events.FormOffered) -> None:
+        self._form = self.heard
+
+    def _map_loaded(self, event: events.MapLoaded) -> None:
+        self.map = self.heard
+
+    def _panel_changed(self, event: events.PanelChanged) -> None:
+        for item in event.items:
+            key = item.partition(":")[0]
+            if key in self._panel or len(self._panel) < MAX_PANEL_ITEMS:
+                self._panel[key] = item
+
+
+def take_recap(memories: Iterable[GuestState], at: float) -> Recap:
+    """Call this between messages, never from an event's handler: the guests must be at rest."""
+    places: dict[str, int] = {}
+    first_shots: dict[str, str] = {}  # guests on one map have the same rows
+    guests = []
+    for memory in memories:
+        if memory.guest.entered and memory.map not in first_shots:
+            first_shots[memory.map] = _first_shot(memory.guest)
+        listed = [
+            (sent, places.setdefault(text, len(places)))
+            for sent, text in memory.messages(first_shots.get(memory.map, ""))
+        ]
+        guests.append(GuestRecap(memory.joined, listed))
+    return Recap(at, [*places], guests)
+
+
+def _first_shot(guest: Guest) -> str:
+    try:
+        rows = guest.view.rows()
+    except ProtocolError:  # the same rows are about to end the guest
+        rows = {}
+    listed = {key: {id: [*row] for id, row in rows[key].items()} for key in rows if rows[key]}
+    return messages.encode(HostPort.FIRST_SHOT, [listed])
+
+
+def unfold(recap: Recap) -> Iterator[Record]:
+    """A recap as the records that it stands for. Raises `IndexError` if it is damaged."""
+    for each in recap.guests:
+        yield replace(each.joined, at=recap.at, midway=bool(each.messages))
+        for sent, place in each.messages:
+            kind = Sent if sent else Received
+            yield kind(each.joined.guest, recap.at, "meta", recap.texts[place])

@@ -1,0 +1,151 @@
+"""A viewer's place in a recording: time, speed, and whose eyes it is seen through."""
+
+from collections.abc import Callable
+
+from vimp_tui.capture.reader import CLOCK_SLACK_MS, CaptureReader, GuestSpan
+from vimp_tui.capture.records import Joined
+from vimp_tui.capture.replayer import Replayer
+from vimp_tui.errors import UsageError
+from vimp_tui.guest import Guest
+from vimp_tui.world.view import View
+
+SPEEDS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)
+FRAME_MS = 1000 / 30
+# A core shows the world 100 ms late, and needs some frames to settle on the host's clock.
+RUN_UP_MS = 1000
+# Playing through is quicker than starting from a recap, up to about half the time between two.
+PLAY_THROUGH_MS = 5000
+
+
+class Timeline:
+    """A `position` from `start` to `end`, in milliseconds."""
+
+    def __init__(self, start: float, end: float) -> None:
+        self.start = self.position = start
+        self.end = end
+        self.speed: float = 1
+        self.paused = False
+
+    def seek(self, at: float) -> None:
+        self.position = min(max(at, self.start), self.end)
+
+    def run(self, elapsed: float) -> None:
+        """Moves on by `elapsed` ms of real time, and pauses at the end."""
+        if not self.paused:
+            self.seek(self.position + elapsed * self.speed)
+            self.paused = self.position >= self.end
+
+    def toggle(self) -> None:
+        if self.paused and self.position >= self.end:
+            self.seek(self.start)
+        self.paused = not self.paused
+
+    def step(self, frames: int) -> None:
+        self.paused = True
+        self.seek(self.position + frames * FRAME_MS)
+
+    def change_speed(self, steps: int) -> None:
+        index = SPEEDS.index(self.speed) + steps
+        self.speed = SPEEDS[min(max(index, 0), len(SPEEDS) - 1)]
+
+
+class PlaybackCursor(Timeline):
+    """Follows one guest with a core of its own, and another when that one is not in the room.
+
+    A jump makes a new `guest`, which `on_guest` gets before its first message.
+    """
+
+    def __init__(
+        self,
+        capture_reader: CaptureReader,
+        visit: GuestSpan,
+        on_guest: Callable[[Guest], object] = lambda guest: None,
+    ) -> None:
+        spans = [capture_reader.span(each) for each in capture_reader.visits.values()]
+        end = max(left for _, left in spans)
+        super().__init__(
+            min(max(capture_reader.whole_from + CLOCK_SLACK_MS, min(spans)[0]), end), end
+        )
+        self.capture_reader = capture_reader
+        self.visit = visit
+        self._on_guest = on_guest
+        self._player: Replayer | None = None
+        self._guest: Guest | None = None
+        self.watch(visit, self.start)
+
+    @property
+    def guest(self) -> Guest:
+        if self._guest is None:
+            raise UsageError(
+                f"{self.capture_reader.path} is damaged: {self.visit.name} is missing from it"
+            )
+        return self._guest
+
+    def seek(self, at: float) -> None:
+        at = min(max(at, self.start), self.end)
+        self.watch(self._nearest(at), at)
+
+    def watch(self, visit: GuestSpan, at: float) -> None:
+        """Shows a guest at a time, or as near to it as the guest was there."""
+        joined, left = self.capture_reader.span(visit)
+        if left < self.start:  # in the part of a flight recording that cannot be shown
+            visit = self._nearest(at)
+            joined, left = self.capture_reader.span(visit)
+        at = max(min(at, left), joined, self.start)
+        ahead = at - self.position
+        if not self._player or visit is not self.visit or not 0 <= ahead <= PLAY_THROUGH_MS:
+            self.close()
+            self._guest = None
+            self._player = Replayer(
+                self.capture_reader,
+                max(at - RUN_UP_MS, self.capture_reader.whole_from),
+                only={visit.number},
+                view=lambda: View(self.capture_reader.game),
+                on_join=self._joined,
+            )
+        self.visit, self.position = visit, at
+        self._player.advance(at)
+        self.end = min(self.end, self.capture_reader.end)  # it is earlier once damage has been met
+
+    def switch(self, steps: int) -> bool:
+        """To the next of the guests that are there now. False if there is no other."""
+        present = self.present()
+        if len(present) < 2 or self.visit not in present:
+            return False
+        self.watch(present[(present.index(self.visit) + steps) % len(present)], self.position)
+        return True
+
+    def present(self) -> list[GuestSpan]:
+        return [
+            v for v in self.capture_reader.visits.values() if self._distance(v, self.position) == 0
+        ]
+
+    def close(self) -> None:
+        if self._player:
+            self._player.close()
+
+    def _joined(self, joined: Joined, guest: Guest) -> None:
+        self._guest = guest
+        self._on_guest(guest)
+
+    def _nearest(self, at: float) -> GuestSpan:
+        """With nobody there at that time, the next guest in the direction of the move."""
+        if self._distance(self.visit, at) == 0:
+            return self.visit
+        direction = 1 if at >= self.position else -1
+
+        def rank(visit: GuestSpan) -> tuple[bool, float, bool]:
+            distance = self._distance(visit, at) * direction
+            return distance < 0, abs(distance), visit.name != self.visit.name
+
+        shown = (
+            v
+            for v in self.capture_reader.visits.values()
+            if self.capture_reader.span(v)[1] >= self.start
+        )
+        return min(shown, key=rank, default=self.visit)
+
+    def _distance(self, visit: GuestSpan, at: float) -> float:
+        """How long after `at` the guest comes; negative if it has left."""
+        joined, left = self.capture_reader.span(visit)
+        return max(joined - at, 0) + min(left - at, 0)

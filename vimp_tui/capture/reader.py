@@ -1,0 +1,221 @@
+"""A capture's contents as records, from any time on."""
+
+import bisect
+import math
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from vimp_tui.capture import writer
+from vimp_tui.capture.keyframes import unfold
+from vimp_tui.capture.mcap_index import DAMAGE, IndexEntry, McapIndex
+from vimp_tui.capture.records import (
+    MAX_RECORDS,
+    Bodies,
+    Frame,
+    Head,
+    Joined,
+    Left,
+    Mark,
+    Note,
+    Recap,
+    Record,
+    Stored,
+)
+from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.text import sanitize
+from vimp_tui.world.game import Game
+from vimp_tui.world.profile import Profile
+
+MAX_NOTES_BYTES = 256 << 20
+NOTE_BYTES = 256  # what Python needs for one, beside its text
+# A batch's times are whole nanoseconds, and so differ a little from those of its records.
+CLOCK_SLACK_MS = 0.01
+
+_Records = Annotated[list[Stored], msgspec.Meta(max_length=MAX_RECORDS)]
+_Notes = Annotated[list[Note], msgspec.Meta(max_length=MAX_RECORDS)]
+
+
+@dataclass
+class GuestSpan:
+    """One guest's time in the capture. `left` is None if it was still there at the end."""
+
+    joined: Joined
+    left: Left | None = None
+
+    @property
+    def number(self) -> int:
+        return self.joined.guest
+
+    @property
+    def name(self) -> str:
+        return sanitize(self.joined.name, 40)
+
+
+class CaptureReader:
+    """Times are on the guests' clock, from `start` to `end`. Raises only `UsageError`.
+
+    `warning` is set if the file is cut, or once damage is met; the tape then ends there.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = McapIndex(path)
+        self._batches = self._file.batches
+        self.info = self._file.info
+        self.start = self._batches[0].start
+        self.warning: str | None = None
+        self.visits: dict[int, GuestSpan] = {}
+        self.marks: list[Mark] = []
+        self._notes_size = 0
+        if not self._file.whole:
+            self._warn("is cut short")
+        self._read_notes()
+        self.marks.sort(key=lambda mark: mark.at)
+
+    @property
+    def end(self) -> float:
+        return self._batches[-1].end
+
+    @cached_property
+    def game(self) -> Game:
+        with self._essential("game"):
+            attachment = self._file.attachment
+            manifest = msgspec.json.decode(attachment(writer.MANIFEST), type=dict[str, Any])
+            profile = msgspec.json.decode(attachment(writer.GAME_PROFILE), type=Profile)
+            return Game(manifest, attachment(writer.CORE), profile)
+
+    @cached_property
+    def maps(self) -> dict[str, dict[str, Any]]:
+        """The maps that the server served, by name."""
+        with self._essential("maps"):
+            data = self._file.attachment(writer.MAPS)
+            return msgspec.json.decode(data, type=dict[str, dict[str, Any]])
+
+    @cached_property
+    def whole_from(self) -> float:
+        """Before this time, a flight recorder has dropped the bodies of the frames."""
+        if not self.info.dropped.get("frame_bodies"):
+            return self.start
+        return next((b.start for b in self._batches if writer.BODIES in b.parts), self.start)
+
+    def find(self, guest: int | str | None) -> GuestSpan:
+        """The guest with that number or name; with None, the first of those that stayed long."""
+        visits = list(self.visits.values())
+        if not visits:
+            raise UsageError(f"no guest joined while {self.path} was recorded")
+        if guest is None:
+            stays = [end - start for start, end in map(self.span, visits)]
+            enough = max(stays) / 2
+            return next((v for v, s in zip(visits, stays, strict=True) if s >= enough), visits[0])
+        for visit in visits:
+            if guest in (visit.name, visit.number, str(visit.number)):
+                return visit
+        raise UsageError(
+            unknown_name("guest", guest, dict.fromkeys(visit.name for visit in visits))
+        )
+
+    def span(self, visit: GuestSpan) -> tuple[float, float]:
+        """When a guest joined and left."""
+        return visit.joined.at, visit.left.at if visit.left else self.end
+
+    def records(
+        self,
+        start: float = -math.inf,
+        *,
+        only: Collection[int] | None = None,
+        bodies: bool = True,
+    ) -> Iterator[Record]:
+        """In their order, from the last recap at or before `start`: up to 10 s earlier.
+
+        `only` names the guests wanted. Without `bodies`, which is quicker, frames end after the
+        player block.
+        """
+        index = max(0, bisect.bisect_right(self._batches, start, key=lambda b: b.start) - 1)
+        while writer.RECAP not in self._batches[index].parts:
+            index -= 1
+        leaves = [
+            self.span(self.visits[number])[1] for number in only or () if number in self.visits
+        ]
+        last = max(leaves, default=math.inf) + CLOCK_SLACK_MS
+        try:
+            recap: Recap = self._file.part(self._batches[index].parts[writer.RECAP], Recap)
+            yield from (each for each in unfold(recap) if only is None or each.guest in only)
+            # A frame may have reached another guest first, in the batch before.
+            earlier = self._bodies(self._batches[index - 1]) if bodies and index else {}
+            while index < len(self._batches) and self._batches[index].start <= last:
+                batch = self._batches[index]
+                own = self._bodies(batch) if bodies else {}
+                yield from self._join(batch, earlier | own, only)
+                earlier, index = own, index + 1
+        except DAMAGE:
+            self._end_at(index)
+
+    def _join(
+        self, batch: IndexEntry, bodies: dict[int, bytes], only: Collection[int] | None
+    ) -> Iterator[Record]:
+        records: list[Stored] = self._file.part(batch.parts[writer.RECORDS], _Records)
+        for record in records:
+            if only is not None and record.guest not in only:
+                continue
+            if type(record) is Head:
+                body = bodies.get(record.body)
+                data = record.data + body if body else record.data
+                yield Frame(record.guest, record.at, record.channel, data, body is not None)
+            else:
+                yield record
+
+    def _bodies(self, batch: IndexEntry) -> dict[int, bytes]:
+        if writer.BODIES not in batch.parts:
+            return {}
+        part: Bodies = self._file.part(batch.parts[writer.BODIES], Bodies)
+        return dict(enumerate(part.bodies, part.first))
+
+    def _read_notes(self) -> None:
+        with self._essential("beginning"):
+            recap: Recap = self._file.part(self._batches[0].parts[writer.RECAP], Recap)
+            self._note([record for record in unfold(recap) if isinstance(record, Joined)])
+        for index, batch in enumerate(self._batches):
+            try:
+                if writer.NOTES in batch.parts:
+                    self._note(self._file.part(batch.parts[writer.NOTES], _Notes))
+            except DAMAGE:
+                return self._end_at(index)
+        return None
+
+    def _note(self, notes: list[Note]) -> None:
+        self._notes_size += len(msgspec.msgpack.encode(notes)) + NOTE_BYTES * len(notes)
+        if self._notes_size > MAX_NOTES_BYTES:
+            limit = f"{MAX_NOTES_BYTES >> 20} MiB"
+            raise UsageError(f"{self.path} has more joins and marks than the limit of {limit}")
+        for note in notes:
+            if isinstance(note, Joined):
+                self.visits[note.guest] = GuestSpan(note)
+            elif isinstance(note, Mark):
+                self.marks.append(
+                    Mark(note.guest, note.at, sanitize(note.name), sanitize(note.message))
+                )
+            elif visit := self.visits.get(note.guest):
+                visit.left = Left(note.guest, note.at, sanitize(note.cause), sanitize(note.message))
+
+    def _end_at(self, index: int) -> None:
+        if index == 0:
+            raise UsageError(f"{self.path} is damaged from its first second on")
+        del self._batches[index:]
+        self._warn("is damaged")
+
+    def _warn(self, problem: str) -> None:
+        seconds = (self.end - self.start) / 1000
+        self.warning = sanitize(f"{self.path} {problem}; its first {seconds:.1f} s can be read")
+
+    @contextmanager
+    def _essential(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except DAMAGE as error:
+            raise UsageError(f"{self.path} is damaged: its {what} cannot be read") from error

@@ -1,0 +1,246 @@
+"""Records the guests of one room."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePath
+from typing import Any, Self
+
+import msgspec
+
+from vimp_tui.capture.batching import Batcher
+from vimp_tui.capture.guest_recorder import GuestRecorder
+from vimp_tui.capture.keyframes import take_recap
+from vimp_tui.capture.path_removal import with_relative_paths, without_folders
+from vimp_tui.capture.records import ROOM, Info, Joined, Mark, Recap, Stored, Tick
+from vimp_tui.capture.writer import CaptureWriter, RecordBatch, new_path, pack_game
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.guest import Guest, now_ms
+from vimp_tui.lobby.client import Room, Server
+from vimp_tui.protocol.link import Channel
+from vimp_tui.text import sanitize
+from vimp_tui.util.redaction import redact
+from vimp_tui.world.game import Game
+from vimp_tui.world.shared_view import Seat
+
+log = logging.getLogger(__name__)
+
+BATCH_S = 1
+BATCHES_PER_RECAP = 10
+
+
+class BaseRecorder(ABC):
+    """Makes batches of what its guests do, once started.
+
+    `paths` are the files made so far. If writing fails, recording stops, `error` says why and
+    `on_error` is called with it; nothing is raised into the run.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        game: Game,
+        *,
+        room: str = "",
+        server: str = "",
+        dedicated: bool = False,
+        maps: Mapping[str, Any] | None = None,
+        seed: int | None = None,
+        on_error: Callable[[str], object] = lambda message: None,
+        clock: Callable[[], float] = now_ms,
+    ) -> None:
+        self.folder = folder
+        self.paths: list[Path] = []
+        self.marked: set[str] = set()  # the names of the failures noted
+        self.error: str | None = None
+        self.on_error = on_error
+        self._game = game
+        self._attachments = pack_game(game, maps or {})
+        self._clock = clock
+        self._info = Info(time.time_ns(), clock(), room, server, dedicated, seed)
+        self._taps: dict[Guest, GuestRecorder] = {}
+        self._numbers = itertools.count()
+        self._batcher: Batcher | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._pulses = 0
+        self._bot_folders: set[PurePath] = set()
+
+    @classmethod
+    async def of(cls, server: Server, room: Room, game: Game, folder: Path, **options: Any) -> Self:
+        """With the maps that `server` serves, by which a scenario's map is named later."""
+        maps: Mapping[str, Any] = {}
+        with contextlib.suppress(JoinError):
+            maps = await server.maps(game.manifest)
+        options |= {"room": room.id, "server": str(server.origin), "dedicated": server.dedicated}
+        return cls(folder, game, maps=maps, **options)
+
+    async def __aenter__(self) -> Self:
+        self.start()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    @property
+    def recording(self) -> bool:
+        return self._batcher is not None
+
+    def watch(self, guest: Guest, **about: Any) -> int:
+        """Adds a guest that has yet to connect, and gives its number. `about` is kept with it.
+
+        Of a `bot` in `about`, only the name of its file is kept.
+        """
+        if isinstance(bot := about.get("bot"), str):
+            self._bot_folders.add(PurePath(bot).parent)
+            about["bot"] = PurePath(bot).name
+        shared = isinstance(guest.view, Seat)
+        notes = msgspec.json.encode(with_relative_paths(msgspec.to_builtins(about))).decode()
+        joined = Joined(next(self._numbers), self._clock(), guest.name, shared, notes)
+        self._taps[guest] = GuestRecorder(self, guest, joined)
+        self.add(joined)
+        return joined.guest
+
+    def tick(self, guest: Guest, now: float, seq: int, hash: int) -> None:
+        """Notes that a bot looked at the world at `now`, and the hash of its commands."""
+        if tap := self._taps.get(guest):
+            self.add(Tick(tap.number, now, seq, hash))
+
+    def mark(self, name: str, message: str, guest: int | None = None) -> Path | None:
+        """Notes a failed check, and gives the file that will show it, if any."""
+        self.marked.add(name)
+        self.add(Mark(ROOM if guest is None else guest, self._clock(), name, self.public(message)))
+        return self.paths[-1] if self.recording and self.paths else None
+
+    @abstractmethod
+    def mark_for_now(self, name: str, message: str) -> None:
+        """Notes a threshold that is broken so far, and that may yet hold over the whole run."""
+
+    @abstractmethod
+    def withdraw(self, name: str) -> None:
+        """Takes back what `mark_for_now` did."""
+
+    def start(self) -> None:
+        """Begins, also in mid-match. Raises `UsageError` if the folder cannot be written."""
+        if self.recording:
+            return
+        try:
+            self._begin()
+        except OSError as error:
+            raise UsageError(f"cannot record to {self.folder}: {error.strerror}") from error
+        self.error = None
+        self._pulses = 0
+        self._batcher = Batcher(self._recap(self._clock()))
+        self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.pulse)
+
+    def stop(self) -> None:
+        self._cut(self._clock())
+        self._halt()
+
+    async def close(self) -> None:
+        self.stop()
+
+    # For taps and the timer
+
+    def add(self, record: Stored, size: int = 0) -> None:
+        if batcher := self._batcher:
+            batcher.records.append(record)
+            batcher.size += size
+            if batcher.full:
+                self._cut(self._clock())
+
+    def add_frame(self, guest: int, at: float, channel: Channel, data: bytes) -> None:
+        if batcher := self._batcher:
+            batcher.frame(guest, at, channel, data)
+            if batcher.full:
+                self._cut(self._clock())
+
+    def public(self, message: str) -> str:
+        """`message` without secrets, or paths of this machine."""
+        return sanitize(redact(without_folders(sanitize(message, 5000), self._bot_folders)))
+
+    def forget(self, guest: Guest) -> None:
+        del self._taps[guest]
+
+    def pulse(self) -> None:
+        """Ends a batch. The timer calls this, and so may a program with a clock of its own."""
+        if self._timer:
+            self._timer.cancel()
+        now = self._clock()
+        self._cut(now)
+        if self._batcher:
+            self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.pulse)
+            self._pulses += 1
+            if self._pulses % BATCHES_PER_RECAP == 0:
+                self._batcher.recap = self._recap(now)
+
+    @abstractmethod
+    def _begin(self) -> None: ...
+
+    @abstractmethod
+    def _keep(self, batch: RecordBatch) -> None: ...
+
+    def _new_path(self, *words: str) -> Path:
+        self.paths.append(new_path(self.folder, self._game.id, self._info.room or "room", *words))
+        log.info("recording to %s", self.paths[-1])
+        return self.paths[-1]
+
+    def _recap(self, now: float) -> Recap:
+        return take_recap([tap.memory for tap in self._taps.values()], now)
+
+    def _cut(self, now: float) -> None:
+        if self._batcher:
+            try:
+                self._keep(self._batcher.cut(now))
+            except OSError as error:
+                self._fail(error)
+
+    def _halt(self) -> None:
+        self._batcher = None
+        if self._timer:
+            self._timer.cancel()
+
+    def _fail(self, error: OSError) -> None:
+        self._halt()
+        self.error = (
+            f"the recording stopped: cannot write to {self.folder}: {error.strerror}; "
+            "what was written before can still be replayed"
+        )
+        self.on_error(self.error)
+
+
+class Recorder(BaseRecorder):
+    """Records everything, to a new file in `folder` at each `start`."""
+
+    _file: CaptureWriter
+
+    def __init__(self, folder: Path, game: Game, **options: Any) -> None:
+        super().__init__(folder, game, **options)
+        self._pending: dict[str, Mark] = {}
+
+    def mark_for_now(self, name: str, message: str) -> None:
+        """The mark is written last, with this moment as its time."""
+        self._pending[name] = Mark(ROOM, self._clock(), name, self.public(message))
+
+    def withdraw(self, name: str) -> None:
+        self._pending.pop(name, None)
+
+    def stop(self) -> None:
+        while self._pending:
+            self.add(self._pending.popitem()[1])
+        self._cut(self._clock())
+        if self.recording:
+            self._halt()
+            try:
+                self._file.close()
+            except OSError as error:
+                self._fail(error)
+
+    def _begin(self) -> None:
+        self._file = CaptureWriter(self._new_path(), self._info, self._attachments)
+
+    def _keep(self, batch: RecordBatch) -> None:
+        self._file.write(batch)

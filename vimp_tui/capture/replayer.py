@@ -1,0 +1,157 @@
+"""Feeds a capture's records to passive guests, on a clock that follows the records."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+
+import msgspec
+
+from vimp_tui.capture.guest_recorder import told_event
+from vimp_tui.capture.reader import CaptureReader
+from vimp_tui.capture.records import (
+    MAX_GUESTS_AT_ONCE,
+    Frame,
+    Joined,
+    Left,
+    Mark,
+    Received,
+    Record,
+    Sent,
+    Told,
+)
+from vimp_tui.core import ClientCore
+from vimp_tui.errors import Disconnected, ProtocolError, UsageError
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events
+from vimp_tui.text import sanitize
+from vimp_tui.world.profile import INFERRED, Profile
+from vimp_tui.world.shared_view import SharedView
+from vimp_tui.world.state import Row, World
+from vimp_tui.world.view import View, Viewpoint
+
+
+class Replayer:
+    """Plays from the last recap at or before `start`. `guests` are those present, by number.
+
+    `only` names the guests to play. Each has the kind of view that it was recorded with, unless
+    `view` makes another. `on_join` gets each guest before its first message.
+    """
+
+    def __init__(
+        self,
+        capture_reader: CaptureReader,
+        start: float = -math.inf,
+        *,
+        only: Collection[int] | None = None,
+        view: Callable[[], Viewpoint] | None = None,
+        on_join: Callable[[Joined, Guest], object] = lambda joined, guest: None,
+        bodies: bool = True,
+    ) -> None:
+        self.capture_reader = capture_reader
+        self.now = capture_reader.start
+        self.guests: dict[int, Guest] = {}
+        self._view = view
+        self._shared: SharedView | None = None
+        self._on_join = on_join
+        self._records = capture_reader.records(start, only=only, bodies=bodies)
+        self._next = next(self._records, None)
+
+    def play(self, until: float = math.inf) -> Iterator[Record]:
+        """Gives each record up to a time, once its guest has had it."""
+        while (record := self._next) and record.at <= until:
+            self._next = next(self._records, None)
+            if not isinstance(record, Mark):  # which may be stored long after its time
+                self.now = record.at
+            self._feed(record)
+            yield record
+
+    def advance(self, until: float) -> None:
+        """Plays up to a time, and leaves the clock there."""
+        deque(self.play(until), maxlen=0)
+        self.now = until
+
+    def close(self) -> None:
+        for guest in self.guests.values():
+            guest.view.close()
+        self.guests.clear()
+
+    def _feed(self, record: Record) -> None:
+        if isinstance(record, Joined):
+            return self._join(record)
+        guest = self.guests.get(record.guest)
+        if guest is None:
+            return None
+        try:
+            match record:
+                case Frame():
+                    guest.receive(record.data, record.channel)
+                case Received():
+                    guest.receive(record.text, record.channel)
+                case Sent() if not guest.closed:
+                    guest.replay(record.text, record.channel)
+                case Told() if not guest.closed:
+                    if record.kind == "interrupted":
+                        guest.suspend()
+                    guest.emit(told_event(record))
+                case Left():
+                    del self.guests[record.guest]
+                    cause = sanitize(record.cause, 40)
+                    guest.end(None if cause == "left" else Disconnected(record.message, cause))
+        except (ProtocolError, msgspec.DecodeError, RecursionError) as error:
+            guest.end(ProtocolError(f"the capture holds a bad record: {error}"))
+        return None
+
+    def _join(self, joined: Joined) -> None:
+        if joined.guest in self.guests or len(self.guests) >= MAX_GUESTS_AT_ONCE:
+            raise UsageError(f"{self.capture_reader.path} is damaged: no room has had such guests")
+        view = self._view() if self._view else self._recorded_view(joined)
+        guest = Guest(
+            self.capture_reader.game, joined.name, view=view, clock=lambda: self.now, passive=True
+        )
+        self.guests[joined.guest] = guest
+        self._on_join(joined, guest)
+
+    def _recorded_view(self, joined: Joined) -> Viewpoint:
+        if not joined.shared:
+            return View(self.capture_reader.game)
+        self._shared = self._shared or SharedView(self.capture_reader.game)
+        return self._shared.seat()
+
+
+class _Blind:
+    """A view that shows nothing, and so needs no core."""
+
+    profile: Profile = INFERRED
+    core: ClientCore | None = None
+
+    def apply(self, event: events.Event) -> None:
+        pass
+
+    def look(self, now: float) -> World:
+        return World(now, {}, INFERRED)
+
+    def rows(self) -> dict[str, dict[str, Row]]:
+        return {}
+
+    def close(self) -> None:
+        pass
+
+
+def read_events(
+    capture_reader: CaptureReader,
+    start: float = -math.inf,
+    *,
+    only: Collection[int] | None = None,
+    bodies: bool = True,
+) -> Iterator[tuple[int, Guest, events.Event]]:
+    """Each event with its guest's number and state. No core runs, so `look` shows nothing."""
+    queue: deque[tuple[int, Guest, events.Event]] = deque()
+
+    def listen(joined: Joined, guest: Guest) -> None:
+        guest.on(events.Event, lambda event: queue.append((joined.guest, guest, event)))
+
+    for _ in Replayer(
+        capture_reader, start, only=only, view=_Blind, on_join=listen, bodies=bodies
+    ).play():
+        while queue:
+            yield queue.popleft()

@@ -1,0 +1,105 @@
+"""Writes the MCAP container of a capture."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import zstandard
+from mcap.writer import Writer
+
+from vimp_tui.capture.records import VERSION, Info
+from vimp_tui.text import file_name
+from vimp_tui.world.game import Game
+
+PROFILE = "vimp-capture"
+# In the order of writing: a batch counts only once its records are in the file.
+TOPICS = RECAP, BODIES, NOTES, RECORDS = "/recap", "/bodies", "/notes", "/records"
+MANIFEST, CORE, GAME_PROFILE, MAPS = ATTACHMENTS = (
+    *("manifest.json.zst", "core.wasm.zst", "profile.json.zst", "maps.json.zst"),
+)
+
+
+class RecordBatch(NamedTuple):
+    """About a second of a room, from `start` to `end`, with its packed `parts` by topic."""
+
+    start: float
+    end: float
+    parts: dict[str, bytes]
+
+
+def pack(value: object) -> bytes:
+    return _compress(msgspec.msgpack.encode(value))
+
+
+def pack_game(game: Game, maps: Mapping[str, Any]) -> dict[str, bytes]:
+    """The attachments by name."""
+    encode = msgspec.json.encode
+    contents = encode(game.manifest), game.wasm, encode(game.profile), encode(maps)
+    return dict(zip(ATTACHMENTS, map(_compress, contents), strict=True))
+
+
+def _compress(data: bytes) -> bytes:
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+
+
+def new_path(folder: Path, *words: str) -> Path:
+    """Makes an empty file whose name no earlier recording has, in this process or another."""
+    folder.mkdir(parents=True, exist_ok=True)
+    stem = "-".join([time.strftime("%Y%m%d-%H%M%S"), *map(file_name, words)])
+    for count in itertools.count(1):
+        path = folder / (f"{stem}.mcap" if count == 1 else f"{stem}-{count}.mcap")
+        with contextlib.suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    return path
+
+
+class CaptureWriter:
+    """Every method may raise `OSError`, after which the file is closed and reads as cut."""
+
+    def __init__(self, path: Path, info: Info, attachments: Mapping[str, bytes]) -> None:
+        self._info = info
+        self._sequence = 0
+        self._file = path.open("wb")
+        # Each part is compressed alone instead of in MCAP's chunks, so that a reader can skip
+        # what it does not need, also in a cut file, which has no index.
+        self._writer = Writer(self._file, use_chunking=False)
+        with self._closed_on_error():
+            self._writer.start(PROFILE, f"vimp-tui {version('vimp-tui')}")
+            about = {"version": str(VERSION), "info": msgspec.json.encode(info).decode()}
+            self._writer.add_metadata(PROFILE, about)
+            for name, data in attachments.items():
+                self._writer.add_attachment(0, info.started_ns, name, "application/zstd", data)
+            self._channels = {
+                topic: self._writer.register_channel(topic, "msgpack+zstd", 0) for topic in TOPICS
+            }
+            self._file.flush()
+
+    def write(self, batch: RecordBatch) -> None:
+        start, end = self._info.to_ns(batch.start), self._info.to_ns(batch.end)
+        with self._closed_on_error():
+            for topic, channel in self._channels.items():
+                if topic in batch.parts:
+                    self._writer.add_message(
+                        channel, start, batch.parts[topic], end, self._sequence
+                    )
+            self._file.flush()
+        self._sequence += 1
+
+    def close(self) -> None:
+        with self._file:
+            self._writer.finish()  # type: ignore[no-untyped-call]
+
+    @contextlib.contextmanager
+    def _closed_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError:
+            with contextlib.suppress(OSError):
+                self._file.close()
+            raise

@@ -1,0 +1,193 @@
+"""Checks on what a room sends to all its guests: configuration, first shots and frame bodies."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from vimp_tui.checks import config as rules
+from vimp_tui.checks.fast_scan import Scanner
+from vimp_tui.checks.findings import RoomFindings
+from vimp_tui.checks.message_log import MessageLog
+from vimp_tui.protocol import events
+from vimp_tui.protocol.config import Config
+from vimp_tui.protocol.frames import FrameError, read_body
+
+# How far apart two guests may be, in frames, and still be compared.
+WINDOW = 90
+# How JavaScript writes such numbers in text.
+_NOT_FINITE = ("NaN", "Infinity", "-Infinity")
+# A player may be called NaN, and the engine leaves a latency null until it has measured one.
+_UNCHECKED_COLUMNS = ("name", "latency")
+
+
+class FrameChecks:
+    def __init__(self, ledger: RoomFindings) -> None:
+        self.seq = 0  # of the frame that was read last
+        self._ledger = ledger
+        self._config = Config({})
+        self._scanner = Scanner({})
+        self._live_keys: set[str] = set()
+        self._panel_keys: set[str] = set()  # those that have a cell
+        self._stat_numbers: set[tuple[object, ...]] = set()  # the cells that last held a number
+        self._first: dict[int, tuple[float, bytes, MessageLog]] = {}
+        self._read = self._compared = 0
+
+    def configured(self, config: Config, witness: MessageLog) -> None:
+        if config.raw == self._config.raw:
+            return
+        self._config = config
+        self._scanner = Scanner(config.snapshot)
+        self._panel_keys.clear()
+        self._ledger.checked["keyBindings"] += 1
+        for problem in rules.key_bindings(config):
+            self._ledger.add("keyBindings", problem, witness)
+
+    def panel(self, items: list[str], witness: MessageLog) -> None:
+        self._ledger.checked["panelContract"] += 1
+        for item in items:
+            key, _, value = item.partition(":")
+            if value in _NOT_FINITE:
+                name = self._config.modules.panel.keys.get(key, key)
+                message = f"{name} in the panel of {witness.guest.name} is {value}"
+                self._ledger.add("finiteValues", message, witness, value=value)
+            if key in self._panel_keys:
+                continue
+            if problems := rules.panel_contract(self._config, [key]):
+                self._ledger.add("panelContract", problems[0], witness, value=item)
+            else:
+                self._panel_keys.add(key)
+
+    def stat(self, witness: MessageLog) -> None:
+        """JSON writes NaN as null, so a number that turns into null is wrong too."""
+        stat = witness.guest.stat
+        numbers: set[tuple[object, ...]] = set()
+        for row in stat.rows.values():
+            for column, cell in zip(stat.config.columns, row.cells or (), strict=False):
+                if column in _UNCHECKED_COLUMNS:
+                    continue
+                place = row.id, row.name, row.team, column
+                if isinstance(cell, int | float):
+                    numbers.add(place)
+                elif cell in _NOT_FINITE or (cell is None and place in self._stat_numbers):
+                    value = cell or "null"
+                    message = f"{column} of {row.name} in the stat table became {value}"
+                    self._ledger.add("finiteValues", message, witness, value=value)
+        self._stat_numbers = numbers
+
+    def first_shot(self, shot: dict[str, Any], witness: MessageLog) -> None:
+        self._ledger.checked["fieldWidths"] += 1
+        for key, id, row in _rows(shot):
+            if (block := self._config.snapshot.get(key)) is None:
+                continue
+            self._saw_rows({key}, witness)
+            width = len(block.fields)
+            if len(row) not in (width, block.optional_from):
+                message = f"a first shot's {key!r} row has {len(row)} of {width} fields"
+                # A guest fills a short row with zeros, and the first frame replaces it.
+                self._ledger.add(
+                    "fieldWidths", message, witness, value=row, harmless=len(row) < width
+                )
+            for field, value in zip(block.fields, row, strict=False):
+                if value is None and field.ty == "f32":  # how JSON spells NaN and infinity
+                    message = f"{field.name} of {key!r} {id} is null in a first shot"
+                    self._ledger.add("finiteValues", message, witness, value="null")
+
+    def frame(self, frame: events.Frame, witness: MessageLog) -> None:
+        """The first guest to get a `seq` has its body read; the others are compared with it."""
+        first = self._first.get(frame.seq)
+        if first is None:
+            self._read_first(frame, witness)
+            return
+        self._compared += 1
+        server_time, body, _ = first
+        data, at = frame.data, frame.body_at
+        if (
+            frame.server_time != server_time
+            or len(data) - at != len(body)
+            or not data.endswith(body)
+        ):
+            self._differs(frame, witness)
+
+    def forget_frames(self) -> None:
+        """A new host, or a server that has started again, may use a `seq` a second time."""
+        self._first.clear()
+
+    def tally(self, witness: MessageLog | None) -> None:
+        checked = self._ledger.checked
+        for name in ("finiteValues", "frameFormat", "hotLayout"):
+            checked[name] += self._read
+        checked["sameFrame"] += self._compared
+        self._read = self._compared = 0
+        self._saw_rows(self._scanner.keys_with_rows(), witness)
+
+    def finish(self) -> None:
+        self.tally(None)
+        if not self.seq:
+            return
+        self._ledger.checked["snapshotKeysUsed"] += len(self._config.snapshot)
+        if unused := [key for key in self._config.snapshot if key not in self._live_keys]:
+            message = f"no row was seen for {', '.join(unused)}"
+            self._ledger.add("snapshotKeysUsed", message, None, seq=self.seq, harmless=True)
+
+    def _saw_rows(self, keys: set[str], witness: MessageLog | None) -> None:
+        for key in sorted(keys - self._live_keys):
+            self._live_keys.add(key)
+            self._ledger.checked["renderCoverage"] += 1
+            for problem in rules.render_coverage(self._config, [key]):
+                self._ledger.add("renderCoverage", problem, witness, value=key)
+
+    def _read_first(self, frame: events.Frame, witness: MessageLog) -> None:
+        body = frame.data[frame.body_at :]
+        self.seq = frame.seq
+        self._read += 1
+        self._first[frame.seq] = frame.server_time, body, witness
+        if len(self._first) > WINDOW:
+            del self._first[next(iter(self._first))]
+        if not (self._scanner.is_sound(body) and math.isfinite(frame.server_time)):
+            self._explain(frame, witness)
+
+    def _explain(self, frame: events.Frame, witness: MessageLog) -> None:
+        def add(check: str, message: str, value: object) -> None:
+            self._ledger.add(check, message, witness, seq=frame.seq, value=value)
+
+        if not math.isfinite(frame.server_time):
+            add("finiteValues", f"serverTime is {frame.server_time}", frame.server_time)
+        schema = self._config.snapshot
+        try:
+            body, unread = read_body(frame, schema)
+        except FrameError:
+            add("frameFormat", "a frame ends in the middle of a block", f"{len(frame.data)} bytes")
+            return
+        if unread:
+            message = f"a frame has a block with the unknown key id {frame.data[-unread]}"
+            add("frameFormat", message, f"{unread} bytes unread")
+        for key, id, row in _rows(body):
+            for field, value in zip(schema[key].fields, row, strict=True):
+                if not math.isfinite(value):
+                    add("finiteValues", f"{field.name} of {key!r} {id} is {value}", value)
+                    return
+
+    def _differs(self, frame: events.Frame, witness: MessageLog) -> None:
+        server_time, body, other = self._first[frame.seq]
+        mine = frame.data[frame.body_at :]
+        if mine != body:
+            pairs = enumerate(zip(mine, body, strict=False))
+            at = next((at for at, (a, b) in pairs if a != b), min(len(mine), len(body)))
+            value = f"from byte {at} of the body: {mine[at : at + 8].hex() or 'nothing'}"
+            value += f" against {body[at : at + 8].hex() or 'nothing'}"
+            self._explain(frame, witness)
+        elif math.isnan(server_time):  # equal to nothing, and reported already
+            return
+        else:
+            value = f"serverTime {frame.server_time:.0f} against {server_time:.0f}"
+        message = f"{witness.guest.name} and {other.guest.name} got different frames for one seq"
+        self._ledger.add("sameFrame", message, witness, seq=frame.seq, value=value)
+
+
+def _rows(body: dict[str, Any]) -> Iterator[tuple[str, object, list[Any] | tuple[Any, ...]]]:
+    """Each row of a body or a first shot, with its key and its id or position."""
+    for key, rows in body.items():
+        if isinstance(rows, dict | list):
+            for id, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
+                if isinstance(row, list | tuple):
+                    yield key, id, row

@@ -1,0 +1,239 @@
+"""Opens the outputs that the user asked for, feeds them during a run, and writes them after it."""
+
+import contextlib
+import os
+import sys
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, Self, TextIO
+
+from vimp_tui.errors import UsageError
+from vimp_tui.files.write import (
+    STDOUT,
+    WriteError,
+    is_stream,
+    json_text,
+    latest_report,
+    open_stream,
+    real_path,
+    write_text,
+    writing_to,
+)
+from vimp_tui.report.baseline import Comparison, compare, read_baseline
+from vimp_tui.report.jsonl import EventStream
+from vimp_tui.report.progress import ProgressLines
+from vimp_tui.report.summary import summary
+from vimp_tui.report.terminal import say, show
+from vimp_tui.swarm.events import RunEvent
+from vimp_tui.swarm.result import Result
+from vimp_tui.swarm.status import RunStatus
+
+if TYPE_CHECKING:
+    from vimp_tui.scenario import AutomaticExport
+
+# The export of scenarios gets a quarter of the run's time, within these bounds.
+EXPORT_BUDGET_S = (3, 60)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What the user asked for. With `dashboard` None, there is one on a terminal."""
+
+    json: Path | None = None
+    html: Path | None = None
+    junit: Path | None = None
+    events: Path | None = None
+    prometheus: int | None = None
+    baseline: Path | None = None
+    dashboard: bool | None = None
+    quiet: bool = False
+
+    @property
+    def reports(self) -> list[Path]:
+        """Those that are written after the run, the most important first."""
+        return [path for path in (self.json, self.junit, self.html) if path]
+
+    @property
+    def piped(self) -> bool:
+        """Whether standard output is left to a program."""
+        return STDOUT in (self.events, *self.reports)
+
+
+class Display(Protocol):
+    def event(self, event: RunEvent) -> None: ...
+
+    def showing(self, run: RunStatus) -> contextlib.AbstractAsyncContextManager[None]: ...
+
+
+class Reports:
+    """Entering raises `UsageError` for an output that cannot be had, before any bot connects.
+
+    `-` is what standard output was when this was made.
+    """
+
+    def __init__(self, outputs: Outputs) -> None:
+        self._outputs = outputs
+        self._stdout = sys.stdout
+        self._stack = contextlib.AsyncExitStack()
+        self._baseline: Result | None = None
+        self._opened: dict[Path, TextIO] = {}
+        self._written: list[Path] = []
+        self._stream: EventStream | None = None
+        self._display: Display | None = None
+        self._run: RunStatus | None = None
+        self._export: AutomaticExport | None = None
+        self._hurried = False
+
+    async def __aenter__(self) -> Self:
+        outputs = self._outputs
+        if outputs.baseline:
+            self._baseline = read_baseline(latest_report(outputs.baseline))
+        self._display = self._choose_display()
+        async with contextlib.AsyncExitStack() as stack:
+            if outputs.prometheus is not None:
+                from vimp_tui.report.prometheus import serving
+
+                url = await stack.enter_async_context(
+                    serving(outputs.prometheus, lambda: self._run)
+                )
+                say(f"Prometheus metrics are at {url}")
+            # A pipe may wait for its reader, which it must not do once signals are held back.
+            with contextlib.redirect_stdout(self._stdout):
+                for path in filter(is_stream, outputs.reports):
+                    self._opened[path] = stack.enter_context(_opened(path))
+                if outputs.events:
+                    self._stream = EventStream(stack.enter_context(_opened(outputs.events)))
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        await self._stack.aclose()
+        events = self._outputs.events
+        if isinstance(error, UsageError) and events and not is_stream(events):
+            with contextlib.suppress(OSError):  # bad usage leaves no result
+                real_path(events).write_bytes(b"")
+                real_path(events).unlink()
+
+    @contextlib.asynccontextmanager
+    async def live(self, run: RunStatus) -> AsyncIterator[None]:
+        self._run = run
+        async with self._display.showing(run) if self._display else contextlib.nullcontext():
+            yield
+
+    def event(self, event: RunEvent) -> None:
+        if self._stream:
+            self._stream.write(event)
+        if self._display:
+            self._display.event(event)
+
+    def hurry(self) -> None:
+        """For a signal's handler: shortens the export that is to come, or stops the one begun."""
+        self._hurried = True
+        if self._export:
+            self._export.stop_soon()
+
+    def finish(self, result: Result) -> None:
+        """Writes the reports and the summary, and only then the scenarios of any captures."""
+        if not result.recordings:
+            return self._report(result, self._outputs.reports)
+        from vimp_tui.scenario import AutomaticExport
+
+        hurried = self._hurried
+        self._export = AutomaticExport(id if self._outputs.quiet else say)
+        # A pipe takes a report only once. It waits for the scenarios' names, but not after a
+        # signal, which a kill may follow.
+        pipes = [] if hurried else [*self._opened]
+        files = [path for path in self._outputs.reports if path not in self._opened]
+        try:
+            self._report(result, files if pipes else self._outputs.reports)
+            self._add_scenarios(result, self._export)
+        finally:
+            self._write(result, pipes)
+        self._write(result, [path for path in files if path in self._written])
+        return None
+
+    def _report(self, result: Result, paths: list[Path]) -> None:
+        """Files come first, since after a hang-up there is no terminal to print to."""
+        try:
+            self._write(result, paths)
+        finally:
+            if result.rooms:  # else nothing was reached, and the command says why
+                comparison, brief = self._compare(result), self._outputs.quiet
+                shown = summary(result, comparison, self._written, brief=brief)
+                show(shown, sys.stderr if self._outputs.piped else self._stdout)
+
+    def _add_scenarios(self, result: Result, export: "AutomaticExport") -> None:
+        least, most = EXPORT_BUDGET_S
+        budget = least if self._hurried else min(max(result.seconds / 4, least), most)
+        export.run([Path(path) for path in result.recordings], budget)
+        result.recordings = [*result.recordings, *map(str, export.made)]
+        summaries = [f"{path.name}: {text}" for path, text in export.made.items()]
+        result.notes = [*result.notes, *summaries, *export.problems]
+        made = [] if self._outputs.quiet else export.made.items()
+        if lines := [*(f"Wrote {path}: {text}" for path, text in made), *export.problems]:
+            for line in (*lines, f"{result.verdict.upper()}: {result.reason}"):
+                say(line)
+
+    def _write(self, result: Result, paths: list[Path]) -> None:
+        """A report that cannot be written costs neither the others nor the verdict."""
+        outputs = self._outputs
+        for path, render in (
+            (outputs.json, json_text),
+            (outputs.junit, _junit),
+            (outputs.html, self._html),
+        ):
+            if path is None or path not in paths:
+                continue
+            try:
+                if file := self._opened.get(path):
+                    with writing_to(path):
+                        print(render(result), end="", file=file, flush=True)
+                else:
+                    write_text(path, render(result))
+                    self._written.append(path)
+            except WriteError as error:
+                say(str(error))
+
+    def _html(self, result: Result) -> str:
+        from vimp_tui.report.html import html_report
+
+        assert self._outputs.html
+        return html_report(result, self._compare(result), self._outputs.html.parent)
+
+    def _compare(self, result: Result) -> Comparison | None:
+        return compare(self._baseline, result) if self._baseline else None
+
+    def _choose_display(self) -> Display | None:
+        outputs = self._outputs
+        # Textual reads stdin and draws on stderr; a piped stdout may end on the same screen.
+        terminal = all(each and each.isatty() for each in (sys.stdin, sys.stderr))
+        if outputs.dashboard and not terminal:
+            raise UsageError("--dashboard needs a terminal; leave it out to get progress lines")
+        wanted = outputs.dashboard
+        if wanted is None:
+            able = terminal and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+            wanted = able and not outputs.quiet and not outputs.piped
+        if wanted:
+            from vimp_tui.dashboard.app import Dashboard
+
+            return Dashboard()
+        return None if outputs.quiet else ProgressLines()
+
+
+def _junit(result: Result) -> str:
+    from vimp_tui.report.junit import junit_report
+
+    return junit_report(result)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    """Each write is flushed and its failure told, so closing has nothing new to say."""
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+        with writing_to(path):
+            if is_stream(path):
+                file = stack.enter_context(open_stream(path))
+            else:
+                file = stack.enter_context(path.open("w", encoding="utf-8"))
+        yield file

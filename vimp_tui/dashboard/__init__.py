@@ -1,0 +1,1 @@
+"""The live, full-screen view of a running swarm."""

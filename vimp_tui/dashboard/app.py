@@ -1,0 +1,160 @@
+"""The live dashboard: how the run stands, its checks, its bots, and any bot's map.
+
+It shares the event loop with the bots, so its panes are redrawn one at a time, in turn.
+"""
+
+import asyncio
+import contextlib
+import itertools
+from collections import deque
+from collections.abc import AsyncIterator
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Footer
+
+from vimp_tui.dashboard import panes
+from vimp_tui.dashboard.debugger import suspending_for_pdb
+from vimp_tui.dashboard.map_screen import Watching
+from vimp_tui.dashboard.widgets import Choice, Lines
+from vimp_tui.report.format import clock, news
+from vimp_tui.report.progress import ProgressLines
+from vimp_tui.report.summary import text
+from vimp_tui.report.terminal import say
+from vimp_tui.swarm.events import RunEvent, Sampled
+from vimp_tui.swarm.status import RunStatus
+from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal.app import FullScreenApp
+from vimp_tui.util.crashes import report_crash
+
+MAX_LOG_LINES = 200
+MAX_BOTS = 200
+RATE_S = 5
+
+
+class Dashboard:
+    def __init__(self) -> None:
+        self._samples: deque[dict[str, float]] = deque(maxlen=panes.HISTORY)
+        self._news: deque[Text] = deque(maxlen=MAX_LOG_LINES)
+        self._fallback: ProgressLines | None = None
+
+    def event(self, event: RunEvent) -> None:
+        if self._fallback:
+            self._fallback.event(event)
+        elif isinstance(event, Sampled):
+            self._samples.append(event.values)
+        elif line := news(event):
+            self._news.append(Text.assemble((f"{clock(event.at):>5} ", "dim"), text(*line)))
+
+    @contextlib.asynccontextmanager
+    async def showing(self, run: RunStatus) -> AsyncIterator[None]:
+        app = DashboardApp(run, self._samples, self._news)
+        task = asyncio.create_task(self._show(app, run))
+        await app.drawn.wait()  # so that its start does not count as our lag
+        try:
+            yield
+        finally:
+            app.exit()
+            await task
+
+    async def _show(self, app: "DashboardApp", run: RunStatus) -> None:
+        """A fault in the dashboard must not end a night's soak."""
+        try:
+            with suspending_for_pdb(app):
+                await app.run_async()
+        finally:
+            app.drawn.set()
+        if error := output.crash_of(app):
+            report_crash(error, "the dashboard")
+            say("the dashboard failed; the run goes on with progress lines")
+            self._fallback = ProgressLines(run)
+
+
+class DashboardApp(FullScreenApp):
+    """It empties `news` into its log."""
+
+    CSS_PATH = "app.tcss"
+    AUTO_FOCUS = "#bots"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "watch", "watch the chosen bot"),
+        Binding("q,ctrl+c,ctrl+q", "stop", "stop the run", key_display="q", priority=True),
+    ]
+
+    def __init__(self, run: RunStatus, samples: deque[dict[str, float]], news: deque[Text]) -> None:
+        super().__init__()
+        self.drawn = asyncio.Event()
+        self._run = run
+        self._samples = samples
+        self._news = news
+        self._told: deque[Text] = deque(maxlen=MAX_LOG_LINES)
+        self._counted: tuple[float, dict[int, int]] = 0, {}
+        self._rates: dict[int, float] = {}
+        self._head = Lines("head")
+        self._readings = Lines("readings", "Now")
+        self._verdicts = Lines("verdicts", "Checks and thresholds")
+        self._bots = Choice("bots")
+        self._events = Lines("events", "Events")
+
+    def compose(self) -> ComposeResult:
+        self._head.can_focus = False
+        yield self._head
+        yield Horizontal(self._readings, self._verdicts, id="top")
+        yield self._bots
+        yield self._events
+        yield Footer()
+
+    def on_mount(self) -> None:
+        draws = self._draw_head, self._draw_bots, self._draw_readings, self._draw_verdicts
+        turns = itertools.cycle(draws)
+
+        def draw_next() -> None:
+            if len(self.screen_stack) == 1 and not output.is_behind(self):
+                next(turns)()
+
+        self.set_interval(1 / len(draws), draw_next)
+        self.call_after_refresh(self.drawn.set)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "watch" or len(self.screen_stack) == 1
+
+    def action_watch(self) -> None:
+        if self._bots.chosen is not None:
+            self.push_screen(Watching(self._run, self._bots.chosen))
+
+    def action_stop(self) -> None:
+        self._run.interrupt()
+
+    def _draw_head(self) -> None:
+        self._head.show([panes.head(self._run.progress(), self._run.result())])
+        if self._news:
+            log = self._events
+            self._told += log.wrapped([*self._news])
+            self._news.clear()
+            following = log.is_vertical_scroll_end
+            log.show([*self._told])
+            if following:
+                log.scroll_end(animate=False)
+
+    def _draw_readings(self) -> None:
+        self._readings.show(panes.readings(self._samples, self._readings.width))
+
+    def _draw_verdicts(self) -> None:
+        self._verdicts.show(self._verdicts.wrapped(panes.verdicts(self._run.result())))
+
+    def _draw_bots(self) -> None:
+        result = self._run.result()
+        then, before = self._counted
+        # Over a few seconds, since the result's clock and its counts move in different steps.
+        if (seconds := result.seconds - then) >= RATE_S:
+            frames = {bot.index: bot.frames for bot in result.roster}
+            self._rates = {index: (frames[index] - before[index]) / seconds for index in before}
+            self._counted = result.seconds, frames
+        bots = sorted(result.roster, key=lambda bot: not panes.is_troubled(bot))[:MAX_BOTS]
+        rooms = len(result.rooms) > 1
+        rows = {bot.index: panes.bot_row(bot, self._rates.get(bot.index), rooms) for bot in bots}
+        self._bots.offer(panes.bot_heading(rooms), rows)
+        if (title := panes.bots_title(result, len(bots))) != self._bots.border_title:
+            self._bots.border_title = title

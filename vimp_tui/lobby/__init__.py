@@ -1,0 +1,1 @@
+"""The HTTP client of a lobby or dedicated server: addresses, TLS, proxies and tokens."""

@@ -1,0 +1,120 @@
+"""Tokens in the system keyring, each under the origin of its lobby: scheme, host and port."""
+
+import asyncio
+import contextlib
+import logging
+import sys
+import threading
+from concurrent.futures import Future
+from datetime import datetime
+
+from yarl import URL
+
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.lobby.token import Claims, read_claims
+from vimp_tui.util.redaction import keep_secret
+
+log = logging.getLogger(__name__)
+
+SERVICE = "vimp-tui"
+# A locked keyring asks for its password, perhaps on a screen that nobody sees.
+NOTICE_AFTER_S = 2
+UNLOCK_WAIT_S = 15
+
+_ADVICE = "or put the token in VIMP_TOKEN"
+
+
+async def stored_token(origin: URL) -> str | None:
+    """The token that `login` kept for exactly this origin; None if there is none, or no keyring.
+
+    An expired token, or a keyring that is locked or broken, is a `JoinError`.
+    """
+    try:
+        token = await read_token(origin)
+    except UsageError as error:
+        if error.cause == "no_keyring":
+            return None
+        raise JoinError(f"cannot look up the token for {origin}: {error}", error.cause) from error
+    keep_secret(token)
+    if token and (claims := read_claims(token)).expired:
+        raise JoinError(
+            f"the token kept for {origin} {lifetime(claims)}; run `vimp-tui login {origin}`",
+            "token",
+        )
+    log.info("%s token is kept for %s", "a" if token else "no", origin)
+    return token
+
+
+async def read_token(origin: URL) -> str | None:
+    return await _call_keyring("get_password", origin)
+
+
+async def keep_token(origin: URL, token: str) -> None:
+    await _call_keyring("set_password", origin, token)
+
+
+async def forget_token(origin: URL) -> bool:
+    """False if there was none."""
+    if await read_token(origin) is None:
+        return False
+    await _call_keyring("delete_password", origin)
+    return True
+
+
+def lifetime(claims: Claims) -> str:
+    """Such as `expires at 2026-01-02 15:04`, in local time."""
+    verb = "expired" if claims.expired else "expires"
+    with contextlib.suppress(OverflowError, OSError, ValueError):
+        if claims.exp is not None:
+            return f"{verb} at {datetime.fromtimestamp(claims.exp):%Y-%m-%d %H:%M}"
+    return "has expired" if claims.expired else "has no end date"
+
+
+async def _call_keyring(function: str, origin: URL, *arguments: str) -> str | None:
+    """Calls it in a daemon thread, since a call that never returns must not hold up our exit."""
+    import keyring
+
+    outcome: Future[str | None] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def call() -> None:
+        try:
+            answer = getattr(keyring, function)(SERVICE, str(origin.origin()), *arguments)
+        except Exception as error:  # each backend has failures of its own
+            log.debug("the keyring's %s failed: %s", function, type(error).__name__)
+            outcome.set_exception(_explain(error))
+        else:
+            outcome.set_result(answer)
+
+    threading.Thread(target=call, name="keyring", daemon=True).start()
+    notice = asyncio.get_running_loop().call_later(NOTICE_AFTER_S, _ask_to_unlock)
+    try:
+        return await asyncio.wait_for(asyncio.wrap_future(outcome), UNLOCK_WAIT_S)
+    except TimeoutError:
+        raise UsageError(
+            f"the system keyring did not answer within {UNLOCK_WAIT_S:g} s, so it is probably "
+            f"locked; unlock it, {_ADVICE}",
+            "keyring",
+        ) from None
+    finally:
+        notice.cancel()
+
+
+def _ask_to_unlock() -> None:
+    """A prompt and not a log record, since the user has to act and may not be showing the log."""
+    with contextlib.suppress(OSError):
+        print("vimp-tui: waiting for the system keyring; unlock it if it asks", file=sys.stderr)
+
+
+def _explain(error: Exception) -> UsageError:
+    """Names only the error's type, because a backend's message may quote the token."""
+    from keyring.errors import KeyringLocked, NoKeyringError
+
+    if isinstance(error, NoKeyringError):
+        return UsageError(f"there is no system keyring; install one, {_ADVICE}", "no_keyring")
+    if isinstance(error, PermissionError):  # its settings are in a home that is not ours
+        return UsageError(f"the keyring may not be read; check HOME, {_ADVICE}", "no_keyring")
+    if isinstance(error, KeyringLocked):
+        return UsageError(f"the system keyring is locked; unlock it, {_ADVICE}", "keyring")
+    problem = f"the system keyring cannot be used ({type(error).__name__})"
+    return UsageError(f"{problem}; unlock or repair it, {_ADVICE}", "keyring")

@@ -1,0 +1,59 @@
+"""One HTML file that opens with no network."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from vimp_tui.report import charts, format
+from vimp_tui.report.baseline import Comparison
+from vimp_tui.swarm.metrics.definitions import METRICS
+from vimp_tui.swarm.result import Result
+from vimp_tui.text import sanitize
+
+MAX_BOTS = 200
+
+
+def html_report(result: Result, comparison: Comparison | None, folder: Path) -> str:
+    """`folder` is where the file will be: links to recordings are relative to it."""
+    pages = Environment(
+        loader=PackageLoader(__package__, "page"),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    figures = charts.figures(result)
+    bots = sorted(result.roster, key=lambda bot: not (bot.state == "failed" or bot.errors))
+    return pages.get_template("report.html").render(
+        result=result,
+        comparison=comparison,
+        thresholds=sorted(result.thresholds, key=format.urgency),
+        checks=sorted(result.checks, key=format.urgency),
+        bots=bots[:MAX_BOTS],
+        recordings={path: _link(Path(path), folder) for path in result.recordings},
+        charts=[chart for chart, _ in figures],
+        figures=[figure for _, figure in figures],
+        colors=charts.PARTY_COLORS,
+        when=lambda finding: format.clock(charts.seconds_into(result, finding.time)),
+        plotly=Markup(get_plotlyjs() if figures else ""),
+        words=format,
+        metrics=METRICS,
+    )
+
+
+def _printable(value: Any) -> str:
+    """Escaping stops tags; this stops what would reorder or break the text around it."""
+    return value if isinstance(value, Markup) else sanitize(value, 2000)
+
+
+def _link(path: Path, folder: Path) -> str:
+    try:
+        return "./" + quote(Path(os.path.relpath(path, folder)).as_posix())
+    except ValueError:  # on another drive
+        return path.absolute().as_uri()

@@ -1,0 +1,41 @@
+"""The event stream: one JSON object a line, flushed as it happens."""
+
+import json
+import math
+from typing import Any, TextIO
+
+import msgspec
+
+from vimp_tui.report.terminal import say
+from vimp_tui.swarm.events import RunEvent
+from vimp_tui.text import sanitize
+
+VERSION = 1
+
+
+class EventStream:
+    """Writes events to an open file. If that fails, it says so once and writes no more."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file: TextIO | None = file
+
+    def write(self, event: RunEvent) -> None:
+        if self._file is None:
+            return
+        record = _tame(msgspec.to_builtins(event, enc_hook=str)) | {"version": VERSION}
+        try:
+            print(json.dumps(record, separators=(",", ":")), file=self._file, flush=True)
+        except OSError as error:
+            say(f"the event stream stops here, and the run goes on: {error.strerror}")
+            self._file = None
+
+
+def _tame(value: Any) -> Any:
+    """Safe for `jq -r` to print, and free of the NaN that JSON lacks."""
+    if isinstance(value, dict):
+        return {sanitize(key): _tame(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_tame(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return sanitize(value, 2000) if isinstance(value, str) else value

@@ -1,0 +1,57 @@
+"""JUnit XML, for a CI server: one test for the verdict, and one for each threshold and check."""
+
+from xml.etree import ElementTree
+
+from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+
+from vimp_tui.checks.results import CheckResult
+from vimp_tui.report.format import evidence, headline, number
+from vimp_tui.swarm.result import Result, ThresholdResult
+from vimp_tui.text import sanitize
+
+
+def junit_report(result: Result) -> str:
+    suites = {
+        "run": [_verdict(result)],
+        "thresholds": [_case(each) for each in result.thresholds],
+        "checks": [_case(each) for each in result.checks],
+    }
+    xml = JUnitXml("vimp-tui swarm")
+    for name, cases in suites.items():
+        suite = TestSuite(name)
+        suite.timestamp = sanitize(result.started)
+        for case in cases:
+            case.classname = f"swarm.{name}"
+        suite.add_testcases(cases)
+        xml.add_testsuite(suite)
+    xml.update_statistics()  # type: ignore[no-untyped-call]
+    root = ElementTree.fromstring(xml.tostring())  # type: ignore[no-untyped-call]
+    del root.attrib["skipped"]  # Jenkins' xUnit schema allows it only on each suite
+    data: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return data.decode()
+
+
+def _verdict(result: Result) -> TestCase:
+    """A run can go wrong with no check or threshold failed, and CI must not show it as green."""
+    case = TestCase("verdict", time=round(result.seconds, 3))
+    lines = [headline(result), *(each.text for each in result.slow), *result.notes]
+    case.system_out = "\n".join(sanitize(line) for line in (*lines, *result.recordings))
+    if not result.passed:
+        kind = Failure if result.verdict == "failed" else Error
+        case.result = [kind(sanitize(result.reason), result.verdict)]
+    return case
+
+
+def _case(outcome: CheckResult | ThresholdResult) -> TestCase:
+    case = TestCase(sanitize(outcome.name), time=0)
+    if isinstance(outcome, CheckResult):
+        reason, details = sanitize(outcome.reason), "\n".join(evidence(outcome))
+    else:
+        reason, details = sanitize(outcome.reason or number(outcome.value)), ""
+    if outcome.status == "pass":
+        case.system_out = reason
+    else:
+        entry = Failure(reason) if outcome.status == "fail" else Skipped(reason)
+        entry.text = details
+        case.result = [entry]
+    return case

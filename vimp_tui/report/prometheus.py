@@ -1,0 +1,92 @@
+"""The run's metrics for Prometheus to scrape, on loopback."""
+
+import contextlib
+import os
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from vimp_tui.errors import UsageError
+from vimp_tui.swarm.metrics.definitions import METRICS, SERIES
+from vimp_tui.swarm.result import Result
+from vimp_tui.swarm.status import RunStatus
+from vimp_tui.text import sanitize
+
+HOST = "127.0.0.1"
+QUANTILES = {"0": "min", "0.5": "p50", "0.9": "p90", "0.95": "p95", "0.99": "p99", "1": "max"}
+
+
+@contextlib.asynccontextmanager
+async def serving(port: int, run: Callable[[], RunStatus | None]) -> AsyncIterator[str]:
+    """Gives the address. It is served from the event loop, where alone a run may be read."""
+
+    async def scrape(request: web.Request) -> web.Response:
+        live = run()
+        body = generate_latest(_Collector(live)) if live else b""
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    app = web.Application()
+    app.router.add_get("/metrics", scrape)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, HOST, port).start()
+        except (OSError, OverflowError) as error:
+            why = os.strerror(error.errno or 0) if isinstance(error, OSError) else "no such port"
+            raise UsageError(
+                f"cannot serve metrics on port {port}: {why}; give --prometheus another, or 0"
+            ) from error
+        yield f"http://{HOST}:{runner.addresses[0][1]}/metrics"
+    finally:
+        await runner.cleanup()
+
+
+class _Collector(Collector):
+    def __init__(self, run: RunStatus) -> None:
+        self._run = run
+
+    def collect(self) -> Iterator[Metric]:
+        result, progress = self._run.result(), self._run.progress()
+        yield GaugeMetricFamily("vimp_bots_wanted", "bots that the plan wants now", progress.wanted)
+        states = Counter[str](bot.state for bot in result.roster)
+        yield _labelled(GaugeMetricFamily("vimp_bots", "bots by state"), "state", states)
+        for name, value in progress.now.items():
+            series = SERIES[name]
+            about = f"{series.text}, in the last second ({series.unit})"
+            yield GaugeMetricFamily(f"vimp_now_{name}", about, value)
+        for name, count in result.counters.items():
+            yield CounterMetricFamily(f"vimp_{name}", METRICS[name].text, count)
+        endings = CounterMetricFamily("vimp_endings", "kicks, drops and failed joins by cause")
+        yield _labelled(endings, "cause", result.endings)
+        yield from _summaries(result)
+        for what, outcomes in (("check", result.checks), ("threshold", result.thresholds)):
+            family = GaugeMetricFamily(f"vimp_{what}_failed", f"1 for a {what} that has failed")
+            yield _labelled(family, what, {each.name: each.status == "fail" for each in outcomes})
+
+
+def _labelled(family: Metric, label: str, values: Mapping[str, float]) -> Metric:
+    name = family.name + "_total" * (family.type == "counter")
+    for key, value in values.items():
+        family.add_sample(name, {label: sanitize(key, 200)}, value)
+    return family
+
+
+def _summaries(result: Result) -> Iterator[Metric]:
+    """By room, since the end of the warm-up. What belongs to no room has an empty label."""
+    for name, overall in result.metrics.items():
+        family = Metric(f"vimp_{name}", METRICS[name].text, "summary")
+        rooms = {room.name: room.metrics[name] for room in result.rooms if name in room.metrics}
+        for room, values in (rooms or {"": overall}).items():
+            labels = {"room": sanitize(room, 200)}
+            for quantile, figure in QUANTILES.items():
+                family.add_sample(
+                    family.name, labels | {"quantile": quantile}, getattr(values, figure)
+                )
+            family.add_sample(f"{family.name}_count", labels, values.count)
+            family.add_sample(f"{family.name}_sum", labels, values.count * values.mean)
+        yield family

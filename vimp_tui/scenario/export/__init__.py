@@ -1,0 +1,1 @@
+"""Turns a capture of someone's server into scenarios, by fitting each input to a tick."""

@@ -1,0 +1,153 @@
+"""One stretch on its way to being a scenario: fitted, repaired and described."""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from vimp_tui.errors import CoreError
+from vimp_tui.scenario.export import runner_timers, unacknowledged_ticks
+from vimp_tui.scenario.export.client_physics import ClientPhysics
+from vimp_tui.scenario.export.estimate_ticks import estimate
+from vimp_tui.scenario.export.host_physics import HostPhysics
+from vimp_tui.scenario.export.replay_error import Comparison, compare
+from vimp_tui.scenario.export.segment import Segment
+from vimp_tui.scenario.export.tick_search import Searched, search
+from vimp_tui.scenario.format import Scenario
+from vimp_tui.scenario.sim.core_trace import trace_every_tick
+from vimp_tui.scenario.sim.vimp_sim import VimpSim
+from vimp_tui.text import sanitize
+
+MAX_REPAIRS = 8
+
+
+@dataclass
+class ScenarioBuilder:
+    """`notes` are sentences for the user."""
+
+    segment: Segment
+    seed: int | None = None
+    source: str = "estimate"
+    fitted: Searched | None = None
+    replay: Comparison | None = None
+    notes: list[str] = field(default_factory=list)
+    round_ticks: int | None = None
+
+    def fit(self, deadline: float = math.inf, progress: Callable[[float], object] = id) -> None:
+        """`progress` gets the share that is done."""
+        segment = self.segment
+        progress(0)
+        estimate(segment)
+        try:
+            with closing(ClientPhysics(segment)) as predictor:
+                if predictor.predicts:
+                    self.fitted = search(segment, predictor, 0, deadline, progress)
+                    self.source = "fit"
+                elif any(track.states for track in segment.tracks):
+                    self.notes.append("the core does not predict, so ticks are from send times")
+        except CoreError as error:
+            estimate(segment)
+            self.notes.append(f"ticks are from send times, since {error}")
+        if self.fitted and not self.fitted.finished:
+            self.source = "partial fit"
+            self.notes.append("the fit ran out of time; `vimp-tui scenario export` takes longer")
+        segment.ticks = {seq: round(tick) for seq, tick in segment.ticks.items()}
+        unacknowledged_ticks.place_acts(segment)
+        progress(1)
+        runner_timers.start_at_zero(segment, self.seed is not None)
+        self.round_ticks = runner_timers.align_rounds(segment)
+
+    def repair(self, runner: VimpSim, progress: Callable[[Comparison], object] = id) -> None:
+        """Runs the scenario, mends its ticks on the host's own physics, and runs it again.
+
+        A kill that is mended restarts a round in the next run, which gives more to mend.
+        `progress` gets each replay that is the best so far.
+        """
+        segment = self.segment
+        trace = trace_every_tick(runner, self.scenario())
+        self.replay = compare(segment, trace)
+        if crash := trace.outcome.crash:
+            self.replay = None
+            self.notes.append(f"it crashes the runner: {crash}")
+            return
+        for _ in range(MAX_REPAIRS):
+            progress(self.replay)
+            if self.replay.parted_at is None:
+                return
+            frames, acts = segment.ticks, [(act, act.tick) for act in segment.acts]
+            try:
+                first = int(next(iter(frames.values())))
+                with closing(HostPhysics(segment, trace, first)) as host:
+                    search(segment, host, first)
+                unacknowledged_ticks.keep_order(segment)
+                trace = trace_every_tick(runner, self.scenario())
+            except CoreError as error:
+                self.notes.append(f"nothing could be repaired, since {error}")
+            else:
+                if not trace.outcome.crash and _better(
+                    found := compare(segment, trace), self.replay
+                ):
+                    self.replay, self.source = found, "repair"
+                    continue
+            segment.ticks = frames
+            for act, tick in acts:
+                act.tick = tick
+            return
+
+    def scenario(self) -> Scenario:
+        return runner_timers.to_scenario(self.segment, self.seed, self.round_ticks)
+
+    def meta(self) -> dict[str, Any]:
+        segment, replay = self.segment, self.replay
+        meta: dict[str, Any] = {"source": "vimp-tui", "game": segment.game.id}
+        meta |= {"ticksFrom": self.source, "unknown": self._unknown(), "notes": self.notes}
+        if segment.died:
+            meta["hostDied"] = True
+        if self.fitted:
+            meta["fit"] = {"frames": self.fitted.judged, "matched": self.fitted.matched}
+        if replay:
+            errors = {"medianError": replay.median, "largestError": replay.largest}
+            meta["replay"] = {"partsAtTick": replay.parted_at}
+            meta["replay"] |= {name: round(error, 4) for name, error in errors.items()}
+        return meta | {"frameTicks": frame_ticks(segment)}
+
+    def summary(self, scenario: Scenario | None = None) -> str:
+        """A caller that already has this draft's `scenario` may pass it."""
+        segment, scenario = self.segment, scenario or self.scenario()
+        parts = [
+            f"{segment.map_name or 'unknown map'}, {len(scenario['participants'])} guest(s), "
+            f"{len(scenario['timeline'])} ops in {scenario['ticks'] * segment.step_ms / 1000:.1f} s"
+        ]
+        if self.replay:
+            parts.append(str(self.replay))
+        elif self.fitted and self.fitted.judged:
+            share = self.fitted.matched / self.fitted.judged
+            parts.append(f"the core's fit matches {share:.0%} of its frames; not yet replayed")
+        if unknown := self._unknown():
+            parts.append(f"unknown: {', '.join(unknown)}")
+        return sanitize("; ".join([*parts, *self.notes]), 1000)
+
+    def _unknown(self) -> list[str]:
+        segment = self.segment
+        gaps = {
+            "seed": self.seed is None,
+            "map": segment.map_name is None,
+            f"other players ({', '.join(sorted(segment.others)[:8])})": segment.others,
+            "the match before the capture began": segment.midway,
+        }
+        return [name for name, missing in gaps.items() if missing]
+
+
+def _better(new: Comparison, old: Comparison) -> bool:
+    def score(comparison: Comparison) -> float:
+        return sum(math.log(min(error, 1000) + 0.001) for error in comparison.errors.values())
+
+    return score(new) < score(old) - 1
+
+
+def frame_ticks(segment: Segment) -> dict[str, Any]:
+    """Which tick each recorded frame shows, from `seq` on, so that a replay can be compared."""
+    first, last = min(segment.ticks, default=0), max(segment.ticks, default=-1)
+    seqs = range(first, min(last + 1, first + 16 * len(segment.ticks)))
+    return {"seq": first, "ticks": [segment.ticks.get(seq) for seq in seqs]}

@@ -1,0 +1,112 @@
+"""From a capture to scenarios."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from vimp_tui.capture.reader import CaptureReader
+from vimp_tui.files.write import is_stream
+from vimp_tui.scenario.export.builder import ScenarioBuilder
+from vimp_tui.scenario.export.split_capture import Reader
+from vimp_tui.scenario.format import SUFFIX, refuse_if_edited, write_scenario
+
+log = logging.getLogger(__name__)
+
+# A short budget costs accuracy. Only a capture that takes longer than this to read loses its end.
+READING_S = 10
+LEAST_FIT_SHARE = 0.25  # of the budget, however long reading took
+PROGRESS_EVERY_S = 3
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    summary: str
+    meta: dict[str, Any]
+
+
+class Progress:
+    """Gives `tell` a line every few seconds. `check` is called far more often, and may raise."""
+
+    def __init__(
+        self, tell: Callable[[str], object] = log.info, check: Callable[[], None] = lambda: None
+    ) -> None:
+        self._tell, self._check = tell, check
+        self._due = time.monotonic() + PROGRESS_EVERY_S
+
+    def report(self, step: str, share: float) -> None:
+        self._check()
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + PROGRESS_EVERY_S
+            self._tell(f"{step}, {share:.0%}")
+
+
+class Export:
+    """Reads a capture's stretches. Reading and fitting share `budget` seconds of processor time."""
+
+    def __init__(
+        self,
+        capture_reader: CaptureReader,
+        seed: int | None = None,
+        budget: float = math.inf,
+        progress: Progress | None = None,
+    ) -> None:
+        self._capture, self._seed = capture_reader.path, seed
+        self._progress = progress or Progress()
+        began = time.thread_time()
+        reader = Reader(capture_reader, began + max(budget, READING_S), self._step("reading"))
+        self._segments, self._cut_at = reader.segments, reader.cut_at
+        self._deadline = max(began + budget, time.thread_time() + budget * LEAST_FIT_SHARE)
+        self._count = len(self._segments)
+
+    def paths(self, first: Path) -> list[Path]:
+        """One for each stretch. The second is NAME.2.scenario.json, and so on."""
+        suffix = SUFFIX if first.name.endswith(SUFFIX) else first.suffix
+        stem = first.name.removesuffix(suffix)
+        return [
+            first if part == 1 or is_stream(first) else first.with_name(f"{stem}.{part}{suffix}")
+            for part in range(1, self._count + 1)
+        ]
+
+    def builders(self) -> Iterator[ScenarioBuilder]:
+        """Each stretch, fitted. Each is given once, so that its memory can be freed."""
+        while left := len(self._segments):
+            builder = ScenarioBuilder(self._segments.pop(0), self._seed)
+            if self._cut_at is not None and left == 1:
+                builder.notes.append(f"only the capture's first {self._cut_at:.0f} s were read")
+            now, step = time.thread_time(), f"fitting part {self._part} of {self._count}"
+            builder.fit(now + (self._deadline - now) / left, self._step(step))
+            yield builder
+
+    def save(self, builder: ScenarioBuilder, path: Path) -> Exported:
+        """Writes the draft that `builders` gave last."""
+        meta = {"capture": self._capture.name, "part": self._part} | builder.meta()
+        scenario = builder.scenario()
+        write_scenario(path, scenario | {"meta": meta})
+        return Exported(path, builder.summary(scenario), meta)
+
+    @property
+    def _part(self) -> int:
+        return self._count - len(self._segments)
+
+    def _step(self, name: str) -> Callable[[float], None]:
+        return partial(self._progress.report, f"exporting {self._capture.name}: {name}")
+
+
+def export_beside(
+    capture: Path,
+    seed: int | None = None,
+    budget: float = 5,
+    progress: Progress | None = None,
+) -> Iterator[Exported]:
+    """Writes a capture's scenarios beside it, in about `budget` seconds. Blocks."""
+    export = Export(CaptureReader(capture), seed, budget, progress)
+    paths = export.paths(capture.with_suffix(SUFFIX))
+    for path, builder in zip(paths, export.builders(), strict=True):
+        refuse_if_edited(path)
+        yield export.save(builder, path)

@@ -1,0 +1,108 @@
+"""Makes the runner fail as the match did, if need be by finding the timing that killed the host.
+
+A dead host acknowledges nothing, so the ticks of the last ops are estimates, and a race needs two
+of them on the very same tick.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.scenario.format import Op, Scenario, section
+from vimp_tui.scenario.shrink import Failure, normal
+from vimp_tui.scenario.sim.vimp_sim import SimResult, VimpSim
+
+NEAR = 60  # ticks: how far an estimate may be off when a host is about to die
+MAX_RETIMINGS = 40
+
+
+class Retiming(NamedTuple):
+    scenario: Scenario
+    op: Op
+    tick: int
+
+    def __str__(self) -> str:
+        return f"the {self.op['op']} of {self.op['who']} at tick {self.tick}, not {self.op['tick']}"
+
+
+def reproduce(
+    runner: VimpSim,
+    scenarios: list[Scenario],
+    invariant: str | None,
+    error: str | None,
+    tell: Callable[[str], object],
+) -> tuple[Scenario, Failure]:
+    """The first of `scenarios` that fails as wanted. A host that died makes that a crash."""
+    for scenario in scenarios:
+        died = not invariant and bool(section(scenario, "meta").get("hostDied"))
+        wanted = error or ("" if died else None)
+        outcome = runner.run(scenario)
+        if failure := _failure(outcome, invariant, wanted):
+            return scenario, failure
+        if wanted is not None:
+            tell("with its ticks as they are the runner survives; trying others for the last ops")
+            for retiming in retimings(scenario):
+                if failure := _failure(runner.run(retiming.scenario), None, wanted):
+                    tell(f"found it: {retiming}")
+                    return retiming.scenario, failure
+            hint = (
+                f"; --invariant {outcome.failed[0]} shrinks what does fail"
+                if outcome.failed
+                else ""
+            )
+            crash = f"a crash with {error!r}" if error else "a crash like the host's"
+            raise UsageError(f"no timing of the last ops gives {crash}{hint}")
+    problem = f"{invariant} does not fail" if invariant else "no invariant fails"
+    raise UsageError(f"{problem} in vimp-sim, so there is nothing to shrink")
+
+
+def _failure(outcome: SimResult, invariant: str | None, error: str | None) -> Failure | None:
+    if invariant:
+        names = [each.name for each in outcome.invariants]
+        if names and invariant not in names:
+            raise UsageError(unknown_name("invariant", invariant, names))
+        return Failure(invariant=invariant) if invariant in outcome.failed else None
+    if crash := outcome.crash:
+        return Failure(crash) if (error or "") in " ".join([crash.error, *crash.stack]) else None
+    return Failure(invariant=outcome.failed[0]) if outcome.failed and error is None else None
+
+
+def retimings(scenario: Scenario) -> Iterator[Retiming]:
+    """Each has one op moved to directly follow another; the likeliest come first."""
+    frames = section(scenario, "meta", "frameTicks").get("ticks")
+    scenario = normal(scenario)
+    ops: list[Op] = scenario["timeline"]
+    shown = [tick for tick in frames if isinstance(tick, int)] if isinstance(frames, list) else []
+    death = max(shown, default=ops[-1]["tick"] if ops else 0)
+    last = [
+        index
+        for index, op in enumerate(ops)
+        if abs(op["tick"] - death) <= NEAR and op["op"] in ("join", "leave", "vote", "chat")
+    ]
+
+    def unlikelihood(pair: tuple[int, int]) -> tuple[bool, int]:
+        moved, anchor = (ops[index] for index in pair)
+        distance = abs(moved["tick"] - anchor["tick"]) + abs(anchor["tick"] - death)
+        return moved["op"] != "leave" or anchor["op"] == "leave", distance
+
+    pairs = sorted(itertools.permutations(last, 2), key=unlikelihood)
+    found = (_moved(scenario, *pair) for pair in pairs)
+    return itertools.islice(filter(None, found), MAX_RETIMINGS)
+
+
+def _moved(scenario: Scenario, index: int, anchor: int) -> Retiming | None:
+    """None if that would change the order of what one participant did."""
+    ops: list[Op] = scenario["timeline"]
+    op, tick = ops[index], ops[anchor]["tick"]
+    passed = ops[index + 1 : anchor + 1] if index < anchor else ops[anchor + 1 : index]
+    own = [each for each in passed if each.get("who") == op["who"]]
+    if any(each["op"] not in ("key", "aim") for each in own) or (own and op["op"] == "join"):
+        return None
+    timeline = []
+    for place, each in enumerate(ops):
+        if place != index and not (op["op"] == "leave" and any(each is late for late in own)):
+            timeline.append(each)
+        if place == anchor:
+            timeline.append(op | {"tick": tick})
+    return Retiming(scenario | {"timeline": timeline}, op, tick) if timeline != ops else None

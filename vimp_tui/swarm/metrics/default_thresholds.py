@@ -1,0 +1,69 @@
+"""The default thresholds, whose limits follow the host's frame rate and the impairment asked for.
+
+They are loose enough for a healthy server on a busy machine, and for a distant one. In a short run
+a high percentile is a single hiccup, so it gets a stall's limit.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from vimp_tui.swarm.metrics.definitions import IMPAIRED
+from vimp_tui.swarm.metrics.host_timing import USUAL_FRAME_MS
+from vimp_tui.swarm.workers.impairment import BadNetwork
+
+STALL_MS = 1000
+# A host is starved below this share of the frames that it means to make.
+STARVED_SHARE = 2 / 3
+JOIN_ROUND_TRIPS, LOAD_ROUND_TRIPS = 7, 3
+
+
+class Default(NamedTuple):
+    """An expression with `{}` for its limit, and that limit for a time between frames."""
+
+    template: str
+    limit: Callable[[float], float]
+
+    def text(self, frame_ms: float = USUAL_FRAME_MS) -> str:
+        return self.template.format(f"{self.limit(frame_ms):.10g}")
+
+
+def starved_rate(frame_ms: float) -> float:
+    return round(1000 / frame_ms * STARVED_SHARE, 1)
+
+
+def defaults(plain_bots: bool = True, network: BadNetwork | None = None) -> list[Default]:
+    """Those for the host, for the links of bots that are not impaired, and for impaired ones."""
+    chosen = [
+        Default("host_rate.mean>={} every 10s", starved_rate),
+        Default("host_lag_ms.max<{}", lambda _: STALL_MS),
+    ]
+    if plain_bots:
+        chosen += [Default("frames_lost.percent<{}", lambda _: 5), *_times("", BadNetwork())]
+    if network:
+        upstream = Default(IMPAIRED + "frames_lost_upstream.percent<{}", lambda _: 5)
+        chosen += [upstream, *_times(IMPAIRED, network)]
+    none = (Default(name + ".count=={}", lambda _: 0) for name in ("join_failures", "drops"))
+    return [*chosen, *none]
+
+
+def _times(prefix: str, network: BadNetwork) -> list[Default]:
+    def default(name: str, base: float, added: float, chance: float) -> Default:
+        """`chance` is how often the frames that we lose in a row may exceed those allowed for."""
+
+        def limit(frame_ms: float) -> float:
+            # A limit with room for a stall has room for a slower frame rate too.
+            slower = max(frame_ms - USUAL_FRAME_MS, 0) if base < STALL_MS else 0
+            return math.ceil(round(base + added + slower + network.lost_run(chance) * frame_ms, 3))
+
+        return Default(f"{prefix}{name}<{{}}", limit)
+
+    trip, spread = network.longest_round_trip_ms, network.spread_ms
+    return [
+        default("frame_gap_ms.p95", 200, spread, 1e-3),
+        default("frame_gap_ms.max", STALL_MS, spread, 1e-9),
+        default("input_ack_ms.p50", 250, trip, 0.05),
+        default("input_ack_ms.p95", STALL_MS, trip, 1e-4),
+        default("join_ms.p95", 5000, JOIN_ROUND_TRIPS * trip, 1e-4),
+        default("map_load_ms.max", 3000, LOAD_ROUND_TRIPS * trip, 1e-9),
+    ]

@@ -1,0 +1,62 @@
+"""Spreads a swarm's rooms over worker processes, on this machine or on a Ray cluster."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from msgspec.structs import replace
+
+from vimp_tui.swarm.workers.local_shard import LocalShard
+from vimp_tui.swarm.workers.remote_shard import RemoteShard
+from vimp_tui.swarm.workers.shard import Shard, ShardSpec
+from vimp_tui.swarm.workers.worker_process import WorkerProcess
+
+# Under half of what fills a core, so that timers stay punctual and bots have time to think.
+BOTS_PER_WORKER = {"shared": 100, "each": 40}
+
+
+@asynccontextmanager
+async def spreading(
+    workers: int | None, ray: str | None
+) -> AsyncIterator[Callable[[ShardSpec], list[Shard]]]:
+    """Gives what makes a run's shards. With no count of `workers`, the load decides."""
+    if ray is None:
+        yield lambda spec: _on_this_machine(spec, workers)
+        return
+    from vimp_tui.swarm.workers.ray_cluster import connected
+
+    async with connected(ray) as cluster:
+        yield lambda spec: cluster.shards(
+            split(spec, workers or max(min(needed(spec), cluster.cpus), len(cluster.nodes)))
+        )
+
+
+def _on_this_machine(spec: ShardSpec, workers: int | None) -> list[Shard]:
+    parts = split(spec, workers or min(needed(spec), os.cpu_count() or 1))
+    if len(parts) == 1:
+        return [LocalShard(spec)]
+    return [RemoteShard(part, WorkerProcess()) for part in parts]
+
+
+def needed(spec: ShardSpec) -> int:
+    return math.ceil(len(spec.bots) / BOTS_PER_WORKER[spec.plan.cores])
+
+
+def split(spec: ShardSpec, count: int) -> list[ShardSpec]:
+    """At most `count` parts with about as many bots each. A room's bots share a view, so stay."""
+    sizes = Counter(bot.room for bot in spec.bots)
+    loads = [0] * min(count, len(sizes))
+    home = {}
+    for room, size in sizes.most_common():
+        home[room] = loads.index(min(loads))
+        loads[home[room]] += size
+    return [
+        replace(
+            spec,
+            rooms=[room for room in spec.rooms if home.get(room.name) == part],
+            bots=[bot for bot in spec.bots if home[bot.room] == part],
+        )
+        for part in range(len(loads))
+    ]

@@ -1,0 +1,142 @@
+"""A bad network between a guest and its link, made in the process."""
+
+import asyncio
+import math
+import random
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from vimp_tui.errors import UsageError
+from vimp_tui.protocol.frames import HEAD
+from vimp_tui.protocol.link import Channel, Link, Receiver
+from vimp_tui.protocol.messages import GuestPort, HostPort
+from vimp_tui.util.durations import parse_duration
+
+if TYPE_CHECKING:
+    from vimp_tui.swarm.plan.format import Impairment  # which imports this, through the thresholds
+
+RETRANSMIT_S = 0.2
+# From the form to the match are three round trips, and a guest waits 15 s for them.
+MAX_ROUND_TRIP_MS = 4500
+# A healthy host kicks a guest that misses five pings or takes 1 s over them. So a ping and its
+# answer are never lost, and are each delayed by no more than this.
+MAX_PING_DELAY_S = 0.35
+KEPT_FRAMES = 4096
+
+_PING, _PONG = f"[{HostPort.PING},", f"[{GuestPort.PONG},"
+
+
+class BadNetwork(NamedTuple):
+    """An impairment in numbers, and what it adds to the times of a healthy server."""
+
+    delay_ms: float = 0
+    jitter_ms: float = 0
+    loss: float = 0
+
+    @classmethod
+    def of(cls, impairment: "Impairment | None") -> Self | None:
+        """None if no bot is impaired."""
+        if impairment is None or not impairment.share:
+            return None
+        delay, jitter = parse_duration(impairment.delay), parse_duration(impairment.jitter)
+        return cls(delay * 1000, jitter * 1000, impairment.loss)
+
+    @property
+    def spread_ms(self) -> float:
+        """How much longer one message may take than another."""
+        return 2 * self.jitter_ms + self._retransmit_ms
+
+    @property
+    def longest_round_trip_ms(self) -> float:
+        return 2 * (self.delay_ms + self.jitter_ms + self._retransmit_ms)
+
+    @property
+    def _retransmit_ms(self) -> float:
+        return RETRANSMIT_S * 1000 if self.loss else 0
+
+    def lost_run(self, chance: float) -> int:
+        """So many messages in a row are lost with no more than this chance."""
+        return math.ceil(math.log(chance, min(self.loss, 0.99))) if self.loss else 0
+
+    def check(self) -> None:
+        """Raises `UsageError` if no bot could join through it."""
+        if (trip := self.longest_round_trip_ms) > MAX_ROUND_TRIP_MS:
+            raise UsageError(
+                f"the impairment makes a round trip take up to {trip:.0f} ms, and a bot cannot "
+                f"join with over {MAX_ROUND_TRIP_MS} ms; give less delay or jitter, such as 80ms"
+            )
+
+
+class _Lane:
+    """One direction. A lost `state` message is gone; a lost `meta` one holds up those behind."""
+
+    def __init__(self, delay: float, jitter: float, loss: float, rng: random.Random) -> None:
+        self._delay, self._jitter, self._loss, self._rng = delay, jitter, loss, rng
+        self._loop = asyncio.get_running_loop()
+        self._ordered: deque[Callable[[], None]] = deque()
+        self._clear_at = 0.0
+        self._open = True
+
+    def carry(self, deliver: Callable[[], None], channel: Channel, is_ping: bool = False) -> None:
+        delay = max(self._delay + self._rng.uniform(-self._jitter, self._jitter), 0)
+        lost = self._rng.random() < self._loss
+        if is_ping:
+            self._loop.call_later(min(delay, MAX_PING_DELAY_S), self._arrive, deliver)
+        elif channel == "meta":
+            self._clear_at = max(self._clear_at, self._loop.time() + delay + lost * RETRANSMIT_S)
+            self._ordered.append(deliver)
+            # Timers that are due together fire in any order, so each takes the oldest message.
+            self._loop.call_at(self._clear_at, self._arrive, lambda: self._ordered.popleft()())
+        elif not lost:
+            self._loop.call_later(delay, self._arrive, deliver)
+
+    def shut(self) -> deque[Callable[[], None]]:
+        """Delivers no more, and gives the ordered messages that were under way."""
+        self._open = False
+        return self._ordered
+
+    def _arrive(self, deliver: Callable[[], None]) -> None:
+        if self._open:
+            deliver()
+
+
+class ImpairedLink:
+    """Delays each message in each direction by `delay` ± `jitter` seconds, and loses some."""
+
+    def __init__(
+        self, link: Link, delay: float, jitter: float, loss: float, rng: random.Random
+    ) -> None:
+        self._link = link
+        self._up = _Lane(delay, jitter, loss, rng)
+        self._down = _Lane(delay, jitter, loss, rng)
+        self._frames: deque[int] = deque(maxlen=KEPT_FRAMES)  # each `seq` that the link brought
+
+    def count_frames(self, after: float, last: float) -> int:
+        """How many frames in this range of `seq` reached the impairment. Ask once for each."""
+        count = len({seq for seq in self._frames if after < seq <= last})
+        self._frames = deque((seq for seq in self._frames if seq > last), KEPT_FRAMES)
+        return count
+
+    def start(self, receiver: Receiver) -> None:
+        self._receiver = receiver
+        self._link.start(self)
+
+    def send(self, text: str, channel: Channel) -> None:
+        self._up.carry(partial(self._link.send, text, channel), channel, text.startswith(_PONG))
+
+    async def close(self) -> None:
+        self._down.shut()
+        for send in self._up.shut():
+            send()
+        await self._link.close()
+
+    def receive(self, data: str | bytes, channel: Channel) -> None:
+        if isinstance(data, bytes) and len(data) >= HEAD.size:
+            self._frames.append(HEAD.unpack_from(data)[2])
+        is_ping = isinstance(data, str) and data.startswith(_PING)
+        self._down.carry(partial(self._receiver.receive, data, channel), channel, is_ping)
+
+    def link_closed(self, code: int | None) -> None:
+        self._down.carry(partial(self._receiver.link_closed, code), "meta")

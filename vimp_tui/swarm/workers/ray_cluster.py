@@ -1,0 +1,177 @@
+"""Shards on a Ray cluster. Bot files go out to the nodes, and captures come back."""
+
+import asyncio
+import contextlib
+import itertools
+import os
+import sys
+from collections.abc import AsyncIterator
+from importlib.metadata import version
+from pathlib import Path, PurePath
+from typing import Any
+
+from msgspec.structs import replace
+from yarl import URL
+
+from vimp_tui.bot import load_bot
+from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.swarm.events import Notice
+from vimp_tui.swarm.workers.ray_actor import Relay
+from vimp_tui.swarm.workers.remote_shard import RemoteShard
+from vimp_tui.swarm.workers.rpc import Answer, Method
+from vimp_tui.swarm.workers.shard import Shard, ShardReport, ShardSpec
+
+# Ray reads these as it is imported. Under `uv run` it would upload the whole current folder.
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+try:
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+except ImportError as error:
+    raise UsageError("--ray needs Ray; install vimp-tui with its `ray` extra") from error
+
+REACH_S = 5
+
+
+@contextlib.asynccontextmanager
+async def connected(address: str) -> AsyncIterator["Cluster"]:
+    try:
+        await _reach(address)
+        await asyncio.to_thread(ray.init, address, logging_level="error", log_to_driver=False)
+    except Exception as error:  # Ray has no one class for a cluster that turns us away
+        raise JoinError(
+            f"cannot join the Ray cluster at {address} ({str(error) or 'no answer'}); "
+            "check it with `ray status`",
+            "ray",
+        ) from error
+    try:
+        yield Cluster()
+    finally:
+        ray.shutdown()
+
+
+async def _reach(address: str) -> None:
+    """Ray itself tries a dead address for many minutes."""
+    if address != "auto":
+        url = URL(address if "://" in address else f"ray://{address}")
+        async with asyncio.timeout(REACH_S):
+            _, writer = await asyncio.open_connection(url.host, url.port or 6379)
+            writer.close()
+
+
+class Cluster:
+    def __init__(self) -> None:
+        alive = [node for node in ray.nodes() if node["Alive"]]
+        cpus = {node["NodeID"]: int(node["Resources"].get("CPU", 0)) for node in alive}
+        self.nodes = {node: count for node, count in cpus.items() if count}
+        self.cpus = sum(self.nodes.values())
+        if not self.cpus:
+            raise JoinError("the Ray cluster has no node with a CPU; start one", "ray")
+
+    def shards(self, parts: list[ShardSpec]) -> list[Shard]:
+        """Each node gets a worker before any gets a second, up to its number of CPUs."""
+        places = sorted((n, node) for node, count in self.nodes.items() for n in range(count))
+        nodes = (node for _, node in itertools.cycle(places))
+        return [NodeShard(part, node) for part, node in zip(parts, nodes, strict=False)]
+
+
+class NodeShard(RemoteShard):
+    def __init__(self, spec: ShardSpec, node: str) -> None:
+        self._node = NodeWorker(node, Path(spec.recording.folder) if spec.recording else None)
+        super().__init__(spec, self._node)
+
+    async def open(self) -> None:
+        spec, files = self.spec, _files(self.spec)
+        try:
+            folder, theirs = await self._node.ask("receive", files)
+        except ConnectionError as error:
+            raise JoinError(f"a Ray node cannot run vimp-tui; install it there: {error}") from error
+        if theirs != (ours := version("vimp-tui")):
+            raise UsageError(f"a Ray node has vimp-tui {theirs}; install {ours} on every node")
+        kinds = [
+            replace(kind, source=f"{folder}/{index}/{Path(kind.source).name}")
+            if load_bot(kind.source, kind.options).path
+            else kind
+            for index, kind in enumerate(spec.kinds)
+        ]
+        plan = replace(spec.plan, ca=spec.plan.ca and f"{folder}/ca.pem")
+        recording = spec.recording and replace(spec.recording, folder=f"{folder}/captures")
+        await self._open(replace(spec, plan=plan, kinds=kinds, recording=recording))
+
+    async def collect(self) -> ShardReport:
+        return replace(await super().collect(), captures=[])  # none is here yet
+
+    async def close(self) -> ShardReport:
+        batch = await super().close()
+        if self._node.error:  # such as a full disk here, which says nothing of the server
+            batch.events.append(Notice(0, self._node.error))
+        return replace(batch, captures=self._node.captures)
+
+
+class NodeWorker:
+    def __init__(self, node: str, captures_folder: Path | None) -> None:
+        place = NodeAffinitySchedulingStrategy(node, soft=False)
+        self.captures: list[str] = []
+        self.error: str | None = None
+        self._relay = ray.remote(Relay).options(num_cpus=0, scheduling_strategy=place).remote()
+        self._folder = captures_folder
+        self._ended = False
+
+    async def ask(self, method: str, *arguments: object) -> Any:
+        try:
+            return await getattr(self._relay, method).remote(*arguments)
+        except ray.exceptions.RayError as error:
+            raise ConnectionError(str(error).strip().rpartition("\n")[2]) from error
+
+    async def call(self, method: Method, arguments: bytes) -> Answer:
+        answer: Answer | str = await self.ask("call", method, arguments)
+        if isinstance(answer, str):
+            raise ConnectionError(answer)
+        return answer
+
+    async def end(self, kill: bool) -> None:
+        """Also a worker that died gives its captures, for as long as its node lives."""
+        if self._ended:
+            return
+        self._ended = True
+        try:
+            for path in await self.ask("end", kill):
+                await self._fetch(path)
+            await self.ask("clean_up")
+        except OSError as error:
+            self.error = f"captures were left on a Ray node: {error}"
+        ray.kill(self._relay)
+
+    async def _fetch(self, path: str) -> None:
+        assert self._folder
+        self._folder.mkdir(parents=True, exist_ok=True)
+        target = self._folder / PurePath(path).name
+        with target.open("xb") as file:
+            while chunk := await self.ask("read", path, file.tell()):
+                file.write(chunk)
+        self.captures.append(str(target))
+
+
+def _files(spec: ShardSpec) -> dict[str, bytes]:
+    """Each bot's file with the modules that it imported from beside it, and the CA."""
+    files = {"ca.pem": Path(spec.plan.ca).read_bytes()} if spec.plan.ca else {}
+    for index, kind in enumerate(spec.kinds):
+        if path := load_bot(kind.source, kind.options).path:
+            for each in (path, *_modules_in(path.parent)):
+                files[f"{index}/{each.relative_to(path.parent).as_posix()}"] = each.read_bytes()
+    return files
+
+
+def _modules_in(folder: Path) -> list[Path]:
+    """Those that were found through `folder`, and so not those of a virtual environment in it."""
+    paths = []
+    for name, module in list(sys.modules.items()):
+        file = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else None
+        parts = name.split(".")
+        # `load_bot` imports a helper into a package of its own making, which has no file.
+        has_root_file = getattr(sys.modules.get(parts[0]), "__file__", None)
+        for names in [parts] if has_root_file or len(parts) == 1 else [parts, parts[1:]]:
+            stem = folder.joinpath(*names)
+            if file in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
+                paths.append(file)
+    return [path for path in paths if path and not path.is_relative_to(folder / "vimp_tui")]

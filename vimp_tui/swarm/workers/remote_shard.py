@@ -1,0 +1,80 @@
+"""A shard that runs in a worker."""
+
+import asyncio
+import logging
+from typing import Any, Protocol
+
+from msgspec import msgpack
+
+from vimp_tui.errors import JoinError, UsageError, VimpError
+from vimp_tui.swarm.workers.rpc import Answer, Method
+from vimp_tui.swarm.workers.shard import MarkKind, ShardLost, ShardReport, ShardSpec
+from vimp_tui.util.child_logs import ChildCrash, log_here
+
+log = logging.getLogger(__name__)
+
+# A worker that takes longer than this counts as dead.
+DEADLINES_S: dict[Method, float] = {"collect": 30, "mark": 30, "leave": 120, "close": 120}
+
+_ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
+
+
+class Worker(Protocol):
+    async def call(self, method: Method, arguments: bytes) -> Answer:
+        """Raises `ConnectionError` if the worker is gone."""
+
+    async def end(self, kill: bool) -> None: ...
+
+
+class RemoteShard:
+    def __init__(self, spec: ShardSpec, worker: Worker) -> None:
+        self.spec = spec
+        self._worker = worker
+
+    async def open(self) -> None:
+        await self._open(self.spec)
+
+    async def start(self, bots: list[int]) -> None:
+        await self._call("start", [bots])
+
+    async def stop(self, bots: list[int], abrupt: bool) -> None:
+        await self._call("stop", [bots, abrupt])
+
+    async def stop_to_rejoin(self, bot: int, abrupt: bool) -> bool:
+        return msgpack.decode(await self._call("stop_to_rejoin", [bot, abrupt]), type=bool)
+
+    async def collect(self) -> ShardReport:
+        return msgpack.decode(await self._call("collect", []), type=ShardReport)
+
+    async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
+        await self._call("mark", [kind, rooms, name, message])
+
+    async def leave(self) -> ShardReport:
+        return msgpack.decode(await self._call("leave", []), type=ShardReport)
+
+    async def close(self) -> ShardReport:
+        try:
+            return msgpack.decode(await self._call("close", []), type=ShardReport)
+        finally:
+            await self._worker.end(kill=False)
+
+    async def _open(self, spec: ShardSpec) -> None:
+        log.info("starting a worker for %d bots in %d rooms", len(spec.bots), len(spec.rooms))
+        await self._call("open", [spec, log.getEffectiveLevel()])
+
+    async def _call(self, method: Method, arguments: Any) -> bytes:
+        try:
+            async with asyncio.timeout(DEADLINES_S.get(method)):
+                answer = await self._worker.call(method, msgpack.encode(arguments))
+        except (ConnectionError, TimeoutError) as error:
+            await self._worker.end(kill=True)
+            rooms = ", ".join(room.name for room in self.spec.rooms)
+            reason = str(error) or "it stopped answering"
+            raise ShardLost(f"the worker for {rooms} is lost: {reason}") from error
+        for record in answer.records:
+            log_here(record, "worker")
+        if answer.crash:
+            raise ChildCrash(answer.crash)
+        if failure := answer.failure:
+            raise _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
+        return answer.value

@@ -1,0 +1,122 @@
+"""What the bots of one room share: the game, the view, the checks, the pace and the recorder."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from vimp_tui.capture import BaseRecorder, FlightRecorder, Recorder
+from vimp_tui.checks import DIVERGENCE, Checks
+from vimp_tui.lobby.client import Server
+from vimp_tui.protocol.events import Warned
+from vimp_tui.swarm.events import Notice, ShardEvent
+from vimp_tui.swarm.metrics.collector import Samples
+from vimp_tui.swarm.workers.join_pacing import ConnectRateLimiter, JoinBarrier
+from vimp_tui.swarm.workers.shard import BotSpec, MarkKind, RoomReport, RoomSpec, ShardSpec
+from vimp_tui.util.clock import steady_time
+from vimp_tui.world.game import Game
+from vimp_tui.world.shared_view import SharedView
+from vimp_tui.world.view import View, Viewpoint
+
+MAX_WARNINGS = 20
+# Present from the start, so that "none" is a value and not a lack of samples.
+_ZEROS = dict.fromkeys(
+    ("joins", "join_failures", "drops", "interruptions", "bot_errors", "inputs"), 0
+)
+
+
+class RoomContext:
+    def __init__(
+        self,
+        shard: ShardSpec,
+        spec: RoomSpec,
+        server: Server,
+        game: Game,
+        checks: Checks,
+        emit: Callable[[ShardEvent], None],
+    ) -> None:
+        self.plan = plan = shard.plan
+        self.name, self.room, self.server, self.game = spec.name, spec.room, server, game
+        self.emit = emit
+        self.checks = checks.room(spec.name, plan.room_size or spec.room.size)
+        self.samples = Samples()
+        self.join_barrier = JoinBarrier()
+        self.recorder: BaseRecorder | None = None
+        self.was_entered = False
+        self.rate_limiter: ConnectRateLimiter | None = None
+        if spec.dedicated and plan.connections_per_minute:
+            self.rate_limiter = ConnectRateLimiter(
+                plan.sources or [None], plan.connections_per_minute, self._waiting
+            )
+        self._shard = shard
+        self._wants_core = checks.wants_core
+        self._shared: SharedView | None = None
+        self._warnings: set[str] = set()
+        self._explained: set[str] = set()
+
+    @property
+    def at(self) -> float:
+        return round(steady_time() - self._shard.began, 3)
+
+    async def record(self) -> None:
+        if recording := self._shard.recording:
+            kind: type[BaseRecorder] = FlightRecorder if recording.failures_only else Recorder
+            self.recorder = await kind.of(
+                self.server,
+                self.room,
+                self.game,
+                Path(recording.folder),
+                seed=self.plan.seed,
+                on_error=lambda message: self.emit(Notice(self.at, message)),
+            )
+            self.recorder.start()
+
+    def mark(self, kind: MarkKind, name: str, message: str) -> None:
+        if not (recorder := self.recorder):
+            return
+        if kind == "threshold":
+            recorder.mark_for_now(name, message)
+        elif kind == "withdrawal":
+            recorder.withdraw(name)
+        elif name not in recorder.marked if kind == "check" else not recorder.paths:
+            recorder.mark(name, message)  # a verdict only if no capture shows its cause
+
+    def view_for(self, bot: BotSpec) -> Viewpoint:
+        if self._wants_core and bot.turn == bot.kind:  # the room's first bot of each kind
+            return View(self.game, DIVERGENCE)
+        if bot.impaired or self.plan.cores == "each":
+            return View(self.game)
+        self._shared = self._shared or SharedView(self.game)
+        return self._shared.seat()
+
+    def entered(self) -> None:
+        self.samples.counters["joins"] += 1
+        self.was_entered = True
+
+    def warn(self, warning: Warned) -> None:
+        """Passes a guest's warning on, unless another guest of the room has given it."""
+        if warning.text not in self._warnings and len(self._warnings) < MAX_WARNINGS:
+            self._warnings.add(warning.text)
+            self.emit(Notice(self.at, warning.text))
+
+    def collect(self) -> RoomReport:
+        measured, delayed = self.samples.take()
+        measured.counters = _ZEROS | measured.counters
+        return RoomReport(self.name, measured, delayed)
+
+    def reserve_join(self) -> bool:
+        """Whether a bot that leaves now can come straight back."""
+        if self.rate_limiter is None or self.rate_limiter.reserve():
+            return True
+        self._explain_pacing("churn", "churn is held to that rate")
+        return False
+
+    def _waiting(self, seconds: float) -> None:
+        self._explain_pacing("joins", f"joins are paced and the next waits {seconds:.0f} s")
+
+    def _explain_pacing(self, subject: str, effect: str) -> None:
+        if subject not in self._explained:
+            self._explained.add(subject)
+            text = (
+                f"{self.name} takes {self.plan.connections_per_minute} connections a minute from "
+                f"one address, so {effect}; more --source addresses let more in at once"
+            )
+            self.emit(Notice(self.at, text))

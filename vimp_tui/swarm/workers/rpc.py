@@ -1,0 +1,44 @@
+"""What passes between a worker and its owner: msgpack, each value after its length."""
+
+import struct
+from typing import Literal
+
+import msgspec
+
+from vimp_tui.util.child_logs import Logged
+
+Method = Literal["open", "start", "stop", "stop_to_rejoin", "collect", "mark", "leave", "close"]
+
+LENGTH = struct.Struct("!I")
+
+
+class Call(msgspec.Struct, array_like=True):
+    number: int
+    method: Method
+    arguments: bytes
+
+
+class Failure(msgspec.Struct, array_like=True):
+    """A `VimpError`, by its exit code."""
+
+    exit_code: int
+    message: str
+    cause: str
+
+
+class Answer(msgspec.Struct, array_like=True):
+    """The outcome of a call, with all that the worker has logged since its last answer.
+
+    `crash` is the traceback of an exception that is not a `VimpError`.
+    """
+
+    number: int
+    value: bytes = b""
+    failure: Failure | None = None
+    crash: str | None = None
+    records: list[Logged] = []
+
+
+def framed(value: Call | Answer) -> bytes:
+    data = msgspec.msgpack.encode(value)
+    return LENGTH.pack(len(data)) + data

@@ -1,0 +1,127 @@
+"""A shard runs the bots of some rooms. All that goes to it or comes from it is a msgspec value."""
+
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct
+
+from vimp_tui.checks import CheckResult
+from vimp_tui.errors import VimpError
+from vimp_tui.lobby.client import Room
+from vimp_tui.swarm.events import ShardEvent
+from vimp_tui.swarm.metrics.histogram import MetricSet
+from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.result import BotResult
+from vimp_tui.world.profile import Profile
+
+MarkKind = Literal["check", "threshold", "withdrawal", "verdict"]
+
+
+class RoomSpec(Struct, frozen=True):
+    """Reports show `origin`, since a pasted `target` may hold a token or a password."""
+
+    name: str
+    target: str
+    origin: str
+    room: Room
+    dedicated: bool
+
+    def __repr__(self) -> str:
+        return f"<RoomSpec {self.name} at {self.origin}>"
+
+
+class BotKind(Struct, frozen=True):
+    """One of the mix, as `load_bot` takes it."""
+
+    source: str
+    options: dict[str, Any]
+    team: str | None
+
+
+class BotSpec(Struct, frozen=True):
+    """`index` is the bot's in the whole run, and `kind` one into `ShardSpec.kinds`."""
+
+    index: int
+    name: str
+    kind: int
+    room: str
+    turn: int
+    impaired: bool
+    token: str | None
+
+    def __repr__(self) -> str:
+        return f"<BotSpec {self.name} in {self.room}>"  # without the token
+
+
+class Recording(Struct, frozen=True):
+    folder: str
+    failures_only: bool
+
+
+class ShardSpec(Struct, frozen=True):
+    """A room's bots are never split. `began` is the Unix time from which every `at` counts."""
+
+    plan: Plan
+    began: float
+    rooms: list[RoomSpec]
+    kinds: list[BotKind]
+    bots: list[BotSpec]
+    profile: Profile | None
+    recording: Recording | None
+
+
+class RoomReport(Struct):
+    name: str
+    measured: MetricSet
+    delayed: dict[str, float]
+
+
+class ShardReport(Struct):
+    """What happened since the last batch; but `roster`, `checks` and `captures` are whole.
+
+    `own` has the shard's `own_lag_ms`, and `lag` is how much of that may still show in the rooms.
+    """
+
+    rooms: list[RoomReport]
+    own: MetricSet
+    lag: float
+    cpu: float
+    memory: float
+    events: list[ShardEvent]
+    roster: list[BotResult]
+    checks: list[CheckResult]
+    captures: list[str]
+
+
+class ShardLost(VimpError):
+    """Any call to a shard in another process may raise this. The run goes on without it."""
+
+    cause = "shard_lost"
+
+
+class Shard(Protocol):
+    """Calls may overlap and be cancelled. `close` always comes last, even if `open` failed."""
+
+    spec: ShardSpec
+
+    async def open(self) -> None:
+        """Makes the bots and fetches the games. Raises `UsageError` or `JoinError`."""
+
+    async def start(self, bots: list[int]) -> None:
+        """Returns once each has entered or failed. Raises `UsageError` for a bad team or name."""
+
+    async def stop(self, bots: list[int], abrupt: bool) -> None:
+        """Returns once they have left. They can be started again."""
+
+    async def stop_to_rejoin(self, bot: int, abrupt: bool) -> bool:
+        """Like `stop`, but the bot stays, and this is False, if pacing would then keep it out."""
+
+    async def collect(self) -> ShardReport: ...
+
+    async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
+        """Passes a failure on to the recorders of those of the `rooms` that are here."""
+
+    async def leave(self) -> ShardReport:
+        """Lets all bots leave politely, and gives the last measurements. Recorders stay open."""
+
+    async def close(self) -> ShardReport:
+        """Does what `leave` does, unless that was called, and finishes the captures."""

@@ -1,0 +1,131 @@
+"""A worker process: one shard, steered through standard input and output."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections import deque
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import msgpack
+
+from vimp_tui.errors import ENDING_SIGNALS, VimpError
+from vimp_tui.swarm.workers.local_shard import LocalShard
+from vimp_tui.swarm.workers.rpc import LENGTH, Answer, Call, Failure, framed
+from vimp_tui.swarm.workers.shard import ShardSpec
+from vimp_tui.util.child_logs import Forwarder, Logged
+from vimp_tui.util.crashes import catching_strays
+from vimp_tui.util.event_loop import new_loop
+from vimp_tui.util.logs import logging_to, safe_lines
+from vimp_tui.util.memory_limit import OutOfMemory, is_out_of_memory
+from vimp_tui.util.redaction import keep_secret
+
+MAX_WAITING_RECORDS = 10_000
+
+
+class RecordQueue(Forwarder):
+    """Keeps the worker's log records until its next answer, which is about a second away."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._records: deque[Logged] = deque(maxlen=MAX_WAITING_RECORDS)
+
+    def forward(self, logged: Logged) -> None:
+        self._records.append(logged)
+
+    def take(self) -> list[Logged]:
+        return [self._records.popleft() for _ in range(len(self._records))]
+
+
+async def serve(answers: BinaryIO) -> None:
+    calls: asyncio.Queue[Call | None] = asyncio.Queue()
+    loop = asyncio.get_running_loop()
+    deliver = lambda call: loop.call_soon_threadsafe(calls.put_nowait, call)  # noqa: E731
+    threading.Thread(target=_read, args=(deliver,), daemon=True).start()
+
+    if (call := await calls.get()) is None:
+        return
+    spec, level = msgpack.decode(call.arguments, type=tuple[ShardSpec, int])
+    for token in {bot.token for bot in spec.bots}:
+        keep_secret(token)
+    records = RecordQueue()
+    with logging_to([records], level), catching_strays():
+        await _answer_calls(call, calls, _Server(spec, records, answers))
+
+
+class _Server:
+    """Performs calls on the worker's shard, and writes their answers."""
+
+    def __init__(self, spec: ShardSpec, records: RecordQueue, answers: BinaryIO) -> None:
+        self._spec = spec
+        self._records = records
+        self._answers = answers
+
+    @cached_property
+    def shard(self) -> LocalShard:
+        """Made within the first call, so that a fault in making it is that call's answer."""
+        return LocalShard(self._spec)
+
+    async def answer(self, call: Call) -> None:
+        answer = Answer(call.number)
+        try:
+            arguments = [] if call.method == "open" else msgpack.decode(call.arguments)
+            answer.value = msgpack.encode(await getattr(self.shard, call.method)(*arguments))
+        except VimpError as error:
+            answer.failure = _failure(error)
+        except Exception as error:
+            if is_out_of_memory(error):
+                answer.failure = _failure(OutOfMemory())
+            else:
+                answer.crash = safe_lines("".join(traceback.format_exception(error)))
+        if call.method == "close":
+            gc.collect()  # a task that failed unseen is reported only then
+        answer.records = self._records.take()
+        self._answers.write(framed(answer))
+        self._answers.flush()
+
+
+def _failure(error: VimpError) -> Failure:
+    return Failure(error.exit_code, str(error), error.cause)
+
+
+async def _answer_calls(
+    call: Call | None, calls: asyncio.Queue[Call | None], server: _Server
+) -> None:
+    async with asyncio.TaskGroup() as group:
+        pending: list[asyncio.Task[None]] = []
+        while call and call.method != "close":
+            pending = [task for task in pending if not task.done()]
+            pending.append(group.create_task(server.answer(call)))
+            call = await calls.get()
+        for task in pending:
+            task.cancel()
+    # With its owner gone, the bots still leave politely and the captures are finished.
+    await (server.answer(call) if call else server.shard.close())
+
+
+def _read(deliver: Callable[[Call | None], object]) -> None:
+    with os.fdopen(os.dup(0), "rb") as calls:
+        with Path(os.devnull).open("rb") as nothing:  # a bot's `input` or pdb must not take a call
+            os.dup2(nothing.fileno(), 0)
+        while head := calls.read(LENGTH.size):
+            call = msgpack.decode(calls.read(LENGTH.unpack(head)[0]), type=Call)
+            deliver(call)
+            if call.method == "close":
+                return
+    deliver(None)
+
+
+if __name__ == "__main__":
+    for number in ENDING_SIGNALS:  # the coordinator gets them too, and closes us
+        signal.signal(number, signal.SIG_IGN)
+    with os.fdopen(os.dup(1), "wb") as pipe, asyncio.Runner(loop_factory=new_loop) as runner:
+        os.dup2(2, 1)  # a bot may print
+        sys.stdout = sys.stderr
+        runner.run(serve(pipe))

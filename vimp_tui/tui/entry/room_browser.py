@@ -1,0 +1,219 @@
+"""The room browser."""
+
+import asyncio
+import contextlib
+from typing import ClassVar
+
+from rich.text import Text
+from textual.actions import SkipAction
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import DataTable, Footer, Input, Static
+
+from vimp_tui.errors import VimpError
+from vimp_tui.lobby.client import Room, Server
+from vimp_tui.tui.entry.pings import measure_pings
+
+REFRESH_S = 5
+NO_TOKEN = "You are not logged in. Most lobbies need `vimp-tui login LOBBY` first."
+_COLUMNS = {"Game": 16, "Players": 10, "Ping": 7, "Room": 8, "Region": 7, "About": None}
+
+
+class RoomBrowser(Screen[Room | None]):
+    """Typing searches, so everything else is on keys that type nothing."""
+
+    CSS_PATH = "room_browser.tcss"
+    AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "join", "Join", key_display="enter", priority=True),
+        Binding("f2", "quick_play", "Quick play"),
+        Binding("tab", "game(1)", "Next game", priority=True),
+        Binding("shift+tab", "game(-1)", show=False, priority=True),
+        Binding("escape", "back", "Quit"),
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+    ]
+
+    def __init__(self, server: Server, logged_in: bool = True) -> None:
+        super().__init__()
+        self._logged_in = logged_in
+        self._server = server
+        self._games: dict[str, str] = {}
+        self._game: str | None = None
+        self._rooms: list[Room] | None = None
+        self._shown: list[Room] = []
+        self._pings: dict[str, float] = {}
+        self._problem = ""
+        self._search = Input(placeholder="Search, or paste a room's link", compact=True)
+        self._table: DataTable[Text] = DataTable(cursor_type="row")
+        self._table.can_focus = False
+
+    def compose(self) -> ComposeResult:
+        yield Static(Content(f"Rooms at {self._server.origin}"), id="title")
+        yield Static(id="games")
+        yield self._search
+        yield self._table
+        if not self._logged_in:
+            yield Static(NO_TOKEN, id="login")
+        yield Static("Asking the lobby...", id="status")
+        yield Footer(show_command_palette=False)
+
+    def on_mount(self) -> None:
+        for name, width in _COLUMNS.items():
+            self._table.add_column(name, key=name, width=width)
+        self.run_worker(self._keep_listing())
+        self.run_worker(self._keep_pinging())
+
+    def on_input_changed(self) -> None:
+        self._show()
+
+    def on_data_table_row_selected(self) -> None:
+        self._join()
+
+    on_input_submitted = on_data_table_row_selected
+
+    def action_move(self, rows: int) -> None:
+        self._table.move_cursor(row=max(self._table.cursor_row + rows, 0))
+        self._show_status()
+
+    def action_game(self, step: int) -> None:
+        games = [None, *self._games]
+        self._choose_game(games[(games.index(self._game) + step) % len(games)])
+
+    def action_pick_game(self, index: int) -> None:
+        self._choose_game([None, *self._games][index])
+
+    def action_join(self) -> None:
+        if self._search.has_focus:
+            raise SkipAction  # or Enter would overtake a link that arrived with it
+        self._join()
+
+    def _join(self) -> None:
+        if (room := self._selected) and room.full:
+            self._say("That room is full. Pick another, or wait for a place.")
+        elif room:
+            self._finish(room)
+
+    def action_quick_play(self) -> None:
+        """Like the lobby's own: the fullest room that has a place."""
+        if free := [room for room in self._shown if not room.full]:
+            self._finish(max(free, key=lambda room: room.players))
+        elif self._shown:
+            self._say("Every room is full. Wait for a place, or host one in a browser.")
+
+    def action_back(self) -> None:
+        if self._search.value:
+            self._search.clear()
+        else:
+            self._finish(None)
+
+    @property
+    def _selected(self) -> Room | None:
+        row = self._table.cursor_row
+        return self._shown[row] if 0 <= row < len(self._shown) else None
+
+    def _finish(self, room: Room | None) -> None:
+        if self.is_current:
+            self.dismiss(room)
+
+    def _choose_game(self, game: str | None) -> None:
+        self._game = game
+        self._show()
+
+    async def _keep_listing(self) -> None:
+        with contextlib.suppress(VimpError):  # ids will do for titles
+            self._games = await self._server.games()
+        await self._list()
+        if linked := self._server.target.game:  # a link to a game means quick play
+            self._game = next((id for id in self._games if id.lower() == linked), None)
+            if self._game:
+                self._show()
+                self.action_quick_play()
+        while True:
+            await asyncio.sleep(REFRESH_S)
+            await self._list()
+
+    async def _list(self) -> None:
+        try:
+            self._rooms, self._problem = await self._server.rooms(), ""
+        except VimpError as error:
+            self._problem = f"{error} (trying again)"
+        self._games |= {r.game: r.game for r in self._rooms or () if r.game not in self._games}
+        self._show()
+
+    async def _keep_pinging(self) -> None:
+        while True:
+            with contextlib.suppress(VimpError):  # the list is of use without them
+                await measure_pings(self._server, self._on_screen, self._pinged)
+            await asyncio.sleep(REFRESH_S)
+
+    def _on_screen(self) -> list[str]:
+        top = int(self._table.scroll_y)
+        return [room.id for room in self._shown[top : top + self._table.size.height]]
+
+    def _pinged(self, room: str, milliseconds: float) -> None:
+        self._pings[room] = milliseconds
+        if room in self._table.rows:
+            self._table.update_cell(room, "Ping", self._ping(room))
+
+    def _ping(self, room: str) -> Text:
+        return Text(f"{self._pings[room]:.0f} ms" if room in self._pings else "-")
+
+    def _matches(self, room: Room) -> bool:
+        search = self._search.value.casefold()
+        if "#/" in search:
+            search = search.partition("#/")[2].replace("/", " ")
+        elif self._game not in (None, room.game):
+            return False
+        known = room.id, room.game, self._games[room.game], room.info, room.region
+        return all(word in " ".join(known).casefold() for word in search.split())
+
+    def _show(self) -> None:
+        shown = [room for room in self._rooms or () if self._matches(room)]
+        shown.sort(key=lambda room: (room.full, -room.players, room.id))
+        if shown != self._shown:
+            self._fill_table(shown)
+        self._show_games()
+        self._show_status()
+
+    def _fill_table(self, rooms: list[Room]) -> None:
+        """The cursor stays on its room, so that Enter joins what the player was looking at."""
+        selected = self._selected
+        self._shown = rooms
+        self._table.clear()
+        for room in rooms:
+            players = f"{room.players}/{room.size or '?'}" + " full" * room.full
+            left = map(Text, (self._games[room.game], players))
+            right = map(Text, (room.id, room.region, room.info))
+            self._table.add_row(*left, self._ping(room.id), *right, key=room.id)
+        if selected and selected.id in self._table.rows:
+            self._table.move_cursor(row=self._table.get_row_index(selected.id))
+
+    def _show_games(self) -> None:
+        tabs = []
+        for index, game in enumerate([None, *self._games]):
+            count = sum(game in (None, room.game) for room in self._rooms or ())
+            title = f"{'All games' if game is None else self._games[game]} ({count})"
+            if game == self._game:
+                tabs.append(Content.styled(f"[{title}]", "bold reverse"))
+            else:
+                tabs.append(Content.styled(f" {title} ", f"@click=screen.pick_game({index})"))
+        self.query_one("#games", Static).update(Content(" ").join(tabs))
+
+    def _show_status(self) -> None:
+        if self._problem:
+            self._say(self._problem)
+        elif self._shown:
+            players = sum(room.players for room in self._shown)
+            self._say(f"Rooms: {len(self._shown)}. Players: {players}.")
+        elif self._search.value:
+            self._say("No room matches. Escape clears the search.")
+        elif self._rooms is not None:
+            self._say(f"No rooms yet. Host one at {self._server.origin} in a browser.")
+
+    def _say(self, text: str) -> None:
+        self.query_one("#status", Static).update(Content(text))

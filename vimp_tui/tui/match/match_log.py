@@ -1,0 +1,122 @@
+"""What has happened to a guest and is still worth showing. It outlives any one screen."""
+
+import math
+import re
+from collections import deque
+
+from vimp_tui.guest import Guest
+from vimp_tui.protocol import events
+from vimp_tui.protocol.votes import HOST_VOTE
+from vimp_tui.tui.match.network import Network
+
+HISTORY = 300
+BANNER_MS = 2500
+CAPTION_MS = 1800
+SHAKE_MS = 250
+
+_HOST_VOTE_RESULTS = ("v:13", "v:14", "v:15")
+_INTERRUPTIONS = {
+    "dropped": "The connection dropped. Reconnecting...",
+    "host_change": "The room is changing its host. Hold on...",
+}
+
+
+class MatchLog:
+    """A listener that keeps a guest's chat, votes, banners and sounds for the match screen."""
+
+    def __init__(self, guest: Guest) -> None:
+        self.guest = guest
+        self.chat: deque[events.ChatLine] = deque(maxlen=HISTORY)
+        self.votes: dict[str, events.VoteOffered] = {}
+        self.network = Network(guest)
+        self.pressed_at: dict[str, float] = {}
+        self._interruption = ""
+        self._warnings_told = 0
+        self._shaken_at = -math.inf
+        self._banner: events.Announced | None = None
+        self._sounds: deque[events.Sound] = deque(maxlen=3)
+        guest.on(events.ChatLine, self._said)
+        guest.on(events.Frame, self._frame)
+        guest.on(events.Sound, self._sounds.append)
+        guest.on(events.Announced, self._announced)
+        guest.on(events.VoteOffered, self._offered)
+        guest.on(events.KeySent, self._pressed)
+        guest.on(events.Interrupted, self._interrupted)
+        guest.on(events.Entered, self._entered)
+        guest.on(events.Loading, self._drop_votes)
+        guest.on(events.ResumeRefused, lambda _: self.tell("Your place was not kept; joining anew"))
+        guest.on(events.Warned, lambda _: self._tell_warnings())
+        guest.on(events.HostChanged, self._host_changed)
+
+    def tell(self, text: str) -> None:
+        """Adds a line of our own to the chat."""
+        self.chat.append(events.ChatLine(self.guest.clock(), text))
+
+    def banner(self, now: float) -> str:
+        banner = self._banner
+        return banner.text if banner and now - banner.at < BANNER_MS else ""
+
+    def is_shaken(self, now: float) -> bool:
+        """Whether a browser's camera would be shaking, which is how a game says "you are hit"."""
+        return now - self._shaken_at < SHAKE_MS
+
+    def captions(self, now: float) -> list[str]:
+        """Recent sounds in words: `roundStart` is `round start`."""
+        names = (sound.name for sound in self._sounds if now - sound.at < CAPTION_MS)
+        words = (re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name).lower() for name in names)
+        return list(dict.fromkeys(words))
+
+    @property
+    def trouble(self) -> str:
+        """Why the match stands still, if it does."""
+        guest = self.guest
+        if guest.closed:
+            return "" if guest.closed.cause == "left" else guest.closed.message
+        return "" if guest.entered else self._interruption or "Loading the map..."
+
+    def _frame(self, frame: events.Frame) -> None:
+        if frame.shake:
+            self._shaken_at = frame.at
+
+    def _said(self, line: events.ChatLine) -> None:
+        if line.code in _HOST_VOTE_RESULTS:
+            self.votes.pop(HOST_VOTE, None)
+        if line.text:
+            self.chat.append(line)
+
+    def _announced(self, event: events.Announced) -> None:
+        self._banner = event
+
+    def _offered(self, vote: events.VoteOffered) -> None:
+        self.votes[vote.name] = vote
+
+    def _pressed(self, event: events.KeySent) -> None:
+        if event.down:
+            self.pressed_at[event.action] = event.at
+
+    def _interrupted(self, event: events.Interrupted) -> None:
+        self._interruption = _INTERRUPTIONS[event.cause]
+        self._drop_votes(event)
+
+    def _drop_votes(self, event: events.Event) -> None:
+        """The host forgets its votes. The one about the host is the lobby's, and goes on."""
+        self.votes = {name: vote for name, vote in self.votes.items() if name == HOST_VOTE}
+
+    def _entered(self, event: events.Entered) -> None:
+        if self._interruption:
+            self.tell("Back in the match")
+        self._interruption = ""
+        self._tell_warnings()
+
+    def _tell_warnings(self) -> None:
+        """Only in the match, or they would fade while a person fills in the form."""
+        if self.guest.entered:
+            for text in self.guest.warnings[self._warnings_told :]:
+                self.tell(text)
+            self._warnings_told = len(self.guest.warnings)
+
+    def _host_changed(self, event: events.HostChanged) -> None:
+        self.votes.pop(HOST_VOTE, None)
+        # In the other modes the new host says so itself.
+        if event.mode == "cold":
+            self.tell("The room has a new host, and the match starts over")

@@ -1,0 +1,84 @@
+"""Recording a person's match, from the start or at the press of a key."""
+
+import contextlib
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from vimp_tui.capture import Recorder
+from vimp_tui.errors import UsageError
+from vimp_tui.lobby.client import Room, Server
+from vimp_tui.text import sanitize
+from vimp_tui.tui.match.match_log import MatchLog
+from vimp_tui.util.signals import on_signals
+
+DEFAULT_FOLDER = Path("recordings")
+EXPORT_BUDGET_S = 5  # for each capture
+
+
+class RecordToggle:
+    def __init__(self, recorder: Recorder, feed: MatchLog, at_once: bool) -> None:
+        self._recorder = recorder
+        self._feed = feed
+        self._at_once = at_once
+
+    @classmethod
+    async def of(cls, server: Server, room: Room, feed: MatchLog, folder: Path | None) -> Self:
+        """Call before the guest connects. With no `folder`, nothing is written until `toggle`."""
+        recorder = await Recorder.of(
+            server, room, feed.guest.game, folder or DEFAULT_FOLDER, on_error=feed.tell
+        )
+        recorder.watch(feed.guest)
+        return cls(recorder, feed, folder is not None)
+
+    async def __aenter__(self) -> None:
+        if self._at_once:
+            self._recorder.start()
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._recorder.close()
+
+    @property
+    def on(self) -> bool:
+        return self._recorder.recording
+
+    def toggle(self) -> None:
+        recorder = self._recorder
+        if self.on:
+            recorder.stop()
+            self._feed.tell(f"Saved {recorder.paths[-1]}")
+            return
+        try:
+            recorder.start()
+        except UsageError as error:
+            self._feed.tell(str(error))
+        else:
+            self._feed.tell(f"Recording to {recorder.paths[-1]}")
+
+    def report(self) -> None:
+        """Writes each capture's scenarios, and names every file. For after the match."""
+        if not self._recorder.paths:
+            return
+        from vimp_tui.scenario import AutomaticExport
+
+        export = AutomaticExport(_warn)
+        with on_signals(export.stop_soon):
+            _name_files(self._recorder.paths)
+            if self._recorder.error:
+                _warn(self._recorder.error)
+            export.run(self._recorder.paths, EXPORT_BUDGET_S * len(self._recorder.paths))
+        _name_files(export.made)
+        for problem in export.problems:
+            _warn(problem)
+
+
+def _name_files(paths: Iterable[Path]) -> None:
+    with contextlib.suppress(OSError):  # the terminal has hung up
+        for path in paths:
+            print(f"Wrote {sanitize(path)}", flush=True)
+
+
+def _warn(line: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"vimp-tui: {sanitize(line)}", file=sys.stderr)

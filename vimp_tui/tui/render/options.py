@@ -1,0 +1,13 @@
+"""How the user wants the picture drawn."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class RenderOptions:
+    """`auto` leaves the choice to what the terminal can show."""
+
+    renderer: Literal["auto", "blocks", "ascii"] = "auto"
+    theme: Literal["auto", "dark", "light"] = "auto"
+    low_bandwidth: bool = False

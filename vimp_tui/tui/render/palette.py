@@ -1,0 +1,146 @@
+"""What can be drawn, and the colour of each thing on each kind of terminal."""
+
+from enum import IntEnum, auto
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from rich.color import Color, ColorSystem
+from rich.style import Style
+
+# A colour is its number in the terminal's table, or this for the terminal's own.
+DEFAULT = 256
+HUES = 12
+
+
+class ColorRole(IntEnum):
+    """Of two inks that meet in one ASCII cell, the later one shows."""
+
+    VOID = 0
+    FLOOR = auto()
+    PATCH = auto()  # ground of another tile than most
+    BELOW = auto()  # the floor of a lower level
+    ABOVE = auto()  # a floor overhead
+    RAMP = auto()
+    SIGHT = auto()
+    OTHER_WALL = auto()  # on another level
+    WALL = auto()
+    WALL_TOP = auto()
+    SMOKE = auto()
+    BODY = auto()
+    FADED = auto()  # a wreck, or anything on another level
+    EMBER = auto()
+    FIRE = auto()
+    FLASH = auto()
+    HAZARD = auto()
+    OWN = auto()
+    # For the text around the map.
+    PANEL = auto()
+    TEXT = auto()
+    DIM = auto()
+    DOT = auto()
+    ACCENT = auto()
+    GOOD = auto()
+    BAD = auto()
+    # HUES colours for teams and players follow, and then a darker shade of each.
+    HUE = auto()
+
+
+_FIRST_HUE = ColorRole.HUE.value
+INKS = _FIRST_HUE + 2 * HUES
+
+# The columns are 256 colours on dark, 256 on light, 16 on dark and 16 on light.
+_COLORS = {
+    ColorRole.VOID: (232, 252, 0, 15),
+    ColorRole.FLOOR: (234, 231, 0, 15),
+    ColorRole.PATCH: (235, 255, 0, 15),
+    ColorRole.BELOW: (232, 253, 0, 15),
+    ColorRole.ABOVE: (237, 253, 0, 15),
+    ColorRole.RAMP: (23, 152, 0, 15),
+    ColorRole.SIGHT: (242, 248, 8, 7),
+    ColorRole.OTHER_WALL: (238, 250, 8, 7),
+    ColorRole.WALL: (60, 103, 7, 8),
+    ColorRole.WALL_TOP: (103, 60, 7, 8),
+    ColorRole.SMOKE: (239, 249, 8, 7),
+    ColorRole.BODY: (137, 137, 2, 3),
+    ColorRole.FADED: (243, 246, 8, 7),
+    ColorRole.EMBER: (166, 166, 1, 1),
+    ColorRole.FIRE: (220, 208, 11, 9),
+    ColorRole.FLASH: (230, 160, 15, 5),
+    ColorRole.HAZARD: (201, 163, 13, 5),
+    ColorRole.OWN: (231, 16, 15, 0),
+    ColorRole.PANEL: (236, 254, 0, 15),
+    ColorRole.TEXT: (253, 235, 15, 0),
+    ColorRole.DIM: (246, 241, 7, 8),
+    ColorRole.DOT: (238, 251, 8, 7),
+    ColorRole.ACCENT: (221, 130, 11, 5),
+    ColorRole.GOOD: (80, 30, 14, 4),
+    ColorRole.BAD: (203, 160, 9, 1),
+}
+
+# The first two are the usual two teams. Orange and blue stay apart for every kind of colour
+# blindness, which the games' own red and green do not.
+_HUES = (
+    (208, 39, 213, 227, 86, 141, 210, 155, 117, 223, 205, 78),
+    (166, 26, 163, 136, 30, 92, 167, 64, 31, 130, 161, 29),
+    (11, 14, 13, 10, 12, 9) * 2,
+    (1, 4, 5, 2, 6, 3) * 2,
+)
+_SHADES = (
+    (166, 32, 170, 184, 43, 98, 167, 112, 74, 180, 162, 35),
+    (209, 69, 206, 178, 37, 135, 210, 106, 74, 173, 204, 72),
+    (3, 6, 5, 2, 4, 1) * 2,
+    (9, 12, 13, 10, 14, 11) * 2,
+)
+
+Depth = Literal[256, 16, 0]
+
+
+class Palette:
+    """Paints its own background, so that it reads the same on a dark and a light terminal."""
+
+    def __init__(self, depth: Depth, light: bool) -> None:
+        self.depth = depth
+        self.light = light
+        column = 2 * (depth == 16) + light
+        colors = [*(_COLORS[ink][column] for ink in ColorRole if ink != ColorRole.HUE)]
+        colors += *_HUES[column], *_SHADES[column]
+        self.colors = np.array(colors if depth else [DEFAULT] * INKS, np.uint16)
+        self._numbers: list[int] = self.colors.tolist()
+
+    def __getitem__(self, ink: int) -> int:
+        return self._numbers[ink]
+
+    def style(self, ink: int, bold: bool = False) -> Style:
+        return Style(color=color_of(self[ink]), bold=bold)
+
+    def chosen(self, color: str) -> Style:
+        """A player's own `#rgb` or `#rrggbb`, moved just enough to be read on our background."""
+        digits = color[1:] if len(color) == 7 else "".join(2 * digit for digit in color[1:])
+        rgb = np.array(list(bytes.fromhex(digits)), float)
+        brightness = rgb @ (0.3, 0.59, 0.11)
+        if self.light and brightness > 130:
+            rgb *= 130 / brightness
+        elif not self.light and brightness < 120:
+            rgb += (255 - rgb) * (120 - brightness) / (255 - brightness)
+        system = ColorSystem.EIGHT_BIT if self.depth == 256 else ColorSystem.STANDARD
+        return Style(color=Color.from_rgb(*rgb).downgrade(system) if self.depth else None)
+
+
+@cache
+def palette_for(depth: Depth, light: bool = False) -> Palette:
+    return Palette(depth, light)
+
+
+@cache
+def color_of(number: int) -> Color:
+    return Color.default() if number == DEFAULT else Color.from_ansi(number)
+
+
+def hue(team: float, color: float = 0) -> int:
+    """The ink of a team, or of a player's own colour in a game with no teams."""
+    return _FIRST_HUE + int(team - 1 if team else color) % HUES
+
+
+def shade(ink: int) -> int:
+    return ink + HUES if ink >= _FIRST_HUE else ink

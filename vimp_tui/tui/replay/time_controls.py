@@ -1,0 +1,133 @@
+"""The keys and the time bar that move through any timeline."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from textual import events
+
+from vimp_tui.capture.playback import Timeline
+from vimp_tui.guest import now_ms
+from vimp_tui.tui.input.keys import names_of
+from vimp_tui.tui.match import hud
+from vimp_tui.tui.match.hud import Hint, Piece
+from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
+from vimp_tui.tui.render.painter import Painter
+from vimp_tui.tui.render.palette import ColorRole
+
+SKIP_MS = 5000
+LONG_SKIP_MS = 60_000
+# After a stall of our own, such as Ctrl-Z, play goes on from where it was.
+LONGEST_PAUSE_MS = 250
+SHORTEST_BAR = 20
+
+HELP = [
+    ("space", "pause or play"),
+    (", .", "step a frame"),
+    ("left right", "5 s; shift: a minute"),
+    ("up down", "faster, slower"),
+    ("home end", "the start, the end"),
+    ("1-9", "10% to 90%"),
+]
+HINTS = [Hint("space", "pause"), Hint("arrows", "seek, speed"), Hint(", .", "step")]
+
+
+class TimeControls:
+    """`keys` may be given more entries."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.keys: dict[str, Callable[[], object]] = {
+            "space": timeline.toggle,
+            ",": partial(timeline.step, -1),
+            ".": partial(timeline.step, 1),
+            "left": partial(self._skip, -SKIP_MS),
+            "right": partial(self._skip, SKIP_MS),
+            "shift+left": partial(self._skip, -LONG_SKIP_MS),
+            "shift+right": partial(self._skip, LONG_SKIP_MS),
+            "up": partial(timeline.change_speed, 1),
+            "down": partial(timeline.change_speed, -1),
+            "home": partial(self._go_to, 0),
+            "end": partial(self._go_to, 1),
+            **{str(tenth): partial(self._go_to, tenth / 10) for tenth in range(1, 10)},
+        }
+        self._ran_at = now_ms()
+        self._bar = range(0)
+        self._row = -1
+
+    def run(self) -> None:
+        """Moves the timeline on by the real time that has passed."""
+        now = now_ms()
+        self.timeline.run(min(now - self._ran_at, LONGEST_PAUSE_MS))
+        self._ran_at = now
+
+    def take_key(self, event: events.Key) -> bool:
+        action = next(filter(None, map(self.keys.get, (event.key, *names_of(event)))), None)
+        if action:
+            action()
+        return action is not None
+
+    def click(self, event: events.MouseDown) -> None:
+        if event.screen_y == self._row and event.screen_x in self._bar:
+            self._go_to(self._bar.index(event.screen_x) / max(len(self._bar) - 1, 1))
+
+    def draw(
+        self,
+        columns: int,
+        row: int,
+        painter: Painter,
+        hints: Sequence[Hint],
+        marks: Iterable[float] = (),
+    ) -> Cells:
+        """The line for `row` of the screen. Where it is too short, the last hints go."""
+        line, palette = self.timeline, painter.palette
+        length, state = line.end - line.start, self._state()
+        x = sum(len(piece.text) for piece in state)
+        room = columns - x - 1
+        while hints and room - _width(hints) < max(SHORTEST_BAR, room // 3):
+            hints = hints[:-1]
+        cells = Cells(columns, 1)
+        cells.paste(0, 0, hud.bar(columns, painter, [], right=hud.hint_items(hints)))
+        written = 0
+        for text, ink, flags in state:
+            written = cells.write(written, 0, text, palette[ink], None, flags)
+        self._bar, self._row = range(x, x + max(room - _width(hints), 1)), row
+
+        def column(at: float) -> int:
+            share = min(max(at - line.start, 0), length) / (length or 1)
+            return x + round(share * (len(self._bar) - 1))
+
+        played, ahead, knob = "=-O" if painter.ascii else "━─●"
+        cells.write(x, 0, ahead * len(self._bar), palette[ColorRole.DIM])
+        cells.write(x, 0, played * (column(line.position) - x), palette[ColorRole.ACCENT])
+        for place in set(map(column, marks)):
+            cells.write(place, 0, "!", palette[ColorRole.BAD], None, BOLD)
+        cells.write(column(line.position), 0, knob, palette[ColorRole.ACCENT], None, BOLD)
+        return cells
+
+    def _state(self) -> list[Piece]:
+        line = self.timeline
+        speed = f"{line.speed:g}x" if line.speed >= 1 else f"1/{1 / line.speed:g}x"
+        word = "end" if line.position >= line.end else "paused" if line.paused else "playing"
+        total = clock_text(line.end - line.start)
+        return [
+            Piece(f" {word:<7} {speed:>4} ", ColorRole.ACCENT, REVERSE if line.paused else BOLD),
+            Piece(f" {clock_text(line.position - line.start):>{len(total)}}", ColorRole.TEXT, BOLD),
+            Piece(f" / {total} ", ColorRole.DIM),
+        ]
+
+    def _skip(self, ms: float) -> None:
+        self.timeline.seek(self.timeline.position + ms)
+
+    def _go_to(self, share: float) -> None:
+        self.timeline.seek(self.timeline.start * (1 - share) + self.timeline.end * share)
+
+
+def _width(hints: Sequence[Hint]) -> int:
+    return sum(len(hint.key) + 1 + len(hint.does) + hud.GAP for hint in hints)
+
+
+def clock_text(ms: float) -> str:
+    """`1:05.25`, or from an hour on `1:01:05.25`."""
+    minutes, hundredths = divmod(int(max(ms, 0) / 10), 6000)
+    start = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{start}:{hundredths / 100:05.2f}"

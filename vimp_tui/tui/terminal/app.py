@@ -1,0 +1,134 @@
+"""The base of our full-screen apps: however it ends, the terminal is left as it was found."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from typing import Any, ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.driver import Driver
+
+from vimp_tui.errors import ENDING_SIGNALS
+from vimp_tui.tui.input.keys import driver_class
+from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal.job_control import JobControl
+from vimp_tui.util.logs import screen_taken
+from vimp_tui.util.streams import discard
+
+INTERRUPTED = 130
+# How long the way out may wait for a terminal that takes no output.
+LAST_WRITE_S = 5
+
+
+def has_terminal() -> bool:
+    streams = sys.stdin, sys.stdout
+    return all(each and each.isatty() for each in streams) and os.environ.get("TERM") != "dumb"
+
+
+class FullScreenApp(App[None]):
+    """A Textual app on our driver, which keeps the log off its screen and prints no crash."""
+
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, ansi_color: bool | None = None) -> None:
+        output.never_block()
+        super().__init__(driver_class(), ansi_color=ansi_color)
+
+    async def run_async(self, **options: Any) -> Any:
+        with screen_taken():
+            return await super().run_async(**options)
+
+    def _fatal_error(self) -> None:
+        # Textual would print every local variable, tokens included. See `terminal.crash_of`.
+        self._close_messages_no_wait()
+
+
+class TerminalApp(FullScreenApp):
+    """The app that is a whole command: it handles signals and Ctrl-Z, and gives an exit code."""
+
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", f"leave({INTERRUPTED})", show=False, priority=True),
+        Binding("ctrl+q", "leave(0)", show=False, priority=True),
+        Binding("ctrl+z", "suspend_process", show=False, priority=True),
+    ]
+
+    def __init__(self, look: RenderOptions | None = None) -> None:
+        if os.environ.get("NO_COLOR") == "":  # which counts as unset, though not for Textual
+            del os.environ["NO_COLOR"]
+        # Otherwise Textual turns the terminal's own colours to black on black for NO_COLOR.
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
+        self.look = look or RenderOptions()
+        kind = "textual" if output.color_depth(self) == 256 else "ansi"
+        self.theme = f"{kind}-{'light' if output.is_light(self.look) else 'dark'}"
+        self._code = 0
+        self._jobs: JobControl | None = None
+        self._failure: BaseException | None = None
+        self._leaving: asyncio.Task[None] | None = None
+        self._ended = threading.Event()
+
+    async def run_until_exit(self) -> int:
+        """Runs the app and gives its exit code. Raises what it was told to `fail` with."""
+        loop = asyncio.get_running_loop()
+
+        def interrupt(*_: object) -> None:
+            loop.call_soon_threadsafe(self.action_leave, INTERRUPTED)
+
+        before = {number: signal.signal(number, interrupt) for number in ENDING_SIGNALS}
+        outputs = [number for number in (1, 2) if os.isatty(number)]
+        try:
+            await self.run_async()
+        finally:
+            self._ended.set()
+            if self._jobs:
+                self._jobs.close()
+            await self.cleanup()
+            for descriptor in outputs:
+                if not os.isatty(descriptor):  # its window has closed
+                    discard(descriptor)
+            for number, handler in before.items():
+                signal.signal(number, handler)
+        if failure := output.crash_of(self) or self._failure:
+            raise failure
+        return self._code
+
+    async def cleanup(self) -> None:
+        """Ends the work behind the screens. May be called more than once."""
+
+    def fail(self, error: BaseException) -> None:
+        self._failure = self._failure or error
+        self.action_leave(1)
+
+    def action_leave(self, code: int) -> None:
+        if self._leaving is None:
+            self._code = code
+            self._leaving = asyncio.create_task(self._leave())
+
+    async def _leave(self) -> None:
+        try:
+            await self.cleanup()
+        except Exception as error:
+            self._failure = self._failure or error
+        threading.Thread(target=self._last_resort, daemon=True).start()
+        self.exit()
+
+    def _last_resort(self) -> None:
+        """Textual ends only when all is written, which on a stalled terminal is never."""
+        while not self._ended.wait(LAST_WRITE_S):
+            if output.is_stuck(self):
+                os._exit(self._code or 1)
+
+    def action_suspend_process(self) -> None:
+        if self._jobs:
+            self._jobs.suspend()
+
+    def _build_driver(self, *arguments: Any, **options: Any) -> Driver:
+        driver = super()._build_driver(*arguments, **options)
+        output.prepare(driver)
+        if driver.can_suspend and hasattr(signal, "SIGTSTP"):
+            self._jobs = JobControl(self, driver)
+        return driver

@@ -1,0 +1,67 @@
+"""What the terminal can show, and the short way to it. Our use of Textual's private names."""
+
+import os
+import sys
+from typing import Any, Literal
+
+from textual.app import App
+from textual.driver import Driver
+from textual.drivers import _writer_thread
+from textual.worker import WorkerFailed
+
+from vimp_tui.tui.render.options import RenderOptions
+
+
+def never_block() -> None:
+    """Textual waits once 30 writes are queued, and with it the event loop and our PONG.
+
+    With no limit it does not, and the queue stays short because we skip pictures instead.
+    """
+    _writer_thread.MAX_QUEUED_WRITES = 0  # type: ignore[misc]
+
+
+def prepare(driver: Driver) -> None:
+    """Textual draws on standard error, which the user may have sent to a file."""
+    if getattr(driver, "_file", None) is sys.__stderr__ and not os.isatty(2):
+        driver._file = sys.__stdout__  # type: ignore[attr-defined]
+
+
+def is_behind(app: App[Any], spare: int = 0) -> bool:
+    """Whether over `spare` writes wait for the terminal, or it has been handed to the shell."""
+    writer = getattr(app._driver, "_writer_thread", None)
+    return writer is not None and (writer._queue.qsize() > spare or not writer.is_alive())
+
+
+def is_stuck(app: App[Any]) -> bool:
+    writer = getattr(app._driver, "_writer_thread", None)
+    return writer is not None and writer.is_alive() and not writer._queue.empty()
+
+
+def can_write(app: App[Any]) -> bool:
+    return getattr(app._driver, "_writer_thread", None) is not None and not app.is_inline
+
+
+def write(app: App[Any], codes: str) -> None:
+    assert app._driver
+    app._driver.write(f"\x1b[?2026h{codes}\x1b[?2026l" if app._sync_available else codes)
+
+
+def crash_of(app: App[Any]) -> BaseException | None:
+    error = app._exception
+    return error.error if isinstance(error, WorkerFailed) else error
+
+
+def color_depth(app: App[Any]) -> Literal[256, 16, 0]:
+    if app.no_color:
+        return 0
+    return 256 if app.is_headless or app.console.color_system in ("256", "truecolor") else 16
+
+
+def has_unicode() -> bool:
+    return sys.__stdout__ is None or sys.__stdout__.encoding.lower().startswith("utf")
+
+
+def is_light(look: RenderOptions) -> bool:
+    if look.theme != "auto":
+        return look.theme == "light"
+    return os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")

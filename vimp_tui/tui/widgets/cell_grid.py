@@ -1,0 +1,62 @@
+"""A widget that shows a grid of cells."""
+
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from vimp_tui.tui.render.cells import TAIL, Cells
+from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.render.output import Shown, changes, segments
+from vimp_tui.tui.render.painter import Painter
+from vimp_tui.tui.render.palette import palette_for
+from vimp_tui.tui.terminal import output
+
+
+class CellGridWidget(Widget):
+    """Has no border or padding of its own.
+
+    Textual repaints whole lines, on a timer. So a `direct` surface, which nothing may overlap,
+    writes the cells that changed straight to the terminal. Textual can still repaint it at any
+    time, from the same cells.
+    """
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Surface { width: 1fr; height: 1fr; }"
+
+    def __init__(self, direct: bool = False, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.cells = Cells(0, 0)
+        self._direct = direct
+        self._on_terminal: Shown | None = None
+
+    def painter(self, look: RenderOptions) -> Painter:
+        """The renderer and colours that suit this terminal."""
+        depth = output.color_depth(self.app)
+        unicode = output.has_unicode()
+        blocks = look.renderer == "blocks" or (look.renderer == "auto" and depth and unicode)
+        return Painter(palette_for(depth, output.is_light(look)), not blocks, look.low_bandwidth)
+
+    def put(self, cells: Cells) -> int:
+        """Shows the cells, and gives the number of bytes that went straight to the terminal."""
+        self.cells = cells
+        if not output.has_unicode():  # Python would write an escape of several characters
+            cells.char[(cells.char > 127) | (cells.char == TAIL)] = ord("?")
+        before, self._on_terminal = self._on_terminal, Shown.of(cells)
+        if not (self._direct and self.screen.is_active and output.can_write(self.app)):
+            if not self._on_terminal.same_as(before):
+                self.refresh()
+            return 0
+        codes = changes(before, self._on_terminal, *self.region.offset)
+        if codes:
+            output.write(self.app, codes)
+        return len(codes.encode())
+
+    def forget(self) -> None:
+        """The terminal may no longer hold the last picture."""
+        self._on_terminal = None
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if not crop.width:
+            return [Strip([]) for _ in crop.line_range]
+        lines = (segments(self.cells, y, crop.x, crop.right) for y in crop.line_range)
+        return [Strip(line, crop.width) for line in lines]

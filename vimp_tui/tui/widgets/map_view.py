@@ -1,0 +1,44 @@
+"""A map for any Textual app."""
+
+from collections.abc import Mapping
+
+from vimp_tui.tui.render.camera import scale_for, scale_to_fit
+from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.widgets.cell_grid import CellGridWidget
+from vimp_tui.world.infer.name_hints import DEFAULT_SPAN
+from vimp_tui.world.state import World
+
+
+class MapView(CellGridWidget):
+    def __init__(self, look: RenderOptions | None = None, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._look = look or RenderOptions()
+        self._scene: Scene | None = None
+        self._camera: tuple[float, float] | None = None
+        self._span: float = DEFAULT_SPAN
+
+    def show(
+        self,
+        world: World,
+        camera: tuple[float, float] | None = None,
+        own: str | None = None,
+        names: Mapping[str, str] | None = None,
+        span: float | None = None,
+    ) -> None:
+        """Draws about `span` units across around `camera`, or with no camera the whole map."""
+        self._scene = Scene(world, own, names or {})
+        self._camera, self._span = camera, span or DEFAULT_SPAN
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        columns, rows = self.size
+        if self._scene is None or not columns or not rows:
+            return
+        terrain, camera = self._scene.world.terrain, self._camera
+        scale = scale_for(self._span, columns, rows)
+        if camera is None and terrain:
+            camera = terrain.centre
+            scale = scale_to_fit(terrain, columns, rows)
+        painter = self.painter(self._look)
+        self.put(painter.paint(self._scene, painter.lens(camera or (0, 0), scale, columns, rows)))
