@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from vimp_tui import Disconnected, connect, events
-from vimp_tui.guest.reconnection import TRANSITIONS, Change, Reconnection, State
+from vimp_tui.guest.reconnection import TRANSITIONS, ConnectionChange, ConnectionState, Reconnection
 
 DROP = Disconnected("the link dropped")
 
@@ -20,15 +20,19 @@ def connected():
 
 def test_every_state_can_be_reached_and_can_end():
     reached = {state for row in TRANSITIONS.values() for state in row.values()}
-    assert reached | {State.JOINING} == set(State) == set(TRANSITIONS)
-    assert {state for state, row in TRANSITIONS.items() if Change.ENDED not in row} == {
-        State.CLOSED
+    assert reached | {ConnectionState.JOINING} == set(ConnectionState) == set(TRANSITIONS)
+    assert {state for state, row in TRANSITIONS.items() if ConnectionChange.ENDED not in row} == {
+        ConnectionState.CLOSED
     }
 
 
 @pytest.mark.parametrize(
     ("epoch", "entered", "after"),
-    [(1, True, State.REJOINING), (1, False, State.CLOSED), (0, True, State.CLOSED)],
+    [
+        (1, True, ConnectionState.REJOINING),
+        (1, False, ConnectionState.CLOSED),
+        (0, True, ConnectionState.CLOSED),
+    ],
 )
 def test_a_drop_is_final_before_entry_and_where_no_host_takes_a_guest_back(epoch, entered, after):
     reconnection = Reconnection("Ann")
@@ -41,11 +45,11 @@ def test_a_drop_is_final_before_entry_and_where_no_host_takes_a_guest_back(epoch
 
 async def test_a_host_that_reclaims_its_room_matters_only_to_those_who_wait(connected):
     assert not connected.host_announced(2, same_host=True)
-    assert (connected.state, connected.epoch) == (State.CONNECTED, 2)
+    assert (connected.state, connected.epoch) == (ConnectionState.CONNECTED, 2)
     assert not await connected.interrupted(within=0)
     connected.host_leaving(40_000)
     assert connected.host_announced(2, same_host=True)
-    assert connected.state is State.REJOINING
+    assert connected.state is ConnectionState.REJOINING
     assert await connected.interrupted(within=0)
 
 
@@ -53,7 +57,7 @@ def test_the_wait_for_a_host_is_never_shortened_and_outlasts_the_link(connected)
     connected.host_leaving(120_000)
     connected.host_leaving(50_000)
     connected.link_lost(DROP)
-    assert (connected.state, connected.host_deadline) == (State.AWAITING_HOST, 120_000)
+    assert (connected.state, connected.host_deadline) == (ConnectionState.AWAITING_HOST, 120_000)
     connected.host_announced(2, same_host=False)
     connected.host_leaving(60_000)
     assert connected.host_deadline == 60_000
@@ -64,10 +68,10 @@ def test_an_entry_that_was_overtaken_does_not_count(connected):
     connected.begin_step()
     connected.host_announced(2, same_host=False)
     connected.entered()
-    assert connected.state is State.REJOINING
+    assert connected.state is ConnectionState.REJOINING
     connected.begin_step()
     connected.entered()
-    assert (connected.state, connected.interruption) == (State.CONNECTED, None)
+    assert (connected.state, connected.interruption) == (ConnectionState.CONNECTED, None)
 
 
 @pytest.mark.parametrize(

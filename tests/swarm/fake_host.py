@@ -5,7 +5,7 @@ import math
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.frames import HEAD, PLAYER, PLAYER_BLOCK
-from vimp_tui.protocol.machine import Stage
+from vimp_tui.protocol.machine import EntryStage
 from vimp_tui.swarm.metrics.collector import GuestMetrics, Samples
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.slowdowns import SlowdownDetector
@@ -28,13 +28,13 @@ class Wire:
         game = Game({"id": "any"}, b"")
         self.guest = Guest(game, "Ann", view=Blind(), clock=lambda: self.now, passive=True)
         if entered:
-            self.guest.machine.stage, self.guest.machine.playing = Stage.ENTERED, True
+            self.guest.machine.stage, self.guest.machine.playing = EntryStage.ENTERED, True
         self.samples = Samples()
         self.collector = GuestMetrics(self.guest, self.samples, impaired)
         self.total = MetricSet()
 
     def enter(self):
-        self.guest.machine.stage = Stage.ENTERED
+        self.guest.machine.stage = EntryStage.ENTERED
         self.guest.emit(events.Entered(self.now))
 
     def frames(self, seqs, lost=0, delay=0, not_before=0, ack=0, step=0):

@@ -9,7 +9,7 @@ from vimp_tui.capture.records import GuestRecap, Joined, Recap, Received, Record
 from vimp_tui.errors import ProtocolError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events, messages
-from vimp_tui.protocol.machine import Stage
+from vimp_tui.protocol.machine import EntryStage
 from vimp_tui.protocol.messages import GuestPort, HostPort
 
 CHAT_LINES = 8
@@ -34,10 +34,10 @@ class GuestState:
     def messages(self, first_shot: str) -> Iterator[tuple[bool, str]]:
         """The guest's entry and state, each with whether the guest is the sender."""
         yield from ((False, text) for text in (self._config, self._form) if text)
-        if self.guest.stage < Stage.FORM:
+        if self.guest.stage < EntryStage.FORM:
             return
         yield True, messages.encode(GuestPort.FORM, self.guest.submitted)
-        if self.guest.stage >= Stage.LOADING:
+        if self.guest.stage >= EntryStage.LOADING:
             yield from ((False, text) for text in self._match(first_shot) if text)
             for action in self.guest.held:
                 yield True, messages.encode(GuestPort.KEYS, f"0:down:{action}")

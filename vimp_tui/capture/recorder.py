@@ -20,7 +20,7 @@ from vimp_tui.capture.records import ROOM, Info, Joined, Mark, Recap, Stored, Ti
 from vimp_tui.capture.writer import CaptureWriter, RecordBatch, new_path, pack_game
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import Guest, now_ms
-from vimp_tui.lobby.client import Room, Server
+from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.protocol.link import Channel
 from vimp_tui.text import sanitize
 from vimp_tui.util.redaction import redact
@@ -70,7 +70,9 @@ class BaseRecorder(ABC):
         self._bot_folders: set[PurePath] = set()
 
     @classmethod
-    async def of(cls, server: Server, room: Room, game: Game, folder: Path, **options: Any) -> Self:
+    async def of(
+        cls, server: ServerClient, room: Room, game: Game, folder: Path, **options: Any
+    ) -> Self:
         """With the maps that `server` serves, by which a scenario's map is named later."""
         maps: Mapping[str, Any] = {}
         with contextlib.suppress(JoinError):

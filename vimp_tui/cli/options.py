@@ -12,7 +12,7 @@ import asyncclick as click
 from vimp_tui.cli.path_conflicts import guard_outputs
 
 if TYPE_CHECKING:
-    from vimp_tui.lobby.client import Server
+    from vimp_tui.lobby.client import ServerClient
     from vimp_tui.world.profile import Profile
 
 Command = Callable[..., Awaitable[int | None]]
@@ -28,7 +28,7 @@ class Access:
     dev_login: str | None = field(default=None, repr=False)  # it may hold a password
 
     @asynccontextmanager
-    async def open(self, target: str | None, **practice: Any) -> AsyncIterator["Server"]:
+    async def open(self, target: str | None, **practice: Any) -> AsyncIterator["ServerClient"]:
         """With no target, starts a practice room with these options for as long as it is open."""
         async with AsyncExitStack() as stack:
             if target is None:
@@ -40,7 +40,7 @@ class Access:
             async with open_server(target, ca=self.ca, insecure=self.insecure) as server:
                 yield server
 
-    async def token_for(self, server: "Server", name: str) -> str | None:
+    async def token_for(self, server: "ServerClient", name: str) -> str | None:
         from vimp_tui.lobby.token_choice import choose_token
 
         return await choose_token(server, name, token=self.token, dev_login=self.dev_login)

@@ -12,7 +12,7 @@ from vimp_tui.errors import CoreError, JoinError, UsageError, VimpError
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.guest import Guest, now_ms
 from vimp_tui.guest.teams import offered_teams
-from vimp_tui.lobby.client import MAX_CORE_BYTES, Room, Server
+from vimp_tui.lobby.client import MAX_CORE_BYTES, Room, ServerClient
 from vimp_tui.net import webrtc  # noqa: F401  (else its slow import would be timed as a step)
 from vimp_tui.protocol import events
 from vimp_tui.text import sanitize
@@ -52,7 +52,7 @@ _NO_CHANNELS = (
     "check that no firewall drops DTLS, or reload the host's tab"
 )
 
-TokenSource = Callable[[Server, str], Awaitable[str | None]]
+TokenSource = Callable[[ServerClient, str], Awaitable[str | None]]
 
 
 class JoinProbe:
@@ -84,7 +84,7 @@ class JoinProbe:
         self._fail(error)
 
     async def take(
-        self, server: Server, room_id: str | None, name: str, token_for: TokenSource
+        self, server: ServerClient, room_id: str | None, name: str, token_for: TokenSource
     ) -> None:
         self._reached(server)
         try:
@@ -100,7 +100,7 @@ class JoinProbe:
         except VimpError as error:
             self._fail(error)
 
-    def _reached(self, server: Server) -> None:
+    def _reached(self, server: ServerClient) -> None:
         kind = "dedicated server" if server.dedicated else "lobby"
         self._note("http", "pass", f"{server.origin} is a {kind}", now_ms() - self._started)
         if server.origin.scheme != "https":
@@ -112,7 +112,7 @@ class JoinProbe:
         for step in ("signaling", "ice", "channels") if server.dedicated else ():
             self._note(step, "skip", "a dedicated server needs no WebRTC")
 
-    async def _load(self, server: Server, room: Room) -> Game:
+    async def _load(self, server: ServerClient, room: Room) -> Game:
         with self._taking("manifest") as found:
             manifest = self.served.manifest = await server.manifest(room.game)
             about = f"version {manifest.get('version')}, engine API {manifest.get('engineApi')}"
@@ -132,7 +132,7 @@ class JoinProbe:
             found(f"a ClientCore with {len(methods)} methods")
         return game
 
-    async def _visit(self, guest: Guest, server: Server, room: Room) -> None:
+    async def _visit(self, guest: Guest, server: ServerClient, room: Room) -> None:
         self.served.listen(guest, server.dedicated)
         frames: list[events.Frame] = []
         bad: list[events.BadFrame] = []

@@ -9,7 +9,7 @@ from vimp_tui.errors import CoreError, JoinError
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.teams import join_team
-from vimp_tui.lobby.client import Server, open_server
+from vimp_tui.lobby.client import ServerClient, open_server
 from vimp_tui.lobby.token_choice import choose_token
 from vimp_tui.protocol.form import Answer
 from vimp_tui.world.game import Game
@@ -18,7 +18,7 @@ from vimp_tui.world.profile import Profile, read_profile
 TEAM_WAIT_S = 3
 
 
-async def load_game(server: Server, game_id: str, profile: Profile | None = None) -> Game:
+async def load_game(server: ServerClient, game_id: str, profile: Profile | None = None) -> Game:
     """Downloads and compiles a game's core. Do this before joining: pings do not wait."""
     manifest = await server.manifest(game_id)
     game = Game(manifest, await server.core(manifest), profile)

@@ -12,14 +12,14 @@ from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, V
 from vimp_tui.guest.form_refusals import explain
 from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.lobby_session import LobbySession
-from vimp_tui.guest.reconnection import Reconnection, State
+from vimp_tui.guest.reconnection import ConnectionState, Reconnection
 from vimp_tui.guest.recovery import Recovery
 from vimp_tui.guest.safe_leave import LeaveGuard
-from vimp_tui.lobby.client import Room, Server
+from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.net.websocket import SocketLink
 from vimp_tui.protocol import close_reasons, events
 from vimp_tui.protocol.link import Channel, Link
-from vimp_tui.protocol.machine import Stage
+from vimp_tui.protocol.machine import EntryStage
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES, GuestPort
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Connection:
     def __init__(
         self,
         guest: Guest,
-        server: Server,
+        server: ServerClient,
         room: Room,
         *,
         source: str | None = None,
@@ -129,7 +129,7 @@ class Connection:
 
     def _lose_link(self, reason: Disconnected) -> None:
         self._reconnection.link_lost(reason)
-        if self._reconnection.state is State.CLOSED:
+        if self._reconnection.state is ConnectionState.CLOSED:
             self.guest.end(reason)
 
     # Getting in
@@ -140,7 +140,7 @@ class Connection:
             raise guest.ending
         if guest.entered:
             self._reconnection.entered()
-        elif failure and self._reconnection.state is State.JOINING:
+        elif failure and self._reconnection.state is ConnectionState.JOINING:
             raise failure
         else:
             await self._recover()
@@ -175,9 +175,9 @@ class Connection:
             return bool(reconnection.lost or (session and not machine.session))
 
         if not session:
-            await self._reach(lambda: machine.stage == Stage.FORM or guest.entered, "its form")
+            await self._reach(lambda: machine.stage == EntryStage.FORM or guest.entered, "its form")
             if self._by_hand:
-                await guest.until(lambda: machine.stage > Stage.FORM, timeout=None)
+                await guest.until(lambda: machine.stage > EntryStage.FORM, timeout=None)
         await self._reach(lambda: guest.entered or gave_up(), "the map")
         if not guest.entered:
             raise reconnection.lost or Disconnected("the host would not resume our place")
@@ -263,7 +263,7 @@ class Connection:
 
     def _say_goodbye(self) -> None:
         guest = self.guest
-        if guest.machine.stage >= Stage.LOADING and not guest.closed:
+        if guest.machine.stage >= EntryStage.LOADING and not guest.closed:
             guest.machine.outbox.send(GuestPort.LEAVE, None, guest.clock())
             guest.flush()
         if self._lobby_session:
@@ -287,7 +287,7 @@ class Connection:
             await link.close()
 
 
-def _local_addresses(server: Server) -> list[str]:
+def _local_addresses(server: ServerClient) -> list[str]:
     """The addresses to offer a host; none stands for every interface but loopback."""
     if not server.loopback:
         return []

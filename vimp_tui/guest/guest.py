@@ -15,7 +15,7 @@ from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.form import Answer, Answers, Form
 from vimp_tui.protocol.frames import Rejected
 from vimp_tui.protocol.link import Channel, Link
-from vimp_tui.protocol.machine import GuestProtocol, Stage
+from vimp_tui.protocol.machine import EntryStage, GuestProtocol
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.protocol.messages import GuestPort
 from vimp_tui.protocol.panel import Panel
@@ -162,7 +162,7 @@ class Guest(EventEmitter):
         return tuple(self.machine.warnings)
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> EntryStage:
         """How far the entry has come."""
         return self.machine.stage
 
@@ -174,7 +174,7 @@ class Guest(EventEmitter):
     @property
     def entered(self) -> bool:
         """In the match: not before entry, during a map load or a resume, or after the end."""
-        return self.machine.stage == Stage.ENTERED and not self.closed
+        return self.machine.stage == EntryStage.ENTERED and not self.closed
 
     @property
     def playing(self) -> bool:
@@ -276,7 +276,7 @@ class Guest(EventEmitter):
 
     def submit(self, answers: Mapping[str, Answer]) -> None:
         """Sends the entry form, which may be tried again after a `FormRefused`."""
-        if self.machine.form and self.machine.stage == Stage.FORM:
+        if self.machine.form and self.machine.stage == EntryStage.FORM:
             self.answers = answers
             self.machine.submit(self.machine.form.fill(self.machine.name, answers), self.clock())
             self.flush()

@@ -7,7 +7,7 @@ import uuid
 from vimp_tui.errors import Disconnected, JoinError
 from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.reconnection import Reconnection
-from vimp_tui.lobby.client import Room, Server
+from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.net.signaling import Signal, Signaling
 from vimp_tui.protocol import events
 from vimp_tui.protocol.chat import read_chat
@@ -37,7 +37,7 @@ class LobbySession:
     def __init__(
         self,
         guest: Guest,
-        server: Server,
+        server: ServerClient,
         room: Room,
         source: str | None,
         reconnection: Reconnection,

@@ -14,7 +14,7 @@ from vimp_tui.errors import Disconnected
 log = logging.getLogger(__name__)
 
 
-class State(Enum):
+class ConnectionState(Enum):
     """Where a connection stands."""
 
     JOINING = auto()  # on the first link, and not yet in the match
@@ -24,7 +24,7 @@ class State(Enum):
     CLOSED = auto()
 
 
-class Change(Enum):
+class ConnectionChange(Enum):
     """What can happen to a connection."""
 
     ENTERED = auto()
@@ -37,34 +37,34 @@ class Change(Enum):
 
 # A change that a state does not list is ignored. One that leads back to the same state still
 # interrupts the entry or the wait that is under way.
-TRANSITIONS: dict[State, dict[Change, State]] = {
-    State.JOINING: {
-        Change.ENTERED: State.CONNECTED,
-        Change.LINK_LOST: State.CLOSED,
-        Change.HOST_LEAVING: State.AWAITING_HOST,
-        Change.HOST_REPLACED: State.REJOINING,
-        Change.ENDED: State.CLOSED,
+TRANSITIONS: dict[ConnectionState, dict[ConnectionChange, ConnectionState]] = {
+    ConnectionState.JOINING: {
+        ConnectionChange.ENTERED: ConnectionState.CONNECTED,
+        ConnectionChange.LINK_LOST: ConnectionState.CLOSED,
+        ConnectionChange.HOST_LEAVING: ConnectionState.AWAITING_HOST,
+        ConnectionChange.HOST_REPLACED: ConnectionState.REJOINING,
+        ConnectionChange.ENDED: ConnectionState.CLOSED,
     },
-    State.CONNECTED: {
-        Change.LINK_LOST: State.REJOINING,
-        Change.HOST_LEAVING: State.AWAITING_HOST,
-        Change.HOST_REPLACED: State.REJOINING,
-        Change.ENDED: State.CLOSED,
+    ConnectionState.CONNECTED: {
+        ConnectionChange.LINK_LOST: ConnectionState.REJOINING,
+        ConnectionChange.HOST_LEAVING: ConnectionState.AWAITING_HOST,
+        ConnectionChange.HOST_REPLACED: ConnectionState.REJOINING,
+        ConnectionChange.ENDED: ConnectionState.CLOSED,
     },
-    State.AWAITING_HOST: {
-        Change.HOST_LEAVING: State.AWAITING_HOST,
-        Change.HOST_REPLACED: State.REJOINING,
-        Change.HOST_RETURNED: State.REJOINING,
-        Change.ENDED: State.CLOSED,
+    ConnectionState.AWAITING_HOST: {
+        ConnectionChange.HOST_LEAVING: ConnectionState.AWAITING_HOST,
+        ConnectionChange.HOST_REPLACED: ConnectionState.REJOINING,
+        ConnectionChange.HOST_RETURNED: ConnectionState.REJOINING,
+        ConnectionChange.ENDED: ConnectionState.CLOSED,
     },
-    State.REJOINING: {
-        Change.ENTERED: State.CONNECTED,
-        Change.LINK_LOST: State.REJOINING,
-        Change.HOST_LEAVING: State.AWAITING_HOST,
-        Change.HOST_REPLACED: State.REJOINING,
-        Change.ENDED: State.CLOSED,
+    ConnectionState.REJOINING: {
+        ConnectionChange.ENTERED: ConnectionState.CONNECTED,
+        ConnectionChange.LINK_LOST: ConnectionState.REJOINING,
+        ConnectionChange.HOST_LEAVING: ConnectionState.AWAITING_HOST,
+        ConnectionChange.HOST_REPLACED: ConnectionState.REJOINING,
+        ConnectionChange.ENDED: ConnectionState.CLOSED,
     },
-    State.CLOSED: {},
+    ConnectionState.CLOSED: {},
 }
 
 
@@ -72,13 +72,13 @@ class Reconnection:
     """One connection's state, with the facts that go with it. Only its methods change them."""
 
     def __init__(self, name: str) -> None:
-        self.state = State.JOINING
+        self.state = ConnectionState.JOINING
         # The lobby's number for the last host reached or announced. It stays 0 with a dedicated
         # server and with engine 0.14, neither of which takes a guest back.
         self.epoch = 0
         self.lost: Disconnected | None = None  # why the last link ended, until there is a new one
         self.host_deadline = 0.0  # in AWAITING_HOST, when to give up, on the guest's clock
-        self.interruption: Change | None = None  # the last change since `begin_step`
+        self.interruption: ConnectionChange | None = None  # the last change since `begin_step`
         self._name = name
         self._interrupted = asyncio.Event()
 
@@ -92,26 +92,28 @@ class Reconnection:
 
     def entered(self) -> None:
         """An entry that was interrupted does not count: its link or its host is already gone."""
-        if self.interruption is None and self._apply(Change.ENTERED):
+        if self.interruption is None and self._apply(ConnectionChange.ENTERED):
             self.begin_step()
 
     def link_lost(self, reason: Disconnected) -> None:
         self.lost = reason
-        self._apply(Change.LINK_LOST if self.epoch else Change.ENDED)
+        self._apply(ConnectionChange.LINK_LOST if self.epoch else ConnectionChange.ENDED)
 
     def host_leaving(self, deadline: float) -> None:
-        if self.state is State.AWAITING_HOST:
+        if self.state is ConnectionState.AWAITING_HOST:
             deadline = max(deadline, self.host_deadline)
         self.host_deadline = deadline
-        self._apply(Change.HOST_LEAVING)
+        self._apply(ConnectionChange.HOST_LEAVING)
 
     def host_announced(self, epoch: int, same_host: bool) -> bool:
         """False if nothing follows from it, as when the link to the same host never dropped."""
         self.epoch = epoch
-        return self._apply(Change.HOST_RETURNED if same_host else Change.HOST_REPLACED)
+        return self._apply(
+            ConnectionChange.HOST_RETURNED if same_host else ConnectionChange.HOST_REPLACED
+        )
 
     def ended(self) -> None:
-        self._apply(Change.ENDED)
+        self._apply(ConnectionChange.ENDED)
 
     # Waiting for it
 
@@ -127,7 +129,7 @@ class Reconnection:
                 await self._interrupted.wait()
         return self._interrupted.is_set()
 
-    def _apply(self, change: Change) -> bool:
+    def _apply(self, change: ConnectionChange) -> bool:
         if (state := TRANSITIONS[self.state].get(change)) is None:
             return False
         log.debug("%s: %s + %s -> %s", self._name, self.state.name, change.name, state.name)

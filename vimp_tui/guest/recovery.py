@@ -6,7 +6,7 @@ from typing import Protocol
 from vimp_tui.errors import Disconnected, JoinError, VimpError
 from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.lobby_session import LobbySession
-from vimp_tui.guest.reconnection import Change, Reconnection, State
+from vimp_tui.guest.reconnection import ConnectionChange, ConnectionState, Reconnection
 from vimp_tui.protocol import close_reasons, events
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class Recovery:
     async def run(self, report_host: bool) -> None:
         """Returns once the guest is in the match again, or raises why it cannot be."""
         guest, reconnection = self._guest, self._reconnection
-        dropped = self._lost is not None and reconnection.state is State.REJOINING
+        dropped = self._lost is not None and reconnection.state is ConnectionState.REJOINING
         log.info("%s is rejoining: %s", guest.name, self._lost if dropped else "a change of host")
         guest.suspend()
         guest.emit(events.Interrupted(guest.clock(), "dropped" if dropped else "host_change"))
@@ -51,9 +51,9 @@ class Recovery:
             guest.suspend()
             reconnection.begin_step()
             match reconnection.state:
-                case State.AWAITING_HOST:
+                case ConnectionState.AWAITING_HOST:
                     await self._await_host()
-                case State.REJOINING:
+                case ConnectionState.REJOINING:
                     await self._rejoin()
                 case _:
                     raise guest.ending
@@ -73,9 +73,9 @@ class Recovery:
         if failure := await self._links.try_entry():
             log.debug("%s could not rejoin: %s", guest.name, failure)
         no_room = isinstance(failure, JoinError) and failure.cause == "no_room"
-        if no_room and reconnection.state is State.REJOINING:
+        if no_room and reconnection.state is ConnectionState.REJOINING:
             raise Disconnected("the room has closed; pick another", "room_closed")
-        if not guest.entered and reconnection.interruption in (None, Change.LINK_LOST):
+        if not guest.entered and reconnection.interruption in (None, ConnectionChange.LINK_LOST):
             reconnection.begin_step()
             await reconnection.interrupted(within=next(self._pauses, LAST_PAUSE_S))
 

@@ -105,7 +105,7 @@ class _Manifest(msgspec.Struct, rename="camel"):
     requires: list[str] | None = None
 
 
-class Server:
+class ServerClient:
     """A lobby or a dedicated server that has answered. `open_server` makes it."""
 
     def __init__(self, target: Target, http: Http, config: _Config) -> None:
@@ -119,7 +119,7 @@ class Server:
         self._game_id = config.game_id
 
     def __repr__(self) -> str:
-        return f"<Server {self.origin}>"
+        return f"<ServerClient {self.origin}>"
 
     async def rooms(self) -> list[Room]:
         if self.dedicated:
@@ -264,14 +264,14 @@ def _typed(manifest: dict[str, Any]) -> _Manifest:
 @contextlib.asynccontextmanager
 async def open_server(
     target: str, *, ca: str | Path | None = None, insecure: bool = False
-) -> AsyncIterator[Server]:
+) -> AsyncIterator[ServerClient]:
     parsed, trusted = parse_target(target), trust(ca, insecure)
     async with contextlib.AsyncExitStack() as stack:
 
-        async def reach(origin: URL) -> Server:
+        async def reach(origin: URL) -> ServerClient:
             http = Http(origin, trusted, parsed.credentials)
             stack.push_async_callback(http.aclose)
-            return Server(parsed, http, await _read_config(http, parsed))
+            return ServerClient(parsed, http, await _read_config(http, parsed))
 
         try:
             server = await reach(parsed.origin)

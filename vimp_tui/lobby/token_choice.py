@@ -3,7 +3,7 @@
 import logging
 import os
 
-from vimp_tui.lobby.client import Server
+from vimp_tui.lobby.client import ServerClient
 from vimp_tui.lobby.keychain import stored_token
 from vimp_tui.util.redaction import keep_secret
 
@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 async def choose_token(
-    server: Server, name: str, *, token: str | None = None, dev_login: str | None = None
+    server: ServerClient, name: str, *, token: str | None = None, dev_login: str | None = None
 ) -> str | None:
     """The first of: one for `name` from `dev_login`, `token`, VIMP_TOKEN, the one `login` kept.
 
@@ -28,7 +28,7 @@ async def choose_token(
 
 
 async def given_token(
-    server: Server, name: str, token: str | None, dev_login: str | None
+    server: ServerClient, name: str, token: str | None, dev_login: str | None
 ) -> str | None:
     """The rule without its look-ups, which a swarm makes once for all its workers."""
     if server.dedicated:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from vimp_tui.errors import JoinError, ProtocolError
-from vimp_tui.lobby.client import Server
+from vimp_tui.lobby.client import ServerClient
 from vimp_tui.lobby.http import TIMEOUT_S
 from vimp_tui.net.websocket import Socket
 from vimp_tui.protocol import close_reasons
@@ -74,7 +74,7 @@ class Signaling:
         socket.listen(self._receive, self._ended)
 
     @classmethod
-    async def open(cls, server: Server, source: str | None = None) -> "Signaling":
+    async def open(cls, server: ServerClient, source: str | None = None) -> "Signaling":
         signaling = cls(Socket(await server.http.socket("/", source)))
         try:
             await signaling._welcome()

@@ -19,7 +19,7 @@ class _Part(msgspec.Struct, frozen=True, rename="camel"):
     """The base of the configuration's sections. Only what we read is typed."""
 
 
-class Pointer(_Part, frozen=True):
+class PointerConfig(_Part, frozen=True):
     """The settings of the mouse or touch input, in a game that has one."""
 
     key_sets: list[int] | None = None
@@ -27,12 +27,12 @@ class Pointer(_Part, frozen=True):
     send_interval_ms: float = 50
 
 
-class Controls(_Part, frozen=True):
+class ControlsConfig(_Part, frozen=True):
     """The game's key bindings: one set for spectators, then one for players."""
 
     key_set_list: list[dict[str, Action]] = []
     modes: dict[str, str] = {}
-    pointer: Pointer | None = None
+    pointer: PointerConfig | None = None
 
 
 class PanelField(_Part, frozen=True):
@@ -84,7 +84,7 @@ class VoteConfig(_Part, frozen=True):
     time: float = 10_000
 
 
-class Canvas(_Part, frozen=True):
+class CanvasConfig(_Part, frozen=True):
     """The scale and size of one of the browser client's canvases."""
 
     base_scale: str = "1:1"
@@ -112,13 +112,13 @@ class _Vote(_Part, frozen=True):
 class _Canvases(_Part, frozen=True):
     """The `modules.canvasManager` section."""
 
-    canvases: dict[str, Canvas] = {}
+    canvases: dict[str, CanvasConfig] = {}
 
 
 class Modules(_Part, frozen=True):
     """The settings of each part of the browser client's interface."""
 
-    controls: Controls = field(default_factory=Controls)
+    controls: ControlsConfig = field(default_factory=ControlsConfig)
     panel: PanelConfig = field(default_factory=PanelConfig)
     stat: _Stat = field(default_factory=_Stat)
     chat: _Chat = field(default_factory=_Chat)

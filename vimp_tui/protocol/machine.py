@@ -33,7 +33,7 @@ _ANNOUNCEMENTS: dict[int, Literal["winner", "round_start", "game_over", "other"]
 }
 
 
-class Stage(IntEnum):
+class EntryStage(IntEnum):
     """The steps of a guest's entry, in order. A map change goes back to `LOADING`."""
 
     NEW = 0
@@ -98,7 +98,7 @@ class GuestProtocol:
         self._start(Config({}))
 
     def _start(self, config: Config) -> None:
-        self.stage = Stage.NEW
+        self.stage = EntryStage.NEW
         self.config = config
         self.votes = Votes(config.modules.vote.params)
         self.stat = Stat(config.modules.stat.params)
@@ -155,7 +155,7 @@ class GuestProtocol:
 
     def suspend(self) -> None:
         """The link is gone: nothing can be sent until the guest has entered again."""
-        self.stage = min(self.stage, Stage.LOADING)
+        self.stage = min(self.stage, EntryStage.LOADING)
         self._held_before_resume += self.outbox.held
         self.outbox.held.clear()
 
@@ -187,7 +187,7 @@ class GuestProtocol:
             return self._skip(f"{what}s", str(error.__cause__), now)
         if self.stage >= rule.needs:
             return rule.handle(self, parsed, now)
-        if self.stage == Stage.NEW:  # any engine begins with the configuration
+        if self.stage == EntryStage.NEW:  # any engine begins with the configuration
             raise ProtocolError(f"the host sent a {what} out of order")
         return self._skip(f"{what}s", "one came before the guest was admitted", now)
 
@@ -201,7 +201,7 @@ class GuestProtocol:
             self.stat = self.stat.seen_by(id)
 
     def _frame(self, data: bytes, now: float) -> None:
-        if self.stage < Stage.LOADING:
+        if self.stage < EntryStage.LOADING:
             raise ProtocolError("the host sent a frame out of order")
         try:
             frame = read_header(data, now)
@@ -218,12 +218,12 @@ class GuestProtocol:
     def _config(self, payload: msgspec.Raw, now: float) -> None:
         self._start(read_config(payload))
         self.session = None
-        self.stage = Stage.CONFIGURED
+        self.stage = EntryStage.CONFIGURED
         self.events.append(events.Configured(now, self.config))
         self.outbox.send(GuestPort.CONFIG_READY, None, now)
 
     def _form(self, form: Form, now: float) -> None:
-        self.stage = Stage.FORM
+        self.stage = EntryStage.FORM
         self.form = form
         self.events.append(events.FormOffered(now, form))
 
@@ -234,14 +234,14 @@ class GuestProtocol:
             ]
             self.events.append(events.FormRefused(now, clean))
             return
-        self.stage = Stage.LOADING
+        self.stage = EntryStage.LOADING
         self.name = str(self.outbox.answers.get("name", self.name))
         self.events.append(events.Admitted(now, self.outbox.answers))
         self.outbox.send(GuestPort.MODULES_READY, None, now)
 
     def _map(self, payload: msgspec.Raw, now: float) -> None:
         self.map = read_map(payload)
-        bare = self.stage == Stage.ENTERED and not self.map.resume
+        bare = self.stage == EntryStage.ENTERED and not self.map.resume
         if self.stat.is_leaderboard or not self.stat.config.bodies:
             teams = [*self.map.respawns]
             only_team = teams[0] if len(teams) == 1 else None
@@ -253,7 +253,7 @@ class GuestProtocol:
     def _first_shot(self, shot: _FirstShot, now: float) -> None:
         if self.map is None:
             raise ProtocolError("the host sent the first shot before a map")
-        self.stage = Stage.ENTERED
+        self.stage = EntryStage.ENTERED
         self.events.append(events.FirstShot(now, shot.rows))
         if not self.map.resume:
             self._held_before_resume.clear()
@@ -278,8 +278,8 @@ class GuestProtocol:
             raise ending
         if inform.code != close_reasons.LOADING:
             self._skip("tech inform messages", f"code {inform.code}", now)
-        elif self.stage >= Stage.LOADING:
-            self.stage = Stage.LOADING
+        elif self.stage >= EntryStage.LOADING:
+            self.stage = EntryStage.LOADING
             self.events.append(events.Loading(now))
 
     def _misc(self, misc: _Misc, now: float) -> None:
@@ -368,7 +368,7 @@ class GuestProtocol:
 
     def _resume_result(self, result: _ResumeResult, now: float) -> None:
         if result.ok:
-            self.stage = Stage.LOADING
+            self.stage = EntryStage.LOADING
             self.frame = None  # a new host's `seq` need not follow the old one's
             self.events.append(events.Resumed(now))
         else:
@@ -379,7 +379,7 @@ class GuestProtocol:
 class _Rule(NamedTuple):
     """The earliest stage at which a port's message may come, its type, and its handler."""
 
-    needs: Stage
+    needs: EntryStage
     kind: Any
     handle: Callable[[GuestProtocol, Any, float], None]
 
@@ -388,25 +388,25 @@ _Texts = Annotated[list[str], msgspec.Meta(max_length=1024)]
 _Refusals = Annotated[list[Refusal], msgspec.Meta(max_length=64)]
 
 _RULES: dict[int, _Rule] = {
-    HostPort.CONFIG: _Rule(Stage.NEW, msgspec.Raw, GuestProtocol._config),
-    HostPort.FORM: _Rule(Stage.CONFIGURED, Form, GuestProtocol._form),
-    HostPort.FORM_RESULT: _Rule(Stage.FORM, _Refusals | None, GuestProtocol._form_result),
-    HostPort.MAP: _Rule(Stage.LOADING, msgspec.Raw, GuestProtocol._map),
-    HostPort.FIRST_SHOT: _Rule(Stage.LOADING, _FirstShot, GuestProtocol._first_shot),
-    HostPort.SOUND: _Rule(Stage.FORM, str, GuestProtocol._sound),
-    HostPort.GAME_INFORM: _Rule(Stage.FORM, _Inform | None, GuestProtocol._game_inform),
-    HostPort.TECH_INFORM: _Rule(Stage.NEW, _Inform | None, GuestProtocol._tech_inform),
-    HostPort.MISC: _Rule(Stage.NEW, _Misc, GuestProtocol._misc),
-    HostPort.PING: _Rule(Stage.NEW, int, GuestProtocol._ping),
-    HostPort.CLEAR: _Rule(Stage.FORM, _Texts | None, GuestProtocol._clear),
-    HostPort.PANEL: _Rule(Stage.FORM, _Texts, GuestProtocol._panel),
-    HostPort.STAT: _Rule(Stage.FORM, StatUpdate, GuestProtocol._stat),
-    HostPort.CHAT: _Rule(Stage.FORM, Said | str, GuestProtocol._chat),
-    HostPort.VOTE: _Rule(Stage.FORM, Question | Options, GuestProtocol._vote),
-    HostPort.KEYSET: _Rule(Stage.FORM, int, GuestProtocol._keyset),
-    HostPort.ACCOLADES: _Rule(Stage.FORM, Accolades, GuestProtocol._accolades),
-    HostPort.SESSION: _Rule(Stage.LOADING, Session, GuestProtocol._session),
-    HostPort.RESUME_RESULT: _Rule(Stage.LOADING, _ResumeResult, GuestProtocol._resume_result),
+    HostPort.CONFIG: _Rule(EntryStage.NEW, msgspec.Raw, GuestProtocol._config),
+    HostPort.FORM: _Rule(EntryStage.CONFIGURED, Form, GuestProtocol._form),
+    HostPort.FORM_RESULT: _Rule(EntryStage.FORM, _Refusals | None, GuestProtocol._form_result),
+    HostPort.MAP: _Rule(EntryStage.LOADING, msgspec.Raw, GuestProtocol._map),
+    HostPort.FIRST_SHOT: _Rule(EntryStage.LOADING, _FirstShot, GuestProtocol._first_shot),
+    HostPort.SOUND: _Rule(EntryStage.FORM, str, GuestProtocol._sound),
+    HostPort.GAME_INFORM: _Rule(EntryStage.FORM, _Inform | None, GuestProtocol._game_inform),
+    HostPort.TECH_INFORM: _Rule(EntryStage.NEW, _Inform | None, GuestProtocol._tech_inform),
+    HostPort.MISC: _Rule(EntryStage.NEW, _Misc, GuestProtocol._misc),
+    HostPort.PING: _Rule(EntryStage.NEW, int, GuestProtocol._ping),
+    HostPort.CLEAR: _Rule(EntryStage.FORM, _Texts | None, GuestProtocol._clear),
+    HostPort.PANEL: _Rule(EntryStage.FORM, _Texts, GuestProtocol._panel),
+    HostPort.STAT: _Rule(EntryStage.FORM, StatUpdate, GuestProtocol._stat),
+    HostPort.CHAT: _Rule(EntryStage.FORM, Said | str, GuestProtocol._chat),
+    HostPort.VOTE: _Rule(EntryStage.FORM, Question | Options, GuestProtocol._vote),
+    HostPort.KEYSET: _Rule(EntryStage.FORM, int, GuestProtocol._keyset),
+    HostPort.ACCOLADES: _Rule(EntryStage.FORM, Accolades, GuestProtocol._accolades),
+    HostPort.SESSION: _Rule(EntryStage.LOADING, Session, GuestProtocol._session),
+    HostPort.RESUME_RESULT: _Rule(EntryStage.LOADING, _ResumeResult, GuestProtocol._resume_result),
 }
 # A guest can play without these, so one that a newer engine has reshaped or moved is skipped.
 _SKIPPABLE = frozenset(

@@ -11,7 +11,7 @@ from vimp_tui.capture.recorder import BaseRecorder
 from vimp_tui.errors import UsageError
 from vimp_tui.guest import Connection, Guest, join_team
 from vimp_tui.guest.teams import offered_teams
-from vimp_tui.lobby.client import Room, Server
+from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.protocol.events import Listed
 from vimp_tui.protocol.votes import MAP_VOTE, TEAM_VOTE
 from vimp_tui.scenario.export.split_capture import map_name
@@ -37,7 +37,7 @@ class ScenarioDriver:
 
     def __init__(
         self,
-        server: Server,
+        server: ServerClient,
         room: Room,
         game: Game,
         token_for: Callable[[str], Awaitable[str | None]],

@@ -9,7 +9,7 @@ import msgspec
 from vimp_tui.doctor.contract.maps import LooseMap, without_nulls
 from vimp_tui.errors import JoinError, ProtocolError
 from vimp_tui.guest.guest import Guest
-from vimp_tui.lobby.client import Server
+from vimp_tui.lobby.client import ServerClient
 from vimp_tui.protocol import events, messages
 from vimp_tui.protocol.capabilities import unknown_capabilities
 from vimp_tui.protocol.messages import HostPort
@@ -82,7 +82,7 @@ class ObservedGame:
             told = guest.team in teams and guest.team in guest.stat.config.bodies.values()
             self.spectators = guest.team if told else unplaced
 
-    async def fetch_maps(self, server: Server) -> None:
+    async def fetch_maps(self, server: ServerClient) -> None:
         try:
             self.listed_maps = await server.maps(self.manifest) if self.manifest else {}
         except JoinError as error:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.lobby.client import Room, Server, open_server
+from vimp_tui.lobby.client import Room, ServerClient, open_server
 from vimp_tui.lobby.token_choice import choose_token, environment_token
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.workers.shard import BotSpec, RoomSpec
@@ -36,7 +36,7 @@ async def probe_room(plan: Plan, spec: RoomSpec) -> None:
         await server.room(spec.room.id)
 
 
-async def _rooms_of(server: Server, ids: list[str]) -> list[Room]:
+async def _rooms_of(server: ServerClient, ids: list[str]) -> list[Room]:
     if ALL_ROOMS not in ids:
         return [await server.room(id) for id in ids] or [await server.room()]
     game = server.target.game

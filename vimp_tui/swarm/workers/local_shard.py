@@ -12,7 +12,7 @@ from importlib import import_module
 from vimp_tui.bot import BotDriver, close_drivers, load_bot
 from vimp_tui.checks import CheckResult, Checks, Finding
 from vimp_tui.guest import Guest, load_game, now_ms
-from vimp_tui.lobby.client import Server, open_server
+from vimp_tui.lobby.client import ServerClient, open_server
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.metrics.histogram import MetricSet
@@ -118,7 +118,7 @@ class LocalShard:
 
     async def _open_contexts(self) -> None:
         spec, plan = self.spec, self.spec.plan
-        servers: dict[str, Server] = {}
+        servers: dict[str, ServerClient] = {}
         games: dict[tuple[str, str], Game] = {}
         for room in spec.rooms:
             if room.target not in servers:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vimp_tui.capture import BaseRecorder, FlightRecorder, Recorder
 from vimp_tui.checks import DIVERGENCE, Checks
-from vimp_tui.lobby.client import Server
+from vimp_tui.lobby.client import ServerClient
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
 from vimp_tui.swarm.metrics.collector import Samples
@@ -28,7 +28,7 @@ class RoomContext:
         self,
         shard: ShardSpec,
         spec: RoomSpec,
-        server: Server,
+        server: ServerClient,
         game: Game,
         checks: Checks,
         emit: Callable[[ShardEvent], None],

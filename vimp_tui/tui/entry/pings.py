@@ -5,7 +5,7 @@ import itertools
 import time
 from collections.abc import Callable
 
-from vimp_tui.lobby.client import Server
+from vimp_tui.lobby.client import ServerClient
 from vimp_tui.net.signaling import Signal, Signaling
 
 INTERVAL_S = 0.2  # a lobby allows an address ten a second
@@ -13,7 +13,7 @@ AGAIN_S = 3
 
 
 async def measure_pings(
-    server: Server, wanted: Callable[[], list[str]], report: Callable[[str, float], None]
+    server: ServerClient, wanted: Callable[[], list[str]], report: Callable[[str, float], None]
 ) -> None:
     """Reports milliseconds for the `wanted` rooms in turn, until the lobby's socket closes."""
     asked: dict[str, tuple[int, float]] = {}

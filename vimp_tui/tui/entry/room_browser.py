@@ -13,7 +13,7 @@ from textual.screen import Screen
 from textual.widgets import DataTable, Footer, Input, Static
 
 from vimp_tui.errors import VimpError
-from vimp_tui.lobby.client import Room, Server
+from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.tui.entry.pings import measure_pings
 
 REFRESH_S = 5
@@ -38,7 +38,7 @@ class RoomBrowser(Screen[Room | None]):
         Binding("pagedown", "move(10)", show=False),
     ]
 
-    def __init__(self, server: Server, logged_in: bool = True) -> None:
+    def __init__(self, server: ServerClient, logged_in: bool = True) -> None:
         super().__init__()
         self._logged_in = logged_in
         self._server = server

@@ -8,7 +8,7 @@ from typing import TypeVar
 from textual.screen import Screen
 
 from vimp_tui.guest import Connection, Guest, join_team, load_game
-from vimp_tui.lobby.client import Room, Server
+from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.protocol import events
 from vimp_tui.tui.match.match_log import MatchLog
 from vimp_tui.tui.match.network import DIVERGENCE
@@ -58,7 +58,7 @@ async def try_joining(play_options: PlayOptions, server_access: ServerAccess) ->
                 await join_team(guest, play_options.team)
 
 
-async def _pick_room(app: PlayApp, server: Server, logged_in: bool) -> Room | None:
+async def _pick_room(app: PlayApp, server: ServerClient, logged_in: bool) -> Room | None:
     play_options = app.play_options
     settled = play_options.room or play_options.name is not None or server.target.room
     if settled or server.dedicated or play_options.target is None:
@@ -73,14 +73,14 @@ def _name(play_options: PlayOptions) -> str:
 
 
 async def _make_guest(
-    play_options: PlayOptions, token: str | None, server: Server, room: Room, by_hand: bool
+    play_options: PlayOptions, token: str | None, server: ServerClient, room: Room, by_hand: bool
 ) -> Guest:
     game = await load_game(server, room.game, play_options.profile)
     view = View(game, DIVERGENCE)
     return Guest(game, _name(play_options), token=token, answers=None if by_hand else {}, view=view)
 
 
-def _show_form(app: PlayApp, guest: Guest, server: Server) -> None:
+def _show_form(app: PlayApp, guest: Guest, server: ServerClient) -> None:
     """Only at first: after a change of host, the guest repeats its answers by itself."""
     from vimp_tui.tui.entry import EntryForm
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from vimp_tui.capture import Recorder
 from vimp_tui.errors import UsageError
-from vimp_tui.lobby.client import Room, Server
+from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.text import sanitize
 from vimp_tui.tui.match.match_log import MatchLog
 from vimp_tui.util.signals import on_signals
@@ -24,7 +24,9 @@ class RecordToggle:
         self._at_once = at_once
 
     @classmethod
-    async def of(cls, server: Server, room: Room, feed: MatchLog, folder: Path | None) -> Self:
+    async def of(
+        cls, server: ServerClient, room: Room, feed: MatchLog, folder: Path | None
+    ) -> Self:
         """Call before the guest connects. With no `folder`, nothing is written until `toggle`."""
         recorder = await Recorder.of(
             server, room, feed.guest.game, folder or DEFAULT_FOLDER, on_error=feed.tell
