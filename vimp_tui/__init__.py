@@ -1,4 +1,4 @@
-"""A terminal client and bot harness for VIMP. docs/python-api.md names the public API."""
+"""A terminal client and bot harness for VIMP. docs/reference/python-api.md names the public API."""
 
 import logging
 from importlib import import_module

@@ -7,7 +7,7 @@ from tests.support import ROOT
 from vimp_tui.bot import load_bot, shipped_bots
 from vimp_tui.protocol.messages import HostPort
 
-PAGE = (ROOT / "docs" / "bots.md").read_text("utf-8")
+PAGE = (ROOT / "docs/guides/bots.md").read_text("utf-8")
 
 
 @pytest.fixture

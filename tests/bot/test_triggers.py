@@ -13,7 +13,7 @@ from vimp_tui.bot.triggers.format import Program
 from vimp_tui.protocol.messages import HostPort
 
 MANUAL = json.loads(
-    re.search(r"```json\n(.*?)```", (ROOT / "docs/triggers.md").read_text(), re.S)[1]
+    re.search(r"```json\n(.*?)```", (ROOT / "docs/reference/triggers.md").read_text(), re.S)[1]
 )
 N = [{"name": "n", "type": "number"}]
 

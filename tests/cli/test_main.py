@@ -46,21 +46,12 @@ async def test_shell_completion():
 
 
 async def test_the_manuals_example_of_connect(room):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text(), re.S)[1]
+    example = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/python-api.md").read_text(), re.S
+    )[1]
     command = sys.executable, "-c", example, room.url
     done = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
     assert (done.stderr, done.stdout.splitlines()[-1]) == ("", "1 actors; my health is 100.0")
-
-
-def test_every_link_in_the_manual_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for file, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / (file or page.name)
-            assert target.exists(), f"{page.name}: {file}"
-            if anchor:
-                titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-                slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
-                assert anchor in slugs, f"{page.name}: {file}#{anchor}"
 
 
 async def test_the_wheel_runs_its_own_bots_in_another_folder(tmp_path):

@@ -22,7 +22,9 @@ from vimp_tui.scenario.format import read_scenario
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
 # The plans in the manual, so that they are known to find what it says.
-_PLANS = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/soaking.md").read_text("utf-8"), re.S)
+_PLANS = re.findall(
+    r"```toml\n(.*?)```", (ROOT / "docs/guides/soaking.md").read_text("utf-8"), re.S
+)
 CHURN, BURST, LATE_JOIN = _PLANS[-3:]
 
 

@@ -43,7 +43,7 @@ async def test_standard_output_is_only_the_json_even_if_a_bot_prints(tmp_path):
 
 
 async def test_the_manuals_ci_job(room, tmp_path):
-    page = (ROOT / "docs/soaking.md").read_text("utf-8")
+    page = (ROOT / "docs/guides/soaking.md").read_text("utf-8")
     (tmp_path / "soak.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.S)[1])
     line = re.search(r"^vimp-tui (swarm \S+ --plan soak.toml.*?[^\\])$", page, re.S | re.M)[1]
     line = line.replace("\\\n", "").replace("127.0.0.1:3002", room.url)

@@ -166,7 +166,9 @@ def test_bots_go_where_there_is_a_place():
 
 
 def test_the_manual_names_every_key_metric_and_default():
-    plans, metrics = ((ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("plans", "metrics"))
+    plans, metrics = (
+        (ROOT / f"docs/reference/{n}.md").read_text("utf-8") for n in ("plans", "metrics")
+    )
     keys = [
         f.name for kind in (Plan, BotEntry, Stage, Impairment) for f in msgspec.structs.fields(kind)
     ]
@@ -176,6 +178,8 @@ def test_the_manual_names_every_key_metric_and_default():
 
 
 def test_the_manuals_plans_are_valid(write):
-    pages = "".join((ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("plans", "soaking"))
+    pages = "".join(
+        (ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("reference/plans", "guides/soaking")
+    )
     plans = [read_plan(write(text)) for text in re.findall(r"```toml\n(.*?)```", pages, re.S)]
     assert len(plans) >= 5

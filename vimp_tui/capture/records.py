@@ -1,4 +1,4 @@
-"""What a capture holds. These layouts are stored user data: docs/captures.md has the format.
+"""What a capture holds. These layouts are stored user data: docs/guides/captures.md has the format.
 
 A later version may add a field with a default at the end of a record, and nothing else without
 raising `VERSION`. `guest` numbers each join, and `at` is the guests' clock in milliseconds, stored

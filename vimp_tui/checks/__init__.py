@@ -1,4 +1,4 @@
-"""Invariants over the events of many guests. docs/checks.md says what each one means."""
+"""Invariants over the events of many guests. docs/reference/checks.md says what each one means."""
 
 from collections.abc import Callable, Iterable
 

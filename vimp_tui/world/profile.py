@@ -1,4 +1,4 @@
-"""Profiles: what the host does not say about its game. docs/profiles.md has the format."""
+"""Profiles: what the host does not say about its game. See docs/reference/profiles.md."""
 
 import math
 from functools import cache

@@ -1,4 +1,4 @@
-"""Bots written as JSON: events, conditions and actions. docs/triggers.md has the format."""
+"""Bots written as JSON rules. docs/reference/triggers.md has the format."""
 
 from pathlib import Path
 

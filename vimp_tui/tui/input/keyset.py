@@ -1,4 +1,4 @@
-"""Keysets: which keys press which actions. docs/keys.md has the format."""
+"""Keysets: which keys press which actions. docs/reference/keys.md has the format."""
 
 import re
 from pathlib import Path

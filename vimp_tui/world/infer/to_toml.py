@@ -20,7 +20,7 @@ def describe(title: str, config: Config, data: MapData | None) -> str:
     tables = msgspec.to_builtins(profile)
     lines = [
         *_comment(f"Inferred for {title}. A table that you delete is inferred again."),
-        *_comment("docs/profiles.md in vimp-tui has the format."),
+        *_comment("docs/reference/profiles.md in vimp-tui has the format."),
         *_settings({"version": 1, "arena": "disc" if data and is_disc(profile, data) else "grid"}),
         "",
         *_comment(f"The game's actions: {' '.join(config.actions[True])}"),
