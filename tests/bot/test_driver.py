@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from vimp_tui import Bot, UsageError, events
-from vimp_tui.bot import CustomEvent, Leave
+from vimp_tui.bot import CustomEvent, LeaveRequest
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.world.profile import Profile, Steering
 
@@ -119,7 +119,7 @@ def test_events_failures_and_the_wish_to_leave_reach_the_owner(bench):
         CustomEvent("seen", 3, "tanks[2J", 0, 4),
         CustomEvent("assertion", "nan", "too slow", 1, 4, failed=True),
     ]
-    assert (run.left, run.health.ticks) == ([Leave(2, False)], 3)
+    assert (run.left, run.health.ticks) == ([LeaveRequest(2, False)], 3)
 
 
 def test_a_numpy_value_stays_a_number(bench):

@@ -51,7 +51,7 @@ def test_a_note_does_not_replace_the_message(bench):
 
 def test_many_other_errors_do_not_hide_an_assertion():
     state = health.Health()
-    breaker = health.Breaker(state, "Ann")
+    breaker = health.CircuitBreaker(state, "Ann")
     for number in range(30):
         breaker.raised(type(f"Error{number}", (Exception,), {})(), 0)
     breaker.raised(AssertionError("late"), 0)

@@ -8,7 +8,7 @@ import pytest
 from tests.checks.fake_room import blind_guest, failures
 from tests.support import SHARED, needs_shared, real_capture
 from vimp_tui.checks import Checks
-from vimp_tui.checks.fast_scan import Scanner
+from vimp_tui.checks.fast_frame_scan import BodyScanner
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_body, read_header
 from vimp_tui.protocol.messages import decode
@@ -71,7 +71,7 @@ def test_the_real_rounds_of_tanks_are_followed():
 def test_the_scanner_agrees_with_the_reader_on_every_frame(name):
     records = on_link(name)
     schema = read_config(decode(records[0]["data"])[1]).snapshot
-    scanner, keys = Scanner(schema), set()
+    scanner, keys = BodyScanner(schema), set()
     for record in (record for record in records if "b64" in record):
         frame = read_header(record["data"])
         assert scanner.is_sound(frame.data[frame.body_at :])

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from vimp_tui.checks import NAMES, Finding
-from vimp_tui.checks.results import judge
+from vimp_tui.checks import CHECK_NAMES, Finding
+from vimp_tui.checks.results import make_result
 from vimp_tui.swarm import result as r
 from vimp_tui.swarm.status import Progress
 
@@ -43,7 +43,9 @@ def passed(**changes):
         "bots": r.Bots(2, 2, 0),
         "frames": r.Frames(1800, 900_000),
         "thresholds": [r.ThresholdResult("input_ack_ms.p95<100", "pass", 40, "it was 40")],
-        "checks": [judge(name, 9 * (name != "determinism"), 0, [], False) for name in NAMES],
+        "checks": [
+            make_result(name, 9 * (name != "determinism"), 0, [], False) for name in CHECK_NAMES
+        ],
         "metrics": metrics,
         "counters": {"frames": 1800, "frames_lost": 0},
         "rooms": [r.RoomResult("here", "ws://here", "practice", 2, 1800, metrics)],
@@ -63,7 +65,7 @@ def failed(text="boom"):
         reason=text,
         exit_code=1,
         thresholds=[r.ThresholdResult("input_ack_ms.p95<100", "fail", 140, text)],
-        checks=[judge("finiteValues", 9, 7, [finding(text)], False), *healthy.checks[1:]],
+        checks=[make_result("finiteValues", 9, 7, [finding(text)], False), *healthy.checks[1:]],
         slow=[r.Slowdown("server", text, 10, 2, 2000, text)],
         endings={text: 1},
         rooms=[r.RoomResult(text, text, text, 2, 1800, healthy.metrics), *healthy.rooms],

@@ -14,7 +14,7 @@ from vimp_tui.protocol.events import Entered, Loading, VoteOffered
 from vimp_tui.swarm import coordinator, events
 from vimp_tui.swarm.workers import join_pacing
 from vimp_tui.swarm.workers.local_shard import LocalShard
-from vimp_tui.swarm.workers.shard import Recording, ShardLost, ShardReport, ShardSpec
+from vimp_tui.swarm.workers.shard import RecordingSpec, ShardLost, ShardReport, ShardSpec
 
 Swarm = functools.partial(helpers.Swarm, default_thresholds=False)
 run_plan = functools.partial(helpers.run_plan, default_thresholds=False)
@@ -90,7 +90,7 @@ async def test_a_kicked_bot_reconnects_on_request(room):
 
 
 async def test_a_dead_server_ends_the_run_and_its_last_moments_are_kept(room, tmp_path):
-    setup = {"server_pid": room.pid, "recording": Recording(str(tmp_path), failures_only=True)}
+    setup = {"server_pid": room.pid, "recording": RecordingSpec(str(tmp_path), failures_only=True)}
     async with Swarm(room.ws_url, hold=3600, setup=setup) as swarm:
         await swarm.measuring()
         assert list(tmp_path.iterdir()) == []

@@ -2,7 +2,7 @@
 
 from vimp_tui.bot.base import Bot
 from vimp_tui.bot.commands import Act
-from vimp_tui.bot.driver import BotDriver, CustomEvent, Leave, Tick, close_drivers
+from vimp_tui.bot.driver import BotDriver, BotTick, CustomEvent, LeaveRequest, close_drivers
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.health import Health
 from vimp_tui.bot.loader import BotFactory, load_bot, shipped_bots
@@ -14,14 +14,14 @@ __all__ = [
     "Bot",
     "BotDriver",
     "BotFactory",
+    "BotTick",
     "CustomEvent",
     "Frame",
     "Health",
-    "Leave",
+    "LeaveRequest",
     "Outcome",
     "Replay",
     "Script",
-    "Tick",
     "close_drivers",
     "load_bot",
     "replay_bot",

@@ -11,14 +11,14 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from vimp_tui.bot.auto_actions import AutoActions
-from vimp_tui.bot.background import BackgroundWork, work_of_module
+from vimp_tui.bot.background_work import BackgroundWork, work_of_module
 from vimp_tui.bot.base import MAX_RATE, Bot
+from vimp_tui.bot.command_sender import CommandSender
 from vimp_tui.bot.commands import Act, Command, Value
 from vimp_tui.bot.frame import SHOWN_EVENTS, Frame
-from vimp_tui.bot.health import Breaker, Health, Quota, Stopwatch
+from vimp_tui.bot.health import CircuitBreaker, Health, Quota, Stopwatch
 from vimp_tui.bot.loader import BotFactory
 from vimp_tui.bot.script import Script, cancel_script
-from vimp_tui.bot.sender import Sender
 from vimp_tui.bot.tracebacks import describe, place
 from vimp_tui.bot.watchdog import (
     LOAD_POLLS,
@@ -43,7 +43,7 @@ _DEBUGGER_QUIT = (
 )
 
 
-class Tick(NamedTuple):
+class BotTick(NamedTuple):
     """The record of one tick. `hash` covers its commands and those of all ticks before it."""
 
     number: int
@@ -64,7 +64,7 @@ class CustomEvent(NamedTuple):
     failed: bool = False
 
 
-class Leave(NamedTuple):
+class LeaveRequest(NamedTuple):
     """A bot's request to leave, and to enter again after `back_in` seconds unless that is None."""
 
     back_in: float | None
@@ -86,9 +86,9 @@ class BotDriver:
         self.index = index
         self.health = Health()
         self.guest: Guest | None = None
-        self.on_tick: Callable[[Tick], object] | None = None
+        self.on_tick: Callable[[BotTick], object] | None = None
         self.on_raised: Callable[[CustomEvent], object] | None = None
-        self.on_leave: Callable[[Leave], object] | None = None
+        self.on_leave: Callable[[LeaveRequest], object] | None = None
         self._background = BackgroundWork()
         self._backgrounds = self._background, work_of_module(factory.kind.__module__)
         try:
@@ -99,7 +99,7 @@ class BotDriver:
         except BaseException as error:  # `sys.exit()` and `pytest.fail()` too
             raise UsageError(f"the bot {factory.name} cannot start: {describe(error)}") from error
         self._budget = self.bot.budget if timed else math.inf
-        self._breaker = Breaker(self.health, f"the bot {factory.name} {index + 1}")
+        self._breaker = CircuitBreaker(self.health, f"the bot {factory.name} {index + 1}")
         self._auto_actions = AutoActions(self.bot)
         self._raised = Quota(RAISED_PER_S, RAISED_PER_S)
         self._events: deque[events.Event] = deque(maxlen=MAX_EVENTS)
@@ -124,7 +124,7 @@ class BotDriver:
         """Gives the bot its guest, before that enters; and a new one whenever it comes back."""
         self._detach()
         self.guest = guest
-        self._sender = Sender(guest, self.health)
+        self._sender = CommandSender(guest, self.health)
         self._undos = [guest.on(kind, self._events.append) for kind in SHOWN_EVENTS]
 
     async def join_team(self, team: str | None = None, turn: int | None = None) -> str | None:
@@ -208,7 +208,7 @@ class BotDriver:
             text = f"{self._hash} {frame.tick} {commands}".encode()
             self._hash = int.from_bytes(hashlib.blake2b(text, digest_size=8).digest())
         if self.on_tick and guest.frame:
-            self.on_tick(Tick(frame.tick, now, guest.frame.seq, self._hash, commands))
+            self.on_tick(BotTick(frame.tick, now, guest.frame.seq, self._hash, commands))
         if act.excess:
             self.health.drop("commands", act.excess)
         if commands or (returned and self._sender.tapped):
@@ -252,7 +252,7 @@ class BotDriver:
                 case "leave", back_in, abrupt if self.guest:
                     self._detach()
                     if self.on_leave:
-                        self.on_leave(Leave(back_in, abrupt))
+                        self.on_leave(LeaveRequest(back_in, abrupt))
 
     def _raise(self, raised: CustomEvent, now: float) -> None:
         """The first failure passes whatever the quota, since the verdict hangs on it."""

@@ -39,7 +39,7 @@ class Health(msgspec.Struct):
         self.dropped[quota] = self.dropped.get(quota, 0) + count
 
 
-class Breaker:
+class CircuitBreaker:
     """A circuit breaker for one bot.
 
     It records errors and time in `health`. When there is too much of either it opens, and the bot

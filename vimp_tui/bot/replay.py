@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.driver import BotDriver, CustomEvent, Tick
+from vimp_tui.bot.driver import BotDriver, BotTick, CustomEvent
 from vimp_tui.bot.health import Health
 from vimp_tui.bot.loader import load_bot
 from vimp_tui.capture import CaptureReader, Replayer, records
@@ -79,7 +79,7 @@ def replay_bot(
     *,
     guest: str | None = None,
     options: Mapping[str, Any] | None = None,
-    on_tick: Callable[[Tick], object] | None = None,
+    on_tick: Callable[[BotTick], object] | None = None,
 ) -> Replay:
     """Shows `bot` what the guest of that name saw: by default the first that ran it, or any.
 

@@ -4,22 +4,22 @@ from collections.abc import Callable, Iterable
 
 from vimp_tui.checks.findings import Findings
 from vimp_tui.checks.guest import DEATHS, GuestChecks
-from vimp_tui.checks.prediction_drift import DIVERGENCE
-from vimp_tui.checks.results import NAMES, CheckResult, Finding, failed_checks, merge
+from vimp_tui.checks.prediction_drift import DRIFT_THRESHOLDS
+from vimp_tui.checks.results import CHECK_NAMES, CheckResult, Finding, failed_checks, merge_results
 from vimp_tui.checks.room import DOWN_TICKS, RoomChecks
 
 __all__ = [
+    "CHECK_NAMES",
     "DEATHS",
-    "DIVERGENCE",
     "DOWN_TICKS",
-    "NAMES",
+    "DRIFT_THRESHOLDS",
     "CheckResult",
     "Checks",
     "Finding",
     "GuestChecks",
     "RoomChecks",
     "failed_checks",
-    "merge",
+    "merge_results",
 ]
 
 

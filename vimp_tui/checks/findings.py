@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from vimp_tui.checks.message_log import MessageLog
-from vimp_tui.checks.results import MAX_FINDINGS, NAMES, CheckResult, Finding, judge
+from vimp_tui.checks.results import CHECK_NAMES, MAX_FINDINGS, CheckResult, Finding, make_result
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.text import sanitize
 from vimp_tui.util.clock import steady_time
@@ -20,7 +20,7 @@ class Findings:
         self.checked: Counter[str] = Counter()
         self._on_finding = on_finding
         self._found: Counter[str] = Counter()
-        self._findings: dict[str, list[Finding]] = {name: [] for name in NAMES}
+        self._findings: dict[str, list[Finding]] = {name: [] for name in CHECK_NAMES}
 
     def add(
         self,
@@ -56,7 +56,7 @@ class Findings:
 
     def results(self) -> list[CheckResult]:
         return [
-            judge(name, self.checked[name], self._found[name], findings, name in self.known)
+            make_result(name, self.checked[name], self._found[name], findings, name in self.known)
             for name, findings in self._findings.items()
         ]
 
@@ -71,6 +71,6 @@ class RoomFindings:
 
 def _names(names: Iterable[str]) -> frozenset[str]:
     chosen = frozenset(names)
-    for name in sorted(chosen.difference(NAMES)):
-        raise UsageError(unknown_name("check", name, NAMES))
+    for name in sorted(chosen.difference(CHECK_NAMES)):
+        raise UsageError(unknown_name("check", name, CHECK_NAMES))
     return chosen

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vimp_tui.checks import config as rules
-from vimp_tui.checks.fast_scan import Scanner
+from vimp_tui.checks.fast_frame_scan import BodyScanner
 from vimp_tui.checks.findings import RoomFindings
 from vimp_tui.checks.message_log import MessageLog
 from vimp_tui.protocol import events
@@ -25,7 +25,7 @@ class FrameChecks:
         self.seq = 0  # of the frame that was read last
         self._ledger = ledger
         self._config = Config({})
-        self._scanner = Scanner({})
+        self._scanner = BodyScanner({})
         self._live_keys: set[str] = set()
         self._panel_keys: set[str] = set()  # those that have a cell
         self._stat_numbers: set[tuple[object, ...]] = set()  # the cells that last held a number
@@ -36,7 +36,7 @@ class FrameChecks:
         if config.raw == self._config.raw:
             return
         self._config = config
-        self._scanner = Scanner(config.snapshot)
+        self._scanner = BodyScanner(config.snapshot)
         self._panel_keys.clear()
         self._ledger.checked["keyBindings"] += 1
         for problem in rules.key_bindings(config):

@@ -7,7 +7,7 @@ from math import isfinite
 from vimp_tui.checks.findings import RoomFindings
 from vimp_tui.checks.frames import FrameChecks
 from vimp_tui.checks.message_log import MessageLog
-from vimp_tui.checks.prediction_drift import Drift
+from vimp_tui.checks.prediction_drift import DriftCheck
 from vimp_tui.checks.rounds import RoundChecks
 from vimp_tui.guest.guest import Guest
 from vimp_tui.protocol import events
@@ -45,7 +45,7 @@ class GuestChecks(MessageLog):
         self._content = content
         self._ledger = ledger
         self._turns = RoundChecks(self, ledger)
-        self._drift = Drift(self, ledger)
+        self._drift = DriftCheck(self, ledger)
         self._quiet = 0
         self._reported_silent = False
         guest.on(events.Frame, self._frame)

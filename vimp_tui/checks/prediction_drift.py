@@ -10,7 +10,7 @@ from vimp_tui.errors import VimpError
 from vimp_tui.protocol.messages import parse
 
 # The engine's own thresholds, as `vimp-sim` has them by default.
-DIVERGENCE: dict[str, Any] = {}
+DRIFT_THRESHOLDS: dict[str, Any] = {}
 
 
 class _Record(msgspec.Struct):
@@ -23,7 +23,7 @@ class _Divergence(msgspec.Struct):
     records: list[_Record] = []
 
 
-class Drift:
+class DriftCheck:
     def __init__(self, witness: MessageLog, ledger: RoomFindings) -> None:
         self._witness = witness
         self._ledger = ledger

@@ -62,7 +62,7 @@ CHECKS = {
     "botAssertions": Check("what the bots assert holds", "bot", _NO_TICK),
     "botErrors": Check("no bot raises an exception", "bot", _NO_TICK),
 }
-NAMES = tuple(CHECKS)
+CHECK_NAMES = tuple(CHECKS)
 
 # A dead server explains every other failure, and most others explain why a bot stopped playing.
 _CAUSE_ORDER = {"serverAlive": -1, "botsPlaying": 1}
@@ -104,7 +104,9 @@ class CheckResult(msgspec.Struct, frozen=True):
     findings: list[Finding] = []
 
 
-def judge(name: str, checked: int, found: int, findings: list[Finding], known: bool) -> CheckResult:
+def make_result(
+    name: str, checked: int, found: int, findings: list[Finding], known: bool
+) -> CheckResult:
     check = CHECKS[name]
     findings = sorted(findings, key=lambda each: (not each.fails, each.time))[:MAX_FINDINGS]
     status: Status = "skip"
@@ -121,14 +123,14 @@ def judge(name: str, checked: int, found: int, findings: list[Finding], known: b
     return CheckResult(name, status, check.title, reason, checked, found, tolerated, findings)
 
 
-def merge(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
+def merge_results(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
     """The results of several processes as those of one."""
-    by_name: dict[str, list[CheckResult]] = {name: [] for name in NAMES}
+    by_name: dict[str, list[CheckResult]] = {name: [] for name in CHECK_NAMES}
     for part in parts:
         for result in part:
             by_name[result.name].append(result)
     merged = [
-        judge(
+        make_result(
             name,
             sum(result.checked for result in results),
             sum(result.found for result in results),

@@ -138,14 +138,14 @@ def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
     from vimp_tui.report.terminal import say
     from vimp_tui.swarm.plan.format import Plan, read_plan
     from vimp_tui.swarm.plan.setup import set_up
-    from vimp_tui.swarm.workers.shard import Recording
+    from vimp_tui.swarm.workers.shard import RecordingSpec
 
     file, profile, pid = flags.pop("plan"), flags.pop("profile"), flags.pop("server_pid")
     everything, failures = flags.pop("record"), flags.pop("record_failures")
     if everything and failures:
         raise UsageError("--record includes failures; leave out --record-failures")
     folder = everything or failures
-    recording = Recording(str(folder), failures_only=not everything) if folder else None
+    recording = RecordingSpec(str(folder), failures_only=not everything) if folder else None
     _check_tokens_file(flags["tokens"])
     flags |= {
         "ca": access.ca and str(access.ca),
@@ -169,11 +169,11 @@ async def _run(
 ) -> "Result":
     """Until all is written, a signal only asks the run to end, or the export after it to stop."""
     from vimp_tui.swarm.coordinator import Coordinator
-    from vimp_tui.swarm.workers.distribute import spreading
+    from vimp_tui.swarm.workers.distribute import shard_factory
 
     loop = asyncio.get_running_loop()
     async with reports, contextlib.AsyncExitStack() as stack:
-        shards = await stack.enter_async_context(spreading(workers, ray))
+        shards = await stack.enter_async_context(shard_factory(workers, ray))
         run = Coordinator(setup, reports.event, shards)
 
         def on_signal() -> None:

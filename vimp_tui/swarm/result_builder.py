@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from vimp_tui.checks import CheckResult, Checks, Finding, merge
+from vimp_tui.checks import CheckResult, Checks, Finding, merge_results
 from vimp_tui.swarm import events
 from vimp_tui.swarm.metrics.definitions import IMPAIRED, METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
@@ -125,7 +125,9 @@ class ResultBuilder:
         return [monitor.result(final) for monitor in self._monitors]
 
     def check_results(self) -> list[CheckResult]:
-        return merge([*(each.checks for each in self._latest.values()), self.checks.results()])
+        return merge_results(
+            [*(each.checks for each in self._latest.values()), self.checks.results()]
+        )
 
     def fill(self, result: Result, final: bool) -> None:
         """Writes all that was measured into `result`."""

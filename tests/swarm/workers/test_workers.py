@@ -17,7 +17,7 @@ from tests.swarm.helpers import Swarm, named
 from vimp_tui import Capture
 from vimp_tui.bot import load_bot
 from vimp_tui.swarm import events
-from vimp_tui.swarm.workers.distribute import spreading
+from vimp_tui.swarm.workers.distribute import shard_factory
 
 BOT = """
 import os
@@ -56,7 +56,7 @@ async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot):
     drawn, sizes, places = {}, {}, {}
     for count in (1, 2):
         async with (
-            spreading(count, None) as shards,
+            shard_factory(count, None) as shards,
             Swarm(
                 lobby.url, 4, rooms="all", seed=5, mix=[{"bot": str(bot)}], shards=shards
             ) as swarm,
@@ -79,7 +79,7 @@ async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot):
 
 async def test_a_worker_that_dies_is_reported_and_the_rest_goes_on(lobby):
     async with (
-        spreading(2, None) as shards,
+        shard_factory(2, None) as shards,
         Swarm(lobby.url, 4, rooms="all", shards=shards) as swarm,
     ):
         await swarm.until(lambda: swarm.run.progress().entered == 4)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from vimp_tui.bot.triggers.bot import TriggerBot
 from vimp_tui.bot.triggers.format import Program
+from vimp_tui.bot.triggers.trigger_bot import TriggerBot
 from vimp_tui.bot.triggers.validate import check
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json

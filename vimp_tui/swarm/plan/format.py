@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from vimp_tui.bot import load_bot
-from vimp_tui.checks import NAMES
+from vimp_tui.checks import CHECK_NAMES
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.files.read import read_text, read_toml
 from vimp_tui.files.syntax_errors import name_character
@@ -159,8 +159,8 @@ def check_plan(plan: Plan) -> None:
         for key in "known_faults", "strict_checks":
             for index, name in enumerate(getattr(plan, key)):
                 place = f"$.{key}[{index}]"
-                if name not in NAMES:
-                    raise UsageError(unknown_name("check", name, NAMES))
+                if name not in CHECK_NAMES:
+                    raise UsageError(unknown_name("check", name, CHECK_NAMES))
         for index, stage in enumerate(plan.stages):
             for key in "ramp", "hold":
                 place = f"$.stages[{index}].{key}"

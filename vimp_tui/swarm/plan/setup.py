@@ -6,7 +6,7 @@ from pathlib import Path
 from vimp_tui.bot import load_bot
 from vimp_tui.swarm.metrics.process_stats import ProcessStats
 from vimp_tui.swarm.plan.format import Plan, check_plan, read_tokens
-from vimp_tui.swarm.workers.shard import BotKind, Recording
+from vimp_tui.swarm.workers.shard import BotKind, RecordingSpec
 from vimp_tui.world.profile import INFERRED, Profile, read_profile
 
 
@@ -18,7 +18,7 @@ class Setup:
     kinds: list[BotKind]
     tokens: list[str | None] = field(repr=False)
     profile: Profile | None
-    recording: Recording | None
+    recording: RecordingSpec | None
     server: ProcessStats | None
 
 
@@ -27,7 +27,7 @@ def set_up(
     *,
     token: str | None = None,
     profile: Profile | None = None,
-    recording: Recording | None = None,
+    recording: RecordingSpec | None = None,
     server_pid: int | None = None,
 ) -> Setup:
     """`token` is for all bots, unless the plan has one for each. `profile` overrides the plan's."""

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import chain, repeat
 
-from vimp_tui.bot.driver import BotDriver, CustomEvent, Leave, Tick
+from vimp_tui.bot.driver import BotDriver, BotTick, CustomEvent, LeaveRequest
 from vimp_tui.checks import GuestChecks
 from vimp_tui.errors import Disconnected, UsageError, VimpError
 from vimp_tui.guest import Connection, Guest
@@ -166,7 +166,7 @@ class BotRunner:
 
     async def _visit(self, source: str | None) -> float | None:
         context, row = self.context, self.row
-        wishes: asyncio.Queue[Leave | None] = asyncio.Queue()  # None: the guest has closed
+        wishes: asyncio.Queue[LeaveRequest | None] = asyncio.Queue()  # None: the guest has closed
         connection, joins = None, row.joins
         try:
             with context.join_barrier.entering():
@@ -197,7 +197,7 @@ class BotRunner:
             self._own_fault = error
 
     async def _prepare(
-        self, source: str | None, end: Callable[[Leave | None], object]
+        self, source: str | None, end: Callable[[LeaveRequest | None], object]
     ) -> Connection:
         context, spec = self.context, self.spec
         if not context.server.dedicated:
@@ -316,6 +316,6 @@ class BotRunner:
             message = f"{self.row.name}, at its tick {tick}: {text}"
             context.checks.bot_raised(self.row.name, message, assertion=True, value=value)
 
-    def _record_tick(self, tick: Tick) -> None:
+    def _record_tick(self, tick: BotTick) -> None:
         if self.context.recorder and self.guest:
             self.context.recorder.tick(self.guest, tick.now, tick.seq, tick.hash)

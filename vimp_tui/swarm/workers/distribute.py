@@ -18,7 +18,7 @@ BOTS_PER_WORKER = {"shared": 100, "each": 40}
 
 
 @asynccontextmanager
-async def spreading(
+async def shard_factory(
     workers: int | None, ray: str | None
 ) -> AsyncIterator[Callable[[ShardSpec], list[Shard]]]:
     """Gives what makes a run's shards. With no count of `workers`, the load decides."""

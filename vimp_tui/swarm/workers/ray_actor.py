@@ -7,13 +7,13 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from vimp_tui.swarm.workers.rpc import Answer, Method
+from vimp_tui.swarm.workers.rpc import Method, RpcAnswer
 from vimp_tui.swarm.workers.worker_process import WorkerProcess
 
 CHUNK_BYTES = 8 << 20
 
 
-class Relay:
+class NodeActor:
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="vimp-tui-")
         self._worker = WorkerProcess()
@@ -26,7 +26,7 @@ class Relay:
             path.write_bytes(data)
         return self._folder.name, version("vimp-tui")
 
-    async def call(self, method: Method, arguments: bytes) -> Answer | str:
+    async def call(self, method: Method, arguments: bytes) -> RpcAnswer | str:
         """A text is why the worker is gone."""
         try:
             return await self._worker.call(method, arguments)

@@ -16,9 +16,9 @@ from yarl import URL
 from vimp_tui.bot import load_bot
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.swarm.events import Notice
-from vimp_tui.swarm.workers.ray_actor import Relay
+from vimp_tui.swarm.workers.ray_actor import NodeActor
 from vimp_tui.swarm.workers.remote_shard import RemoteShard
-from vimp_tui.swarm.workers.rpc import Answer, Method
+from vimp_tui.swarm.workers.rpc import Method, RpcAnswer
 from vimp_tui.swarm.workers.shard import Shard, ShardReport, ShardSpec
 
 # Ray reads these as it is imported. Under `uv run` it would upload the whole current folder.
@@ -113,7 +113,7 @@ class NodeWorker:
         place = NodeAffinitySchedulingStrategy(node, soft=False)
         self.captures: list[str] = []
         self.error: str | None = None
-        self._relay = ray.remote(Relay).options(num_cpus=0, scheduling_strategy=place).remote()
+        self._relay = ray.remote(NodeActor).options(num_cpus=0, scheduling_strategy=place).remote()
         self._folder = captures_folder
         self._ended = False
 
@@ -123,8 +123,8 @@ class NodeWorker:
         except ray.exceptions.RayError as error:
             raise ConnectionError(str(error).strip().rpartition("\n")[2]) from error
 
-    async def call(self, method: Method, arguments: bytes) -> Answer:
-        answer: Answer | str = await self.ask("call", method, arguments)
+    async def call(self, method: Method, arguments: bytes) -> RpcAnswer:
+        answer: RpcAnswer | str = await self.ask("call", method, arguments)
         if isinstance(answer, str):
             raise ConnectionError(answer)
         return answer

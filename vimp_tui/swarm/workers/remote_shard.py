@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from msgspec import msgpack
 
 from vimp_tui.errors import JoinError, UsageError, VimpError
-from vimp_tui.swarm.workers.rpc import Answer, Method
+from vimp_tui.swarm.workers.rpc import Method, RpcAnswer
 from vimp_tui.swarm.workers.shard import MarkKind, ShardLost, ShardReport, ShardSpec
 from vimp_tui.util.child_logs import ChildCrash, log_here
 
@@ -20,7 +20,7 @@ _ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
 
 
 class Worker(Protocol):
-    async def call(self, method: Method, arguments: bytes) -> Answer:
+    async def call(self, method: Method, arguments: bytes) -> RpcAnswer:
         """Raises `ConnectionError` if the worker is gone."""
 
     async def end(self, kill: bool) -> None: ...

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vimp_tui.capture import BaseRecorder, FlightRecorder, Recorder
-from vimp_tui.checks import DIVERGENCE, Checks
+from vimp_tui.checks import DRIFT_THRESHOLDS, Checks
 from vimp_tui.lobby.client import ServerClient
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
@@ -81,7 +81,7 @@ class RoomContext:
 
     def view_for(self, bot: BotSpec) -> Viewpoint:
         if self._wants_core and bot.turn == bot.kind:  # the room's first bot of each kind
-            return View(self.game, DIVERGENCE)
+            return View(self.game, DRIFT_THRESHOLDS)
         if bot.impaired or self.plan.cores == "each":
             return View(self.game)
         self._shared = self._shared or SharedView(self.game)

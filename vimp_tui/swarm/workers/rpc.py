@@ -12,13 +12,13 @@ Method = Literal["open", "start", "stop", "stop_to_rejoin", "collect", "mark", "
 LENGTH = struct.Struct("!I")
 
 
-class Call(msgspec.Struct, array_like=True):
+class RpcCall(msgspec.Struct, array_like=True):
     number: int
     method: Method
     arguments: bytes
 
 
-class Failure(msgspec.Struct, array_like=True):
+class RpcError(msgspec.Struct, array_like=True):
     """A `VimpError`, by its exit code."""
 
     exit_code: int
@@ -26,7 +26,7 @@ class Failure(msgspec.Struct, array_like=True):
     cause: str
 
 
-class Answer(msgspec.Struct, array_like=True):
+class RpcAnswer(msgspec.Struct, array_like=True):
     """The outcome of a call, with all that the worker has logged since its last answer.
 
     `crash` is the traceback of an exception that is not a `VimpError`.
@@ -34,11 +34,11 @@ class Answer(msgspec.Struct, array_like=True):
 
     number: int
     value: bytes = b""
-    failure: Failure | None = None
+    failure: RpcError | None = None
     crash: str | None = None
     records: list[Logged] = []
 
 
-def framed(value: Call | Answer) -> bytes:
+def framed(value: RpcCall | RpcAnswer) -> bytes:
     data = msgspec.msgpack.encode(value)
     return LENGTH.pack(len(data)) + data

@@ -52,7 +52,7 @@ class BotSpec(Struct, frozen=True):
         return f"<BotSpec {self.name} in {self.room}>"  # without the token
 
 
-class Recording(Struct, frozen=True):
+class RecordingSpec(Struct, frozen=True):
     folder: str
     failures_only: bool
 
@@ -66,7 +66,7 @@ class ShardSpec(Struct, frozen=True):
     kinds: list[BotKind]
     bots: list[BotSpec]
     profile: Profile | None
-    recording: Recording | None
+    recording: RecordingSpec | None
 
 
 class RoomReport(Struct):

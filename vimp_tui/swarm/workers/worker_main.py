@@ -17,7 +17,7 @@ from msgspec import msgpack
 
 from vimp_tui.errors import ENDING_SIGNALS, VimpError
 from vimp_tui.swarm.workers.local_shard import LocalShard
-from vimp_tui.swarm.workers.rpc import LENGTH, Answer, Call, Failure, framed
+from vimp_tui.swarm.workers.rpc import LENGTH, RpcAnswer, RpcCall, RpcError, framed
 from vimp_tui.swarm.workers.shard import ShardSpec
 from vimp_tui.util.child_logs import Forwarder, Logged
 from vimp_tui.util.crashes import catching_strays
@@ -44,7 +44,7 @@ class RecordQueue(Forwarder):
 
 
 async def serve(answers: BinaryIO) -> None:
-    calls: asyncio.Queue[Call | None] = asyncio.Queue()
+    calls: asyncio.Queue[RpcCall | None] = asyncio.Queue()
     loop = asyncio.get_running_loop()
     deliver = lambda call: loop.call_soon_threadsafe(calls.put_nowait, call)  # noqa: E731
     threading.Thread(target=_read, args=(deliver,), daemon=True).start()
@@ -72,8 +72,8 @@ class _Server:
         """Made within the first call, so that a fault in making it is that call's answer."""
         return LocalShard(self._spec)
 
-    async def answer(self, call: Call) -> None:
-        answer = Answer(call.number)
+    async def answer(self, call: RpcCall) -> None:
+        answer = RpcAnswer(call.number)
         try:
             arguments = [] if call.method == "open" else msgpack.decode(call.arguments)
             answer.value = msgpack.encode(await getattr(self.shard, call.method)(*arguments))
@@ -91,12 +91,12 @@ class _Server:
         self._answers.flush()
 
 
-def _failure(error: VimpError) -> Failure:
-    return Failure(error.exit_code, str(error), error.cause)
+def _failure(error: VimpError) -> RpcError:
+    return RpcError(error.exit_code, str(error), error.cause)
 
 
 async def _answer_calls(
-    call: Call | None, calls: asyncio.Queue[Call | None], server: _Server
+    call: RpcCall | None, calls: asyncio.Queue[RpcCall | None], server: _Server
 ) -> None:
     async with asyncio.TaskGroup() as group:
         pending: list[asyncio.Task[None]] = []
@@ -110,12 +110,12 @@ async def _answer_calls(
     await (server.answer(call) if call else server.shard.close())
 
 
-def _read(deliver: Callable[[Call | None], object]) -> None:
+def _read(deliver: Callable[[RpcCall | None], object]) -> None:
     with os.fdopen(os.dup(0), "rb") as calls:
         with Path(os.devnull).open("rb") as nothing:  # a bot's `input` or pdb must not take a call
             os.dup2(nothing.fileno(), 0)
         while head := calls.read(LENGTH.size):
-            call = msgpack.decode(calls.read(LENGTH.unpack(head)[0]), type=Call)
+            call = msgpack.decode(calls.read(LENGTH.unpack(head)[0]), type=RpcCall)
             deliver(call)
             if call.method == "close":
                 return

@@ -7,7 +7,7 @@ import sys
 
 from msgspec import msgpack
 
-from vimp_tui.swarm.workers.rpc import LENGTH, Answer, Call, Method, framed
+from vimp_tui.swarm.workers.rpc import LENGTH, Method, RpcAnswer, RpcCall, framed
 from vimp_tui.util.child_logs import Logged
 
 EXIT_S = 5
@@ -20,10 +20,10 @@ class WorkerProcess:
         self._process: asyncio.subprocess.Process | None = None
         self._reader: asyncio.Task[None] | None = None
         self._numbers = itertools.count()
-        self._waiting: dict[int, asyncio.Future[Answer | None]] = {}
+        self._waiting: dict[int, asyncio.Future[RpcAnswer | None]] = {}
         self._unclaimed: list[Logged] = []  # a cancelled call's records go with the next answer
 
-    async def call(self, method: Method, arguments: bytes) -> Answer:
+    async def call(self, method: Method, arguments: bytes) -> RpcAnswer:
         if method == "open":
             command = sys.executable, "-P", "-m", f"{__package__}.worker_main"
             pipe = asyncio.subprocess.PIPE
@@ -34,7 +34,7 @@ class WorkerProcess:
         if not self._reader.done():
             number = next(self._numbers)
             self._waiting[number] = asyncio.get_running_loop().create_future()
-            self._process.stdin.write(framed(Call(number, method, arguments)))
+            self._process.stdin.write(framed(RpcCall(number, method, arguments)))
             if answer := await self._waiting[number]:
                 return answer
         raise ConnectionError(f"its process ended with code {await self._process.wait()}")
@@ -53,12 +53,12 @@ class WorkerProcess:
         with contextlib.suppress(asyncio.IncompleteReadError):
             while True:
                 (length,) = LENGTH.unpack(await process.stdout.readexactly(LENGTH.size))
-                answer = msgpack.decode(await process.stdout.readexactly(length), type=Answer)
+                answer = msgpack.decode(await process.stdout.readexactly(length), type=RpcAnswer)
                 self._settle(answer.number, answer)
         for number in list(self._waiting):
             self._settle(number, None)
 
-    def _settle(self, number: int, answer: Answer | None) -> None:
+    def _settle(self, number: int, answer: RpcAnswer | None) -> None:
         waiting = self._waiting.pop(number)
         if answer:
             self._unclaimed += answer.records

@@ -121,7 +121,7 @@ def test_the_real_stopwatch_counts_a_sleep():
 
 def test_overruns_count_only_when_they_run_on():
     state = health.Health()
-    breaker = health.Breaker(state, "Ann")
+    breaker = health.CircuitBreaker(state, "Ann")
     for second, ms in enumerate([300, 300, 10, 300, 300, 10, 300]):
         breaker.spent(ms, 200, second * 1000)
         breaker.spent(ms, 200, second * 1000 + 500)

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from tests.checks.fake_room import MAP, TANK, FakeRoom, failures
-from vimp_tui.checks import NAMES, CheckResult, Checks, merge
+from vimp_tui.checks import CHECK_NAMES, CheckResult, Checks, merge_results
 from vimp_tui.errors import Disconnected, JoinError, UsageError
 from vimp_tui.protocol import events
 
@@ -18,7 +18,7 @@ WON, BEGAN = [0, ["team1"]], [1]
 
 def test_with_nothing_seen_every_check_is_skipped_with_a_reason():
     results = Checks().finish()
-    assert [result.name for result in results] == list(NAMES)
+    assert [result.name for result in results] == list(CHECK_NAMES)
     assert all(result.status == "skip" and result.reason for result in results)
 
 
@@ -257,7 +257,7 @@ def test_a_death_is_one_finding_and_not_one_for_each_bot(cause):
         guest.end(Disconnected("gone", cause))
         stage.watches[guest.name].lost("gone")
         stage.stall(1)
-    results = {each.name: each for each in merge([stage.checks.finish()])}
+    results = {each.name: each for each in merge_results([stage.checks.finish()])}
     assert {name: each.found for name, each in results.items() if each.status == "fail"} == {
         "serverAlive": 1
     }
@@ -342,9 +342,9 @@ def test_results_merge_across_processes_as_if_there_were_one():
         stage.play(1)
         wire = msgspec.msgpack.encode(stage.checks.finish())
         parts.append(msgspec.msgpack.decode(wire, type=list[CheckResult]))
-    assert merge(parts[:1]) == parts[0]
-    assert merge([merge(parts[:2]), parts[2]]) == merge(parts)
-    merged = {result.name: result for result in merge(parts)}
+    assert merge_results(parts[:1]) == parts[0]
+    assert merge_results([merge_results(parts[:2]), parts[2]]) == merge_results(parts)
+    merged = {result.name: result for result in merge_results(parts)}
     assert merged["frameFormat"].reason == "90 frames"
     assert (merged["fieldWidths"].status, merged["fieldWidths"].found) == ("fail", 2)
     assert "10 of 9" in merged["fieldWidths"].reason

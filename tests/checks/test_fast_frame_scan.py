@@ -6,7 +6,7 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vimp_tui.checks.fast_scan import Scanner
+from vimp_tui.checks.fast_frame_scan import BodyScanner
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol.frames import FrameError, read_body, read_header
 from vimp_tui.protocol.schema import Schema
@@ -59,5 +59,5 @@ def is_sound(body, schema):
 @given(bodies())
 def test_the_scan_and_the_reader_agree(case):
     schema, made = case
-    scanner = Scanner(schema)
+    scanner = BodyScanner(schema)
     assert [scanner.is_sound(body) for body in made] == [is_sound(body, schema) for body in made]

@@ -11,7 +11,7 @@ CHAT_LINES_PER_S = 1
 CHAT_BURST = 5
 
 
-class Sender:
+class CommandSender:
     """The sender of one bot's commands. It also releases the keys that the last tick tapped.
 
     A release is never dropped, or the key would stay down, so a press counts as two messages.

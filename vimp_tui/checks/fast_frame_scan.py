@@ -87,7 +87,7 @@ class _BlockScanner:
         return shape, count
 
 
-class Scanner:
+class BodyScanner:
     def __init__(self, schema: Schema) -> None:
         self._blocks = {block.id: _BlockScanner(key, block) for key, block in schema.items()}
 

@@ -10,7 +10,7 @@ from tests.checks.fake_room import failures
 from tests.core.hostile import tiny_core
 from tests.support import practice_room
 from tests.swarm.helpers import Swarm
-from vimp_tui.checks import NAMES
+from vimp_tui.checks import CHECK_NAMES
 from vimp_tui.swarm.events import CheckFailed, Sampled
 
 AT_ONCE = 3  # a run mostly waits
@@ -159,7 +159,7 @@ async def test_rounds_deaths_map_changes_and_churn_raise_no_alarm():
 
 
 async def test_every_check_that_a_guest_can_fail_has_a_case():
-    assert {case.check for case in CASES.values()} == set(NAMES) - {
+    assert {case.check for case in CASES.values()} == set(CHECK_NAMES) - {
         "determinism",
         "botErrors",  # these two are the bots' doing: see tests/swarm/test_evidence.py
         "botAssertions",
