@@ -11,7 +11,7 @@ import pytest
 from tests.capture.released import SAMPLE
 from tests.report.sample import passed
 from tests.swarm.helpers import started, until
-from vimp_tui.cli.swarm_outputs import Outputs, Reports
+from vimp_tui.cli.swarm_outputs import OutputOptions, OutputWriter
 from vimp_tui.files.write import older_path
 from vimp_tui.scenario.export import after_recording
 
@@ -33,14 +33,14 @@ async def test_reports_are_there_before_the_export_and_after_its_crash(result, m
         raise KeyError("ours")
 
     monkeypatch.setattr(after_recording, "export_beside", crash)
-    async with Reports(Outputs(json=Path("-"), junit=Path("r.xml"))) as reports:
+    async with OutputWriter(OutputOptions(json=Path("-"), junit=Path("r.xml"))) as reports:
         with pytest.raises(KeyError):
             reports.finish(result)
     assert json.loads(capsys.readouterr().out)["passed"]
 
 
 async def test_reports_name_the_scenarios_in_the_end(result, capsys):
-    async with Reports(Outputs(json=Path("r.json"))) as reports:
+    async with OutputWriter(OutputOptions(json=Path("r.json"))) as reports:
         reports.finish(result)
     assert written()["recordings"][:2] == ["run.mcap", "run.scenario.json"]
     assert all(text.endswith("PASSED: all held\n") for text in capsys.readouterr())
@@ -53,7 +53,7 @@ async def test_a_signal_stops_the_export(result, monkeypatch):
 
     monkeypatch.setattr(after_recording, "GRACE_S", 0)
     monkeypatch.setattr(after_recording, "export_beside", signalled)
-    async with Reports(Outputs(json=Path("r.json"))) as reports:
+    async with OutputWriter(OutputOptions(json=Path("r.json"))) as reports:
         reports.finish(result)
     assert written()["passed"] and "was stopped" in written()["notes"][-1]
     assert sorted(path.name for path in Path().iterdir()) == ["r.json", "run.mcap"]
@@ -62,7 +62,7 @@ async def test_a_signal_stops_the_export(result, monkeypatch):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 async def test_a_lost_json_and_capture_cost_neither_summary_nor_junit(result, capsys):
     Path("run.mcap").write_bytes(b"")
-    async with Reports(Outputs(json=Path("/dev/full"), junit=Path("r.xml"))) as reports:
+    async with OutputWriter(OutputOptions(json=Path("/dev/full"), junit=Path("r.xml"))) as reports:
         reports.finish(result)
     out, err = capsys.readouterr()
     assert "cannot write /dev/full" in err and "no scenario was made" in err
@@ -77,6 +77,6 @@ async def test_a_killed_run_leaves_no_older_report_and_keeps_its_baseline(room, 
     async with started(room.url, "--json", report, "--baseline", report, "--html", page) as process:
         await until(process, lambda event: event["event"] == "started")
     assert not report.exists() and not page.exists() and older_path(report).exists()
-    async with Reports(Outputs(json=report, baseline=report)) as reports:
+    async with OutputWriter(OutputOptions(json=report, baseline=report)) as reports:
         reports.finish(passed())
     assert "nothing got worse" in capsys.readouterr().out

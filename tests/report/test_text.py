@@ -10,7 +10,7 @@ import pytest
 
 from tests.report.helpers import report
 from tests.report.sample import HOSTILE, MARKUP, assert_tame, failed, finding, passed
-from vimp_tui.cli.swarm_outputs import Outputs, Reports
+from vimp_tui.cli.swarm_outputs import OutputOptions, OutputWriter
 from vimp_tui.errors import UsageError
 from vimp_tui.report.format import clock, number
 from vimp_tui.scenario import AutomaticExport
@@ -52,8 +52,8 @@ async def test_progress_lines_thin_out_over_a_night(capsys):
 
 
 async def test_a_flood_of_drops_is_counted_and_leaving_is_no_news(capsys):
-    drops = [events.Ended(1, "here", f"Bot{i}", "lost", "gone", True) for i in range(300)]
-    await report(passed(), [events.Ended(1, "here", "Ann", "left", "", True), *drops])
+    drops = [events.BotEnded(1, "here", f"Bot{i}", "lost", "gone", True) for i in range(300)]
+    await report(passed(), [events.BotEnded(1, "here", "Ann", "left", "", True), *drops])
     lines = capsys.readouterr().err.splitlines()
     assert lines[0] == "  0:01  Bot0 dropped out: gone"
     assert len(lines) == 21 and "and 280 more" in lines[-1]
@@ -61,9 +61,9 @@ async def test_a_flood_of_drops_is_counted_and_leaving_is_no_news(capsys):
 
 async def test_hostile_text_stays_text(capsys, tmp_path):
     happenings = [
-        events.Ended(1, HOSTILE, HOSTILE, "lost", HOSTILE, True),
+        events.BotEnded(1, HOSTILE, HOSTILE, "lost", HOSTILE, True),
         events.CheckFailed(2, finding(HOSTILE)),
-        events.Custom(3, "here", "Ann", "said", {HOSTILE: [math.nan, "\ud800"]}, "", 1),
+        events.BotCustomEvent(3, "here", "Ann", "said", {HOSTILE: [math.nan, "\ud800"]}, "", 1),
     ]
     await report(failed(HOSTILE), happenings, events=tmp_path / "events.jsonl")
     for stream in capsys.readouterr():
@@ -93,7 +93,7 @@ async def test_a_full_disk_costs_only_that_file(capsys, tmp_path):
 
 async def test_a_dashboard_with_no_terminal_is_refused():
     with pytest.raises(UsageError, match="needs a terminal"):
-        await Reports(Outputs(dashboard=True)).__aenter__()
+        await OutputWriter(OutputOptions(dashboard=True)).__aenter__()
 
 
 def test_numbers_and_times_are_short():

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.scenario.samples import JOIN, key, op, saved, scenario
-from vimp_tui.cli.duration_option import Time
+from vimp_tui.cli.duration_option import DurationType
 from vimp_tui.errors import UsageError
 from vimp_tui.scenario.built_game import BuiltGame
 from vimp_tui.scenario.sim.core_trace import run_traced
@@ -102,4 +102,4 @@ async def test_a_map_change_is_warned_of_whatever_caused_it(command, tmp_path, g
 
 @pytest.mark.parametrize(("typed", "passed"), [("500", "500"), ("5s", "5000")])
 def test_the_time_between_host_swaps_is_in_milliseconds(typed, passed):
-    assert str(Time("ms").convert(typed, None, None)) == passed
+    assert str(DurationType("ms").convert(typed, None, None)) == passed

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vimp_tui.swarm.metrics.attendance import Attendance
+from vimp_tui.swarm.metrics.room_occupancy import RoomOccupancy
 from vimp_tui.swarm.result import BotResult
 
 STATES = {"P": "playing", "w": "watching", ".": "waiting", "x": "left"}
@@ -10,7 +10,7 @@ STATES = {"P": "playing", "w": "watching", ".": "waiting", "x": "left"}
 
 def shortfall(*bots, plays=True):
     """Each bot is its room's letter, a colon, and a letter of STATES for each second."""
-    attendance = Attendance()
+    attendance = RoomOccupancy()
     rooms, lives = zip(*(bot.split(":") for bot in bots), strict=True)
     for second in zip(*lives, strict=True):
         rows = [

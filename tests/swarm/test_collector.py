@@ -6,14 +6,14 @@ import random
 import pytest
 
 from tests.support import needs_shared, real_capture
-from tests.swarm.fake_host import FRAME_MS, Wire
+from tests.swarm.measured_guest import FRAME_MS, MeasuredGuest
 from vimp_tui.protocol import events
 from vimp_tui.swarm.workers import local_shard
 
 
 @pytest.fixture
 def wire():
-    wire = Wire()
+    wire = MeasuredGuest()
     wire.frames(range(30))
     assert wire.blamed() == []
     return wire
@@ -94,7 +94,7 @@ def test_a_resume_is_timed(wire):
 
 
 def test_a_join_with_no_frame_counts_its_whole_wait():
-    waited, cut = Wire(), Wire(entered=False)
+    waited, cut = MeasuredGuest(), MeasuredGuest(entered=False)
     waited.now = cut.now = 10_000
     assert waited.collector.joined({"start": 0, "entered": 50}) == 10_000
     cut.guest.end()
@@ -194,7 +194,7 @@ def test_a_step_while_frames_are_held_up_is_no_stall(wire):
 @pytest.mark.parametrize("steps", [1, 2, 3, 4, 6, 8, 12])
 @pytest.mark.parametrize("lateness", [1, 6])
 def test_the_hosts_send_rate_is_learned(steps, lateness):
-    wire, rng, rate = Wire(frame_ms=steps * 1000 / 120), random.Random(1), 120 // steps
+    wire, rng, rate = MeasuredGuest(frame_ms=steps * 1000 / 120), random.Random(1), 120 // steps
     for second in range(20):
         for seq in range(second * rate, (second + 1) * rate):
             wire.frames([seq], lost=rng.uniform(0, lateness))
@@ -214,7 +214,7 @@ def test_any_host_clock_gives_finite_figures(wire, clock):
 @needs_shared
 @pytest.mark.parametrize("name", ["dedicated-tanks", "dedicated-snakes-full", "lobby-tanks"])
 def test_a_real_session_reads_as_healthy(name):
-    wire, folded = Wire(entered=False), 0
+    wire, folded = MeasuredGuest(entered=False), 0
     for record in real_capture(name):
         if record["via"] in ("ws", "meta", "state"):
             wire.now = record["t"]

@@ -31,8 +31,8 @@ async def test_stages_ramp_churn_and_shrink_and_all_leave(room):
         result = await swarm.result
     assert result.passed, result.reason
     assert msgspec.structs.astuple(result.bots) == (3, 3, 0)
-    assert result.counters["joins"] == len(swarm.seen(events.Ended)) > 3
-    assert swarm.seen(events.Ended)[-1].bot == "Bot1"
+    assert result.counters["joins"] == len(swarm.seen(events.BotEnded)) > 3
+    assert swarm.seen(events.BotEnded)[-1].bot == "Bot1"
     assert [event.number for event in swarm.seen(events.StageBegan)] == [1, 2, 3]
     await emptied(room)
 
@@ -55,7 +55,7 @@ async def test_a_link_is_read_on_the_beat_except_while_a_map_loads(room):
 async def test_a_bot_that_leaves_by_itself_comes_back(room, tmp_path):
     mix = [bot_file(tmp_path, "act.leave(back_in=0)")]
     async with Swarm(room.url, 1, mix=mix) as swarm:
-        await swarm.until(lambda: len(swarm.seen(events.Joined)) >= 3)
+        await swarm.until(lambda: len(swarm.seen(events.BotJoined)) >= 3)
         result = await swarm.end()
     assert (result.passed, result.endings, result.bots.joined) == (True, {}, 1)
 
@@ -73,7 +73,7 @@ async def test_joins_are_paced_and_the_time_starts_after_them(room, monkeypatch)
     monkeypatch.setattr(join_pacing, "WINDOW_S", 1.5)
     async with Swarm(room.ws_url, 3, 0.5, connections_per_minute=2) as swarm:
         result = await swarm.result
-    began, last = swarm.seen(events.StageBegan)[0], swarm.seen(events.Joined)[2]
+    began, last = swarm.seen(events.StageBegan)[0], swarm.seen(events.BotJoined)[2]
     assert last.at - began.at > 1.49
     assert result.seconds - last.at > 0.49
     assert "joins are paced" in result.notes[0]
@@ -83,7 +83,7 @@ async def test_a_kicked_bot_reconnects_on_request(room):
     async with Swarm(room.url, reconnect=True, thresholds=["drops<=1"]) as swarm:
         await swarm.measuring()
         await room.misbehave("kick", guest="Bot2")
-        await swarm.until(lambda: len(swarm.seen(events.Joined)) == 3)
+        await swarm.until(lambda: len(swarm.seen(events.BotJoined)) == 3)
         result = await swarm.end()
     assert result.passed, result.reason
     assert [bot.joins for bot in result.roster] == [1, 2]

@@ -61,7 +61,7 @@ async def test_a_run_that_is_all_warm_up_is_no_pass(room, monkeypatch):
 async def test_a_server_that_dies_while_its_room_is_empty_fails(room, address):
     stages = [{"bots": 1, "hold": 0.1}, {"bots": 0, "hold": 2}]
     async with Swarm(getattr(room, address), stages=stages) as swarm:
-        await swarm.until(lambda: swarm.seen(events.Ended))
+        await swarm.until(lambda: swarm.seen(events.BotEnded))
         await room.misbehave("vanish")
         result = await swarm.result
     assert result.reason.startswith("serverAlive: the room is gone at the run's end")
@@ -75,7 +75,7 @@ async def test_a_live_server_passes_with_its_room_empty_by_plan(room):
 async def test_a_host_that_falls_silent_at_the_very_end_fails(room, monkeypatch):
     monkeypatch.setattr(coordinator, "LAST_FRAME_S", 0.5)
     async with Swarm(room.ws_url, hold=2) as swarm:
-        await swarm.until(lambda: len(swarm.seen(events.Joined)) == 2)
+        await swarm.until(lambda: len(swarm.seen(events.BotJoined)) == 2)
         await room.misbehave("silence")
         result = await swarm.result
     assert result.reason.startswith("serverAlive: the host sent no frame")
@@ -85,7 +85,7 @@ async def test_measuring_starts_while_paced_bots_still_wait(room):
     keys = {"connections_per_minute": 2, "thresholds": ["frame_gap_ms.max<1000"]}
     async with Swarm(room.ws_url, 3, **keys) as swarm:
         await swarm.measuring()
-        assert len(swarm.seen(events.Joined)) == 2
+        assert len(swarm.seen(events.BotJoined)) == 2
         await room.misbehave("stall", seconds=1.5)
         await swarm.until(lambda: swarm.run.result().thresholds[0].status != "skip")
         await swarm.until(lambda: swarm.run.result().thresholds[0].value > 1400)
@@ -181,6 +181,6 @@ async def test_a_step_of_our_wall_clock_moves_no_event(room, monkeypatch, step):
         await room.misbehave("nan")
         await swarm.until(lambda: swarm.seen(events.CheckFailed))
         result = await swarm.end()
-    (failed, *_), (left,) = swarm.seen(events.CheckFailed), swarm.seen(events.Ended)
+    (failed, *_), (left,) = swarm.seen(events.CheckFailed), swarm.seen(events.BotEnded)
     assert result.measured_from <= failed.at <= left.at <= result.seconds
     assert abs(failed.finding.time - real()) < 100

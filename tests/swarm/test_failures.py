@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import practice_room, vimp_tui
 from vimp_tui import Capture
-from vimp_tui.swarm.failure_captures import FailureMarks
+from vimp_tui.swarm.failure_captures import FailureMarker
 from vimp_tui.swarm.result import ThresholdResult
 
 
@@ -21,7 +21,7 @@ async def test_a_threshold_is_marked_when_it_breaks_and_withdrawn_once_it_holds_
     result_builder = SimpleNamespace(
         rooms=[], check_results=list, threshold_results=lambda _: [threshold]
     )
-    marks = FailureMarks(result_builder, shard_group)
+    marks = FailureMarker(result_builder, shard_group)
     for seconds, status in {1: "pass", 2: "fail", 3: "pass", 4: "fail", 40: "pass"}.items():
         threshold.status = status
         await marks.update(seconds)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from vimp_tui.swarm.metrics.histogram import Histogram, MetricSet
-from vimp_tui.swarm.metrics.timeline import MAX_POINTS, History
+from vimp_tui.swarm.metrics.timeline import MAX_POINTS, TimelineBuilder
 
 SAMPLES = np.random.default_rng(1).lognormal(3, 1.5, 20_000)
 
@@ -40,7 +40,7 @@ def test_zero_stays_zero_and_nonsense_stays_finite():
 
 
 def test_a_night_fits_in_the_timeline_and_keeps_its_worst_second():
-    history = History()
+    history = TimelineBuilder()
     for second in range(30_000):
         history.add(second, {"frame_rate": 30, "frame_gap_max": 2000 if second == 777 else 40})
     timeline = history.timeline()

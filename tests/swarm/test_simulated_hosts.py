@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from tests.swarm.fake_host import FRAME_MS, Wire, frame
+from tests.swarm.measured_guest import FRAME_MS, MeasuredGuest, frame
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
 from vimp_tui.swarm.metrics.thresholds import choose_thresholds
@@ -28,7 +28,7 @@ class Room:
         self.seqs, self.inputs, self.ack = itertools.count(1), itertools.count(1), 0
 
     def join(self, impair, channel):
-        self.wire, self.channel = Wire(impaired=bool(impair)), channel
+        self.wire, self.channel = MeasuredGuest(impaired=bool(impair)), channel
         self.wire.collector.joined({"start": 0})
         self.link = self
         if network := BadNetwork.of(impair):

@@ -8,7 +8,7 @@ from vimp_tui.errors import UsageError
 from vimp_tui.util.durations import has_no_unit, parse_duration
 
 
-class Time(click.ParamType):  # type: ignore[type-arg]
+class DurationType(click.ParamType):  # type: ignore[type-arg]
     """Reads a time above zero, such as `30s`. It gives a number in `unit`, as a bare one is."""
 
     name = "time"

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import asyncclick as click
 
-from vimp_tui.cli.duration_option import Time
+from vimp_tui.cli.duration_option import DurationType
 from vimp_tui.cli.options import Command
 from vimp_tui.errors import VimpError
 from vimp_tui.practice import practice_room
@@ -28,8 +28,8 @@ def _option(flag: str, help: str, **settings: Any) -> Callable[[Command], Comman
 @_option("--size", "Guests per room.", type=click.IntRange(1, MOST_GUESTS))
 @_option("--rooms", "Rooms in the lobby.", type=click.IntRange(1, 100))
 @_option("--map", "The first map.", type=click.Choice(get_args(MapName)))
-@_option("--round-time", "The longest round, in seconds or like 2m.", type=Time("s"))
-@_option("--map-time", "The time until the vote on the next map.", type=Time("s"))
+@_option("--round-time", "The longest round, in seconds or like 2m.", type=DurationType("s"))
+@_option("--map-time", "The time until the vote on the next map.", type=DurationType("s"))
 @_option("--seed", "Fixes pickups and the opponents' choices.", type=int)
 @_option("--dedicated", "Be a dedicated server, with no lobby.", is_flag=True)
 @_option("--require-token", "Admit lobby guests only with a token from /dev/login.", is_flag=True)

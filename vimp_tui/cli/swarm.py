@@ -23,7 +23,7 @@ from vimp_tui.util.signals import on_signals
 from vimp_tui.util.streams import flush_or_discard
 
 if TYPE_CHECKING:
-    from vimp_tui.cli.swarm_outputs import Reports
+    from vimp_tui.cli.swarm_outputs import OutputWriter
     from vimp_tui.swarm.plan.setup import Setup
     from vimp_tui.swarm.result import Result
 
@@ -119,12 +119,12 @@ async def swarm(
     Exits 0 if all held, 1 if a threshold or check failed, 2 for bad usage, 3 if nobody could join,
     4 if our own lag spoiled the run, and 130 if interrupted.
     """
-    from vimp_tui.cli.swarm_outputs import Outputs, Reports
+    from vimp_tui.cli.swarm_outputs import OutputOptions, OutputWriter
 
-    outputs = Outputs(
+    outputs = OutputOptions(
         json=Path(json_file) if json_file else None, **{name: flags.pop(name) for name in _OUTPUTS}
     )
-    reports, stdout = Reports(outputs), sys.stdout
+    reports, stdout = OutputWriter(outputs), sys.stdout
     with contextlib.redirect_stdout(sys.stderr if outputs.piped else stdout):  # a bot may print
         result = await _run(_set_up(access, flags), reports, workers, ray)
     flush_or_discard(stdout)  # the verdict stands, whether or not anybody read the summary
@@ -135,7 +135,7 @@ async def swarm(
 
 def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
     from vimp_tui.cli.plan_flags import apply_flags
-    from vimp_tui.report.terminal import say
+    from vimp_tui.report.terminal import notify
     from vimp_tui.swarm.plan.format import Plan, read_plan
     from vimp_tui.swarm.plan.setup import set_up
     from vimp_tui.swarm.workers.shard import RecordingSpec
@@ -154,7 +154,7 @@ def _set_up(access: Access, flags: dict[str, Any]) -> "Setup":
     }
     plan = apply_flags(read_plan(file) if file else Plan(), flags)
     for doubt in plan.impair.doubts if plan.impair else ():
-        say(f"warning: {doubt}")
+        notify(f"warning: {doubt}")
     return set_up(plan, token=access.token, profile=profile, recording=recording, server_pid=pid)
 
 
@@ -165,7 +165,7 @@ def _check_tokens_file(name: str | None) -> None:
 
 
 async def _run(
-    setup: "Setup", reports: "Reports", workers: int | None, ray: str | None
+    setup: "Setup", reports: "OutputWriter", workers: int | None, ray: str | None
 ) -> "Result":
     """Until all is written, a signal only asks the run to end, or the export after it to stop."""
     from vimp_tui.swarm.coordinator import Coordinator

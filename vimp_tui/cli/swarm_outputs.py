@@ -20,11 +20,11 @@ from vimp_tui.files.write import (
     write_text,
     writing_to,
 )
-from vimp_tui.report.baseline import Comparison, compare, read_baseline
+from vimp_tui.report.baseline import BaselineComparison, compare, read_baseline
 from vimp_tui.report.jsonl import EventStream
 from vimp_tui.report.progress import ProgressLines
 from vimp_tui.report.summary import summary
-from vimp_tui.report.terminal import say, show
+from vimp_tui.report.terminal import notify, print_rich
 from vimp_tui.swarm.events import RunEvent
 from vimp_tui.swarm.result import Result
 from vimp_tui.swarm.status import RunStatus
@@ -37,7 +37,7 @@ EXPORT_BUDGET_S = (3, 60)
 
 
 @dataclass(frozen=True)
-class Outputs:
+class OutputOptions:
     """What the user asked for. With `dashboard` None, there is one on a terminal."""
 
     json: Path | None = None
@@ -60,19 +60,19 @@ class Outputs:
         return STDOUT in (self.events, *self.reports)
 
 
-class Display(Protocol):
+class LiveDisplay(Protocol):
     def event(self, event: RunEvent) -> None: ...
 
     def showing(self, run: RunStatus) -> contextlib.AbstractAsyncContextManager[None]: ...
 
 
-class Reports:
+class OutputWriter:
     """Entering raises `UsageError` for an output that cannot be had, before any bot connects.
 
     `-` is what standard output was when this was made.
     """
 
-    def __init__(self, outputs: Outputs) -> None:
+    def __init__(self, outputs: OutputOptions) -> None:
         self._outputs = outputs
         self._stdout = sys.stdout
         self._stack = contextlib.AsyncExitStack()
@@ -80,7 +80,7 @@ class Reports:
         self._opened: dict[Path, TextIO] = {}
         self._written: list[Path] = []
         self._stream: EventStream | None = None
-        self._display: Display | None = None
+        self._display: LiveDisplay | None = None
         self._run: RunStatus | None = None
         self._export: AutomaticExport | None = None
         self._hurried = False
@@ -97,7 +97,7 @@ class Reports:
                 url = await stack.enter_async_context(
                     serving(outputs.prometheus, lambda: self._run)
                 )
-                say(f"Prometheus metrics are at {url}")
+                notify(f"Prometheus metrics are at {url}")
             # A pipe may wait for its reader, which it must not do once signals are held back.
             with contextlib.redirect_stdout(self._stdout):
                 for path in filter(is_stream, outputs.reports):
@@ -140,7 +140,7 @@ class Reports:
         from vimp_tui.scenario import AutomaticExport
 
         hurried = self._hurried
-        self._export = AutomaticExport(id if self._outputs.quiet else say)
+        self._export = AutomaticExport(id if self._outputs.quiet else notify)
         # A pipe takes a report only once. It waits for the scenarios' names, but not after a
         # signal, which a kill may follow.
         pipes = [] if hurried else [*self._opened]
@@ -161,7 +161,7 @@ class Reports:
             if result.rooms:  # else nothing was reached, and the command says why
                 comparison, brief = self._compare(result), self._outputs.quiet
                 shown = summary(result, comparison, self._written, brief=brief)
-                show(shown, sys.stderr if self._outputs.piped else self._stdout)
+                print_rich(shown, sys.stderr if self._outputs.piped else self._stdout)
 
     def _add_scenarios(self, result: Result, export: "AutomaticExport") -> None:
         least, most = EXPORT_BUDGET_S
@@ -173,7 +173,7 @@ class Reports:
         made = [] if self._outputs.quiet else export.made.items()
         if lines := [*(f"Wrote {path}: {text}" for path, text in made), *export.problems]:
             for line in (*lines, f"{result.verdict.upper()}: {result.reason}"):
-                say(line)
+                notify(line)
 
     def _write(self, result: Result, paths: list[Path]) -> None:
         """A report that cannot be written costs neither the others nor the verdict."""
@@ -193,7 +193,7 @@ class Reports:
                     write_text(path, render(result))
                     self._written.append(path)
             except WriteError as error:
-                say(str(error))
+                notify(str(error))
 
     def _html(self, result: Result) -> str:
         from vimp_tui.report.html import html_report
@@ -201,10 +201,10 @@ class Reports:
         assert self._outputs.html
         return html_report(result, self._compare(result), self._outputs.html.parent)
 
-    def _compare(self, result: Result) -> Comparison | None:
+    def _compare(self, result: Result) -> BaselineComparison | None:
         return compare(self._baseline, result) if self._baseline else None
 
-    def _choose_display(self) -> Display | None:
+    def _choose_display(self) -> LiveDisplay | None:
         outputs = self._outputs
         # Textual reads stdin and draws on stderr; a piped stdout may end on the same screen.
         terminal = all(each and each.isatty() for each in (sys.stdin, sys.stderr))

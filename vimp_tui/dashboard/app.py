@@ -18,12 +18,12 @@ from textual.widgets import Footer
 
 from vimp_tui.dashboard import panes
 from vimp_tui.dashboard.debugger import suspending_for_pdb
-from vimp_tui.dashboard.map_screen import Watching
-from vimp_tui.dashboard.widgets import Choice, Lines
+from vimp_tui.dashboard.map_screen import BotMapScreen
+from vimp_tui.dashboard.widgets import SelectionPane, TextPane
 from vimp_tui.report.format import clock, news
 from vimp_tui.report.progress import ProgressLines
 from vimp_tui.report.summary import text
-from vimp_tui.report.terminal import say
+from vimp_tui.report.terminal import notify
 from vimp_tui.swarm.events import RunEvent, Sampled
 from vimp_tui.swarm.status import RunStatus
 from vimp_tui.tui.terminal import output
@@ -69,7 +69,7 @@ class Dashboard:
             app.drawn.set()
         if error := output.crash_of(app):
             report_crash(error, "the dashboard")
-            say("the dashboard failed; the run goes on with progress lines")
+            notify("the dashboard failed; the run goes on with progress lines")
             self._fallback = ProgressLines(run)
 
 
@@ -92,11 +92,11 @@ class DashboardApp(FullScreenApp):
         self._told: deque[Text] = deque(maxlen=MAX_LOG_LINES)
         self._counted: tuple[float, dict[int, int]] = 0, {}
         self._rates: dict[int, float] = {}
-        self._head = Lines("head")
-        self._readings = Lines("readings", "Now")
-        self._verdicts = Lines("verdicts", "Checks and thresholds")
-        self._bots = Choice("bots")
-        self._events = Lines("events", "Events")
+        self._head = TextPane("head")
+        self._readings = TextPane("readings", "Now")
+        self._verdicts = TextPane("verdicts", "Checks and thresholds")
+        self._bots = SelectionPane("bots")
+        self._events = TextPane("events", "Events")
 
     def compose(self) -> ComposeResult:
         self._head.can_focus = False
@@ -122,7 +122,7 @@ class DashboardApp(FullScreenApp):
 
     def action_watch(self) -> None:
         if self._bots.chosen is not None:
-            self.push_screen(Watching(self._run, self._bots.chosen))
+            self.push_screen(BotMapScreen(self._run, self._bots.chosen))
 
     def action_stop(self) -> None:
         self._run.interrupt()

@@ -18,7 +18,7 @@ from vimp_tui.world.infer import browser_span
 PICTURES_A_SECOND = 10
 
 
-class Watching(Screen[None]):
+class BotMapScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen", "back"),
         Binding("left,up", "step(-1)", "previous bot", key_display="←"),

@@ -13,7 +13,7 @@ from vimp_tui.report.progress import standing
 from vimp_tui.report.summary import text
 from vimp_tui.swarm.metrics.definitions import SERIES
 from vimp_tui.swarm.result import BotResult, Result, ThresholdResult
-from vimp_tui.swarm.status import Progress
+from vimp_tui.swarm.status import RunProgress
 from vimp_tui.text import sanitize
 
 HISTORY = 120
@@ -39,7 +39,7 @@ _READINGS = {
 _STATE_TONES: dict[str, Tone] = {"playing": "good", "failed": "bad", "left": "dim"}
 
 
-def head(progress: Progress, result: Result) -> Text:
+def head(progress: RunProgress, result: Result) -> Text:
     failing = sum(each.status == "fail" for each in _outcomes(result))
     mood = text(f"{failing} failing", "bad") if failing else text("healthy so far", "good")
     parts = [text(clock(progress.elapsed)), mood, text(standing(progress))]

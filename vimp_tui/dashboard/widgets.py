@@ -14,7 +14,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 
-class Lines(ScrollView, can_focus=True):
+class TextPane(ScrollView, can_focus=True):
     """Lines that are too long are cut."""
 
     ALLOW_SELECT = False
@@ -51,7 +51,7 @@ class Lines(ScrollView, can_focus=True):
         return Strip(segments).apply_style(style).crop_extend(0, self.width, style)
 
 
-class Choice(Lines):
+class SelectionPane(TextPane):
     """A heading, and under it rows of which one is chosen. The cursor stays with its key."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -22,20 +22,20 @@ MORE, MORE_POINTS = 1.5, 0.5
 SAMPLES = {"p50": 5, "p95": 100, "p99": 500}
 
 
-class Change(NamedTuple):
+class BaselineChange(NamedTuple):
     name: str
     before: str
     after: str
     worse: bool
 
 
-class Comparison(NamedTuple):
+class BaselineComparison(NamedTuple):
     """`caveat` says how the two runs were unlike, if they were."""
 
     against: str
     caveat: str
-    worse: list[Change]
-    better: list[Change]
+    worse: list[BaselineChange]
+    better: list[BaselineChange]
 
 
 class _Versioned(msgspec.Struct):
@@ -51,13 +51,13 @@ def read_baseline(path: Path) -> Result:
     raise UsageError(f"{path} is a result of version {version}; update vimp-tui to read it")
 
 
-def compare(old: Result, new: Result) -> Comparison:
+def compare(old: Result, new: Result) -> BaselineComparison:
     changes = [*_statuses(old, new), *_shares(old, new)]
     for name, after in new.metrics.items():
         if before := old.metrics.get(name):
             changes += _distribution(name, before, after)
     alike = all(facts(old) == facts(new) for facts in (_games, lambda run: run.bots.started))
-    return Comparison(
+    return BaselineComparison(
         f"the run of {old.started}",
         "" if alike else f"That run was different: {headline(old)}.",
         [change for change in changes if change.worse],
@@ -69,7 +69,7 @@ def _games(result: Result) -> list[str]:
     return sorted(room.game for room in result.rooms)
 
 
-def _statuses(old: Result, new: Result) -> Iterator[Change]:
+def _statuses(old: Result, new: Result) -> Iterator[BaselineChange]:
     before, after = (
         {each.name: each.status for each in run.checks}
         | {each.name: each.status for each in run.thresholds}
@@ -78,20 +78,20 @@ def _statuses(old: Result, new: Result) -> Iterator[Change]:
     for name, status in after.items():
         was = before.get(name, status)
         if (status == "fail" and was != "fail") or (was, status) == ("fail", "pass"):
-            yield Change(name, was, status, status == "fail")
+            yield BaselineChange(name, was, status, status == "fail")
 
 
-def _shares(old: Result, new: Result) -> Iterator[Change]:
+def _shares(old: Result, new: Result) -> Iterator[BaselineChange]:
     for name in METRICS:
         before, after = share(old, name), share(new, name)
         if before is not None and after is not None and _apart(before, after, MORE, MORE_POINTS):
-            yield Change(name, f"{number(before)}%", f"{number(after)}%", after > before)
+            yield BaselineChange(name, f"{number(before)}%", f"{number(after)}%", after > before)
     errors = [run.counters.get("bot_errors", 0) for run in (old, new)]
     if _apart(errors[0], errors[1], MORE, 0):
-        yield Change("bot_errors", str(errors[0]), str(errors[1]), errors[1] > errors[0])
+        yield BaselineChange("bot_errors", str(errors[0]), str(errors[1]), errors[1] > errors[0])
 
 
-def _distribution(name: str, old: Distribution, new: Distribution) -> Iterator[Change]:
+def _distribution(name: str, old: Distribution, new: Distribution) -> Iterator[BaselineChange]:
     is_rate = name.endswith("_rate")
     if is_rate:
         figures, ratio, floor = ["mean"], FEWER, 0
@@ -103,7 +103,7 @@ def _distribution(name: str, old: Distribution, new: Distribution) -> Iterator[C
         if _apart(before, after, ratio, floor):
             growth = f" ({after / before - 1:+.0%})" if before else ""
             worse = (after < before) == is_rate
-            yield Change(f"{name}.{figure}", number(before), number(after) + growth, worse)
+            yield BaselineChange(f"{name}.{figure}", number(before), number(after) + growth, worse)
 
 
 def _apart(a: float, b: float, ratio: float, floor: float) -> bool:

@@ -128,19 +128,19 @@ def news(event: events.RunEvent) -> Label | None:
             return Label(f"stage {event.number}: {event.text}", "none")
         case events.Notice():
             return Label(event.text, "warn")
-        case events.Ended() if event.cause != "left":
+        case events.BotEnded() if event.cause != "left":
             what = "dropped out" if event.entered else "could not join"
             return Label(f"{event.bot} {what}: {event.message}", "bad")
         case events.CheckFailed(finding=Finding(check="botErrors" | "botAssertions")):
             return None  # `BotTrouble` or `Custom` has said it
         case events.BotTrouble():
             return Label(f"{event.bot}: {event.text}", "bad")
-        case events.Custom():
+        case events.BotCustomEvent():
             return Label(f"{event.bot}: {event.name} {event.text or event.value}", "none")
         case events.CheckFailed(finding=finding) if finding.fails:
             return Label(f"FAIL {finding.check}: {finding.message} ({place(finding)})", "bad")
         case events.ThresholdFailed():
             return Label(f"FAIL {event.name}: {event.reason}", "bad")
-        case events.Slowed():
+        case events.SlowdownBegan():
             return Label(event.slowdown.text, "warn")
     return None

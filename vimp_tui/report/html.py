@@ -10,7 +10,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from vimp_tui.report import charts, format
-from vimp_tui.report.baseline import Comparison
+from vimp_tui.report.baseline import BaselineComparison
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
 from vimp_tui.text import sanitize
@@ -18,7 +18,7 @@ from vimp_tui.text import sanitize
 MAX_BOTS = 200
 
 
-def html_report(result: Result, comparison: Comparison | None, folder: Path) -> str:
+def html_report(result: Result, comparison: BaselineComparison | None, folder: Path) -> str:
     """`folder` is where the file will be: links to recordings are relative to it."""
     pages = Environment(
         loader=PackageLoader(__package__, "page"),

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 import msgspec
 
-from vimp_tui.report.terminal import say
+from vimp_tui.report.terminal import notify
 from vimp_tui.swarm.events import RunEvent
 from vimp_tui.text import sanitize
 
@@ -26,7 +26,7 @@ class EventStream:
         try:
             print(json.dumps(record, separators=(",", ":")), file=self._file, flush=True)
         except OSError as error:
-            say(f"the event stream stops here, and the run goes on: {error.strerror}")
+            notify(f"the event stream stops here, and the run goes on: {error.strerror}")
             self._file = None
 
 

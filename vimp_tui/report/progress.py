@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 
 from vimp_tui.checks import DEATHS, DOWN_TICKS, Finding
 from vimp_tui.report.format import clock, news, number
-from vimp_tui.report.terminal import say
-from vimp_tui.swarm.events import CheckFailed, Ended, RunEvent, Sampled
-from vimp_tui.swarm.status import Progress, RunStatus
+from vimp_tui.report.terminal import notify
+from vimp_tui.swarm.events import BotEnded, CheckFailed, RunEvent, Sampled
+from vimp_tui.swarm.status import RunProgress, RunStatus
 
 # The pause between two lines grows with the run, so that a night's log stays short.
 PAUSES_S = (5, 60)
@@ -30,7 +30,9 @@ class ProgressLines:
         self._due = -math.inf
         self._news = 0
         self._dead: set[str] = set()  # rooms
-        self._withheld: list[Ended] = []  # drops that a death, told a moment later, would explain
+        self._withheld: list[
+            BotEnded
+        ] = []  # drops that a server's death may yet explain
 
     @contextlib.asynccontextmanager
     async def showing(self, run: RunStatus) -> AsyncIterator[None]:
@@ -46,7 +48,7 @@ class ProgressLines:
             case Sampled() if self._run:
                 self._release(event.at - WITHHOLD_S)
                 self._report(event.at, self._run.progress())
-            case Ended(cause=cause) if cause in DEATHS:
+            case BotEnded(cause=cause) if cause in DEATHS:
                 self._withheld.append(event)
             case CheckFailed(finding=Finding(check="serverAlive", room=room)):
                 if room not in self._dead:
@@ -66,9 +68,9 @@ class ProgressLines:
         if line := news(event):
             self._news += 1
             if self._news <= MAX_NEWS:
-                say(f"{clock(event.at):>6}  {line.text}")
+                notify(f"{clock(event.at):>6}  {line.text}")
 
-    def _report(self, at: float, progress: Progress) -> None:
+    def _report(self, at: float, progress: RunProgress) -> None:
         if at < self._due and progress.phase == self._phase:
             return
         self._phase = progress.phase
@@ -80,15 +82,15 @@ class ProgressLines:
             for name, text in _READINGS.items()
             if name in progress.now
         ]
-        say(f"{clock(at):>6}  {', '.join(parts)}")
+        notify(f"{clock(at):>6}  {', '.join(parts)}")
 
     def _count_left_out(self) -> None:
         if self._news > MAX_NEWS:
-            say(f"{'':>6}  and {self._news - MAX_NEWS} more; --events FILE keeps them all")
+            notify(f"{'':>6}  and {self._news - MAX_NEWS} more; --events FILE keeps them all")
         self._news = 0
 
 
-def standing(progress: Progress) -> str:
+def standing(progress: RunProgress) -> str:
     left = f" ({clock(math.ceil(progress.remaining))} left)" if progress.remaining > 0 else ""
     failed = f", {progress.failed} failed" if progress.failed else ""
     return f"{progress.phase}{left}: {progress.entered} of {progress.wanted} bots in{failed}"

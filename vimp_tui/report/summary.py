@@ -10,7 +10,7 @@ from rich.text import Text
 
 from vimp_tui.checks.results import CheckResult
 from vimp_tui.report import format
-from vimp_tui.report.baseline import Comparison
+from vimp_tui.report.baseline import BaselineComparison
 from vimp_tui.report.format import STYLES, Tone, clock, counted, label, number, urgency
 from vimp_tui.swarm.result import Result
 from vimp_tui.text import sanitize
@@ -22,7 +22,7 @@ Cell = str | Text
 
 
 def summary(
-    result: Result, comparison: Comparison | None, written: list[Path], brief: bool = False
+    result: Result, comparison: BaselineComparison | None, written: list[Path], brief: bool = False
 ) -> RenderableType:
     """A `brief` one has only the failures, the comparison and the verdict."""
     sections: list[RenderableType | None] = []
@@ -141,7 +141,7 @@ def _notes(result: Result) -> RenderableType | None:
     return _section("Notes", "", *_lines(result.notes)) if result.notes else None
 
 
-def _comparison(comparison: Comparison | None) -> RenderableType | None:
+def _comparison(comparison: BaselineComparison | None) -> RenderableType | None:
     if comparison is None:
         return None
     rows: list[list[Cell]] = [

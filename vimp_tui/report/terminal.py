@@ -12,11 +12,11 @@ from vimp_tui.util.streams import flush_or_discard
 PIPE_WIDTH = 100
 
 
-def say(line: str) -> None:
+def notify(line: str) -> None:
     _write(sanitize(line, 1000) + "\n", sys.stderr)
 
 
-def show(renderable: RenderableType, file: TextIO) -> None:
+def print_rich(renderable: RenderableType, file: TextIO) -> None:
     flush_or_discard(file)  # Rich would flush it too, and end the program at a closed pipe
     width = None if file.isatty() else PIPE_WIDTH
     console = Console(file=file, width=width, markup=False, emoji=False, highlight=False)

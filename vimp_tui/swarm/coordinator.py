@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm import events
-from vimp_tui.swarm.failure_captures import FailureMarks
-from vimp_tui.swarm.metrics.attendance import Attendance
+from vimp_tui.swarm.failure_captures import FailureMarker
+from vimp_tui.swarm.metrics.room_occupancy import RoomOccupancy
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
 from vimp_tui.swarm.metrics.timeline import Values
 from vimp_tui.swarm.plan.assign import assign_bots, find_rooms, free_places, probe_room, with_tokens
@@ -21,7 +21,7 @@ from vimp_tui.swarm.plan.setup import Setup
 from vimp_tui.swarm.result import EXIT_CODES, Bots, Frames, Result, Timeline
 from vimp_tui.swarm.result_builder import ResultBuilder
 from vimp_tui.swarm.schedule import Schedule, describe
-from vimp_tui.swarm.status import Phase, Progress
+from vimp_tui.swarm.status import Phase, RunProgress
 from vimp_tui.swarm.verdict import decide
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.shard import RoomSpec, Shard, ShardLost, ShardSpec
@@ -61,8 +61,8 @@ class Coordinator:
         self._stage = ""
         self._warm_at: float | None = None
         self._ending = asyncio.Event()
-        self._attendance = Attendance()
-        self._marks: FailureMarks | None = None
+        self._attendance = RoomOccupancy()
+        self._marks: FailureMarker | None = None
         self._sampled_at = 0.0
         self._interrupted = self._cut_short = False
 
@@ -100,11 +100,11 @@ class Coordinator:
         self._interrupted |= not self._ending.is_set()
         self._ending.set()
 
-    def progress(self) -> Progress:
+    def progress(self) -> RunProgress:
         result_builder, schedule = self._result_builder, self._schedule
         remaining, wanted = (schedule.remaining, schedule.wanted) if schedule else (0, 0)
         failed = sum(row.state == "failed" for row in result_builder.roster.values())
-        return Progress(
+        return RunProgress(
             self._phase,
             self._stage,
             self._at,
@@ -191,7 +191,7 @@ class Coordinator:
         self._shard_group = ShardGroup(self._make_shards(spec), self._shard_lost)
         await self._shard_group.open()
         self._marks = (
-            FailureMarks(self._result_builder, self._shard_group) if setup.recording else None
+            FailureMarker(self._result_builder, self._shard_group) if setup.recording else None
         )
         self._sampled_at = self._at
         self._result_builder.tell(

@@ -29,13 +29,13 @@ class Notice(RunEvent, frozen=True, tag="notice"):
     text: str
 
 
-class Joined(RunEvent, frozen=True, tag="joined"):
+class BotJoined(RunEvent, frozen=True, tag="joined"):
     room: str
     bot: str
     ms: float
 
 
-class Ended(RunEvent, frozen=True, tag="ended"):
+class BotEnded(RunEvent, frozen=True, tag="ended"):
     """`cause` is `left` for a bot that went by itself. It had not `entered` if its join failed."""
 
     room: str
@@ -53,7 +53,7 @@ class BotTrouble(RunEvent, frozen=True, tag="bot_trouble"):
     text: str
 
 
-class Custom(RunEvent, frozen=True, tag="custom"):
+class BotCustomEvent(RunEvent, frozen=True, tag="custom"):
     """Raised by a bot or its triggers. An assertion that has `failed` fails the run."""
 
     room: str
@@ -76,7 +76,7 @@ class ThresholdFailed(RunEvent, frozen=True, tag="threshold_failed"):
     reason: str
 
 
-class Slowed(RunEvent, frozen=True, tag="slow"):
+class SlowdownBegan(RunEvent, frozen=True, tag="slow"):
     """Comes when a stretch of slowness begins."""
 
     slowdown: Slowdown
@@ -94,4 +94,4 @@ class Finished(RunEvent, frozen=True, tag="finished"):
 
 
 # The events that a shard sends to the coordinator.
-ShardEvent = Notice | Joined | Ended | BotTrouble | Custom | CheckFailed
+ShardEvent = Notice | BotJoined | BotEnded | BotTrouble | BotCustomEvent | CheckFailed

@@ -10,7 +10,7 @@ from vimp_tui.swarm.workers.shard_group import ShardGroup
 RECOVERED_AFTER_S = 30
 
 
-class FailureMarks:
+class FailureMarker:
     """Marks each failure when it first shows, since a flight recorder keeps only minutes.
 
     A threshold over the whole run can break and then hold again. Its mark is then withdrawn.

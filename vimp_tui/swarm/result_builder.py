@@ -12,7 +12,7 @@ from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.slowdowns import SlowdownDetector
 from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
 from vimp_tui.swarm.metrics.thresholds import choose_thresholds
-from vimp_tui.swarm.metrics.timeline import History, Values, sample
+from vimp_tui.swarm.metrics.timeline import TimelineBuilder, Values, sample
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.result import (
     BotResult,
@@ -49,7 +49,7 @@ class ResultBuilder:
         self._latest: dict[int, ShardReport] = {}  # by shard
         self._endings: Counter[str] = Counter()
         self._notes: list[str] = []
-        self._slowdown_detector, self._history = SlowdownDetector(), History()
+        self._slowdown_detector, self._history = SlowdownDetector(), TimelineBuilder()
         self._at = 0.0
 
     @property
@@ -84,7 +84,7 @@ class ResultBuilder:
                 return  # each room and worker says it
             case events.Notice(text=text) if len(self._notes) < MAX_NOTES:
                 self._notes.append(text)
-            case events.Ended(cause=cause) if cause != "left":
+            case events.BotEnded(cause=cause) if cause != "left":
                 self._endings[cause] += 1
                 self.first_refusal = self.first_refusal or event.message
         self._tell(event)
@@ -103,7 +103,7 @@ class ResultBuilder:
             parts += [(room.name, room.measured, batch.lag) for room in batch.rooms]
             parts.append(("", batch.own, batch.lag))
             for slowdown in self._slowdowns(at, batch):
-                self.tell(events.Slowed(at, slowdown))
+                self.tell(events.SlowdownBegan(at, slowdown))
         whole = self._sum(seconds, parts)
         self._monitor(at, seconds, parts)
         if others is not None and seconds > 0.5:

@@ -10,7 +10,7 @@ from vimp_tui.swarm.result import Result
 Phase = Literal["preparing", "joining", "warming up", "measuring", "leaving", "done"]
 
 
-class Progress(Struct):
+class RunProgress(Struct):
     """`remaining` leaves out waits for joins. `now` is the newest `Sampled.values`."""
 
     phase: Phase
@@ -26,7 +26,7 @@ class Progress(Struct):
 class RunStatus(Protocol):
     """Call these on the run's event loop only."""
 
-    def progress(self) -> Progress: ...
+    def progress(self) -> RunProgress: ...
 
     def result(self) -> Result:
         """The result so far, with the verdict `running`. It changes once a second."""

@@ -64,7 +64,7 @@ async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot):
             await swarm.measuring()
             await swarm.until(lambda: swarm.run.result().metrics.get("frame_bytes"))
             result = await swarm.end()
-        told = swarm.seen(events.Custom)
+        told = swarm.seen(events.BotCustomEvent)
         drawn[count] = {event.bot: event.value for event in told}
         places[count] = {event.text.split()[0] for event in told}
         sizes[count] = result.metrics["frame_bytes"]

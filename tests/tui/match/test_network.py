@@ -1,11 +1,11 @@
 """The network panel's figures."""
 
-from tests.swarm.fake_host import Wire
+from tests.swarm.measured_guest import MeasuredGuest
 from vimp_tui.tui.match.network import Network
 
 
 def test_an_ignored_input_shows_until_its_actor_dies():
-    wire = Wire()
+    wire = MeasuredGuest()
     wire.guest.view.core = None
     network = Network(wire.guest)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import asyncclick as click
 
-from vimp_tui.cli.duration_option import Time
+from vimp_tui.cli.duration_option import DurationType
 from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
 from vimp_tui.errors import UsageError
@@ -28,7 +28,7 @@ ERROR_ROWS = 20
 @click.option("--determinism", is_flag=True, help="Run it twice, and compare the frames.")
 @click.option(
     "--checkpoint-every",
-    type=Time("ms"),
+    type=DurationType("ms"),
     help="Change the host this often, in milliseconds or like 5s (engine 0.36).",
 )
 @click.option(

@@ -18,7 +18,7 @@ STARVED_SHARE = 2 / 3
 JOIN_ROUND_TRIPS, LOAD_ROUND_TRIPS = 7, 3
 
 
-class Default(NamedTuple):
+class DefaultThreshold(NamedTuple):
     """An expression with `{}` for its limit, and that limit for a time between frames."""
 
     template: str
@@ -32,23 +32,28 @@ def starved_rate(frame_ms: float) -> float:
     return round(1000 / frame_ms * STARVED_SHARE, 1)
 
 
-def defaults(plain_bots: bool = True, network: BadNetwork | None = None) -> list[Default]:
+def defaults(plain_bots: bool = True, network: BadNetwork | None = None) -> list[DefaultThreshold]:
     """Those for the host, for the links of bots that are not impaired, and for impaired ones."""
     chosen = [
-        Default("host_rate.mean>={} every 10s", starved_rate),
-        Default("host_lag_ms.max<{}", lambda _: STALL_MS),
+        DefaultThreshold("host_rate.mean>={} every 10s", starved_rate),
+        DefaultThreshold("host_lag_ms.max<{}", lambda _: STALL_MS),
     ]
     if plain_bots:
-        chosen += [Default("frames_lost.percent<{}", lambda _: 5), *_times("", BadNetwork())]
+        chosen += [
+            DefaultThreshold("frames_lost.percent<{}", lambda _: 5),
+            *_times("", BadNetwork()),
+        ]
     if network:
-        upstream = Default(IMPAIRED + "frames_lost_upstream.percent<{}", lambda _: 5)
+        upstream = DefaultThreshold(IMPAIRED + "frames_lost_upstream.percent<{}", lambda _: 5)
         chosen += [upstream, *_times(IMPAIRED, network)]
-    none = (Default(name + ".count=={}", lambda _: 0) for name in ("join_failures", "drops"))
+    none = (
+        DefaultThreshold(name + ".count=={}", lambda _: 0) for name in ("join_failures", "drops")
+    )
     return [*chosen, *none]
 
 
-def _times(prefix: str, network: BadNetwork) -> list[Default]:
-    def default(name: str, base: float, added: float, chance: float) -> Default:
+def _times(prefix: str, network: BadNetwork) -> list[DefaultThreshold]:
+    def default(name: str, base: float, added: float, chance: float) -> DefaultThreshold:
         """`chance` is how often the frames that we lose in a row may exceed those allowed for."""
 
         def limit(frame_ms: float) -> float:
@@ -56,7 +61,7 @@ def _times(prefix: str, network: BadNetwork) -> list[Default]:
             slower = max(frame_ms - USUAL_FRAME_MS, 0) if base < STALL_MS else 0
             return math.ceil(round(base + added + slower + network.lost_run(chance) * frame_ms, 3))
 
-        return Default(f"{prefix}{name}<{{}}", limit)
+        return DefaultThreshold(f"{prefix}{name}<{{}}", limit)
 
     trip, spread = network.longest_round_trip_ms, network.spread_ms
     return [

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from vimp_tui.errors import UsageError, unknown_name
-from vimp_tui.swarm.metrics.default_thresholds import Default, defaults
+from vimp_tui.swarm.metrics.default_thresholds import DefaultThreshold, defaults
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.workers.impairment import BadNetwork
@@ -51,7 +51,7 @@ class Threshold:
     limit: float
     window: float | None
     abort: bool
-    default: Default | None = None
+    default: DefaultThreshold | None = None
 
     @property
     def needs(self) -> tuple[str, ...]:

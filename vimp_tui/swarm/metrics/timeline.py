@@ -28,7 +28,7 @@ def sample(measured: MetricSet) -> Values:
     return values
 
 
-class History:
+class TimelineBuilder:
     def __init__(self) -> None:
         self._points: list[tuple[float, Values]] = []
         self._recent: list[tuple[float, Values]] = []

@@ -16,8 +16,8 @@ from vimp_tui.lobby.token_choice import given_token
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.protocol import events
 from vimp_tui.protocol.link import Link
-from vimp_tui.swarm.events import BotTrouble, Custom, Ended, Joined
-from vimp_tui.swarm.metrics.collector import GuestMetrics
+from vimp_tui.swarm.events import BotCustomEvent, BotEnded, BotJoined, BotTrouble
+from vimp_tui.swarm.metrics.guest_metrics import GuestMetrics
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.swarm.workers.impairment import ImpairedLink
 from vimp_tui.swarm.workers.room_context import RoomContext
@@ -155,7 +155,7 @@ class BotRunner:
         self._error, self._failures = error, self._failures + 1
         row.state, row.ending, row.failures = "failed", cause, row.failures + 1
         context.samples.counters["drops" if entered else "join_failures"] += 1
-        context.emit(Ended(context.at, context.name, row.name, cause, sanitize(error), entered))
+        context.emit(BotEnded(context.at, context.name, row.name, cause, sanitize(error), entered))
         self._settled.set()
 
     async def _source(self) -> str | None:
@@ -232,7 +232,7 @@ class BotRunner:
         assert self._collector
         whole = self._collector.joined(connection.timings)
         log.info("%s joined %s in %.0f ms", self.row.name, context.name, whole)
-        context.emit(Joined(context.at, context.name, self.row.name, round(whole, 1)))
+        context.emit(BotJoined(context.at, context.name, self.row.name, round(whole, 1)))
 
     async def _leave(self, connection: Connection, entered: bool) -> None:
         context, guest = self.context, connection.guest
@@ -247,7 +247,7 @@ class BotRunner:
         if entered and not guest.error:
             how = "left abruptly" if self._abrupt else "left"
             log.info("%s %s", self.row.name, how)
-            context.emit(Ended(context.at, context.name, self.row.name, "left", how, True))
+            context.emit(BotEnded(context.at, context.name, self.row.name, "left", how, True))
 
     def _note_link(self, guest: Guest, event: events.Event) -> None:
         # Entering and loading are questions and answers, each of which would wait for the beat.
@@ -310,7 +310,7 @@ class BotRunner:
     def _custom(self, raised: CustomEvent) -> None:
         context, (name, value, text, tick, _, failed) = self.context, raised
         context.emit(
-            Custom(context.at, context.name, self.row.name, name, value, text, tick, failed)
+            BotCustomEvent(context.at, context.name, self.row.name, name, value, text, tick, failed)
         )
         if failed:
             message = f"{self.row.name}, at its tick {tick}: {text}"

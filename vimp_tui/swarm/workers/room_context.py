@@ -8,7 +8,7 @@ from vimp_tui.checks import DRIFT_THRESHOLDS, Checks
 from vimp_tui.lobby.client import ServerClient
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
-from vimp_tui.swarm.metrics.collector import Samples
+from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
 from vimp_tui.swarm.workers.join_pacing import ConnectRateLimiter, JoinBarrier
 from vimp_tui.swarm.workers.shard import BotSpec, MarkKind, RoomReport, RoomSpec, ShardSpec
 from vimp_tui.util.clock import steady_time
@@ -37,7 +37,7 @@ class RoomContext:
         self.name, self.room, self.server, self.game = spec.name, spec.room, server, game
         self.emit = emit
         self.checks = checks.room(spec.name, plan.room_size or spec.room.size)
-        self.samples = Samples()
+        self.samples = RoomSamples()
         self.join_barrier = JoinBarrier()
         self.recorder: BaseRecorder | None = None
         self.was_entered = False

@@ -32,7 +32,7 @@ class _Room:
     with_actor: float = 0
 
 
-class Attendance:
+class RoomOccupancy:
     """How much of the time each room had the bots that the plan wanted there."""
 
     def __init__(self) -> None:

@@ -27,7 +27,7 @@ UNFINISHED_MS = 1000
 _PHASES = ("start", "signaling", "link", "config", "admitted", "map", "entered", "frame")
 
 
-class Samples:
+class RoomSamples:
     """A second's samples from all the bots of a room."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class GuestMetrics:
     load or a resume.
     """
 
-    def __init__(self, guest: Guest, samples: Samples, impaired: bool = False) -> None:
+    def __init__(self, guest: Guest, samples: RoomSamples, impaired: bool = False) -> None:
         self._frames = 0
         self._guest = guest
         self._samples = samples

@@ -6,7 +6,7 @@ from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.frames import HEAD, PLAYER, PLAYER_BLOCK
 from vimp_tui.protocol.machine import EntryStage
-from vimp_tui.swarm.metrics.collector import GuestMetrics, Samples
+from vimp_tui.swarm.metrics.guest_metrics import GuestMetrics, RoomSamples
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.slowdowns import SlowdownDetector
 from vimp_tui.world.game import Game
@@ -22,14 +22,14 @@ class Blind:
         pass
 
 
-class Wire:
+class MeasuredGuest:
     def __init__(self, entered=True, frame_ms=FRAME_MS, impaired=False):
         self.now, self.frame_ms = 0, frame_ms
         game = Game({"id": "any"}, b"")
         self.guest = Guest(game, "Ann", view=Blind(), clock=lambda: self.now, passive=True)
         if entered:
             self.guest.machine.stage, self.guest.machine.playing = EntryStage.ENTERED, True
-        self.samples = Samples()
+        self.samples = RoomSamples()
         self.collector = GuestMetrics(self.guest, self.samples, impaired)
         self.total = MetricSet()
 
