@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from vimp_tui.text import counted
+from vimp_tui.util.check_status import Status
 
 MAX_FINDINGS = 5
 
-Status = Literal["pass", "fail", "skip"]
 Tolerated = Literal["known", "harmless"]
 
 

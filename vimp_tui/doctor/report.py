@@ -9,11 +9,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from vimp_tui.errors import JoinError
+from vimp_tui.util.check_status import Status
 
 VERSION = 1
 SHOWN_VIOLATIONS = 10
 
-Status = Literal["pass", "fail", "skip"]
 Level = Literal["error", "warn"]
 
 _WIDTH = 25

@@ -30,9 +30,7 @@ class ProgressLines:
         self._due = -math.inf
         self._news = 0
         self._dead: set[str] = set()  # rooms
-        self._withheld: list[
-            BotEnded
-        ] = []  # drops that a server's death may yet explain
+        self._withheld: list[BotEnded] = []  # drops that a server's death may yet explain
 
     @contextlib.asynccontextmanager
     async def showing(self, run: RunStatus) -> AsyncIterator[None]:

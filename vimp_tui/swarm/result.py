@@ -8,10 +8,10 @@ from typing import Literal
 from msgspec import Struct
 
 from vimp_tui.checks.results import CheckResult
+from vimp_tui.util.check_status import Status
 
 VERSION = 1
 
-Status = Literal["pass", "fail", "skip"]
 Verdict = Literal["running", "passed", "failed", "unreachable", "inconclusive", "interrupted"]
 BotState = Literal["unused", "waiting", "joining", "playing", "watching", "left", "failed"]
 

@@ -1,4 +1,4 @@
-"""Lengths of time as people write them."""
+"""Reads lengths of time as people write them, and shows them as a clock does."""
 
 import re
 
@@ -31,6 +31,13 @@ def parse_duration(value: str | float) -> float:
 
 def has_no_unit(value: str | float) -> bool:
     return not isinstance(value, str) or bool(re.fullmatch(_NUMBER, value.strip()))
+
+
+def format_clock(seconds: float) -> str:
+    """The whole seconds as `1:05`, or from an hour on as `1:01:05`."""
+    minutes, second = divmod(max(int(seconds), 0), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
 
 
 def _read(value: str) -> float:

@@ -16,6 +16,7 @@ from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
 from vimp_tui.scenario.format import MAX_FILE_BYTES, Scenario, ticks_of
 from vimp_tui.text import sanitize
+from vimp_tui.util.check_status import Status
 
 START_S = 120
 
@@ -34,7 +35,7 @@ _NOT_STARTED = re.compile(
 class Invariant(msgspec.Struct, frozen=True):
     id: int
     name: str
-    status: Literal["pass", "fail", "skip"]
+    status: Status
     title: str = ""
     violations: list[str] = []
     note: str | None = None
