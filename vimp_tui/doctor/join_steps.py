@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 from vimp_tui.doctor.contract.observed_game import ObservedGame
-from vimp_tui.doctor.report import Diagnosis, Status
+from vimp_tui.doctor.report import Diagnosis
 from vimp_tui.errors import CoreError, JoinError, UsageError, VimpError
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.guest import Guest, now_ms
@@ -16,6 +16,7 @@ from vimp_tui.lobby.client import MAX_CORE_BYTES, Room, ServerClient
 from vimp_tui.net import webrtc  # noqa: F401  (else its slow import would be timed as a step)
 from vimp_tui.protocol import events
 from vimp_tui.text import sanitize
+from vimp_tui.util.check_status import Status
 from vimp_tui.world.game import Game
 from vimp_tui.world.view import View
 

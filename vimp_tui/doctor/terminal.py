@@ -9,7 +9,8 @@ from typing import TextIO
 
 from rich.console import Console
 
-from vimp_tui.doctor.report import Diagnosis, Status
+from vimp_tui.doctor.report import Diagnosis
+from vimp_tui.util.check_status import Status
 
 ANSWER_S = 2
 MIN_SIZE = 80, 24

@@ -17,11 +17,12 @@ from vimp_tui.doctor.contract.observed_game import (
     ObservedGame,
     RequiredFile,
 )
-from vimp_tui.doctor.report import Diagnosis, Status
+from vimp_tui.doctor.report import Diagnosis
 from vimp_tui.errors import JoinError
 from vimp_tui.lobby.client import MAX_CORE_BYTES
 from vimp_tui.lobby.http import Http
 from vimp_tui.text import sanitize
+from vimp_tui.util.check_status import Status
 
 MAX_FINDINGS = 1000
 FILES_S = 60
