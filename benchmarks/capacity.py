@@ -27,7 +27,7 @@ def script(capture):
     """What the first guest got while it had an actor, on the first map."""
     capture_reader = CaptureReader(capture)
     texts, frames, channel = {}, [], "meta"
-    for _, guest, event in read_events(capture_reader, only={min(capture_reader.visits)}):
+    for _, guest, event in read_events(capture_reader, only={min(capture_reader.spans)}):
         if isinstance(event, events.Received):
             channel = event.channel
             if isinstance(event.data, str):

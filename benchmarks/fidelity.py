@@ -24,7 +24,7 @@ from vimp_tui.lobby.client import open_server
 from vimp_tui.lobby.target import is_loopback, parse_target
 from vimp_tui.scenario.export.builder import ScenarioBuilder
 from vimp_tui.scenario.export.replay_error import EXACT
-from vimp_tui.scenario.export.split_capture import Reader
+from vimp_tui.scenario.export.split_capture import CaptureSplitter
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
 from vimp_tui.swarm.workers.impairment import ImpairedLink
 from vimp_tui.world.shared_view import SharedView
@@ -101,19 +101,19 @@ def seconds_within(comparison, length):
 
 
 def measure_match(capture, runner, options):
-    capture_reader = CaptureReader(capture)
-    capture_reader.game.module  # noqa: B018 (compiling is not the fit's time)
+    reader = CaptureReader(capture)
+    reader.game.module  # noqa: B018 (compiling is not the fit's time)
     started = time.process_time()
-    (segment,) = Reader(capture_reader).segments
+    (segment,) = CaptureSplitter(reader).segments
     builder = ScenarioBuilder(segment, options.room_seed)
     builder.fit()
-    share = (time.process_time() - started) / ((capture_reader.end - capture_reader.start) / 1000)
+    share = (time.process_time() - started) / ((reader.end - reader.start) / 1000)
     started, runs, replays = time.process_time(), runner.runs, []
     builder.repair(runner, replays.append)
     fitted = replays[0]
     inputs = sum(bool(act.number) for act in segment.acts) / len(segment.tracks)
     return {
-        "inputs/s": inputs / ((capture_reader.end - capture_reader.start) / 1000),
+        "inputs/s": inputs / ((reader.end - reader.start) / 1000),
         "unpredicted": 1 - builder.fitted.matched / builder.fitted.judged,
         "fit/match": share,
         "fit median": fitted.median,

@@ -25,22 +25,22 @@ HOUR_MS = 3_600_000
 SEEKS = 100
 
 
-def full_stretches(source, capture_reader):
+def full_stretches(source, reader):
     """The batches from a recap after the last join to a recap before the first leave."""
-    joins, leaves = zip(*map(capture_reader.span, capture_reader.visits.values()), strict=True)
-    recaps = [
+    joins, leaves = zip(*map(reader.start_and_end, reader.spans.values()), strict=True)
+    keyframes = [
         index
         for index, batch in enumerate(source.batches)
-        if writer.RECAP in batch.parts and max(joins) < batch.start < min(leaves)
+        if writer.KEYFRAME in batch.parts and max(joins) < batch.start < min(leaves)
     ]
-    if len(recaps) < 2:
+    if len(keyframes) < 2:
         raise SystemExit("the capture needs 20 s in which no guest joins or leaves")
-    return source.batches[recaps[0] : recaps[-1]]
+    return source.batches[keyframes[0] : keyframes[-1]]
 
 
 def moved(record, ms, frames, bodies):
     record.at += ms
-    if isinstance(record, records.Head):
+    if isinstance(record, records.StoredFrame):
         port, version, seq, server_time, flags = HEAD.unpack_from(record.data)
         head = HEAD.pack(port, version, seq + frames, server_time + ms, flags)
         record.data, record.body = head + record.data[HEAD.size :], record.body + bodies
@@ -51,22 +51,24 @@ def make_hour(path, target):
     source = McapIndex(path)
     batches = full_stretches(source, CaptureReader(path))
     length = batches[-1].end - batches[0].start + 0.001
-    count = sum(len(source.part(b.parts[writer.BODIES], records.Bodies).bodies) for b in batches)
+    count = sum(
+        len(source.part(b.parts[writer.BODIES], records.FrameBodies).bodies) for b in batches
+    )
     attachments = {n: zstandard.compress(source.attachment(n)) for n in writer.ATTACHMENTS}
     file = writer.CaptureWriter(target, source.info, attachments)
     for turn in range(int(HOUR_MS // length) + 1):
         ms = turn * length
         for batch in batches:
-            listed = source.part(batch.parts[writer.RECORDS], list[records.Stored])
-            bodies = source.part(batch.parts[writer.BODIES], records.Bodies)
+            listed = source.part(batch.parts[writer.RECORDS], list[records.StoredRecord])
+            bodies = source.part(batch.parts[writer.BODIES], records.FrameBodies)
             bodies.first += turn * count
             parts = {
                 writer.RECORDS: [moved(each, ms, turn * count, turn * count) for each in listed],
                 writer.BODIES: bodies,
             }
-            if writer.RECAP in batch.parts:
-                recap = source.part(batch.parts[writer.RECAP], records.Recap)
-                parts[writer.RECAP] = msgspec.structs.replace(recap, at=recap.at + ms)
+            if writer.KEYFRAME in batch.parts:
+                keyframe = source.part(batch.parts[writer.KEYFRAME], records.Keyframe)
+                parts[writer.KEYFRAME] = msgspec.structs.replace(keyframe, at=keyframe.at + ms)
             packed = {topic: writer.pack(part) for topic, part in parts.items()}
             file.write(writer.RecordBatch(batch.start + ms, batch.end + ms, packed))
     file.close()
@@ -75,10 +77,10 @@ def make_hour(path, target):
 def measure(path):
     """Prints the figures, and gives the median seek in ms."""
     began = time.perf_counter()
-    capture_reader = CaptureReader(path)
+    reader = CaptureReader(path)
     opening = (time.perf_counter() - began) * 1000
     playback, rng, seeks = (
-        PlaybackCursor(capture_reader, capture_reader.find(None)),
+        PlaybackCursor(reader, reader.find(None)),
         random.Random(1),
         [],
     )
@@ -90,8 +92,8 @@ def measure(path):
         seeks.append((time.perf_counter() - began) * 1000)
         assert not playback.guest.error, playback.guest.error
     print(
-        f"{(capture_reader.end - capture_reader.start) / 1000:6.0f} s, "
-        f"{len(capture_reader.visits)} guests, {len(actors)} actors,"
+        f"{(reader.end - reader.start) / 1000:6.0f} s, "
+        f"{len(reader.spans)} guests, {len(actors)} actors,"
         f" {path.stat().st_size / 1e6:.1f} MB: opens in {opening:.0f} ms; {SEEKS} seeks take"
         f" {statistics.median(seeks):.0f} ms (median), {max(seeks):.0f} ms at most"
     )

@@ -36,7 +36,7 @@ def main(capture):
     player = Replayer(CaptureReader(capture), on_join=attach)
     for record in player.play():
         driver = drivers.get(record.guest)
-        if isinstance(record, records.Frame) and driver.guest.entered:
+        if isinstance(record, records.FrameRecord) and driver.guest.entered:
             driver.guest.look(record.at)
             ticks.append(timed(driver.step, record.at))
             peer.append(timed(json.loads, STAT))

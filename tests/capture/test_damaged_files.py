@@ -36,15 +36,15 @@ def rewrite(source, target, change):
 
 
 def use_fully(path):
-    capture, capture_reader = Capture(path), CaptureReader(path)
+    capture, reader = Capture(path), CaptureReader(path)
     capture.frames()
     [capture.tracks(key) for key in capture.keys[:1]]
     list(capture.events())
-    visit = capture_reader.find(None)
+    span = reader.find(None)
     for find in (markers.deaths, markers.chat_lines, markers.failed_checks):
-        list(find(capture_reader, visit, capture_reader.start))
-    playback = PlaybackCursor(capture_reader, visit)
-    for at in (capture_reader.end, (capture_reader.start + capture_reader.end) / 2):
+        list(find(reader, span, reader.start))
+    playback = PlaybackCursor(reader, span)
+    for at in (reader.end, (reader.start + reader.end) / 2):
         playback.seek(at)
         playback.switch(1)
         assert playback.guest.look().actors is not None
@@ -57,11 +57,11 @@ def test_a_cut_file_opens_up_to_the_cut(tmp_path):
     ends = [sum(batch.parts[writer.RECORDS]) for batch in batches]
     for size in [ends[0], ends[5] - 1, *random.Random(1).sample(range(ends[0], ends[-1]), 30)]:
         cut.write_bytes(data[:size])
-        capture_reader = CaptureReader(cut)
-        kept = list(capture_reader.records())
-        assert "cut.mcap is cut short; its first" in capture_reader.warning
+        reader = CaptureReader(cut)
+        kept = list(reader.records())
+        assert "cut.mcap is cut short; its first" in reader.warning
         assert kept == whole[: len(kept)]
-        assert capture_reader.end == batches[sum(end <= size for end in ends) - 1].end
+        assert reader.end == batches[sum(end <= size for end in ends) - 1].end
 
 
 def test_damage_ends_the_capture_there(tmp_path):
@@ -106,7 +106,7 @@ def test_fields_added_by_a_later_release_are_ignored(tmp_path):
     assert list(CaptureReader(later).records()) == list(CaptureReader(SAMPLE).records())
 
 
-@pytest.mark.parametrize("topic", [writer.RECORDS, writer.BODIES, writer.NOTES, writer.RECAP])
+@pytest.mark.parametrize("topic", [writer.RECORDS, writer.BODIES, writer.INDEX, writer.KEYFRAME])
 def test_a_bomb_takes_little_memory(tmp_path, topic):
     count = 3_000_000
     many = b"\xdd" + count.to_bytes(4, "big") + b"\xc4\0" * count
@@ -194,11 +194,11 @@ def saved_again(target, profile=writer.PROFILE, **options):
 @pytest.mark.parametrize(("chunk_size", "profile"), [(1, writer.PROFILE), (1 << 20, "")])
 def test_a_capture_saved_again_with_chunks_opens(tmp_path, compression, chunk_size, profile):
     path = tmp_path / "chunked.mcap"
-    capture_reader = CaptureReader(
+    reader = CaptureReader(
         saved_again(path, profile, compression=compression, chunk_size=chunk_size)
     )
-    assert list(capture_reader.records()) == list(CaptureReader(SAMPLE).records())
-    assert (capture_reader.warning, capture_reader.game.id) == (None, CaptureReader(SAMPLE).game.id)
+    assert list(reader.records()) == list(CaptureReader(SAMPLE).records())
+    assert (reader.warning, reader.game.id) == (None, CaptureReader(SAMPLE).game.id)
 
 
 def test_chunks_that_unpack_to_too_much_are_refused(tmp_path, monkeypatch):

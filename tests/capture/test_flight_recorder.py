@@ -38,20 +38,20 @@ async def test_it_keeps_inputs_since_the_spawn_and_counts_the_rest(room, tmp_pat
         await frames(ann, 60)
         now, lived = ann.clock(), state(ann)
         path = made.recorder.mark("finiteValues", "x is NaN", 0)
-    capture_reader = CaptureReader(path)
+    reader = CaptureReader(path)
     spawn = max(e.at for _, e in made.log if type(e) is events.KeysetChanged and e.playing)
-    assert capture_reader.start <= spawn < capture_reader.whole_from
-    kept = [e for _, _, e in read_events(capture_reader) if e.at >= spawn]
+    assert reader.start <= spawn < reader.bodies_from
+    kept = [e for _, _, e in read_events(reader) if e.at >= spawn]
     assert [e.action for e in kept if type(e) is events.KeySent] == ["left"]
     lived_frames = [e for _, e in made.log if type(e) is events.Frame]
     assert [e.player for e in kept if type(e) is events.Frame] == [
         e.player for e in lived_frames if e.at >= spawn
     ]
-    stored = [record for record in capture_reader.records() if isinstance(record, records.Frame)]
+    stored = [record for record in reader.records() if isinstance(record, records.FrameRecord)]
     dropped = Capture(path).dropped
     assert dropped["frames"] == len(lived_frames) - len(stored) > 0
     assert dropped["frame_bodies"] == sum(not frame.whole for frame in stored) > 0
-    playback = PlaybackCursor(capture_reader, capture_reader.find("Ann"))
+    playback = PlaybackCursor(reader, reader.find("Ann"))
     playback.seek(now)
     assert state(playback.guest) == lived
 
@@ -86,12 +86,12 @@ async def test_the_user_hears_once_that_failures_are_not_saved(room, tmp_path):
 async def test_a_threshold_that_holds_after_all_leaves_no_capture_of_its_own(room, tmp_path, kind):
     async with studio(room.url, tmp_path, kind) as made:
         ann = await made.join("Ann")
-        made.recorder.mark_for_now("recovers", "so far")
+        made.recorder.mark_provisional("recovers", "so far")
         await frames(ann, 10)
         broke_at = ann.clock()
-        made.recorder.mark_for_now("stays", "so far")
+        made.recorder.mark_provisional("stays", "so far")
         await frames(ann, 30)
         made.recorder.withdraw("recovers")
     assert [*tmp_path.iterdir()] == made.recorder.paths and len(made.recorder.paths) == 1
-    mark = CaptureReader(made.recorder.paths[0]).marks[-1]
+    mark = CaptureReader(made.recorder.paths[0]).failures[-1]
     assert mark.name == "stays" and 0 <= mark.at - broke_at < 500

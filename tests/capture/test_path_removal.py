@@ -26,7 +26,7 @@ async def test_a_bots_file_is_kept_by_its_name_alone(room, tmp_path, monkeypatch
         made.recorder.watch(Guest(made.game, "Bot"), bot=f"{folder}/mine.py:Mine", options=options)
         await frames(await made.join("Ann"), 2)
         made.recorder.mark("botErrors", f"{folder}/mine.py:3: no '{tmp_path.parent}/x/data.csv'")
-    capture_reader = CaptureReader(made.recorder.paths[0])
+    reader = CaptureReader(made.recorder.paths[0])
     about = {"bot": "mine.py:Mine", "options": {"routes": ["a.csv"], "say": "/bot 2"}}
-    assert capture_reader.find("Bot").joined.about == about
-    assert capture_reader.marks[0].message == "mine.py:3: no 'data.csv'"
+    assert reader.find("Bot").joined.about == about
+    assert reader.failures[0].message == "mine.py:3: no 'data.csv'"

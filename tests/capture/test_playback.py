@@ -6,21 +6,21 @@ import pytest
 from tests.capture.helpers import state
 from tests.capture.released import SAMPLE
 from vimp_tui.capture import CaptureReader, Replayer, markers, playback
-from vimp_tui.capture.playback import FRAME_MS, PlaybackCursor, Timeline
+from vimp_tui.capture.playback import FRAME_MS, PlaybackClock, PlaybackCursor
 
 
 @pytest.fixture
-def capture_reader(match):
+def reader(match):
     return CaptureReader(match.path)
 
 
 def test_a_seek_shows_what_playing_through_shows(monkeypatch):
-    capture_reader = CaptureReader(SAMPLE)
+    reader = CaptureReader(SAMPLE)
     monkeypatch.setattr(playback, "PLAY_THROUGH_MS", -1)
-    ann = capture_reader.find("Ann")
+    ann = reader.find("Ann")
     rng = random.Random(1)
-    times = sorted(rng.uniform(capture_reader.start + 11_000, ann.left.at) for _ in range(12))
-    through, seeking = Replayer(capture_reader, only={0}), PlaybackCursor(capture_reader, ann)
+    times = sorted(rng.uniform(reader.start + 11_000, ann.left.at) for _ in range(12))
+    through, seeking = Replayer(reader, only={0}), PlaybackCursor(reader, ann)
     for at in times:
         through.advance(at)
         seeking.seek(at)
@@ -30,9 +30,9 @@ def test_a_seek_shows_what_playing_through_shows(monkeypatch):
         assert np.abs(shown.x - expected.x).max() < 10
 
 
-def test_it_follows_another_guest_once_the_watched_one_has_left(capture_reader):
-    cy = capture_reader.find("Cy")
-    watching = PlaybackCursor(capture_reader, cy)
+def test_it_follows_another_guest_once_the_watched_one_has_left(reader):
+    cy = reader.find("Cy")
+    watching = PlaybackCursor(reader, cy)
     assert watching.position == cy.joined.at
     watching.seek(cy.left.at)
     assert watching.guest.closed.cause == cy.left.cause
@@ -41,23 +41,23 @@ def test_it_follows_another_guest_once_the_watched_one_has_left(capture_reader):
     assert [watching.switch(1) and watching.guest.name for _ in range(2)] == ["Bob", "Ann"]
 
 
-def test_moments(capture_reader):
-    ann, bob = capture_reader.find("Ann"), capture_reader.find("Bob")
-    (death,) = markers.deaths(capture_reader, bob, capture_reader.start)
+def test_moments(reader):
+    ann, bob = reader.find("Ann"), reader.find("Bob")
+    (death,) = markers.deaths(reader, bob, reader.start)
     assert death.text == "Bob died"
-    assert not list(markers.deaths(capture_reader, bob, death.at))
-    assert not list(markers.deaths(capture_reader, ann, capture_reader.start))
-    lines = list(markers.chat_lines(capture_reader, bob, capture_reader.start))
+    assert not list(markers.deaths(reader, bob, death.at))
+    assert not list(markers.deaths(reader, ann, reader.start))
+    lines = list(markers.chat_lines(reader, bob, reader.start))
     (said,) = [line for line in lines if line.text == "Ann: good luck"]
     later = [line for line in lines if line.at > said.at]
-    assert list(markers.chat_lines(capture_reader, bob, said.at)) == later
-    (failure,) = markers.failed_checks(capture_reader, ann, capture_reader.start)
+    assert list(markers.chat_lines(reader, bob, said.at)) == later
+    (failure,) = markers.failed_checks(reader, ann, reader.start)
     assert failure[1:] == (1, "finiteValues: x is NaN")
     assert said.at < death.at < failure.at
 
 
 def test_the_timeline():
-    line = Timeline(1000, 3000)
+    line = PlaybackClock(1000, 3000)
     line.change_speed(1)
     line.run(250)
     assert line.position == 1500

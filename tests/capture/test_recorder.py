@@ -35,22 +35,22 @@ def test_every_event_of_every_guest_comes_back_in_order(match):
 
 
 def test_the_file_holds_the_game_and_who_came_and_went(match):
-    capture_reader, game = CaptureReader(match.path), match.studio.game
-    assert capture_reader.warning is None
-    assert (capture_reader.game.manifest, capture_reader.game.wasm) == (game.manifest, game.wasm)
-    assert capture_reader.game.profile == game.profile
-    assert list(capture_reader.maps) == ["yard", "maze", "bridge"]
-    assert (capture_reader.info.seed, capture_reader.info.room) == (7, match.studio.room.id)
+    reader, game = CaptureReader(match.path), match.studio.game
+    assert reader.warning is None
+    assert (reader.game.manifest, reader.game.wasm) == (game.manifest, game.wasm)
+    assert reader.game.profile == game.profile
+    assert list(reader.maps) == ["yard", "maze", "bridge"]
+    assert (reader.info.seed, reader.info.room) == (7, match.studio.room.id)
     assert [
-        (visit.name, visit.joined.shared, visit.joined.midway, visit.left.cause)
-        for visit in capture_reader.visits.values()
+        (span.name, span.joined.shared, span.joined.midway, span.left.cause)
+        for span in reader.spans.values()
     ] == [
         ("Ann", False, False, "left"),
         ("Bob", True, False, "left"),
         ("Cy", True, False, match.studio.connections["Cy"].guest.closed.cause),
     ]
-    assert capture_reader.visits[0].joined.about == {"role": "test"}
-    (tick,) = [record for record in capture_reader.records() if isinstance(record, records.Tick)]
+    assert reader.spans[0].joined.about == {"role": "test"}
+    (tick,) = [record for record in reader.records() if isinstance(record, records.BotTickRecord)]
     assert (tick.guest, tick.hash) == (1, 2**64 - 1)
 
 
@@ -70,7 +70,7 @@ def test_a_body_is_stored_once_across_a_batch_edge_and_twice_if_it_differs():
         part = batch.parts.get(writer.BODIES)
         return part and msgspec.msgpack.decode(zstandard.decompress(part))
 
-    batcher = Batcher(records.Recap(0, [], []))
+    batcher = Batcher(records.Keyframe(0, [], []))
     batcher.frame(0, 1, "state", frame(1, 0, b"one"))
     batcher.frame(1, 2, "state", frame(1, 1, b"one"))
     batcher.frame(0, 3, "state", frame(2, 0, b"two"))
@@ -88,13 +88,9 @@ async def test_odd_frames_are_kept_byte_for_byte(room, tmp_path, fault):
         ann, _ = await made.join("Ann"), await made.join("Bob")
         await room.misbehave(fault)
         await frames(ann, 25)
-    capture_reader = CaptureReader(made.recorder.paths[0])
+    reader = CaptureReader(made.recorder.paths[0])
     for number in (0, 1):
-        got = [
-            e
-            for _, _, e in read_events(capture_reader, only={number})
-            if type(e) is events.Received
-        ]
+        got = [e for _, _, e in read_events(reader, only={number}) if type(e) is events.Received]
         assert got == [e for e in made.wire(number) if type(e) is events.Received]
 
 
@@ -132,7 +128,7 @@ async def test_a_recording_begun_in_mid_match_shows_the_same_state(tmp_path):
     player.advance(now)
     assert state(player.guests[0]) == lived
     assert lived["ids"]["p1"]
-    assert player.capture_reader.visits[0].joined.midway
+    assert player.reader.spans[0].joined.midway
 
 
 async def test_no_recording_overwrites_another_or_leaves_its_folder(match, tmp_path):
@@ -185,9 +181,9 @@ async def test_a_killed_run_loses_at_most_two_seconds(room, tmp_path):
         last = float((await process.stdout.readline()).split()[1])
     process.send_signal(signal.SIGKILL)
     await process.communicate()
-    capture_reader = CaptureReader(next(tmp_path.iterdir()))
-    assert "is cut short" in capture_reader.warning
-    assert max(r.at for r in capture_reader.records() if isinstance(r, records.Frame)) > last - 2000
+    reader = CaptureReader(next(tmp_path.iterdir()))
+    assert "is cut short" in reader.warning
+    assert max(r.at for r in reader.records() if isinstance(r, records.FrameRecord)) > last - 2000
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -197,6 +193,6 @@ async def test_a_full_disk_stops_the_recording_and_not_the_run(room, tmp_path):
     assert process.returncode == 0
     assert said.count("the recording stopped: cannot write to") == 1
     assert said.endswith("still playing\n")
-    capture_reader = CaptureReader(next(tmp_path.iterdir()))
-    assert "is cut short" in capture_reader.warning
-    assert any(isinstance(record, records.Received) for record in capture_reader.records())
+    reader = CaptureReader(next(tmp_path.iterdir()))
+    assert "is cut short" in reader.warning
+    assert any(isinstance(record, records.ReceivedRecord) for record in reader.records())

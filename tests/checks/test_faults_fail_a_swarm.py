@@ -7,7 +7,7 @@ import pytest
 import pytest_asyncio
 
 from tests.checks.fake_room import failures
-from tests.core.hostile import tiny_core
+from tests.core.hostile_cores import tiny_core
 from tests.support import practice_room
 from tests.swarm.helpers import Swarm
 from vimp_tui.checks import CHECK_NAMES

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from tests.core.hostile import HOSTILE, tiny_core
+from tests.core.hostile_cores import HOSTILE, tiny_core
 from tests.processes import start
 from tests.support import COMMAND, practice_room, vimp_tui
 from vimp_tui.practice.game.package import SETTINGS

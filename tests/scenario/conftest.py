@@ -1,4 +1,4 @@
-"""These tests run fake_runner.py in place of the real `vimp-sim`, which needs the engine."""
+"""These tests run fake_vimp_sim.py in place of the real `vimp-sim`, which needs the engine."""
 
 import asyncio
 import json
@@ -42,7 +42,7 @@ def game(tmp_path_factory):
         "maps": {"list": ["yard", "maze", "bridge"]},
     }
     (dist / "manifest.json").write_text(json.dumps(manifest))
-    stand_in = Path(__file__).with_name("fake_runner.py")
+    stand_in = Path(__file__).with_name("fake_vimp_sim.py")
     (tools / "vimp-sim").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{stand_in}" "$@"\n')
     (tools / "vimp-sim").chmod(0o755)
     return folder

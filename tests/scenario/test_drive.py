@@ -1,7 +1,7 @@
 import asyncio
 import json
 
-from tests.scenario.samples import JOIN, key, op, saved
+from tests.scenario.scenario_builders import JOIN, key, op, saved
 
 
 async def sent(room, *ports):

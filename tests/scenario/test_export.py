@@ -8,14 +8,14 @@ import signal
 import pytest
 
 from tests.capture.helpers import frames, studio
-from tests.scenario import fake_runner
+from tests.scenario import fake_vimp_sim
 from tests.scenario.conftest import fidget
 from tests.support import ROOT, practice_room
 from vimp_tui.capture import CaptureReader
 from vimp_tui.protocol import events
 from vimp_tui.scenario import export_beside
 from vimp_tui.scenario.export import client_physics, host_physics
-from vimp_tui.scenario.export.from_capture import Export
+from vimp_tui.scenario.export.from_capture import CaptureExport
 from vimp_tui.scenario.export.replay_error import compare
 from vimp_tui.scenario.sim.core_trace import trace_every_tick
 from vimp_tui.scenario.validate import find_problems
@@ -44,15 +44,15 @@ def test_both_guests_are_on_one_timeline_with_every_kind_of_op(duel):
 
 
 def test_the_fit_replays_the_match_exactly(duel, runner):
-    (builder,) = Export(CaptureReader(duel)).builders()
+    (builder,) = CaptureExport(CaptureReader(duel)).builders()
     replay = compare(builder.segment, trace_every_tick(runner, builder.scenario()))
     assert len(replay.errors) > 60
     assert replay.largest < 0.01
 
 
 def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
-    monkeypatch.setattr(host_physics, "HostCore", fake_runner.GameCore)
-    (builder,) = Export(CaptureReader(duel)).builders()
+    monkeypatch.setattr(host_physics, "GameCore", fake_vimp_sim.GameCore)
+    (builder,) = CaptureExport(CaptureReader(duel)).builders()
     rng = random.Random(1)
     for act in builder.segment.acts:
         act.tick += rng.choice([-1, 1, 2]) if act.seen else 0
@@ -63,7 +63,7 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
 
 
 def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
-    (builder,) = Export(CaptureReader(duel)).builders()
+    (builder,) = CaptureExport(CaptureReader(duel)).builders()
     builder.segment.tracks[0].model = "m2"
     builder.repair(runner)
     assert builder.replay.parted_who == "p1"
@@ -71,19 +71,19 @@ def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
 
 
 def test_a_fit_out_of_time_falls_back_to_send_times_and_says_so(duel):
-    (builder,) = Export(CaptureReader(duel)).builders()
+    (builder,) = CaptureExport(CaptureReader(duel)).builders()
     builder.fit(deadline=0)
     assert "ran out of time" in builder.summary()
     assert find_problems(builder.scenario()) == []
 
 
 def test_a_core_that_does_not_predict_gives_send_times_and_says_so(duel, monkeypatch):
-    (fitted,) = Export(CaptureReader(duel)).builders()
+    (fitted,) = CaptureExport(CaptureReader(duel)).builders()
     core = client_physics.ClientCore
     monkeypatch.setattr(
         client_physics, "ClientCore", lambda module, config, _: core(module, config)
     )
-    (estimated,) = Export(CaptureReader(duel)).builders()
+    (estimated,) = CaptureExport(CaptureReader(duel)).builders()
     assert estimated.meta()["ticksFrom"] == "estimate"
     assert "does not predict" in estimated.summary()
     for track in estimated.segment.tracks:

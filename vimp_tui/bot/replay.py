@@ -105,29 +105,29 @@ def replay_bot(
 def _play(
     capture_reader: CaptureReader, ours: set[int], driver: BotDriver, replay: Replay, recorded: bool
 ) -> None:
-    def attach(joined: records.Joined, guest: Guest) -> None:
+    def attach(joined: records.JoinRecord, guest: Guest) -> None:
         if joined.guest in ours:
             driver.attach(guest)
 
-    sharing = {number for number, visit in capture_reader.visits.items() if visit.joined.shared}
+    sharing = {number for number, visit in capture_reader.spans.items() if visit.joined.shared}
     needed, ticks = ours | sharing if ours & sharing else ours, 0
     with closing(Replayer(capture_reader, only=needed, on_join=attach)) as player:
         for record in player.play():
             if record.guest in ours and not recorded:
                 driver.tick(record.at)
-            elif record.guest in ours and isinstance(record, records.Tick):
+            elif record.guest in ours and isinstance(record, records.BotTickRecord):
                 driver.step(record.at)
                 replay.recorded_hash = f"{record.hash:016x}"
                 if replay.differs_at is None and driver.hash != replay.recorded_hash:
                     replay.differs_at = ticks
                 ticks += 1
-            elif isinstance(record, records.Tick) and record.guest in player.guests:
+            elif isinstance(record, records.BotTickRecord) and record.guest in player.guests:
                 player.guests[record.guest].look(record.at)  # a shared core keeps each sample
 
 
 def _visits(capture_reader: CaptureReader, guest: str | None, bot: str) -> list[GuestSpan]:
     """All the visits of one guest, which are several if it left and came back."""
-    visits = list(capture_reader.visits.values())
+    visits = list(capture_reader.spans.values())
     if guest is None:
         chosen = [each for each in visits if _name_of(_about(each).bot) == bot] or visits
     else:

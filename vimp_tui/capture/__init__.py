@@ -1,7 +1,7 @@
 """Captures and scenarios: recording a room, and reading it back."""
 
-from vimp_tui.capture.arrays import Capture
 from vimp_tui.capture.flight_recorder import FlightRecorder
+from vimp_tui.capture.numpy_api import Capture
 from vimp_tui.capture.reader import CaptureReader
 from vimp_tui.capture.recorder import BaseRecorder, Recorder
 from vimp_tui.capture.replayer import Replayer, read_events

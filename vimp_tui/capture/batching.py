@@ -1,7 +1,14 @@
 """Gathers a room's records into batches, with each frame's body kept once."""
 
-from vimp_tui.capture.records import MAX_RECORDS, Bodies, Head, Note, Recap, Stored
-from vimp_tui.capture.writer import BODIES, NOTES, RECAP, RECORDS, RecordBatch, pack
+from vimp_tui.capture.records import (
+    MAX_RECORDS,
+    FrameBodies,
+    IndexRecord,
+    Keyframe,
+    StoredFrame,
+    StoredRecord,
+)
+from vimp_tui.capture.writer import BODIES, INDEX, KEYFRAME, RECORDS, RecordBatch, pack
 from vimp_tui.protocol.frames import FrameError, read_header
 from vimp_tui.protocol.link import Channel
 
@@ -11,12 +18,12 @@ _FRAME_NAME_BYTES = 14
 
 
 class Batcher:
-    def __init__(self, recap: Recap) -> None:
-        self.records: list[Stored] = []
+    def __init__(self, keyframe: Keyframe) -> None:
+        self.records: list[StoredRecord] = []
         self.size = 0  # of the texts and bodies gathered
-        self.recap: Recap | None = recap  # the state at the start of the batch under way
-        self._start = recap.at
-        self._bodies = Bodies(0, [])
+        self.keyframe: Keyframe | None = keyframe  # the state at the start of the batch under way
+        self._start = keyframe.at
+        self._bodies = FrameBodies(0, [])
         self._known: dict[bytes, tuple[int, bytes]] = {}
         self._known_before: dict[bytes, tuple[int, bytes]] = {}
 
@@ -34,17 +41,17 @@ class Batcher:
             self._known.setdefault(name, (number, body))
         head = data[: len(data) - len(body)]
         self.size += len(head)
-        self.records.append(Head(guest, at, channel, head, number))
+        self.records.append(StoredFrame(guest, at, channel, head, number))
 
     def cut(self, now: float) -> RecordBatch:
         """Ends the batch under way."""
         records, bodies = self.records, self._bodies
-        notes = [record for record in records if isinstance(record, Note)]
-        parts = {RECAP: self.recap, BODIES: bodies.bodies and bodies, NOTES: notes}
+        notes = [record for record in records if isinstance(record, IndexRecord)]
+        parts = {KEYFRAME: self.keyframe, BODIES: bodies.bodies and bodies, INDEX: notes}
         packed = {topic: pack(part) for topic, part in parts.items() if part}
         batch = RecordBatch(self._start, now, packed | {RECORDS: pack(records)})
-        self.records, self.size, self.recap, self._start = [], 0, None, now
-        self._bodies = Bodies(bodies.first + len(bodies.bodies), [])
+        self.records, self.size, self.keyframe, self._start = [], 0, None, now
+        self._bodies = FrameBodies(bodies.first + len(bodies.bodies), [])
         self._known_before, self._known = self._known, {}
         return batch
 

@@ -12,8 +12,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from vimp_tui.capture.recorder import BaseRecorder
-from vimp_tui.capture.records import Head, Info
-from vimp_tui.capture.writer import BODIES, RECAP, CaptureWriter, RecordBatch
+from vimp_tui.capture.records import CaptureInfo, StoredFrame
+from vimp_tui.capture.writer import BODIES, KEYFRAME, CaptureWriter, RecordBatch
 from vimp_tui.world.game import Game
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ class FlightRecorder(BaseRecorder):
             )
         return None
 
-    def mark_for_now(self, name: str, message: str) -> None:
+    def mark_provisional(self, name: str, message: str) -> None:
         self.mark(name, message)
 
     def withdraw(self, name: str) -> None:
@@ -113,12 +113,12 @@ class FlightRecorder(BaseRecorder):
 
     def _cut(self, now: float) -> None:
         records = self._batcher.records if self._batcher else []
-        frames = sum(type(record) is Head for record in records)
+        frames = sum(type(record) is StoredFrame for record in records)
         self._counts = Counter(frames=frames, other_records=len(records) - frames)
         super()._cut(now)
 
     def _keep(self, batch: RecordBatch) -> None:
-        if RECAP in batch.parts:
+        if KEYFRAME in batch.parts:
             self._whole.append(_Chunk())
         stretch = self._whole[-1]
         stretch.batches.append(batch)
@@ -157,7 +157,7 @@ class FlightRecorder(BaseRecorder):
         self._writing.add(task)
         task.add_done_callback(self._writing.discard)
 
-    async def _write(self, path: Path, info: Info, batches: list[RecordBatch]) -> None:
+    async def _write(self, path: Path, info: CaptureInfo, batches: list[RecordBatch]) -> None:
         def write() -> None:
             file = CaptureWriter(path, info, self._attachments)
             for batch in batches:

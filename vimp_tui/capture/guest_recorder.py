@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from vimp_tui.capture.keyframes import GuestState
-from vimp_tui.capture.records import Joined, Left, Received, Sent, Told, ToldKind
+from vimp_tui.capture.records import (
+    JoinRecord,
+    LeaveRecord,
+    LobbyEventKind,
+    LobbyEventRecord,
+    ReceivedRecord,
+    SentRecord,
+)
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events, messages
 from vimp_tui.protocol.votes import HOST_VOTE
@@ -14,7 +21,7 @@ from vimp_tui.text import sanitize
 if TYPE_CHECKING:
     from vimp_tui.capture.recorder import BaseRecorder
 
-# Each kind of `Told`: its event, and the fields of it that are stored.
+# Each kind of `LobbyEventRecord`: its event, and the fields of it that are stored.
 _TOLD: dict[str, tuple[type[events.Event], tuple[str, ...]]] = {
     "interrupted": (events.Interrupted, ("cause",)),
     "host_changed": (events.HostChanged, ("mode", "reason")),
@@ -24,7 +31,7 @@ _TOLD: dict[str, tuple[type[events.Event], tuple[str, ...]]] = {
 
 
 class GuestRecorder:
-    def __init__(self, recorder: "BaseRecorder", guest: Guest, joined: Joined) -> None:
+    def __init__(self, recorder: "BaseRecorder", guest: Guest, joined: JoinRecord) -> None:
         self.number = joined.guest
         self.memory = GuestState(guest, joined)
         self.spawned_at: float | None = None
@@ -44,10 +51,14 @@ class GuestRecorder:
             self._recorder.add_frame(self.number, event.at, event.channel, data)
         else:
             self.memory.heard = data
-            self._recorder.add(Received(self.number, event.at, event.channel, data), len(data))
+            self._recorder.add(
+                ReceivedRecord(self.number, event.at, event.channel, data), len(data)
+            )
 
     def _sent(self, event: events.Sent) -> None:
-        self._recorder.add(Sent(self.number, event.at, event.channel, event.data), len(event.data))
+        self._recorder.add(
+            SentRecord(self.number, event.at, event.channel, event.data), len(event.data)
+        )
 
     def _keyset(self, event: events.KeysetChanged) -> None:
         if event.playing:
@@ -64,17 +75,19 @@ class GuestRecorder:
         if event.name == HOST_VOTE:
             self._told("host_vote", event)
 
-    def _told(self, kind: ToldKind, event: events.Event) -> None:
+    def _told(self, kind: LobbyEventKind, event: events.Event) -> None:
         fields = {name: getattr(event, name) for name in _TOLD[kind][1]}
-        self._recorder.add(Told(self.number, event.at, kind, msgspec.json.encode(fields).decode()))
+        self._recorder.add(
+            LobbyEventRecord(self.number, event.at, kind, msgspec.json.encode(fields).decode())
+        )
 
     def _closed(self, event: events.Closed) -> None:
         message = self._recorder.public(event.message)
-        self._recorder.add(Left(self.number, event.at, event.cause, message))
+        self._recorder.add(LeaveRecord(self.number, event.at, event.cause, message))
         self._recorder.forget(self.memory.guest)
 
 
-def told_event(told: Told) -> events.Event:
+def lobby_event(told: LobbyEventRecord) -> events.Event:
     """Raises `msgspec.DecodeError` if the record is damaged."""
     kind, names = _TOLD[told.kind]
     stored = msgspec.json.decode(told.fields_json, type=dict[str, object])

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from vimp_tui.capture.records import GuestRecap, Joined, Recap, Received, Record, Sent
+from vimp_tui.capture.records import (
+    GuestKeyframe,
+    JoinRecord,
+    Keyframe,
+    ReceivedRecord,
+    Record,
+    SentRecord,
+)
 from vimp_tui.errors import ProtocolError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events, messages
@@ -19,7 +26,7 @@ MAX_PANEL_ITEMS = 1024
 class GuestState:
     """What a guest's state machine reads and does not keep, as the host worded it."""
 
-    def __init__(self, guest: Guest, joined: Joined) -> None:
+    def __init__(self, guest: Guest, joined: JoinRecord) -> None:
         self.guest = guest
         self.joined = joined
         self.heard = ""  # the newest text from the host, which the events after it came from
@@ -73,7 +80,7 @@ class GuestState:
                 self._panel[key] = item
 
 
-def take_recap(memories: Iterable[GuestState], at: float) -> Recap:
+def take_keyframe(memories: Iterable[GuestState], at: float) -> Keyframe:
     """Call this between messages, never from an event's handler: the guests must be at rest."""
     places: dict[str, int] = {}
     first_shots: dict[str, str] = {}  # guests on one map have the same rows
@@ -85,8 +92,8 @@ def take_recap(memories: Iterable[GuestState], at: float) -> Recap:
             (sent, places.setdefault(text, len(places)))
             for sent, text in memory.messages(first_shots.get(memory.map, ""))
         ]
-        guests.append(GuestRecap(memory.joined, listed))
-    return Recap(at, [*places], guests)
+        guests.append(GuestKeyframe(memory.joined, listed))
+    return Keyframe(at, [*places], guests)
 
 
 def _first_shot(guest: Guest) -> str:
@@ -98,10 +105,10 @@ def _first_shot(guest: Guest) -> str:
     return messages.encode(HostPort.FIRST_SHOT, [listed])
 
 
-def unfold(recap: Recap) -> Iterator[Record]:
+def keyframe_records(keyframe: Keyframe) -> Iterator[Record]:
     """A recap as the records that it stands for. Raises `IndexError` if it is damaged."""
-    for each in recap.guests:
-        yield replace(each.joined, at=recap.at, midway=bool(each.messages))
+    for each in keyframe.guests:
+        yield replace(each.joined, at=keyframe.at, midway=bool(each.messages))
         for sent, place in each.messages:
-            kind = Sent if sent else Received
-            yield kind(each.joined.guest, recap.at, "meta", recap.texts[place])
+            kind = SentRecord if sent else ReceivedRecord
+            yield kind(each.joined.guest, keyframe.at, "meta", keyframe.texts[place])

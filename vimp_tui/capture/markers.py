@@ -18,10 +18,10 @@ class Marker(NamedTuple):
     text: str
 
 
-def deaths(capture_reader: CaptureReader, visit: GuestSpan, after: float) -> Iterator[Marker]:
+def deaths(reader: CaptureReader, span: GuestSpan, after: float) -> Iterator[Marker]:
     """When the guest lost its actor, other than to a map change."""
     slot, alive = None, False
-    for _, guest, event in _events(capture_reader, visit, after):
+    for _, guest, event in _events(reader, span, after):
         if isinstance(event, events.Configured):
             slot = complete(guest.game.profile, event.config).state.alive
         elif isinstance(event, events.Loading | events.Interrupted):
@@ -30,35 +30,33 @@ def deaths(capture_reader: CaptureReader, visit: GuestSpan, after: float) -> Ite
             was_alive = alive
             alive = bool(event.player and (slot is None or event.player.state[slot]))
             if was_alive and not alive and event.at > after:
-                yield Marker(event.at, visit.number, f"{visit.name} died")
+                yield Marker(event.at, span.number, f"{span.name} died")
 
 
-def chat_lines(capture_reader: CaptureReader, visit: GuestSpan, after: float) -> Iterator[Marker]:
+def chat_lines(reader: CaptureReader, span: GuestSpan, after: float) -> Iterator[Marker]:
     """The lines that the guest saw, from players and from the game."""
     # The lines at the time of the first event are the recap's, and were said earlier.
-    recap_at = math.inf
-    for _, _, event in _events(capture_reader, visit, after):
-        recap_at = min(recap_at, event.at)
-        if isinstance(event, events.ChatLine) and event.at > max(after, recap_at):
+    keyframe_at = math.inf
+    for _, _, event in _events(reader, span, after):
+        keyframe_at = min(keyframe_at, event.at)
+        if isinstance(event, events.ChatLine) and event.at > max(after, keyframe_at):
             text = f"{event.name}: {event.text}" if event.name else event.text
-            yield Marker(event.at, visit.number, text)
+            yield Marker(event.at, span.number, text)
 
 
-def failed_checks(
-    capture_reader: CaptureReader, visit: GuestSpan, after: float
-) -> Iterator[Marker]:
+def failed_checks(reader: CaptureReader, span: GuestSpan, after: float) -> Iterator[Marker]:
     """Those of any guest."""
-    for mark in capture_reader.marks:
+    for mark in reader.failures:
         if mark.at > after:
-            guest = visit.number if mark.guest == ROOM else mark.guest
+            guest = span.number if mark.guest == ROOM else mark.guest
             yield Marker(mark.at, guest, f"{mark.name}: {mark.message}")
 
 
 def _events(
-    capture_reader: CaptureReader, visit: GuestSpan, after: float
+    reader: CaptureReader, span: GuestSpan, after: float
 ) -> Iterator[tuple[int, Guest, events.Event]]:
     # A second early, to know whether the guest was alive.
-    for each in read_events(capture_reader, after - 1000, only={visit.number}, bodies=False):
+    for each in read_events(reader, after - 1000, only={span.number}, bodies=False):
         if isinstance(each[2], events.Closed):
             return
         yield each

@@ -20,8 +20,8 @@ from mcap.opcode import Opcode
 from mcap.writer import MCAP0_MAGIC
 
 from vimp_tui.capture.mcap_chunks import MAX_CHUNK_BYTES, UnreadableChunk, unpack_chunk
-from vimp_tui.capture.records import VERSION, Info
-from vimp_tui.capture.writer import ATTACHMENTS, PROFILE, RECAP, RECORDS, TOPICS
+from vimp_tui.capture.records import VERSION, CaptureInfo
+from vimp_tui.capture.writer import ATTACHMENTS, KEYFRAME, PROFILE, RECORDS, TOPICS
 from vimp_tui.errors import UsageError
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ class IndexEntry(NamedTuple):
 class McapIndex:
     """`whole` is False for a file that was cut; `batches` are those before the cut."""
 
-    info: Info
+    info: CaptureInfo
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -76,7 +76,7 @@ class McapIndex:
             self._read_batches(file)
         if len(self._attachments) < len(ATTACHMENTS) or not self.batches:
             raise UsageError(f"{path} ends before its first second, so it has nothing to show")
-        if RECAP not in self.batches[0].parts:
+        if KEYFRAME not in self.batches[0].parts:
             raise UsageError(f"{path} is damaged: its beginning is missing")
 
     def attachment(self, name: str) -> bytes:
@@ -124,7 +124,7 @@ class McapIndex:
                     f"{self.path} is a capture of version {version}, and this vimp-tui reads up "
                     f"to {VERSION}; upgrade it"
                 )
-            self.info = msgspec.json.decode(about["info"], type=Info)
+            self.info = msgspec.json.decode(about["info"], type=CaptureInfo)
         except DAMAGE as error:
             raise UsageError(
                 f"{self.path} is not a vimp-tui capture; `--record DIR` makes one"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vimp_tui.capture.reader import CLOCK_SLACK_MS, CaptureReader, GuestSpan
-from vimp_tui.capture.records import Joined
+from vimp_tui.capture.records import JoinRecord
 from vimp_tui.capture.replayer import Replayer
 from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest
@@ -17,7 +17,7 @@ RUN_UP_MS = 1000
 PLAY_THROUGH_MS = 5000
 
 
-class Timeline:
+class PlaybackClock:
     """A `position` from `start` to `end`, in milliseconds."""
 
     def __init__(self, start: float, end: float) -> None:
@@ -49,7 +49,7 @@ class Timeline:
         self.speed = SPEEDS[min(max(index, 0), len(SPEEDS) - 1)]
 
 
-class PlaybackCursor(Timeline):
+class PlaybackCursor(PlaybackClock):
     """Follows one guest with a core of its own, and another when that one is not in the room.
 
     A jump makes a new `guest`, which `on_guest` gets before its first message.
@@ -57,95 +57,87 @@ class PlaybackCursor(Timeline):
 
     def __init__(
         self,
-        capture_reader: CaptureReader,
-        visit: GuestSpan,
+        reader: CaptureReader,
+        span: GuestSpan,
         on_guest: Callable[[Guest], object] = lambda guest: None,
     ) -> None:
-        spans = [capture_reader.span(each) for each in capture_reader.visits.values()]
+        spans = [reader.start_and_end(each) for each in reader.spans.values()]
         end = max(left for _, left in spans)
-        super().__init__(
-            min(max(capture_reader.whole_from + CLOCK_SLACK_MS, min(spans)[0]), end), end
-        )
-        self.capture_reader = capture_reader
-        self.visit = visit
+        super().__init__(min(max(reader.bodies_from + CLOCK_SLACK_MS, min(spans)[0]), end), end)
+        self.reader = reader
+        self.span = span
         self._on_guest = on_guest
         self._player: Replayer | None = None
         self._guest: Guest | None = None
-        self.watch(visit, self.start)
+        self.watch(span, self.start)
 
     @property
     def guest(self) -> Guest:
         if self._guest is None:
-            raise UsageError(
-                f"{self.capture_reader.path} is damaged: {self.visit.name} is missing from it"
-            )
+            raise UsageError(f"{self.reader.path} is damaged: {self.span.name} is missing from it")
         return self._guest
 
     def seek(self, at: float) -> None:
         at = min(max(at, self.start), self.end)
         self.watch(self._nearest(at), at)
 
-    def watch(self, visit: GuestSpan, at: float) -> None:
+    def watch(self, span: GuestSpan, at: float) -> None:
         """Shows a guest at a time, or as near to it as the guest was there."""
-        joined, left = self.capture_reader.span(visit)
+        joined, left = self.reader.start_and_end(span)
         if left < self.start:  # in the part of a flight recording that cannot be shown
-            visit = self._nearest(at)
-            joined, left = self.capture_reader.span(visit)
+            span = self._nearest(at)
+            joined, left = self.reader.start_and_end(span)
         at = max(min(at, left), joined, self.start)
         ahead = at - self.position
-        if not self._player or visit is not self.visit or not 0 <= ahead <= PLAY_THROUGH_MS:
+        if not self._player or span is not self.span or not 0 <= ahead <= PLAY_THROUGH_MS:
             self.close()
             self._guest = None
             self._player = Replayer(
-                self.capture_reader,
-                max(at - RUN_UP_MS, self.capture_reader.whole_from),
-                only={visit.number},
-                view=lambda: View(self.capture_reader.game),
+                self.reader,
+                max(at - RUN_UP_MS, self.reader.bodies_from),
+                only={span.number},
+                view=lambda: View(self.reader.game),
                 on_join=self._joined,
             )
-        self.visit, self.position = visit, at
+        self.span, self.position = span, at
         self._player.advance(at)
-        self.end = min(self.end, self.capture_reader.end)  # it is earlier once damage has been met
+        self.end = min(self.end, self.reader.end)  # it is earlier once damage has been met
 
     def switch(self, steps: int) -> bool:
         """To the next of the guests that are there now. False if there is no other."""
         present = self.present()
-        if len(present) < 2 or self.visit not in present:
+        if len(present) < 2 or self.span not in present:
             return False
-        self.watch(present[(present.index(self.visit) + steps) % len(present)], self.position)
+        self.watch(present[(present.index(self.span) + steps) % len(present)], self.position)
         return True
 
     def present(self) -> list[GuestSpan]:
-        return [
-            v for v in self.capture_reader.visits.values() if self._distance(v, self.position) == 0
-        ]
+        return [v for v in self.reader.spans.values() if self._distance(v, self.position) == 0]
 
     def close(self) -> None:
         if self._player:
             self._player.close()
 
-    def _joined(self, joined: Joined, guest: Guest) -> None:
+    def _joined(self, joined: JoinRecord, guest: Guest) -> None:
         self._guest = guest
         self._on_guest(guest)
 
     def _nearest(self, at: float) -> GuestSpan:
         """With nobody there at that time, the next guest in the direction of the move."""
-        if self._distance(self.visit, at) == 0:
-            return self.visit
+        if self._distance(self.span, at) == 0:
+            return self.span
         direction = 1 if at >= self.position else -1
 
-        def rank(visit: GuestSpan) -> tuple[bool, float, bool]:
-            distance = self._distance(visit, at) * direction
-            return distance < 0, abs(distance), visit.name != self.visit.name
+        def rank(span: GuestSpan) -> tuple[bool, float, bool]:
+            distance = self._distance(span, at) * direction
+            return distance < 0, abs(distance), span.name != self.span.name
 
         shown = (
-            v
-            for v in self.capture_reader.visits.values()
-            if self.capture_reader.span(v)[1] >= self.start
+            v for v in self.reader.spans.values() if self.reader.start_and_end(v)[1] >= self.start
         )
-        return min(shown, key=rank, default=self.visit)
+        return min(shown, key=rank, default=self.span)
 
-    def _distance(self, visit: GuestSpan, at: float) -> float:
+    def _distance(self, span: GuestSpan, at: float) -> float:
         """How long after `at` the guest comes; negative if it has left."""
-        joined, left = self.capture_reader.span(visit)
+        joined, left = self.reader.start_and_end(span)
         return max(joined - at, 0) + min(left - at, 0)

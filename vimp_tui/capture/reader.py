@@ -12,20 +12,20 @@ from typing import Annotated, Any
 import msgspec
 
 from vimp_tui.capture import writer
-from vimp_tui.capture.keyframes import unfold
+from vimp_tui.capture.keyframes import keyframe_records
 from vimp_tui.capture.mcap_index import DAMAGE, IndexEntry, McapIndex
 from vimp_tui.capture.records import (
     MAX_RECORDS,
-    Bodies,
-    Frame,
-    Head,
-    Joined,
-    Left,
-    Mark,
-    Note,
-    Recap,
+    FailureRecord,
+    FrameBodies,
+    FrameRecord,
+    IndexRecord,
+    JoinRecord,
+    Keyframe,
+    LeaveRecord,
     Record,
-    Stored,
+    StoredFrame,
+    StoredRecord,
 )
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.text import sanitize
@@ -37,16 +37,16 @@ NOTE_BYTES = 256  # what Python needs for one, beside its text
 # A batch's times are whole nanoseconds, and so differ a little from those of its records.
 CLOCK_SLACK_MS = 0.01
 
-_Records = Annotated[list[Stored], msgspec.Meta(max_length=MAX_RECORDS)]
-_Notes = Annotated[list[Note], msgspec.Meta(max_length=MAX_RECORDS)]
+_Records = Annotated[list[StoredRecord], msgspec.Meta(max_length=MAX_RECORDS)]
+_Notes = Annotated[list[IndexRecord], msgspec.Meta(max_length=MAX_RECORDS)]
 
 
 @dataclass
 class GuestSpan:
     """One guest's time in the capture. `left` is None if it was still there at the end."""
 
-    joined: Joined
-    left: Left | None = None
+    joined: JoinRecord
+    left: LeaveRecord | None = None
 
     @property
     def number(self) -> int:
@@ -70,13 +70,13 @@ class CaptureReader:
         self.info = self._file.info
         self.start = self._batches[0].start
         self.warning: str | None = None
-        self.visits: dict[int, GuestSpan] = {}
-        self.marks: list[Mark] = []
+        self.spans: dict[int, GuestSpan] = {}
+        self.failures: list[FailureRecord] = []
         self._notes_size = 0
         if not self._file.whole:
             self._warn("is cut short")
         self._read_notes()
-        self.marks.sort(key=lambda mark: mark.at)
+        self.failures.sort(key=lambda mark: mark.at)
 
     @property
     def end(self) -> float:
@@ -98,7 +98,7 @@ class CaptureReader:
             return msgspec.json.decode(data, type=dict[str, dict[str, Any]])
 
     @cached_property
-    def whole_from(self) -> float:
+    def bodies_from(self) -> float:
         """Before this time, a flight recorder has dropped the bodies of the frames."""
         if not self.info.dropped.get("frame_bodies"):
             return self.start
@@ -106,23 +106,21 @@ class CaptureReader:
 
     def find(self, guest: int | str | None) -> GuestSpan:
         """The guest with that number or name; with None, the first of those that stayed long."""
-        visits = list(self.visits.values())
-        if not visits:
+        spans = list(self.spans.values())
+        if not spans:
             raise UsageError(f"no guest joined while {self.path} was recorded")
         if guest is None:
-            stays = [end - start for start, end in map(self.span, visits)]
+            stays = [end - start for start, end in map(self.start_and_end, spans)]
             enough = max(stays) / 2
-            return next((v for v, s in zip(visits, stays, strict=True) if s >= enough), visits[0])
-        for visit in visits:
-            if guest in (visit.name, visit.number, str(visit.number)):
-                return visit
-        raise UsageError(
-            unknown_name("guest", guest, dict.fromkeys(visit.name for visit in visits))
-        )
+            return next((v for v, s in zip(spans, stays, strict=True) if s >= enough), spans[0])
+        for span in spans:
+            if guest in (span.name, span.number, str(span.number)):
+                return span
+        raise UsageError(unknown_name("guest", guest, dict.fromkeys(span.name for span in spans)))
 
-    def span(self, visit: GuestSpan) -> tuple[float, float]:
+    def start_and_end(self, span: GuestSpan) -> tuple[float, float]:
         """When a guest joined and left."""
-        return visit.joined.at, visit.left.at if visit.left else self.end
+        return span.joined.at, span.left.at if span.left else self.end
 
     def records(
         self,
@@ -137,15 +135,21 @@ class CaptureReader:
         player block.
         """
         index = max(0, bisect.bisect_right(self._batches, start, key=lambda b: b.start) - 1)
-        while writer.RECAP not in self._batches[index].parts:
+        while writer.KEYFRAME not in self._batches[index].parts:
             index -= 1
         leaves = [
-            self.span(self.visits[number])[1] for number in only or () if number in self.visits
+            self.start_and_end(self.spans[number])[1]
+            for number in only or ()
+            if number in self.spans
         ]
         last = max(leaves, default=math.inf) + CLOCK_SLACK_MS
         try:
-            recap: Recap = self._file.part(self._batches[index].parts[writer.RECAP], Recap)
-            yield from (each for each in unfold(recap) if only is None or each.guest in only)
+            keyframe: Keyframe = self._file.part(
+                self._batches[index].parts[writer.KEYFRAME], Keyframe
+            )
+            yield from (
+                each for each in keyframe_records(keyframe) if only is None or each.guest in only
+            )
             # A frame may have reached another guest first, in the batch before.
             earlier = self._bodies(self._batches[index - 1]) if bodies and index else {}
             while index < len(self._batches) and self._batches[index].start <= last:
@@ -159,49 +163,53 @@ class CaptureReader:
     def _join(
         self, batch: IndexEntry, bodies: dict[int, bytes], only: Collection[int] | None
     ) -> Iterator[Record]:
-        records: list[Stored] = self._file.part(batch.parts[writer.RECORDS], _Records)
+        records: list[StoredRecord] = self._file.part(batch.parts[writer.RECORDS], _Records)
         for record in records:
             if only is not None and record.guest not in only:
                 continue
-            if type(record) is Head:
+            if type(record) is StoredFrame:
                 body = bodies.get(record.body)
                 data = record.data + body if body else record.data
-                yield Frame(record.guest, record.at, record.channel, data, body is not None)
+                yield FrameRecord(record.guest, record.at, record.channel, data, body is not None)
             else:
                 yield record
 
     def _bodies(self, batch: IndexEntry) -> dict[int, bytes]:
         if writer.BODIES not in batch.parts:
             return {}
-        part: Bodies = self._file.part(batch.parts[writer.BODIES], Bodies)
+        part: FrameBodies = self._file.part(batch.parts[writer.BODIES], FrameBodies)
         return dict(enumerate(part.bodies, part.first))
 
     def _read_notes(self) -> None:
         with self._essential("beginning"):
-            recap: Recap = self._file.part(self._batches[0].parts[writer.RECAP], Recap)
-            self._note([record for record in unfold(recap) if isinstance(record, Joined)])
+            keyframe: Keyframe = self._file.part(self._batches[0].parts[writer.KEYFRAME], Keyframe)
+            self._note(
+                [record for record in keyframe_records(keyframe) if isinstance(record, JoinRecord)]
+            )
         for index, batch in enumerate(self._batches):
             try:
-                if writer.NOTES in batch.parts:
-                    self._note(self._file.part(batch.parts[writer.NOTES], _Notes))
+                if writer.INDEX in batch.parts:
+                    self._note(self._file.part(batch.parts[writer.INDEX], _Notes))
             except DAMAGE:
                 return self._end_at(index)
         return None
 
-    def _note(self, notes: list[Note]) -> None:
+    def _note(self, notes: list[IndexRecord]) -> None:
         self._notes_size += len(msgspec.msgpack.encode(notes)) + NOTE_BYTES * len(notes)
         if self._notes_size > MAX_NOTES_BYTES:
             limit = f"{MAX_NOTES_BYTES >> 20} MiB"
             raise UsageError(f"{self.path} has more joins and marks than the limit of {limit}")
         for note in notes:
-            if isinstance(note, Joined):
-                self.visits[note.guest] = GuestSpan(note)
-            elif isinstance(note, Mark):
-                self.marks.append(
-                    Mark(note.guest, note.at, sanitize(note.name), sanitize(note.message))
+            if isinstance(note, JoinRecord):
+                self.spans[note.guest] = GuestSpan(note)
+            elif isinstance(note, FailureRecord):
+                self.failures.append(
+                    FailureRecord(note.guest, note.at, sanitize(note.name), sanitize(note.message))
                 )
-            elif visit := self.visits.get(note.guest):
-                visit.left = Left(note.guest, note.at, sanitize(note.cause), sanitize(note.message))
+            elif span := self.spans.get(note.guest):
+                span.left = LeaveRecord(
+                    note.guest, note.at, sanitize(note.cause), sanitize(note.message)
+                )
 
     def _end_at(self, index: int) -> None:
         if index == 0:

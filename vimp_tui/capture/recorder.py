@@ -14,9 +14,17 @@ import msgspec
 
 from vimp_tui.capture.batching import Batcher
 from vimp_tui.capture.guest_recorder import GuestRecorder
-from vimp_tui.capture.keyframes import take_recap
+from vimp_tui.capture.keyframes import take_keyframe
 from vimp_tui.capture.path_removal import with_relative_paths, without_folders
-from vimp_tui.capture.records import ROOM, Info, Joined, Mark, Recap, Stored, Tick
+from vimp_tui.capture.records import (
+    ROOM,
+    BotTickRecord,
+    CaptureInfo,
+    FailureRecord,
+    JoinRecord,
+    Keyframe,
+    StoredRecord,
+)
 from vimp_tui.capture.writer import CaptureWriter, RecordBatch, new_path, pack_game
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import Guest, now_ms
@@ -30,7 +38,7 @@ from vimp_tui.world.shared_view import Seat
 log = logging.getLogger(__name__)
 
 BATCH_S = 1
-BATCHES_PER_RECAP = 10
+BATCHES_PER_KEYFRAME = 10
 
 
 class BaseRecorder(ABC):
@@ -61,7 +69,7 @@ class BaseRecorder(ABC):
         self._game = game
         self._attachments = pack_game(game, maps or {})
         self._clock = clock
-        self._info = Info(time.time_ns(), clock(), room, server, dedicated, seed)
+        self._info = CaptureInfo(time.time_ns(), clock(), room, server, dedicated, seed)
         self._taps: dict[Guest, GuestRecorder] = {}
         self._numbers = itertools.count()
         self._batcher: Batcher | None = None
@@ -101,7 +109,7 @@ class BaseRecorder(ABC):
             about["bot"] = PurePath(bot).name
         shared = isinstance(guest.view, Seat)
         notes = msgspec.json.encode(with_relative_paths(msgspec.to_builtins(about))).decode()
-        joined = Joined(next(self._numbers), self._clock(), guest.name, shared, notes)
+        joined = JoinRecord(next(self._numbers), self._clock(), guest.name, shared, notes)
         self._taps[guest] = GuestRecorder(self, guest, joined)
         self.add(joined)
         return joined.guest
@@ -109,21 +117,25 @@ class BaseRecorder(ABC):
     def tick(self, guest: Guest, now: float, seq: int, hash: int) -> None:
         """Notes that a bot looked at the world at `now`, and the hash of its commands."""
         if tap := self._taps.get(guest):
-            self.add(Tick(tap.number, now, seq, hash))
+            self.add(BotTickRecord(tap.number, now, seq, hash))
 
     def mark(self, name: str, message: str, guest: int | None = None) -> Path | None:
         """Notes a failed check, and gives the file that will show it, if any."""
         self.marked.add(name)
-        self.add(Mark(ROOM if guest is None else guest, self._clock(), name, self.public(message)))
+        self.add(
+            FailureRecord(
+                ROOM if guest is None else guest, self._clock(), name, self.public(message)
+            )
+        )
         return self.paths[-1] if self.recording and self.paths else None
 
     @abstractmethod
-    def mark_for_now(self, name: str, message: str) -> None:
+    def mark_provisional(self, name: str, message: str) -> None:
         """Notes a threshold that is broken so far, and that may yet hold over the whole run."""
 
     @abstractmethod
     def withdraw(self, name: str) -> None:
-        """Takes back what `mark_for_now` did."""
+        """Takes back what `mark_provisional` did."""
 
     def start(self) -> None:
         """Begins, also in mid-match. Raises `UsageError` if the folder cannot be written."""
@@ -135,8 +147,8 @@ class BaseRecorder(ABC):
             raise UsageError(f"cannot record to {self.folder}: {error.strerror}") from error
         self.error = None
         self._pulses = 0
-        self._batcher = Batcher(self._recap(self._clock()))
-        self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.pulse)
+        self._batcher = Batcher(self._keyframe(self._clock()))
+        self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.end_batch)
 
     def stop(self) -> None:
         self._cut(self._clock())
@@ -147,7 +159,7 @@ class BaseRecorder(ABC):
 
     # For taps and the timer
 
-    def add(self, record: Stored, size: int = 0) -> None:
+    def add(self, record: StoredRecord, size: int = 0) -> None:
         if batcher := self._batcher:
             batcher.records.append(record)
             batcher.size += size
@@ -167,17 +179,17 @@ class BaseRecorder(ABC):
     def forget(self, guest: Guest) -> None:
         del self._taps[guest]
 
-    def pulse(self) -> None:
+    def end_batch(self) -> None:
         """Ends a batch. The timer calls this, and so may a program with a clock of its own."""
         if self._timer:
             self._timer.cancel()
         now = self._clock()
         self._cut(now)
         if self._batcher:
-            self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.pulse)
+            self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.end_batch)
             self._pulses += 1
-            if self._pulses % BATCHES_PER_RECAP == 0:
-                self._batcher.recap = self._recap(now)
+            if self._pulses % BATCHES_PER_KEYFRAME == 0:
+                self._batcher.keyframe = self._keyframe(now)
 
     @abstractmethod
     def _begin(self) -> None: ...
@@ -190,8 +202,8 @@ class BaseRecorder(ABC):
         log.info("recording to %s", self.paths[-1])
         return self.paths[-1]
 
-    def _recap(self, now: float) -> Recap:
-        return take_recap([tap.memory for tap in self._taps.values()], now)
+    def _keyframe(self, now: float) -> Keyframe:
+        return take_keyframe([tap.memory for tap in self._taps.values()], now)
 
     def _cut(self, now: float) -> None:
         if self._batcher:
@@ -221,11 +233,11 @@ class Recorder(BaseRecorder):
 
     def __init__(self, folder: Path, game: Game, **options: Any) -> None:
         super().__init__(folder, game, **options)
-        self._pending: dict[str, Mark] = {}
+        self._pending: dict[str, FailureRecord] = {}
 
-    def mark_for_now(self, name: str, message: str) -> None:
+    def mark_provisional(self, name: str, message: str) -> None:
         """The mark is written last, with this moment as its time."""
-        self._pending[name] = Mark(ROOM, self._clock(), name, self.public(message))
+        self._pending[name] = FailureRecord(ROOM, self._clock(), name, self.public(message))
 
     def withdraw(self, name: str) -> None:
         self._pending.pop(name, None)

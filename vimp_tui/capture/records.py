@@ -18,7 +18,7 @@ MAX_GUESTS_AT_ONCE = 1024
 Time = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]
 # What has no fixed shape is JSON text, so that a hostile file cannot unpack to endless objects.
 Json = Annotated[str, msgspec.Meta(max_length=1 << 20)]
-ToldKind = Literal["interrupted", "host_changed", "host_vote", "chat"]
+LobbyEventKind = Literal["interrupted", "host_changed", "host_vote", "chat"]
 
 
 class Record(msgspec.Struct, array_like=True, gc=False):
@@ -26,7 +26,7 @@ class Record(msgspec.Struct, array_like=True, gc=False):
     at: Time
 
 
-class Joined(Record, tag=0):
+class JoinRecord(Record, tag=0):
     """`shared`: it sat in the room's shared view. `about` is the recording program's own notes.
 
     A guest that had connected before the first record read is `midway`: the messages that follow at
@@ -47,24 +47,24 @@ class Joined(Record, tag=0):
             return {}
 
 
-class Left(Record, tag=1):
+class LeaveRecord(Record, tag=1):
     """`cause` is `left`, or the cause of the error that ended the guest."""
 
     cause: str
     message: str
 
 
-class Received(Record, tag=2):
+class ReceivedRecord(Record, tag=2):
     channel: Channel
     text: str
 
 
-class Sent(Record, tag=3):
+class SentRecord(Record, tag=3):
     channel: Channel
     text: str
 
 
-class Head(Record, tag=4):
+class StoredFrame(Record, tag=4):
     """A binary message as it is stored: the guest's own bytes, and the number of the rest."""
 
     channel: Channel
@@ -72,28 +72,28 @@ class Head(Record, tag=4):
     body: int
 
 
-class Told(Record, tag=5):
+class LobbyEventRecord(Record, tag=5):
     """What did not come over the link, but from the lobby or the guest's own watch on it."""
 
-    kind: ToldKind
+    kind: LobbyEventKind
     fields_json: Json
 
 
-class Tick(Record, tag=6):
+class BotTickRecord(Record, tag=6):
     """A bot looked at the world at `at`, after frame `seq`, and gave commands with this hash."""
 
     seq: int
     hash: int
 
 
-class Mark(Record, tag=7):
+class FailureRecord(Record, tag=7):
     """A check or threshold failed. `guest` is `ROOM` if it is about no guest in particular."""
 
     name: str
     message: str
 
 
-class Frame(Record):
+class FrameRecord(Record):
     """A binary message as it is read. If it is not `whole`, it ends after the player block."""
 
     channel: Channel
@@ -103,33 +103,42 @@ class Frame(Record):
 
 ROOM = -1
 
-Stored = Joined | Left | Received | Sent | Head | Told | Tick | Mark
-Note = Joined | Left | Mark
+StoredRecord = (
+    JoinRecord
+    | LeaveRecord
+    | ReceivedRecord
+    | SentRecord
+    | StoredFrame
+    | LobbyEventRecord
+    | BotTickRecord
+    | FailureRecord
+)
+IndexRecord = JoinRecord | LeaveRecord | FailureRecord
 
 
-class Bodies(msgspec.Struct, array_like=True):
+class FrameBodies(msgspec.Struct, array_like=True):
     """The frame bodies that first came in one batch, numbered from `first`."""
 
     first: int
     bodies: Annotated[list[bytes], msgspec.Meta(max_length=MAX_RECORDS)]
 
 
-class GuestRecap(msgspec.Struct, array_like=True):
+class GuestKeyframe(msgspec.Struct, array_like=True):
     """`messages` are (whether the guest sent it, its place in the recap's `texts`)."""
 
-    joined: Joined
+    joined: JoinRecord
     messages: Annotated[list[tuple[bool, int]], msgspec.Meta(max_length=512)]
 
 
-class Recap(msgspec.Struct, array_like=True):
+class Keyframe(msgspec.Struct, array_like=True):
     """For each guest present, a few messages that bring a new guest to the same state."""
 
     at: Time
     texts: Annotated[list[str], msgspec.Meta(max_length=MAX_RECORDS)]
-    guests: Annotated[list[GuestRecap], msgspec.Meta(max_length=MAX_GUESTS_AT_ONCE)]
+    guests: Annotated[list[GuestKeyframe], msgspec.Meta(max_length=MAX_GUESTS_AT_ONCE)]
 
 
-class Info(msgspec.Struct, frozen=True):
+class CaptureInfo(msgspec.Struct, frozen=True):
     """`clock` is the guests' clock at the Unix time `started_ns`."""
 
     started_ns: Annotated[int, msgspec.Meta(ge=0, le=2**62)]

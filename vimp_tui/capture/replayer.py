@@ -6,18 +6,18 @@ from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 
-from vimp_tui.capture.guest_recorder import told_event
+from vimp_tui.capture.guest_recorder import lobby_event
 from vimp_tui.capture.reader import CaptureReader
 from vimp_tui.capture.records import (
     MAX_GUESTS_AT_ONCE,
-    Frame,
-    Joined,
-    Left,
-    Mark,
-    Received,
+    FailureRecord,
+    FrameRecord,
+    JoinRecord,
+    LeaveRecord,
+    LobbyEventRecord,
+    ReceivedRecord,
     Record,
-    Sent,
-    Told,
+    SentRecord,
 )
 from vimp_tui.core import ClientCore
 from vimp_tui.errors import Disconnected, ProtocolError, UsageError
@@ -39,28 +39,28 @@ class Replayer:
 
     def __init__(
         self,
-        capture_reader: CaptureReader,
+        reader: CaptureReader,
         start: float = -math.inf,
         *,
         only: Collection[int] | None = None,
         view: Callable[[], Viewpoint] | None = None,
-        on_join: Callable[[Joined, Guest], object] = lambda joined, guest: None,
+        on_join: Callable[[JoinRecord, Guest], object] = lambda joined, guest: None,
         bodies: bool = True,
     ) -> None:
-        self.capture_reader = capture_reader
-        self.now = capture_reader.start
+        self.reader = reader
+        self.now = reader.start
         self.guests: dict[int, Guest] = {}
         self._view = view
         self._shared: SharedView | None = None
         self._on_join = on_join
-        self._records = capture_reader.records(start, only=only, bodies=bodies)
+        self._records = reader.records(start, only=only, bodies=bodies)
         self._next = next(self._records, None)
 
     def play(self, until: float = math.inf) -> Iterator[Record]:
         """Gives each record up to a time, once its guest has had it."""
         while (record := self._next) and record.at <= until:
             self._next = next(self._records, None)
-            if not isinstance(record, Mark):  # which may be stored long after its time
+            if not isinstance(record, FailureRecord):  # which may be stored long after its time
                 self.now = record.at
             self._feed(record)
             yield record
@@ -76,24 +76,24 @@ class Replayer:
         self.guests.clear()
 
     def _feed(self, record: Record) -> None:
-        if isinstance(record, Joined):
+        if isinstance(record, JoinRecord):
             return self._join(record)
         guest = self.guests.get(record.guest)
         if guest is None:
             return None
         try:
             match record:
-                case Frame():
+                case FrameRecord():
                     guest.receive(record.data, record.channel)
-                case Received():
+                case ReceivedRecord():
                     guest.receive(record.text, record.channel)
-                case Sent() if not guest.closed:
+                case SentRecord() if not guest.closed:
                     guest.replay(record.text, record.channel)
-                case Told() if not guest.closed:
+                case LobbyEventRecord() if not guest.closed:
                     if record.kind == "interrupted":
                         guest.suspend()
-                    guest.emit(told_event(record))
-                case Left():
+                    guest.emit(lobby_event(record))
+                case LeaveRecord():
                     del self.guests[record.guest]
                     cause = sanitize(record.cause, 40)
                     guest.end(None if cause == "left" else Disconnected(record.message, cause))
@@ -101,20 +101,20 @@ class Replayer:
             guest.end(ProtocolError(f"the capture holds a bad record: {error}"))
         return None
 
-    def _join(self, joined: Joined) -> None:
+    def _join(self, joined: JoinRecord) -> None:
         if joined.guest in self.guests or len(self.guests) >= MAX_GUESTS_AT_ONCE:
-            raise UsageError(f"{self.capture_reader.path} is damaged: no room has had such guests")
+            raise UsageError(f"{self.reader.path} is damaged: no room has had such guests")
         view = self._view() if self._view else self._recorded_view(joined)
         guest = Guest(
-            self.capture_reader.game, joined.name, view=view, clock=lambda: self.now, passive=True
+            self.reader.game, joined.name, view=view, clock=lambda: self.now, passive=True
         )
         self.guests[joined.guest] = guest
         self._on_join(joined, guest)
 
-    def _recorded_view(self, joined: Joined) -> Viewpoint:
+    def _recorded_view(self, joined: JoinRecord) -> Viewpoint:
         if not joined.shared:
-            return View(self.capture_reader.game)
-        self._shared = self._shared or SharedView(self.capture_reader.game)
+            return View(self.reader.game)
+        self._shared = self._shared or SharedView(self.reader.game)
         return self._shared.seat()
 
 
@@ -138,7 +138,7 @@ class _Blind:
 
 
 def read_events(
-    capture_reader: CaptureReader,
+    reader: CaptureReader,
     start: float = -math.inf,
     *,
     only: Collection[int] | None = None,
@@ -147,11 +147,9 @@ def read_events(
     """Each event with its guest's number and state. No core runs, so `look` shows nothing."""
     queue: deque[tuple[int, Guest, events.Event]] = deque()
 
-    def listen(joined: Joined, guest: Guest) -> None:
+    def listen(joined: JoinRecord, guest: Guest) -> None:
         guest.on(events.Event, lambda event: queue.append((joined.guest, guest, event)))
 
-    for _ in Replayer(
-        capture_reader, start, only=only, view=_Blind, on_join=listen, bodies=bodies
-    ).play():
+    for _ in Replayer(reader, start, only=only, view=_Blind, on_join=listen, bodies=bodies).play():
         while queue:
             yield queue.popleft()

@@ -12,13 +12,13 @@ import msgspec
 import zstandard
 from mcap.writer import Writer
 
-from vimp_tui.capture.records import VERSION, Info
+from vimp_tui.capture.records import VERSION, CaptureInfo
 from vimp_tui.text import file_name
 from vimp_tui.world.game import Game
 
 PROFILE = "vimp-capture"
 # In the order of writing: a batch counts only once its records are in the file.
-TOPICS = RECAP, BODIES, NOTES, RECORDS = "/recap", "/bodies", "/notes", "/records"
+TOPICS = KEYFRAME, BODIES, INDEX, RECORDS = "/recap", "/bodies", "/notes", "/records"
 MANIFEST, CORE, GAME_PROFILE, MAPS = ATTACHMENTS = (
     *("manifest.json.zst", "core.wasm.zst", "profile.json.zst", "maps.json.zst"),
 )
@@ -62,7 +62,7 @@ def new_path(folder: Path, *words: str) -> Path:
 class CaptureWriter:
     """Every method may raise `OSError`, after which the file is closed and reads as cut."""
 
-    def __init__(self, path: Path, info: Info, attachments: Mapping[str, bytes]) -> None:
+    def __init__(self, path: Path, info: CaptureInfo, attachments: Mapping[str, bytes]) -> None:
         self._info = info
         self._sequence = 0
         self._file = path.open("wb")

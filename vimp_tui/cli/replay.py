@@ -50,11 +50,11 @@ async def _watch(file: Path, guest: str | None, at: str | None, look: RenderOpti
     from vimp_tui.util.durations import parse_duration
 
     start = None if at is None else parse_duration(at) * 1000
-    capture_reader = CaptureReader(file)
+    reader = CaptureReader(file)
     try:
-        visit = capture_reader.find(guest)
-        if start is not None and start > capture_reader.end - capture_reader.start:
-            seconds = (capture_reader.end - capture_reader.start) / 1000
+        span = reader.find(guest)
+        if start is not None and start > reader.end - reader.start:
+            seconds = (reader.end - reader.start) / 1000
             raise UsageError(
                 f"--at {at} is {start / 1000:g} s, past the capture's end at {seconds:.1f} s; "
                 "write a time like 500ms, 90s or 1m30s"
@@ -64,12 +64,12 @@ async def _watch(file: Path, guest: str | None, at: str | None, look: RenderOpti
                 "replay needs a terminal; over SSH use `ssh -t`, and in scripts `vimp_tui.Capture`"
             )
         try:
-            _ = capture_reader.game.module
+            _ = reader.game.module
         except CoreError as error:
             raise UsageError(f"{file} cannot be replayed: {error}") from error
-        return await watch_capture(capture_reader, visit, start, look)
+        return await watch_capture(reader, span, start, look)
     finally:
-        _warn(capture_reader.warning)
+        _warn(reader.warning)
 
 
 def _run_bot(file: Path, bot: str, guest: str | None) -> int:

@@ -4,12 +4,12 @@ from functools import cache
 from typing import Any
 
 from vimp_tui.core import CoreModule
+from vimp_tui.core.bindgen import binder
 from vimp_tui.core.instance import Export, Instance
-from vimp_tui.core.stripped_bindgen import binder
 from vimp_tui.errors import CoreError
 
 
-class HostCore:
+class GameCore:
     """`settings` is the JSON that the runner made it with. Every method may raise `CoreError`."""
 
     def __init__(self, module: CoreModule, settings: str) -> None:

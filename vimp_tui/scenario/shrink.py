@@ -14,7 +14,7 @@ from vimp_tui.scenario.sim.vimp_sim import Crash, SimResult, VimpSim
 T = TypeVar("T")
 
 
-class Failure(NamedTuple):
+class SimFailure(NamedTuple):
     """One crash, or else one invariant."""
 
     crash: Crash | None = None
@@ -29,12 +29,12 @@ class Failure(NamedTuple):
         return f"crashes with {self.crash}" if self.crash else f"fails {self.invariant}"
 
 
-def size(scenario: Scenario) -> str:
+def describe_size(scenario: Scenario) -> str:
     counts = len(scenario["participants"]), len(scenario["timeline"]), scenario["ticks"]
     return "{} participant(s), {} op(s), {} tick(s)".format(*counts)
 
 
-def normal(scenario: Scenario) -> Scenario:
+def normalized(scenario: Scenario) -> Scenario:
     """The same run, with its ops in order and without what the runner skips or only dumps."""
     timeline = [{"tick": 0} | op | {"tick": int(tick_of(op))} for _, op in played(scenario)]
     kept = {key: value for key, value in scenario.items() if key not in ("meta", "dumpTicks")}
@@ -48,10 +48,10 @@ class Shrinker:
         self,
         runner: VimpSim,
         scenario: Scenario,
-        failure: Failure,
+        failure: SimFailure,
         on_better: Callable[[Scenario], object],
     ) -> None:
-        self.best = normal(scenario)
+        self.best = normalized(scenario)
         self._runner = runner
         self._failure = failure
         self._on_better = on_better

@@ -9,7 +9,7 @@ from vimp_tui.errors import UsageError
 from vimp_tui.files.write import write_json
 
 if TYPE_CHECKING:
-    from vimp_tui.scenario.export.replay_error import Comparison
+    from vimp_tui.scenario.export.replay_error import ReplayComparison
 
 
 @click.command()
@@ -32,18 +32,18 @@ async def export(
     """Turn a capture into scenarios, one for each map and host."""
     from vimp_tui.capture import CaptureReader
     from vimp_tui.scenario.built_game import BuiltGame
-    from vimp_tui.scenario.export.from_capture import Export, Progress
+    from vimp_tui.scenario.export.from_capture import CaptureExport, ExportProgress
     from vimp_tui.scenario.format import SUFFIX
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
-    capture_reader, first = CaptureReader(file), output or file.with_suffix(SUFFIX)
+    reader, first = CaptureReader(file), output or file.with_suffix(SUFFIX)
     shared.claim([first], force)
     runner = VimpSim(game, program) if game else None
     if game:
-        BuiltGame(game).expect(capture_reader.game.id)
+        BuiltGame(game).expect(reader.game.id)
     written = []
     with shared.blocking():
-        parts = Export(capture_reader, seed, progress=Progress(shared.tell))
+        parts = CaptureExport(reader, seed, progress=ExportProgress(shared.tell))
         paths, out = parts.paths(first), shared.for_people(json_file, output)
         shared.claim(paths, force)
         for path, builder in zip(paths, parts.builders(), strict=True):
@@ -53,14 +53,14 @@ async def export(
             print(f"{each.path}: {each.summary}", file=out, flush=True)
             meta = {key: value for key, value in each.meta.items() if key != "frameTicks"}
             written.append({"path": str(each.path), **meta})
-    if capture_reader.warning:
-        shared.tell(f"warning: {capture_reader.warning}")
+    if reader.warning:
+        shared.tell(f"warning: {reader.warning}")
     if not written:
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
     if json_file:
         write_json(json_file, {"version": 1, "scenarios": written})
 
 
-def _progress(replay: "Comparison") -> None:
+def _progress(replay: "ReplayComparison") -> None:
     if replay.parted_at is not None:
         shared.tell(f"repairing: {replay}")

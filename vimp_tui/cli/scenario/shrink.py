@@ -41,7 +41,7 @@ async def shrink(
     Of several captures, it takes the newest.
     """
     from vimp_tui.scenario.format import SUFFIX, write_scenario
-    from vimp_tui.scenario.shrink import Shrinker, size
+    from vimp_tui.scenario.shrink import Shrinker, describe_size
     from vimp_tui.scenario.sim.reproduce import reproduce
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
@@ -56,7 +56,7 @@ async def shrink(
     def keep(better: "Scenario") -> None:
         if not is_stream(path):
             write_scenario(path, better)
-        shared.tell(f"run {runner.runs}: {size(better)}")
+        shared.tell(f"run {runner.runs}: {describe_size(better)}")
 
     with shared.blocking():
         scenarios = _scenarios(file, seed)
@@ -75,7 +75,10 @@ async def shrink(
         write_scenario(path, shrinker.best)
     out = shared.for_people(json_file, output)
     state = "" if finished else " so far"
-    print(f"{path}: {size(shrinker.best)}{state}, after {runner.runs} runs; it {failure}", file=out)
+    print(
+        f"{path}: {describe_size(shrinker.best)}{state}, after {runner.runs} runs; it {failure}",
+        file=out,
+    )
     if exact:
         print("With its last op one tick later, it does not.", file=out)
     if json_file:
@@ -90,12 +93,14 @@ async def shrink(
 def _scenarios(file: Path, seed: int | None) -> "list[Scenario]":
     """A capture's, from the last on, since that is where a run ends badly."""
     from vimp_tui.capture import CaptureReader
-    from vimp_tui.scenario.export.from_capture import Export, Progress
+    from vimp_tui.scenario.export.from_capture import CaptureExport, ExportProgress
 
     if file.suffix != ".mcap":
         scenario = shared.read_runnable(file)
         return [scenario if seed is None else scenario | {"seed": seed}]
-    builders = Export(CaptureReader(file), seed, progress=Progress(shared.tell)).builders()
+    builders = CaptureExport(
+        CaptureReader(file), seed, progress=ExportProgress(shared.tell)
+    ).builders()
     found = [builder.scenario() | {"meta": builder.meta()} for builder in builders]
     if not found:
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")

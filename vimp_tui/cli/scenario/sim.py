@@ -13,7 +13,7 @@ from vimp_tui.files.write import write_json
 from vimp_tui.text import sanitize
 
 if TYPE_CHECKING:
-    from vimp_tui.scenario.export.replay_error import Comparison
+    from vimp_tui.scenario.export.replay_error import ReplayComparison
     from vimp_tui.scenario.sim.vimp_sim import SimResult
 
 SHOWN_LINES = 4  # of one invariant's violations, or of a stack
@@ -52,8 +52,8 @@ async def sim(
     from vimp_tui.scenario.built_game import BuiltGame
     from vimp_tui.scenario.export.replay_error import compare_with_capture
     from vimp_tui.scenario.sim.core_trace import run_traced
+    from vimp_tui.scenario.sim.simulated_worlds import simulated_worlds
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
-    from vimp_tui.scenario.sim.worlds import simulated_worlds
 
     scenario = shared.read_runnable(file)
     if watch and not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -121,7 +121,7 @@ def _warnings(outcome: "SimResult") -> list[str]:
     return [] if tick is None else [f"the map changed at tick {tick}; {AFTER_A_MAP_CHANGE}"]
 
 
-def _errors(replay: "Comparison") -> Iterator[str]:
+def _errors(replay: "ReplayComparison") -> Iterator[str]:
     from vimp_tui.scenario.export.replay_error import distance
 
     seconds = replay.by_second()
@@ -134,7 +134,7 @@ def _errors(replay: "Comparison") -> Iterator[str]:
     yield f"{replay}\n"
 
 
-def _result(outcome: "SimResult", replay: "Comparison | None") -> dict[str, Any]:
+def _result(outcome: "SimResult", replay: "ReplayComparison | None") -> dict[str, Any]:
     result: dict[str, Any] = {
         "version": 1,
         "passed": outcome.verdict == "passed",

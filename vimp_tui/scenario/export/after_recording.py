@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vimp_tui.errors import VimpError
-from vimp_tui.scenario.export.from_capture import Progress, export_beside
+from vimp_tui.scenario.export.from_capture import ExportProgress, export_beside
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class AutomaticExport:
 
     def run(self, captures: list[Path], budget: float) -> None:
         """Blocks. It takes about `budget` seconds of processor time in all."""
-        progress = Progress(self._tell, self._check_stop)
+        progress = ExportProgress(self._tell, self._check_stop)
         for index, capture in enumerate(captures):
             try:
                 self._check_stop()

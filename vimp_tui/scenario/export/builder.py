@@ -11,9 +11,9 @@ from vimp_tui.scenario.export import runner_timers, unacknowledged_ticks
 from vimp_tui.scenario.export.client_physics import ClientPhysics
 from vimp_tui.scenario.export.estimate_ticks import estimate
 from vimp_tui.scenario.export.host_physics import HostPhysics
-from vimp_tui.scenario.export.replay_error import Comparison, compare
+from vimp_tui.scenario.export.replay_error import ReplayComparison, compare
 from vimp_tui.scenario.export.segment import Segment
-from vimp_tui.scenario.export.tick_search import Searched, search
+from vimp_tui.scenario.export.tick_search import SearchResult, search
 from vimp_tui.scenario.format import Scenario
 from vimp_tui.scenario.sim.core_trace import trace_every_tick
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
@@ -29,8 +29,8 @@ class ScenarioBuilder:
     segment: Segment
     seed: int | None = None
     source: str = "estimate"
-    fitted: Searched | None = None
-    replay: Comparison | None = None
+    fitted: SearchResult | None = None
+    replay: ReplayComparison | None = None
     notes: list[str] = field(default_factory=list)
     round_ticks: int | None = None
 
@@ -53,12 +53,12 @@ class ScenarioBuilder:
             self.source = "partial fit"
             self.notes.append("the fit ran out of time; `vimp-tui scenario export` takes longer")
         segment.ticks = {seq: round(tick) for seq, tick in segment.ticks.items()}
-        unacknowledged_ticks.place_acts(segment)
+        unacknowledged_ticks.place_ops(segment)
         progress(1)
         runner_timers.start_at_zero(segment, self.seed is not None)
         self.round_ticks = runner_timers.align_rounds(segment)
 
-    def repair(self, runner: VimpSim, progress: Callable[[Comparison], object] = id) -> None:
+    def repair(self, runner: VimpSim, progress: Callable[[ReplayComparison], object] = id) -> None:
         """Runs the scenario, mends its ticks on the host's own physics, and runs it again.
 
         A kill that is mended restarts a round in the next run, which gives more to mend.
@@ -139,8 +139,8 @@ class ScenarioBuilder:
         return [name for name, missing in gaps.items() if missing]
 
 
-def _better(new: Comparison, old: Comparison) -> bool:
-    def score(comparison: Comparison) -> float:
+def _better(new: ReplayComparison, old: ReplayComparison) -> bool:
+    def score(comparison: ReplayComparison) -> float:
         return sum(math.log(min(error, 1000) + 0.001) for error in comparison.errors.values())
 
     return score(new) < score(old) - 1

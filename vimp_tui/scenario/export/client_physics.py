@@ -9,8 +9,8 @@ from vimp_tui.core import ClientCore
 from vimp_tui.protocol import frames
 from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.messages import HostPort
+from vimp_tui.scenario.export.interval_solver import MISSING, FrameInterval, cost
 from vimp_tui.scenario.export.segment import Participant, Segment, TimedOp
-from vimp_tui.scenario.export.window_solver import MISSING, FrameInterval, cost
 from vimp_tui.scenario.format import Op
 from vimp_tui.world.profile import Hooks
 

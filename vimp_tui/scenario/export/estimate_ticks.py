@@ -30,7 +30,7 @@ def estimate(segment: Segment) -> None:
     for (start, time), (end, later) in itertools.pairwise(segment.times.items()):
         longest = LONGEST_TICK_MS / step + (end - start) * rate - 1
         segment.ticks[end] = segment.ticks[start] + min(max(later - time, 0) / step, longest)
-    clock = Clock(segment)
+    clock = TickClock(segment)
     for track in segment.tracks:
         delay = _delay(segment, track)
         for act, before, seen in _bounded(segment, track):
@@ -38,7 +38,7 @@ def estimate(segment: Segment) -> None:
             act.tick = min(max(clock.tick(act, delay), earliest), latest)
 
 
-class Clock:
+class TickClock:
     """From the guests' clock to ticks, by the frames' ticks as they are now."""
 
     def __init__(self, segment: Segment) -> None:

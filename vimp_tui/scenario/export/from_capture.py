@@ -12,7 +12,7 @@ from typing import Any
 from vimp_tui.capture.reader import CaptureReader
 from vimp_tui.files.write import is_stream
 from vimp_tui.scenario.export.builder import ScenarioBuilder
-from vimp_tui.scenario.export.split_capture import Reader
+from vimp_tui.scenario.export.split_capture import CaptureSplitter
 from vimp_tui.scenario.format import SUFFIX, refuse_if_edited, write_scenario
 
 log = logging.getLogger(__name__)
@@ -24,13 +24,13 @@ PROGRESS_EVERY_S = 3
 
 
 @dataclass(frozen=True)
-class Exported:
+class ExportedScenario:
     path: Path
     summary: str
     meta: dict[str, Any]
 
 
-class Progress:
+class ExportProgress:
     """Gives `tell` a line every few seconds. `check` is called far more often, and may raise."""
 
     def __init__(
@@ -46,21 +46,21 @@ class Progress:
             self._tell(f"{step}, {share:.0%}")
 
 
-class Export:
+class CaptureExport:
     """Reads a capture's stretches. Reading and fitting share `budget` seconds of processor time."""
 
     def __init__(
         self,
-        capture_reader: CaptureReader,
+        reader: CaptureReader,
         seed: int | None = None,
         budget: float = math.inf,
-        progress: Progress | None = None,
+        progress: ExportProgress | None = None,
     ) -> None:
-        self._capture, self._seed = capture_reader.path, seed
-        self._progress = progress or Progress()
+        self._capture, self._seed = reader.path, seed
+        self._progress = progress or ExportProgress()
         began = time.thread_time()
-        reader = Reader(capture_reader, began + max(budget, READING_S), self._step("reading"))
-        self._segments, self._cut_at = reader.segments, reader.cut_at
+        splitter = CaptureSplitter(reader, began + max(budget, READING_S), self._step("reading"))
+        self._segments, self._cut_at = splitter.segments, splitter.cut_at
         self._deadline = max(began + budget, time.thread_time() + budget * LEAST_FIT_SHARE)
         self._count = len(self._segments)
 
@@ -83,12 +83,12 @@ class Export:
             builder.fit(now + (self._deadline - now) / left, self._step(step))
             yield builder
 
-    def save(self, builder: ScenarioBuilder, path: Path) -> Exported:
+    def save(self, builder: ScenarioBuilder, path: Path) -> ExportedScenario:
         """Writes the draft that `builders` gave last."""
         meta = {"capture": self._capture.name, "part": self._part} | builder.meta()
         scenario = builder.scenario()
         write_scenario(path, scenario | {"meta": meta})
-        return Exported(path, builder.summary(scenario), meta)
+        return ExportedScenario(path, builder.summary(scenario), meta)
 
     @property
     def _part(self) -> int:
@@ -102,10 +102,10 @@ def export_beside(
     capture: Path,
     seed: int | None = None,
     budget: float = 5,
-    progress: Progress | None = None,
-) -> Iterator[Exported]:
+    progress: ExportProgress | None = None,
+) -> Iterator[ExportedScenario]:
     """Writes a capture's scenarios beside it, in about `budget` seconds. Blocks."""
-    export = Export(CaptureReader(capture), seed, budget, progress)
+    export = CaptureExport(CaptureReader(capture), seed, budget, progress)
     paths = export.paths(capture.with_suffix(SUFFIX))
     for path, builder in zip(paths, export.builders(), strict=True):
         refuse_if_edited(path)

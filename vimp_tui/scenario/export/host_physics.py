@@ -11,12 +11,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from vimp_tui.core.game_core import HostCore
+from vimp_tui.core.game_core import GameCore
 from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.frames import read_header
+from vimp_tui.scenario.export.interval_solver import MISSING, FrameInterval, cost, moved
 from vimp_tui.scenario.export.segment import Participant, Segment, TimedOp
-from vimp_tui.scenario.export.window_solver import MISSING, FrameInterval, cost, moved
-from vimp_tui.scenario.sim.core_trace import HOST, Call, Trace
+from vimp_tui.scenario.sim.core_trace import HOST, CoreCall, Trace
 from vimp_tui.world.infer import complete
 
 NOISE = 1e-9
@@ -50,7 +50,7 @@ class HostPhysics:
         self.exact: set[Participant] = set()
         self._segment = segment
         new, *calls = trace.calls[HOST]
-        self._core = HostCore(segment.game.module, new.arguments[0])
+        self._core = GameCore(segment.game.module, new.arguments[0])
         self._ticks = _by_tick(calls)
         self._spawns = [
             tick
@@ -154,12 +154,12 @@ class HostPhysics:
                 if call.method not in skip:
                     self._core.call(call.method, *call.arguments)
 
-    def _call(self, act: TimedOp) -> Call:
+    def _call(self, act: TimedOp) -> CoreCall:
         op = act.op
         id = self._ids.get(op["who"], 255)
         if act.kind == "aim":
-            return Call("apply_aim", [id, act.number, op["x"], op["y"], op["flags"]])
-        return Call("apply_input", [id, act.number, op["action"], op["name"]])
+            return CoreCall("apply_aim", [id, act.number, op["x"], op["y"], op["flags"]])
+        return CoreCall("apply_input", [id, act.number, op["action"], op["name"]])
 
     def _player(self, track: Participant) -> Player | None:
         return read_header(self._core.frame_for(self._ids[track.who])).player
@@ -178,11 +178,11 @@ def _inputs(window: FrameInterval) -> list[TimedOp]:
     return [act for acts in window.inputs.values() for act in acts]
 
 
-def _by_tick(calls: list[Call]) -> list[tuple[list[Call], list[Call]]]:
+def _by_tick(calls: list[CoreCall]) -> list[tuple[list[CoreCall], list[CoreCall]]]:
     """For each tick, the calls before its step and the rest. Tick 0 has a bare step to spare."""
-    ticks: list[tuple[list[Call], list[Call]]] = [([], [])]
-    before: list[Call] = []
-    rest: list[Call] = []
+    ticks: list[tuple[list[CoreCall], list[CoreCall]]] = [([], [])]
+    before: list[CoreCall] = []
+    rest: list[CoreCall] = []
     for call in calls:
         if call.method == "pack_body":  # with a frame after every step, this ends the tick
             ticks.append((before, [*rest, call]))

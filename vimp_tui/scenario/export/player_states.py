@@ -8,7 +8,7 @@ from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.frames import PLAYER_BLOCK
 
 
-class States(Mapping[int, Player]):
+class PlayerStates(Mapping[int, Player]):
     """Player blocks by the `seq` of their frames, in the order of `seq`."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ import msgspec
 from vimp_tui.capture.reader import CaptureReader
 from vimp_tui.errors import UsageError
 from vimp_tui.scenario.export.segment import Segment
-from vimp_tui.scenario.export.split_capture import Reader
+from vimp_tui.scenario.export.split_capture import CaptureSplitter
 from vimp_tui.scenario.format import Scenario, section
 from vimp_tui.scenario.sim.core_trace import Trace, trace_every_tick
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
@@ -17,7 +17,7 @@ from vimp_tui.scenario.sim.vimp_sim import VimpSim
 EXACT = 0.01  # world units
 
 
-class Comparison(msgspec.Struct, frozen=True):
+class ReplayComparison(msgspec.Struct, frozen=True):
     """`errors` has, for each tick that a frame was recorded at, the worst guest's distance.
 
     An actor that the match had and the replay lacks is infinitely far.
@@ -59,7 +59,7 @@ def distance(error: float) -> str:
     return f"{error:.2f} units" if math.isfinite(error) else "an actor missing"
 
 
-def compare(segment: Segment, trace: Trace) -> Comparison:
+def compare(segment: Segment, trace: Trace) -> ReplayComparison:
     """`trace` has a frame for every tick."""
     replayed = trace.frames()
     errors: dict[int, float] = defaultdict(float)
@@ -79,7 +79,9 @@ def compare(segment: Segment, trace: Trace) -> Comparison:
             errors[tick] = max(errors[tick], error if error >= 0 else math.inf)  # NaN too
             if not error <= EXACT:
                 partings.append((tick, track.who))
-    return Comparison(segment.step_ms, dict(sorted(errors.items())), *min(partings, default=()))
+    return ReplayComparison(
+        segment.step_ms, dict(sorted(errors.items())), *min(partings, default=())
+    )
 
 
 def _has_left(trace: Trace, who: str, tick: int) -> bool:
@@ -88,8 +90,8 @@ def _has_left(trace: Trace, who: str, tick: int) -> bool:
 
 
 def compare_with_capture(
-    runner: VimpSim, scenario: Scenario, capture_reader: CaptureReader
-) -> Comparison:
+    runner: VimpSim, scenario: Scenario, reader: CaptureReader
+) -> ReplayComparison:
     """By the ticks that `export` noted for the frames, so an edited scenario can be judged too."""
     noted = section(scenario, "meta", "frameTicks")
     try:
@@ -99,13 +101,11 @@ def compare_with_capture(
             "the scenario has no meta.frameTicks to compare by; make it with `scenario export`"
         ) from None
     by_seq = {seq: float(tick) for seq, tick in enumerate(ticks, first) if tick is not None}
-    for segment in Reader(capture_reader).segments:
+    for segment in CaptureSplitter(reader).segments:
         if by_seq and segment.times.keys() >= by_seq.keys():
             segment.ticks = by_seq
             return compare(segment, trace_every_tick(runner, scenario))
-    raise UsageError(
-        f"the scenario was not exported from {capture_reader.path}; its frames are not there"
-    )
+    raise UsageError(f"the scenario was not exported from {reader.path}; its frames are not there")
 
 
 _FrameTicks = tuple[int, list[int | None]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.maps import MapData
-from vimp_tui.scenario.export.player_states import States
+from vimp_tui.scenario.export.player_states import PlayerStates
 from vimp_tui.scenario.format import Op
 from vimp_tui.world.game import Game
 
@@ -27,14 +27,14 @@ class TimedOp:
         return str(self.op["op"])
 
 
-class Spawn(NamedTuple):
+class ActorSpawn(NamedTuple):
     """A new actor's first frame, and the guest's own join or vote if that brought it about."""
 
     seq: int
     cause: TimedOp | None
 
 
-class Round(NamedTuple):
+class RoundStart(NamedTuple):
     """A round's first frame. `timed` if the one before it had run out of time."""
 
     seq: int
@@ -50,8 +50,8 @@ class Participant:
     model: str | None
     game_id: int | None = None
     acts: list[TimedOp] = field(default_factory=list)
-    states: States = field(default_factory=States)
-    spawns: list[Spawn] = field(default_factory=list)
+    states: PlayerStates = field(default_factory=PlayerStates)
+    spawns: list[ActorSpawn] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -65,7 +65,7 @@ class Segment:
     tracks: list[Participant] = field(default_factory=list)
     times: dict[int, float] = field(default_factory=dict)
     ticks: dict[int, float] = field(default_factory=dict)
-    rounds: list[Round] = field(default_factory=list)
+    rounds: list[RoundStart] = field(default_factory=list)
     offset: float | None = None  # the most that `serverTime` was ahead of the guests' clock
     others: set[str] = field(default_factory=set)  # players whose inputs are not in the capture
     midway: bool = False  # it begins with actors that had already moved

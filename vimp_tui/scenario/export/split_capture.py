@@ -12,7 +12,7 @@ from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.protocol.votes import TEAM_VOTE
-from vimp_tui.scenario.export.segment import Participant, Round, Segment, Spawn, TimedOp
+from vimp_tui.scenario.export.segment import ActorSpawn, Participant, RoundStart, Segment, TimedOp
 from vimp_tui.scenario.format import Op
 
 # These bound the memory: a frame is two events and takes 42 bytes, and an op about 1 KB.
@@ -43,31 +43,28 @@ class _Seat:
     timed: bool = False  # and it began because the time was up
 
 
-class Reader:
+class CaptureSplitter:
     """`cut_at` is how many seconds were read, if the deadline or a limit came first."""
 
     def __init__(
         self,
-        capture_reader: CaptureReader,
+        reader: CaptureReader,
         deadline: float = math.inf,
         progress: Callable[[float], object] = id,
     ) -> None:
         self.cut_at: float | None = None
-        self._capture_reader = capture_reader
+        self._reader = reader
         self._segments: list[Segment] = []
         self._seats: dict[int, _Seat] = {}
         self._ours: set[str] = set()
-        for count, (number, guest, event) in enumerate(read_events(capture_reader, bodies=False)):
+        for count, (number, guest, event) in enumerate(read_events(reader, bodies=False)):
             self._take(number, guest, event)
             if count % 1024 < 1023:
                 continue
-            progress(
-                (event.at - capture_reader.start)
-                / max(capture_reader.end - capture_reader.start, 1)
-            )
+            progress((event.at - reader.start) / max(reader.end - reader.start, 1))
             ops = sum(len(track.acts) for each in self._segments for track in each.tracks)
             if count > MAX_EVENTS or ops > MAX_OPS or time.thread_time() > deadline:
-                self.cut_at = (event.at - capture_reader.start) / 1000
+                self.cut_at = (event.at - reader.start) / 1000
                 break
         self.segments = [each for each in self._segments if each.tracks]
         for segment in self.segments:
@@ -119,14 +116,14 @@ class Reader:
                     _act(seat, event.at, op="leave")
 
     def _load(self, number: int, guest: Guest, event: events.MapLoaded) -> None:
-        seat, name = self._seats.get(number), map_name(event.map, self._capture_reader.maps)
+        seat, name = self._seats.get(number), map_name(event.map, self._reader.maps)
         newest = self._segments[-1] if self._segments else None
         stays = seat is not None and seat.segment is newest
         again = seat and not seat.host_changed and (event.map.resume or not seat.entered)
         if newest and stays and again and name == newest.map_name:
             return
         if newest is None or stays or name != newest.map_name:
-            newest = Segment(self._capture_reader.game, guest.config, event.map, name)
+            newest = Segment(self._reader.game, guest.config, event.map, name)
             self._segments.append(newest)
         model: Any = guest.submitted.get("model")
         track = Participant(f"p{len(newest.tracks) + 1}", guest.name, model)
@@ -149,11 +146,11 @@ class Reader:
         # A spawn resets the camera, which makes its frame keep its place among the messages.
         if seat.spawning and frame.player and frame.reset:
             asked = seat.asked if seat.asked and frame.at - seat.asked.sent < SPAWN_MS else None
-            track.spawns.append(Spawn(frame.seq, asked))
+            track.spawns.append(ActorSpawn(frame.seq, asked))
             seat.spawning, seat.asked = False, None
         if seat.restarted and frame.reset:
             if not segment.rounds or frame.seq > segment.rounds[-1].seq:
-                segment.rounds.append(Round(frame.seq, seat.timed))
+                segment.rounds.append(RoundStart(frame.seq, seat.timed))
             seat.restarted = False
 
 

@@ -13,14 +13,19 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from vimp_tui.scenario.export.interval_solver import (
+    FrameInterval,
+    IntervalFit,
+    IntervalSolver,
+    Physics,
+)
 from vimp_tui.scenario.export.segment import Participant, Segment, TimedOp
-from vimp_tui.scenario.export.window_solver import Choice, FrameInterval, Physics, Solver
 
 # A window waits for this many frames for one that reached every playing guest.
 PATIENCE = 6
 
 
-class Searched(NamedTuple):
+class SearchResult(NamedTuple):
     """The guests' frames that were judged, and of those the ones that were matched exactly."""
 
     judged: int
@@ -34,7 +39,7 @@ def search(
     first: int,
     deadline: float = math.inf,
     progress: Callable[[float], object] = id,
-) -> Searched:
+) -> SearchResult:
     """Improves the ticks of frames and inputs. The first frame is put at tick `first`."""
     before, segment.ticks = segment.ticks, dict.fromkeys(segment.ticks, first)
     seqs = [*before]
@@ -45,7 +50,7 @@ def search(
         progress(bisect.bisect_left(seqs, window.start) / len(seqs))
         window.base = base = int(segment.ticks[window.start])
         finished = finished and time.thread_time() < deadline
-        solver = Solver(window, physics if finished else None, before[window.start])
+        solver = IntervalSolver(window, physics if finished else None, before[window.start])
         expected = before[window.end] + statistics.median(shifts) - base
         choice = solver.solve(expected, before[window.end] - before[window.start])
         if finished:
@@ -57,16 +62,16 @@ def search(
         for seq in seqs[bisect.bisect(seqs, window.start) : bisect.bisect(seqs, window.end)]:
             share = (seq - window.start) / (window.end - window.start)
             segment.ticks[seq] = base + round(choice.steps * share)
-    return Searched(judged, matched, finished)
+    return SearchResult(judged, matched, finished)
 
 
-def _revise(window: FrameInterval, physics: Physics, choice: Choice) -> Choice:
+def _revise(window: FrameInterval, physics: Physics, choice: IntervalFit) -> IntervalFit:
     """A miss may come from an input that showed no effect in its own window, such as a bomb."""
     if missed := {track for track in physics.exact if choice.costs.get(track)}:
         for _ in physics.revisions(window, choice.steps):
-            again = Solver(window, physics, window.base).retry(choice.steps)
+            again = IntervalSolver(window, physics, window.base).retry(choice.steps)
             if {track for track, found in again.costs.items() if found} < missed:
-                return Solver(window, physics, window.base).solve(again.steps, again.steps)
+                return IntervalSolver(window, physics, window.base).solve(again.steps, again.steps)
     return choice
 
 

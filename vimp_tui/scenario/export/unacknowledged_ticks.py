@@ -5,15 +5,15 @@ import itertools
 import math
 from collections import defaultdict
 
-from vimp_tui.scenario.export.estimate_ticks import Clock, room_delay
-from vimp_tui.scenario.export.segment import Participant, Segment, Spawn, TimedOp
+from vimp_tui.scenario.export.estimate_ticks import TickClock, room_delay
+from vimp_tui.scenario.export.segment import ActorSpawn, Participant, Segment, TimedOp
 
 OLDEST_SPAWN = 24  # steps before its first frame
 
 
-def place_acts(segment: Segment) -> None:
+def place_ops(segment: Segment) -> None:
     """Gives a tick to all that the host does not acknowledge."""
-    clock, delay, seqs = Clock(segment), room_delay(segment), [*segment.ticks]
+    clock, delay, seqs = TickClock(segment), room_delay(segment), [*segment.ticks]
     for track in segment.tracks:
         for act in track.acts:
             if act.seen is None:
@@ -28,7 +28,7 @@ def place_acts(segment: Segment) -> None:
 
 
 def _place_spawn(
-    segment: Segment, track: Participant, spawn: Spawn, act: TimedOp, before: int
+    segment: Segment, track: Participant, spawn: ActorSpawn, act: TimedOp, before: int
 ) -> None:
     latest = int(segment.ticks[spawn.seq])
     if age := _age(segment, track, spawn):
@@ -38,7 +38,7 @@ def _place_spawn(
     act.tick = min(act.tick, latest)
 
 
-def _age(segment: Segment, track: Participant, spawn: Spawn) -> int | None:
+def _age(segment: Segment, track: Participant, spawn: ActorSpawn) -> int | None:
     """The steps that an actor had moved by its first frame, if it moves by itself."""
     second = track.states.after(spawn.seq + 1)
     if second is None or track.states[second].input_seq:

@@ -24,7 +24,7 @@ from vimp_tui.scenario.validate import Names
 HOST = "host0"
 
 
-class Call(NamedTuple):
+class CoreCall(NamedTuple):
     method: str
     arguments: list[Any]
 
@@ -38,11 +38,11 @@ class Trace:
         ops = [op for _, op in played(scenario)]
         self.joins = [op["who"] for op in ops if op["op"] == "join"]
         self.leaves = {op.get("who"): int(tick_of(op)) for op in ops if op["op"] == "leave"}
-        self.calls: dict[str, list[Call]] = defaultdict(list)
+        self.calls: dict[str, list[CoreCall]] = defaultdict(list)
         for core, method, values in _LINE.decode_lines(lines):
-            self.calls[core].append(Call(method, [_unpack(value) for value in values]))
+            self.calls[core].append(CoreCall(method, [_unpack(value) for value in values]))
 
-    def clients(self) -> Iterator[tuple[str, list[Call]]]:
+    def clients(self) -> Iterator[tuple[str, list[CoreCall]]]:
         """For each `join`: the participant, and the calls to its core."""
         return ((who, self.calls[f"client{index}"]) for index, who in enumerate(self.joins))
 

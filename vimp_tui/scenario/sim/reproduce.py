@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.scenario.format import Op, Scenario, section
-from vimp_tui.scenario.shrink import Failure, normal
+from vimp_tui.scenario.shrink import SimFailure, normalized
 from vimp_tui.scenario.sim.vimp_sim import SimResult, VimpSim
 
 NEAR = 60  # ticks: how far an estimate may be off when a host is about to die
@@ -32,7 +32,7 @@ def reproduce(
     invariant: str | None,
     error: str | None,
     tell: Callable[[str], object],
-) -> tuple[Scenario, Failure]:
+) -> tuple[Scenario, SimFailure]:
     """The first of `scenarios` that fails as wanted. A host that died makes that a crash."""
     for scenario in scenarios:
         died = not invariant and bool(section(scenario, "meta").get("hostDied"))
@@ -57,21 +57,21 @@ def reproduce(
     raise UsageError(f"{problem} in vimp-sim, so there is nothing to shrink")
 
 
-def _failure(outcome: SimResult, invariant: str | None, error: str | None) -> Failure | None:
+def _failure(outcome: SimResult, invariant: str | None, error: str | None) -> SimFailure | None:
     if invariant:
         names = [each.name for each in outcome.invariants]
         if names and invariant not in names:
             raise UsageError(unknown_name("invariant", invariant, names))
-        return Failure(invariant=invariant) if invariant in outcome.failed else None
+        return SimFailure(invariant=invariant) if invariant in outcome.failed else None
     if crash := outcome.crash:
-        return Failure(crash) if (error or "") in " ".join([crash.error, *crash.stack]) else None
-    return Failure(invariant=outcome.failed[0]) if outcome.failed and error is None else None
+        return SimFailure(crash) if (error or "") in " ".join([crash.error, *crash.stack]) else None
+    return SimFailure(invariant=outcome.failed[0]) if outcome.failed and error is None else None
 
 
 def retimings(scenario: Scenario) -> Iterator[Retiming]:
     """Each has one op moved to directly follow another; the likeliest come first."""
     frames = section(scenario, "meta", "frameTicks").get("ticks")
-    scenario = normal(scenario)
+    scenario = normalized(scenario)
     ops: list[Op] = scenario["timeline"]
     shown = [tick for tick in frames if isinstance(tick, int)] if isinstance(frames, list) else []
     death = max(shown, default=ops[-1]["tick"] if ops else 0)

@@ -73,7 +73,7 @@ class RoomContext:
         if not (recorder := self.recorder):
             return
         if kind == "threshold":
-            recorder.mark_for_now(name, message)
+            recorder.mark_provisional(name, message)
         elif kind == "withdrawal":
             recorder.withdraw(name)
         elif name not in recorder.marked if kind == "check" else not recorder.paths:

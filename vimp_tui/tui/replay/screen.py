@@ -64,7 +64,7 @@ class ReplayScreen(MatchScreen):
         self._warned: str | None = None
         self._searching: Worker[None] | None = None
         self._landed: dict[Finder, tuple[float, float]] = {}  # where, and for which moment
-        if capture_reader.whole_from > capture_reader.start:
+        if capture_reader.bodies_from > capture_reader.start:
             self._tell("A flight recording: only its last part has pictures")
 
     def before_frame(self) -> None:
@@ -73,7 +73,7 @@ class ReplayScreen(MatchScreen):
     def draw(self) -> None:
         if self.guest is not self.playback.guest:
             self.follow(self.playback.guest, self._newest_feed)
-        if (warning := self.playback.capture_reader.warning) != self._warned:
+        if (warning := self.playback.reader.warning) != self._warned:
             self._warned = warning
             self._tell("The file is cut or damaged, so it ends early")
         super().draw()
@@ -94,7 +94,7 @@ class ReplayScreen(MatchScreen):
             *time_controls.HINTS,
             Hint("n", "next guest"),
         ]
-        marks = (mark.at for mark in self.playback.capture_reader.marks[:MAX_MARKS_SHOWN])
+        marks = (mark.at for mark in self.playback.reader.failures[:MAX_MARKS_SHOWN])
         return self._transport.draw(
             columns, self.size.height - 1, self.picture.painter, hints, marks
         )
@@ -109,8 +109,8 @@ class ReplayScreen(MatchScreen):
         playback = self.playback
         if playback.switch(steps):
             present = playback.present()
-            place = present.index(playback.visit) + 1
-            self._tell(f"{playback.visit.name}, guest {place} of {len(present)}")
+            place = present.index(playback.span) + 1
+            self._tell(f"{playback.span.name}, guest {place} of {len(present)}")
         else:
             self._tell("No other guest was recorded at this time")
 
@@ -125,17 +125,13 @@ class ReplayScreen(MatchScreen):
         if landed <= after < found:
             after = found
         # An hour with nothing to find takes seconds to read, and the picture goes on meanwhile.
-        moment = await asyncio.to_thread(
-            next, find(playback.capture_reader, playback.visit, after), None
-        )
+        moment = await asyncio.to_thread(next, find(playback.reader, playback.span, after), None)
         if moment is None:
-            whose = "" if find is markers.failed_checks else f" for {playback.visit.name}"
+            whose = "" if find is markers.failed_checks else f" for {playback.span.name}"
             self._tell(f"No later {what}{whose}")
             return
         lead_in = 0 if playback.paused or find is markers.chat_lines else LEAD_IN_MS
-        playback.watch(
-            playback.capture_reader.visits.get(moment.guest, playback.visit), moment.at - lead_in
-        )
+        playback.watch(playback.reader.spans.get(moment.guest, playback.span), moment.at - lead_in)
         self._landed[find] = playback.position, moment.at
         self._tell(moment.text)
 

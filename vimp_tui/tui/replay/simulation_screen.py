@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from vimp_tui.capture.playback import FRAME_MS, Timeline
+from vimp_tui.capture.playback import FRAME_MS, PlaybackClock
 from vimp_tui.errors import UsageError
 from vimp_tui.tui.match import hud
 from vimp_tui.tui.match.display import ZOOM_LIMIT, ZOOM_STEP
@@ -46,7 +46,7 @@ class WorldsScreen(Screen[None], inherit_bindings=False):
         self._top, self._map, self._bottom = CellGridWidget(), MapView(look), CellGridWidget()
         self._zoom = 0
         self._whole_map = False
-        self._transport = TimeControls(Timeline(worlds[0].time, worlds[-1].time))
+        self._transport = TimeControls(PlaybackClock(worlds[0].time, worlds[-1].time))
         self._transport.keys |= {
             "m": self._toggle_map,
             "+": partial(self._zoom_by, 1),

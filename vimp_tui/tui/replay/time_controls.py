@@ -5,7 +5,7 @@ from functools import partial
 
 from textual import events
 
-from vimp_tui.capture.playback import Timeline
+from vimp_tui.capture.playback import PlaybackClock
 from vimp_tui.guest import now_ms
 from vimp_tui.tui.input.keys import names_of
 from vimp_tui.tui.match import hud
@@ -34,7 +34,7 @@ HINTS = [Hint("space", "pause"), Hint("arrows", "seek, speed"), Hint(", .", "ste
 class TimeControls:
     """`keys` may be given more entries."""
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: PlaybackClock) -> None:
         self.timeline = timeline
         self.keys: dict[str, Callable[[], object]] = {
             "space": timeline.toggle,

@@ -49,7 +49,7 @@ class RecordedGuest(NamedTuple):
     cause: str | None
 
 
-class Failure(NamedTuple):
+class RecordedFailure(NamedTuple):
     """`guest` is a number, or None if the check is about the whole room."""
 
     at: float
@@ -65,48 +65,50 @@ class Capture:
     """
 
     def __init__(self, path: str | Path) -> None:
-        self._capture_reader = CaptureReader(Path(path))
+        self._reader = CaptureReader(Path(path))
 
     @property
     def game(self) -> str:
-        return self._capture_reader.game.id
+        return self._reader.game.id
 
     @property
     def duration(self) -> float:
-        return self._capture_reader.end - self._capture_reader.start
+        return self._reader.end - self._reader.start
 
     @property
     def seed(self) -> int | None:
         """The seed of the swarm that was recorded."""
-        return self._capture_reader.info.seed
+        return self._reader.info.seed
 
     @property
     def warning(self) -> str | None:
         """Set if the file is cut, or once damage has been met; the capture then ends there."""
-        return self._capture_reader.warning
+        return self._reader.warning
 
     @property
     def dropped(self) -> dict[str, int]:
         """What a flight recorder left out, by kind."""
-        return dict(self._capture_reader.info.dropped)
+        return dict(self._reader.info.dropped)
 
     @property
     def guests(self) -> list[RecordedGuest]:
-        zero = self._capture_reader.start
+        zero = self._reader.start
         return [
             RecordedGuest(
-                *(visit.number, visit.name, visit.joined.at - zero),
-                *((visit.left.at - zero, visit.left.cause) if visit.left else (None, None)),
+                *(span.number, span.name, span.joined.at - zero),
+                *((span.left.at - zero, span.left.cause) if span.left else (None, None)),
             )
-            for visit in self._capture_reader.visits.values()
+            for span in self._reader.spans.values()
         ]
 
     @property
-    def failures(self) -> list[Failure]:
-        zero = self._capture_reader.start
+    def failures(self) -> list[RecordedFailure]:
+        zero = self._reader.start
         return [
-            Failure(m.at - zero, m.name, m.message, None if m.guest == records.ROOM else m.guest)
-            for m in self._capture_reader.marks
+            RecordedFailure(
+                m.at - zero, m.name, m.message, None if m.guest == records.ROOM else m.guest
+            )
+            for m in self._reader.failures
         ]
 
     @property
@@ -116,9 +118,9 @@ class Capture:
 
     def events(self, guest: int | str | None = None) -> Iterator[events.Event]:
         """All that happened to one guest."""
-        capture_reader, visit = self._capture_reader, self._capture_reader.find(guest)
-        for _, _, event in read_events(capture_reader, visit.joined.at, only={visit.number}):
-            yield replace(event, at=event.at - capture_reader.start)
+        reader, span = self._reader, self._reader.find(guest)
+        for _, _, event in read_events(reader, span.joined.at, only={span.number}):
+            yield replace(event, at=event.at - reader.start)
             if isinstance(event, events.Closed):
                 return
 
@@ -127,7 +129,7 @@ class Capture:
     ) -> Table:
         """One guest's frames in the order of arrival. With no actor, `player` is -1."""
         data = bytearray()
-        for frame in self._frames(self._capture_reader.find(guest).number, start, end):
+        for frame in self._frames(self._reader.find(guest).number, start, end):
             player = frame.player or _NO_PLAYER
             data += _FRAME.pack(
                 *(frame.at, frame.seq, frame.server_time, len(frame.data)),
@@ -162,17 +164,15 @@ class Capture:
 
     @cached_property
     def _schema(self) -> Schema:
-        for _, _, event in read_events(self._capture_reader, bodies=False):
+        for _, _, event in read_events(self._reader, bodies=False):
             if isinstance(event, events.Configured):
                 return event.config.snapshot
         return {}
 
     def _frames(self, guest: int | None, start: float, end: float) -> Iterator["_Frame"]:
-        capture_reader = self._capture_reader
-        for record in capture_reader.records(
-            capture_reader.start + start, only=None if guest is None else {guest}
-        ):
-            if type(record) is records.Frame and (at := record.at - capture_reader.start) >= start:
+        reader = self._reader
+        for record in reader.records(reader.start + start, only=None if guest is None else {guest}):
+            if type(record) is records.FrameRecord and (at := record.at - reader.start) >= start:
                 if at > end:
                     return
                 with suppress(FrameError):
@@ -181,7 +181,7 @@ class Capture:
     def _check_size(self, size: int, tracks: int = 0) -> None:
         if size > MAX_ARRAY_BYTES or tracks > MAX_TRACKS:
             raise UsageError(
-                f"{self._capture_reader.path} holds more than {MAX_ARRAY_BYTES >> 20} MiB "
+                f"{self._reader.path} holds more than {MAX_ARRAY_BYTES >> 20} MiB "
                 "of such rows, or "
                 f"{MAX_TRACKS} tracks; read it in parts, with `start` and `end`"
             )

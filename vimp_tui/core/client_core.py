@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from vimp_tui.core.bindgen import binder
 from vimp_tui.core.instance import Export, Instance, WrongCall
 from vimp_tui.core.runtime import CoreModule
-from vimp_tui.core.stripped_bindgen import binder
 from vimp_tui.errors import CoreError
 from vimp_tui.protocol import frames
 from vimp_tui.protocol.config import Config

@@ -27,19 +27,19 @@ def test_a_capture_of_version_1_opens_whole():
 
 
 def test_every_kind_of_record_of_version_1_is_read():
-    capture_reader = CaptureReader(SAMPLE)
-    assert Counter(type(record).__name__ for record in capture_reader.records()) == {
+    reader = CaptureReader(SAMPLE)
+    assert Counter(type(record).__name__ for record in reader.records()) == {
         **{"Joined": 3, "Left": 3, "Received": 189, "Sent": 209},
         **{"Frame": 1037, "Told": 4, "Tick": 1, "Mark": 1},
     }
-    assert list(capture_reader.maps) == ["yard", "maze", "bridge"]
-    assert [visit.joined.shared for visit in capture_reader.visits.values()] == [False, True, True]
+    assert list(reader.maps) == ["yard", "maze", "bridge"]
+    assert [span.joined.shared for span in reader.spans.values()] == [False, True, True]
 
 
 def test_it_plays_from_its_recap_and_across_a_host_change():
-    capture_reader = CaptureReader(SAMPLE)
-    playback = PlaybackCursor(capture_reader, capture_reader.find("Ann"))
-    playback.seek(capture_reader.end - 500)
+    reader = CaptureReader(SAMPLE)
+    playback = PlaybackCursor(reader, reader.find("Ann"))
+    playback.seek(reader.end - 500)
     guest = playback.guest
     assert (guest.error, guest.team) == (None, "team1")
     assert guest.me(guest.look()).x == pytest.approx(

@@ -1,10 +1,10 @@
 from vimp_tui.protocol.events import Player
-from vimp_tui.scenario.export.player_states import States
+from vimp_tui.scenario.export.player_states import PlayerStates
 
 
 def test_blocks_come_back_by_seq_whatever_their_order_of_arrival():
     players = {seq: Player(3, seq * 2, (seq + 0.5,) * 8, seq == 4) for seq in (7, 4, 9, 0)}
-    states = States()
+    states = PlayerStates()
     for seq in (*players, 4):
         states.add(seq, players[seq])
     assert [*states.items()] == sorted(players.items())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vimp_tui import Capture, UsageError, events
-from vimp_tui.capture import arrays as capture_module
+from vimp_tui.capture import numpy_api as capture_module
 from vimp_tui.protocol.frames import read_body
 
 

@@ -11,9 +11,9 @@ import wasmtime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.core.hostile import HOSTILE, tiny_core
+from tests.core.hostile_cores import HOSTILE, tiny_core
 from tests.protocol.reference import decode_frame
-from vimp_tui.core import ClientCore, CoreModule, client, runtime
+from vimp_tui.core import ClientCore, CoreModule, client_core, runtime
 from vimp_tui.errors import CoreError
 from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
@@ -102,7 +102,7 @@ def test_the_current_abi_describes_and_dispatches(core):
 def test_core_params_are_spread_flat_and_layered_fields_reach_the_core(monkeypatch, core):
     prediction = {**SETTINGS["prediction"], "coreParams": {"levels": 2, "seed": 5, "models": 0}}
     config = read_config(json.dumps({**SETTINGS, "prediction": prediction}).encode())
-    game = client._settings(config, None)["game"]
+    game = client_core._settings(config, None)["game"]
     assert (game["levels"], game["models"], "seed" in game) == (2, prediction["models"], False)
 
     layered = {

@@ -9,7 +9,7 @@ from vimp_tui.protocol.config import Config, read_config
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.scenario.built_game import BuiltGame
-from vimp_tui.scenario.sim.core_trace import Call, Trace
+from vimp_tui.scenario.sim.core_trace import CoreCall, Trace
 from vimp_tui.world.game import Game
 from vimp_tui.world.state import World
 from vimp_tui.world.view import View
@@ -17,7 +17,7 @@ from vimp_tui.world.view import View
 
 def simulated_worlds(trace: Trace, package: BuiltGame) -> list[World]:
     """One for each frame of the participant who stayed longest. `trace` has whole frames."""
-    longest: list[Call] = max((calls for _, calls in trace.clients()), key=len, default=[])
+    longest: list[CoreCall] = max((calls for _, calls in trace.clients()), key=len, default=[])
     if not longest:
         return []
     new, *calls = longest

@@ -64,14 +64,14 @@ def moved(placement: Placement, first: int, last: int, step: int) -> Placement:
     return (*head, *[step] * (last - first), *tail)
 
 
-class Choice(NamedTuple):
+class IntervalFit(NamedTuple):
     total: float
     steps: int
     costs: dict[Participant, float]
     placements: dict[Participant, Placement]
 
 
-class Solver:
+class IntervalSolver:
     """One window. Guests hardly touch within it, so each trial tries a change for all at once."""
 
     def __init__(self, window: FrameInterval, physics: Physics | None, old_base: float) -> None:
@@ -84,7 +84,7 @@ class Solver:
             for track, acts in window.inputs.items()
         }
 
-    def solve(self, expected: float, span: float) -> Choice:
+    def solve(self, expected: float, span: float) -> IntervalFit:
         """`expected` steps keep to the clock's phase; `span` is right after a jump in it."""
         window = self._window
 
@@ -104,21 +104,21 @@ class Solver:
         self._place(best.placements)
         return best
 
-    def retry(self, steps: int) -> Choice:
+    def retry(self, steps: int) -> IntervalFit:
         """A quick look near `steps`, at only those who must match."""
         self._judged, self._exact = [*self._exact], set()
         best = self._best({count: 0 for count in (steps, steps + 1, steps - 1) if count >= 0})
         self._place(best.placements)
         return best
 
-    def _best(self, priors: dict[int, float]) -> Choice:
+    def _best(self, priors: dict[int, float]) -> IntervalFit:
         tried = []
         for steps, prior in priors.items():
             placements = {
                 track: self._clip(wished, steps) for track, wished in self._wished.items()
             }
             costs = self._trial(steps, placements, self._judged)
-            tried.append(Choice(sum(costs.values()) + prior, steps, costs, placements))
+            tried.append(IntervalFit(sum(costs.values()) + prior, steps, costs, placements))
             if not any(costs.values()):
                 return tried[-1]
             if len(tried) >= SHORTLIST and (pinned := [c for c in tried if self._pins(c, tried)]):
@@ -135,10 +135,10 @@ class Solver:
         assert best
         return best
 
-    def _misses(self, choice: Choice) -> bool:
+    def _misses(self, choice: IntervalFit) -> bool:
         return any(choice.costs.get(track) for track in self._exact)
 
-    def _pins(self, choice: Choice, tried: list[Choice]) -> bool:
+    def _pins(self, choice: IntervalFit, tried: list[IntervalFit]) -> bool:
         """Whether some guest that did nothing matches with this many steps, and with no other."""
         idle = (
             track
@@ -147,7 +147,7 @@ class Solver:
         )
         return any(sum(not each.costs[track] for each in tried) == 1 for track in idle)
 
-    def _refine(self, choice: Choice, thorough: bool) -> Choice:
+    def _refine(self, choice: IntervalFit, thorough: bool) -> IntervalFit:
         """Climbs from each guest's placement to ever better neighbours."""
         steps, costs, best = choice.steps, dict(choice.costs), dict(choice.placements)
         seen = {track: {placement} for track, placement in best.items()}
@@ -168,7 +168,7 @@ class Solver:
                     queues[track] = self._neighbours(track, best[track], steps)
         gain = sum(choice.costs.values()) - sum(costs.values())
         oddness = sum(self._oddness(track, placement) for track, placement in best.items())
-        return Choice(choice.total - gain + oddness, steps, costs, best)
+        return IntervalFit(choice.total - gain + oddness, steps, costs, best)
 
     def _neighbours(
         self, track: Participant, placement: Placement, steps: int
