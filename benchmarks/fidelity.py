@@ -70,7 +70,7 @@ async def record_match(target, seed, options):
         for index in range(options.guests):
             name = f"Fit{game.id[:6]}{index}"
             token = options.dev_login and await server.dev_login(options.dev_login, name)
-            guests.append(guest := Guest(game, name, token=token, view=view.seat()))
+            guests.append(guest := Guest(game, name, token=token, view=view.new_viewpoint()))
             recorder.watch(guest)
             wrap = impair if options.delay or options.loss else None
             await stack.enter_async_context(Connection(guest, server, room, wrap=wrap))

@@ -50,7 +50,7 @@ async def play(
         game = await load_game(server, room.game)
         view = SharedView(game)
         for driver in drivers:
-            guest = Guest(game, f"{driver.factory.name}{driver.index}", view=view.seat())
+            guest = Guest(game, f"{driver.factory.name}{driver.index}", view=view.new_viewpoint())
             driver.attach(guest)
             watch(guest, driver)
             await stack.enter_async_context(Connection(guest, server, room))

@@ -119,7 +119,9 @@ class Match:
 
     def _enter(self, driver, view):
         name, later = f"Bot{driver.index}", self.clock.call_later
-        guest = Guest(self.game, name, view=view.seat(), clock=lambda: self.clock.now * 1000)
+        guest = Guest(
+            self.game, name, view=view.new_viewpoint(), clock=lambda: self.clock.now * 1000
+        )
 
         def to_guest(data, reliable):
             later(LATENCY_S, guest.receive, data, "meta")
@@ -156,7 +158,9 @@ class Bench:
         self.driver.on_raised, self.driver.on_leave = self.raised.append, self.left.append
         self.driver.on_tick = self.ticks.append
         self.bot, self.health = self.driver.bot, self.driver.health
-        self.guest = Guest(game, "Bot0", view=SharedView(game).seat(), clock=lambda: self.now)
+        self.guest = Guest(
+            game, "Bot0", view=SharedView(game).new_viewpoint(), clock=lambda: self.now
+        )
         self.driver.attach(self.guest)
         for message in heard:
             self.now = message.at

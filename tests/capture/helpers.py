@@ -21,7 +21,9 @@ class Studio:
         self._shared = SharedView(game)
 
     async def join(self, name, *, shared=False, token=None, team=None):
-        guest = Guest(self.game, name, token=token, view=self._shared.seat() if shared else None)
+        guest = Guest(
+            self.game, name, token=token, view=self._shared.new_viewpoint() if shared else None
+        )
         number = self.recorder.watch(guest, role="test")
         guest.on(events.Event, lambda event: self.log.append((number, event)))
         connection = self.connections[name] = Connection(guest, self.server, self.room)

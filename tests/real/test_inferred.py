@@ -30,7 +30,9 @@ async def bots(target, *names, team=None):
         room = await server.room()
         game = await load_game(server, room.game, INFERRED)
         view = SharedView(game)
-        guests = [Guest(game, f"Infer{index}", view=view.seat()) for index in range(len(names))]
+        guests = [
+            Guest(game, f"Infer{index}", view=view.new_viewpoint()) for index in range(len(names))
+        ]
         drivers = [
             BotDriver(load_bot(name), seed=1, index=index) for index, name in enumerate(names)
         ]

@@ -63,7 +63,7 @@ async def test_only_the_posix_terminal_driver_needs_posix():
     process = await start(sys.executable, "-m", __name__, cwd=ROOT, stdout=PIPE, stderr=PIPE)
     out, err = await process.communicate()
     assert (process.returncode, err) == (0, b"")
-    assert json.loads(out) == {"vimp_tui.tui.input.driver": "textual.drivers.linux_driver"}
+    assert json.loads(out) == {"vimp_tui.tui.input.kitty_driver": "textual.drivers.linux_driver"}
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.world.infer import SlotFinder, complete, is_disc
-from vimp_tui.world.infer.to_toml import describe
-from vimp_tui.world.infer.validate import mistakes
+from vimp_tui.world.infer.check_profile import profile_errors
+from vimp_tui.world.infer.to_toml import inferred_toml
 from vimp_tui.world.profile import INFERRED, Derived, Profile, Steering, find_profile, read_profile
 
 CAPTURES = {"tanks": "lobby-tanks", "snakes": "lobby-snakes"}
@@ -73,7 +73,7 @@ def test_the_real_games_are_inferred_as_their_profiles_describe_them(name):
         if style.role in ("actor", "shot", "pickup"):
             for part in ("shape", "points", "x", "gun", "length", "width", "radius", "alive"):
                 assert getattr(guess, part) == getattr(style, part), (key, part)
-    assert mistakes(inferred, config) == mistakes(ours, config) == []
+    assert profile_errors(inferred, config) == profile_errors(ours, config) == []
 
 
 @needs_shared
@@ -151,7 +151,9 @@ def test_a_snake_that_grows_turns_more_slowly_where_its_game_says_so():
     steering = complete(find_profile("snakes"), config).steering
     rates = [steering.grown_to(crystals).turn_rate for crystals in (-1, 0, 25, 100, 10_000)]
     assert rates == pytest.approx([3.4, 3.4, 2.5, 1.6, 1.4])
-    assert toml(describe("Worms", config, None).replace("version = 1", "")).steering == steering
+    assert (
+        toml(inferred_toml("Worms", config, None).replace("version = 1", "")).steering == steering
+    )
 
 
 @pytest.mark.parametrize(("model", "kind"), [({"speed": 5}, "walker"), ({"turnRate": 2}, "hull")])
@@ -174,18 +176,18 @@ def tanks(actor="x y angle gunRotation size:u8 condition:u8", shot="startX start
 
 def test_a_shipped_profile_that_no_longer_fits_says_so_and_infers_the_rest():
     ours = find_profile("tanks")
-    assert mistakes(ours, tanks()) == []
+    assert profile_errors(ours, tanks()) == []
     assert complete(ours, tanks()).entities == ours.entities
 
     config = tanks(shot="fromX fromY toX toY")
-    (line,) = mistakes(ours, config)
+    (line,) = profile_errors(ours, config)
     assert "shipped profile does not fit" in line and line.endswith("instead: entities.w1")
     used = complete(ours, config)
     assert (used.entities["w1"].x, used.entities["w1"].end_x) == ("fromX", "toX")
     assert (used.entities["m1"], used.state) == (ours.entities["m1"], ours.state)
 
     config = tanks(actor="posX posY angle health:u8")
-    assert mistakes(ours, config)[0].endswith("instead: entities.m1, arena, state")
+    assert profile_errors(ours, config)[0].endswith("instead: entities.m1, arena, state")
     used = complete(ours, config)
     assert (used.entities["m1"].x, used.state) == ("posX", INFERRED.state)
 
@@ -193,7 +195,7 @@ def test_a_shipped_profile_that_no_longer_fits_says_so_and_infers_the_rest():
 def test_a_shipped_chain_that_has_grown_is_inferred_whole():
     points = " ".join(f"p{n}x p{n}y" for n in range(20))
     config = game({"s1": block("indexed8", f"{points} crystals:u8")}, {})
-    assert "entities.s1" in mistakes(find_profile("snakes"), config)[0]
+    assert "entities.s1" in profile_errors(find_profile("snakes"), config)[0]
     assert complete(find_profile("snakes"), config).entities["s1"].points == points.split()
 
 
@@ -203,7 +205,7 @@ def test_a_users_mistakes_are_named_and_do_not_stop_play():
         'steering = {fire = "shoot"}\nhooks.keys.frie = {call = "f"}\nentities.m2.role = "body"\n'
         '[entities.m1]\nrole = "actor"\ny = "py"\nalive = {field = "conditon"}'
     )
-    assert [line.partition(";")[0] for line in mistakes(profile, config)] == [
+    assert [line.partition(";")[0] for line in profile_errors(profile, config)] == [
         "profile: at `steering.fire`: unknown action 'shoot'",
         "profile: at `hooks.keys`: unknown action 'frie' (did you mean 'fire'?)",
         "profile: at `entities`: unknown snapshot key 'm2'",
@@ -256,9 +258,9 @@ _BLOCKS = st.builds(
 )
 def test_any_game_gets_a_profile_that_fits_it_and_reads_back(snapshot, keys, models):
     config = game(snapshot, keys, models=models, weapons=models)
-    inferred, text = complete(INFERRED, config), describe("Any", config, None)
+    inferred, text = complete(INFERRED, config), inferred_toml("Any", config, None)
     assert text.replace("\n", "").isprintable()
     assert msgspec.convert(tomllib.loads(text), Profile) == msgspec.structs.replace(
         inferred, arena="grid"
     )
-    assert mistakes(inferred, config) == []
+    assert profile_errors(inferred, config) == []

@@ -6,8 +6,8 @@ import pytest
 
 from tests.world.helpers import ROOMS, boxes, terrain
 from vimp_tui.protocol.maps import MapData
-from vimp_tui.world.grid import MAX_NODES, grid_for
 from vimp_tui.world.navigation import Goal, find_way, length_of
+from vimp_tui.world.navigation_grid import MAX_NODES, grid_for
 from vimp_tui.world.sight import body_reach, wall_reach
 from vimp_tui.world.terrain import Terrain
 

@@ -12,7 +12,7 @@ from vimp_tui.protocol.maps import read_map
 from vimp_tui.world.infer import complete
 from vimp_tui.world.own_actor import own_actor
 from vimp_tui.world.profile import find_profile
-from vimp_tui.world.rows import RowStore
+from vimp_tui.world.row_store import RowStore
 from vimp_tui.world.state import World
 from vimp_tui.world.terrain import Terrain
 

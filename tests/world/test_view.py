@@ -106,9 +106,9 @@ def test_an_actor_that_only_the_first_shot_lists_does_not_stay(view):
 @pytest.mark.parametrize("leader_leaves", [True, False], ids=["leaves", "falls behind"])
 def test_another_guest_takes_over_a_shared_view_and_no_event_is_lost(leader_leaves):
     shared = SharedView(GAME)
-    leader, other = entered(shared.seat()), entered(shared.seat())
-    for seat in (leader, other):
-        seat.apply(frame(1))
+    leader, other = entered(shared.new_viewpoint()), entered(shared.new_viewpoint())
+    for viewpoint in (leader, other):
+        viewpoint.apply(frame(1))
     other.apply(frame(2, p1={5: row("p1", 1, 1)}))
     if leader_leaves:
         leader.close()
@@ -123,7 +123,7 @@ def test_another_guest_takes_over_a_shared_view_and_no_event_is_lost(leader_leav
 
 def test_a_configuration_that_the_core_refuses_leaves_a_shared_view_to_the_others():
     shared = SharedView(GAME)
-    leader, other = entered(shared.seat()), entered(shared.seat())
+    leader, other = entered(shared.new_viewpoint()), entered(shared.new_viewpoint())
     with pytest.raises(CoreError):
         leader.apply(events.Configured(0, read_config(b'{"snapshot": {}}')))
     leader.close()
@@ -134,7 +134,7 @@ def test_a_configuration_that_the_core_refuses_leaves_a_shared_view_to_the_other
 
 def test_only_the_leader_clears_a_shared_view():
     shared = SharedView(GAME)
-    leader, late = entered(shared.seat()), entered(shared.seat())
+    leader, late = entered(shared.new_viewpoint()), entered(shared.new_viewpoint())
     leader.apply(frame(1, p1={5: row("p1", 1, 1)}))
     late.apply(events.Cleared(50, None))
     assert late.look(200).pickups.ids == ["5"]

@@ -9,8 +9,8 @@ from vimp_tui.bot import steering
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.steering import Keys
 from vimp_tui.world.entities import Entities, Entity
-from vimp_tui.world.grid import grid_for
 from vimp_tui.world.navigation import Goal, Waypoint, find_way, length_of, size_of
+from vimp_tui.world.navigation_grid import grid_for
 from vimp_tui.world.sight import Point
 from vimp_tui.world.terrain import Terrain
 

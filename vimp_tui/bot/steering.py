@@ -122,7 +122,7 @@ def _crashes(
             nose = path + room * ways
             crashes |= terrain.blocked(nose.real, nose.imag, max(int(me.level), 0))
         else:
-            crashes |= abs(path - complex(*terrain.centre)) > terrain.radius - room
+            crashes |= abs(path - complex(*terrain.center)) > terrain.radius - room
     ids, starts, spans, radii = _segments(frame.world)
     near = (abs(starts - complex(me.x, me.y)) < reach + abs(spans) + radii + room) & (ids != me.id)
     if near.any():

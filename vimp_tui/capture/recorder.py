@@ -33,7 +33,7 @@ from vimp_tui.protocol.link import Channel
 from vimp_tui.text import sanitize
 from vimp_tui.util.redaction import redact
 from vimp_tui.world.game import Game
-from vimp_tui.world.shared_view import Seat
+from vimp_tui.world.shared_view import SharedViewpoint
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ class BaseRecorder(ABC):
         if isinstance(bot := about.get("bot"), str):
             self._bot_folders.add(PurePath(bot).parent)
             about["bot"] = PurePath(bot).name
-        shared = isinstance(guest.view, Seat)
+        shared = isinstance(guest.view, SharedViewpoint)
         notes = msgspec.json.encode(with_relative_paths(msgspec.to_builtins(about))).decode()
         joined = JoinRecord(next(self._numbers), self._clock(), guest.name, shared, notes)
         self._taps[guest] = GuestRecorder(self, guest, joined)

@@ -115,7 +115,7 @@ class Replayer:
         if not joined.shared:
             return View(self.reader.game)
         self._shared = self._shared or SharedView(self.reader.game)
-        return self._shared.seat()
+        return self._shared.new_viewpoint()
 
 
 class _Blind:

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from vimp_tui.world.profile import Profile
 
 
-def look_options(command: Command) -> Command:
-    """Adds the options for the picture, which reach the command as `look`."""
+def render_options(command: Command) -> Command:
+    """Adds the options for the picture, which reach the command as `options`."""
 
     @click.option(
         "--renderer",
@@ -38,10 +38,12 @@ def look_options(command: Command) -> Command:
     )
     @click.option("--low-bandwidth", is_flag=True, help="Write less than 60 KB/s to the terminal.")
     @functools.wraps(command)
-    async def with_look(renderer: Any, theme: Any, low_bandwidth: bool, **rest: Any) -> int | None:
-        return await command(look=RenderOptions(renderer, theme, low_bandwidth), **rest)
+    async def with_options(
+        renderer: Any, theme: Any, low_bandwidth: bool, **rest: Any
+    ) -> int | None:
+        return await command(options=RenderOptions(renderer, theme, low_bandwidth), **rest)
 
-    return with_look
+    return with_options
 
 
 @click.command()
@@ -57,7 +59,7 @@ def look_options(command: Command) -> Command:
     metavar="DIR",
     help="Write a capture and its scenarios there.",
 )
-@look_options
+@render_options
 @access_options
 async def play(
     target: str | None,
@@ -67,7 +69,7 @@ async def play(
     keyset: str | None,
     profile: "Profile | None",
     record: Path | None,
-    look: RenderOptions,
+    options: RenderOptions,
     access: Access,
 ) -> int:
     """Play or watch. With no TARGET, in the practice room."""
@@ -78,7 +80,7 @@ async def play(
 
     play_options = PlayOptions(target, name, team, room, load_keyset(keyset), profile, record)
     if has_terminal():
-        return await PlayApp(look, play_options, access).run_until_exit()
+        return await PlayApp(options, play_options, access).run_until_exit()
     if target is not None:
         from vimp_tui.tui.play.join_flow import try_joining
 

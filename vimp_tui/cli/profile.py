@@ -45,8 +45,8 @@ async def profile(
     access: Access,
 ) -> int:
     """Write the inferred profile of a room's game, to edit."""
-    from vimp_tui.world.infer.to_toml import describe
-    from vimp_tui.world.infer.validate import mistakes
+    from vimp_tui.world.infer.check_profile import profile_errors
+    from vimp_tui.world.infer.to_toml import inferred_toml
     from vimp_tui.world.profile import read_profile
 
     if check and output:
@@ -57,10 +57,10 @@ async def profile(
     checked = read_profile(check) if check else None
     guest = await _visit(access, target, room)
     if checked:
-        found = mistakes(checked, guest.config)
+        found = profile_errors(checked, guest.config)
         print("\n".join(found) or f"{check} fits {guest.game.title}.")
         return 1 if found else 0
-    text = describe(guest.game.title, guest.config, guest.map)
+    text = inferred_toml(guest.game.title, guest.config, guest.map)
     if output:
         write_text(output, text)
         home = config_dir() / "profiles" / f"{file_name(guest.game.id)}.toml"

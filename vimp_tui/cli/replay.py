@@ -4,7 +4,7 @@ from pathlib import Path
 import asyncclick as click
 
 from vimp_tui.cli.path_conflicts import newest_capture
-from vimp_tui.cli.play import look_options
+from vimp_tui.cli.play import render_options
 from vimp_tui.errors import CoreError, UsageError
 from vimp_tui.text import sanitize
 from vimp_tui.tui.render.options import RenderOptions
@@ -23,16 +23,20 @@ INCONCLUSIVE = 4
     metavar="NAME_OR_FILE",
     help="Show nothing: run this bot over the capture, and compare its commands.",
 )
-@look_options
+@render_options
 async def replay(
-    files: tuple[Path, ...], guest: str | None, at: str | None, bot: str | None, look: RenderOptions
+    files: tuple[Path, ...],
+    guest: str | None,
+    at: str | None,
+    bot: str | None,
+    options: RenderOptions,
 ) -> int:
     """Watch a capture. It needs no server.
 
     Of several files, the newest is shown, and a --bot runs over each.
     """
     if bot is None:
-        return await _watch(newest_capture(files), guest, at, look)
+        return await _watch(newest_capture(files), guest, at, options)
     if at is not None:
         raise UsageError("a bot runs over the whole capture; leave out --at")
     codes = []
@@ -43,7 +47,7 @@ async def replay(
     return min(filter(None, codes), default=0)
 
 
-async def _watch(file: Path, guest: str | None, at: str | None, look: RenderOptions) -> int:
+async def _watch(file: Path, guest: str | None, at: str | None, options: RenderOptions) -> int:
     from vimp_tui.capture import CaptureReader
     from vimp_tui.tui.replay import watch_capture
     from vimp_tui.tui.terminal.app import has_terminal
@@ -67,7 +71,7 @@ async def _watch(file: Path, guest: str | None, at: str | None, look: RenderOpti
             _ = reader.game.module
         except CoreError as error:
             raise UsageError(f"{file} cannot be replayed: {error}") from error
-        return await watch_capture(reader, span, start, look)
+        return await watch_capture(reader, span, start, options)
     finally:
         _warn(reader.warning)
 

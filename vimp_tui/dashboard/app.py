@@ -26,7 +26,7 @@ from vimp_tui.report.summary import text
 from vimp_tui.report.terminal import notify
 from vimp_tui.swarm.events import RunEvent, Sampled
 from vimp_tui.swarm.status import RunStatus
-from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.app import FullScreenApp
 from vimp_tui.util.crashes import report_crash
 
@@ -67,7 +67,7 @@ class Dashboard:
                 await app.run_async()
         finally:
             app.drawn.set()
-        if error := output.crash_of(app):
+        if error := textual_internals.crash_of(app):
             report_crash(error, "the dashboard")
             notify("the dashboard failed; the run goes on with progress lines")
             self._fallback = ProgressLines(run)
@@ -111,7 +111,7 @@ class DashboardApp(FullScreenApp):
         turns = itertools.cycle(draws)
 
         def draw_next() -> None:
-            if len(self.screen_stack) == 1 and not output.is_behind(self):
+            if len(self.screen_stack) == 1 and not textual_internals.is_behind(self):
                 next(turns)()
 
         self.set_interval(1 / len(draws), draw_next)

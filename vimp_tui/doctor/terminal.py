@@ -55,7 +55,7 @@ def _ask(screen: TextIO, glyphs: str) -> str:
     import termios
     import tty
 
-    from vimp_tui.tui.input.driver import OUR_FLAGS
+    from vimp_tui.tui.input.kitty_driver import OUR_FLAGS
 
     keyboard = sys.stdin.fileno()
     settings = termios.tcgetattr(keyboard)
@@ -98,7 +98,7 @@ def _glyph_widths(answers: str, unicode: bool) -> Diagnosis:
 def _key_releases(answers: str) -> Diagnosis:
     name = "key releases"
     if sys.platform != "win32":
-        from vimp_tui.tui.input.driver import KittyParser
+        from vimp_tui.tui.input.kitty_driver import KittyParser
 
         parser = KittyParser()
         list(parser.feed(answers) if answers else ())

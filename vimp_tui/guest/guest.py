@@ -24,7 +24,7 @@ from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE
 from vimp_tui.text import sanitize
 from vimp_tui.world.entities import Entity
 from vimp_tui.world.game import Game
-from vimp_tui.world.infer.validate import mistakes
+from vimp_tui.world.infer.check_profile import profile_errors
 from vimp_tui.world.own_actor import own_actor
 from vimp_tui.world.profile import Profile
 from vimp_tui.world.state import World
@@ -397,7 +397,7 @@ class Guest(EventEmitter):
                 "the server runs the game, but parts of it may be missing here",
                 event.at,
             )
-        for line in mistakes(self.game.profile, event.config):
+        for line in profile_errors(self.game.profile, event.config):
             self.machine.warn(line, event.at)
 
     def _fill_form(self, event: events.FormOffered) -> None:

@@ -88,7 +88,9 @@ class ScenarioDriver:
         participant = next(each for each in scenario["participants"] if each["id"] == op["who"])
         name, answers = participant["name"], {"model": participant["model"]}
         token = await self._token_for(name)
-        guest = Guest(self._game, name, token=token, answers=answers, view=self._view.seat())
+        guest = Guest(
+            self._game, name, token=token, answers=answers, view=self._view.new_viewpoint()
+        )
         if self._recorder:
             self._recorder.watch(guest)
         connection = self._present[op["who"]] = Connection(guest, self._server, self._room)

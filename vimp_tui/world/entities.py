@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 
 
 class Entity(NamedTuple):
-    """One thing in the world. `x` and `y` are its centre, a chain's head or a line's start."""
+    """One thing in the world. `x` and `y` are its center, a chain's head or a line's start."""
 
     key: str
     id: str

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vimp_tui.world.entities import Entities, Entity
-from vimp_tui.world.grid import Grid, Mask, grid_for
+from vimp_tui.world.navigation_grid import Grid, Mask, grid_for
 from vimp_tui.world.sight import Point, cells_along, wall_reach
 from vimp_tui.world.terrain import Terrain
 

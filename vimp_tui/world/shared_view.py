@@ -22,31 +22,31 @@ _ROOM_EVENTS = frozenset(
 
 
 class SharedView:
-    """Give each guest its own `seat()`. Nothing is predicted, and the camera is not set."""
+    """A view that guests share, each by a `new_viewpoint()`. It has no prediction or camera."""
 
     def __init__(self, game: Game) -> None:
         self.view = View(game)
-        self._seats: set[Seat] = set()
-        self._leader: Seat | None = None
+        self._viewpoints: set[SharedViewpoint] = set()
+        self._leader: SharedViewpoint | None = None
         self._slots: SlotFinder | None = None
         self._seq = -1
         self._ahead: dict[int, events.Frame] = {}  # frames that the leader has yet to get
 
-    def seat(self) -> "Seat":
-        seat = Seat(self)
-        self._seats.add(seat)
-        return seat
+    def new_viewpoint(self) -> "SharedViewpoint":
+        viewpoint = SharedViewpoint(self)
+        self._viewpoints.add(viewpoint)
+        return viewpoint
 
-    def _frame(self, seat: "Seat", frame: events.Frame) -> None:
+    def _frame(self, viewpoint: "SharedViewpoint", frame: events.Frame) -> None:
         if self._slots:
             self.view.profile = self._slots.see(frame, self.view.profile, self.view.schema)
-        if seat is self._leader:
+        if viewpoint is self._leader:
             self._ahead.pop(frame.seq, None)
             self._push(frame)
         elif frame.seq > self._seq or self._leader is None:
             self._ahead.setdefault(frame.seq, frame)
             if self._leader is None or len(self._ahead) > MAX_FRAMES_BEHIND:
-                self._lead(seat)
+                self._lead(viewpoint)
 
     def _push(self, frame: events.Frame) -> None:
         self._seq = max(self._seq, frame.seq)
@@ -55,39 +55,39 @@ class SharedView:
         data = frames.without_player(frame)
         self.view.apply(msgspec.structs.replace(frame, data=data, body_at=frames.HEAD.size))
 
-    def _lead(self, seat: "Seat") -> None:
-        self._leader = seat
+    def _lead(self, viewpoint: "SharedViewpoint") -> None:
+        self._leader = viewpoint
         terrain = self.view.terrain
-        if seat.map and (terrain is None or terrain.data.map != seat.map.map.map):
-            if not seat.map.bare:
-                self.view.apply(events.Cleared(seat.map.at, None))
-            self.view.apply(seat.map)
+        if viewpoint.map and (terrain is None or terrain.data.map != viewpoint.map.map.map):
+            if not viewpoint.map.bare:
+                self.view.apply(events.Cleared(viewpoint.map.at, None))
+            self.view.apply(viewpoint.map)
         for _, frame in sorted(self._ahead.items()):
             self._push(frame)
 
-    def _other(self, seat: "Seat", event: events.Event) -> None:
+    def _other(self, viewpoint: "SharedViewpoint", event: events.Event) -> None:
         if isinstance(event, events.Configured):
             # The first guest, or one that enters afresh because the room has begun again.
-            if self.view.core is None or seat is self._leader:
-                self._leader, self._seq, self._ahead = seat, -1, {}
+            if self.view.core is None or viewpoint is self._leader:
+                self._leader, self._seq, self._ahead = viewpoint, -1, {}
                 self.view.apply(event)
                 self._slots = SlotFinder() if self.view.profile.state == State() else None
-        elif seat is self._leader:
+        elif viewpoint is self._leader:
             if isinstance(event, events.Resumed):
                 self._seq = -1
             self.view.apply(event)
         elif isinstance(event, events.MapLoaded) and self.view.terrain is None:
             self.view.apply(event)  # this guest may be in before the leader
 
-    def _vacate(self, seat: "Seat") -> None:
-        self._seats.discard(seat)
-        if seat is self._leader:
+    def _vacate(self, viewpoint: "SharedViewpoint") -> None:
+        self._viewpoints.discard(viewpoint)
+        if viewpoint is self._leader:
             self._leader = None
-        if not self._seats:
+        if not self._viewpoints:
             self.view.close()
 
 
-class Seat:
+class SharedViewpoint:
     """One guest's place in a shared view."""
 
     def __init__(self, shared: SharedView) -> None:

@@ -14,7 +14,7 @@ Point = tuple[float, float]
 def wall_reach(terrain: Terrain, start: Point, end: Point, level: int = 0) -> float:
     """The share of the way from `start` to `end` that is free of walls, from 0 to 1."""
     if terrain.radius is not None:
-        return _rim_reach(terrain.centre, terrain.radius, start, end)
+        return _rim_reach(terrain.center, terrain.radius, start, end)
     shares, x, y = cells_along(start, end, terrain.cell, max(terrain.rows, terrain.columns))
     blocked = terrain.blocked(x, y, level)
     return float(shares[blocked.argmax()]) if blocked.any() else 1
@@ -57,12 +57,12 @@ def body_reach(bodies: Entities, start: Point, end: Point, level: int = 0) -> fl
     return max(float(enters[hit].min()), 0) if hit.any() else 1
 
 
-def _rim_reach(centre: Point, radius: float, start: Point, end: Point) -> float:
-    if math.dist(start, centre) > radius:
+def _rim_reach(center: Point, radius: float, start: Point, end: Point) -> float:
+    if math.dist(start, center) > radius:
         return 0
-    if math.dist(end, centre) <= radius:
+    if math.dist(end, center) <= radius:
         return 1
-    x, y = start[0] - centre[0], start[1] - centre[1]
+    x, y = start[0] - center[0], start[1] - center[1]
     dx, dy = end[0] - start[0], end[1] - start[1]
     along, square = x * dx + y * dy, dx * dx + dy * dy
     inside = max(radius * radius - x * x - y * y, 0)

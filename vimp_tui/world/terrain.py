@@ -19,9 +19,9 @@ class Terrain:
         self.cell = data.step * data.scale
         self.rows, self.columns = len(data.map), max(map(len, data.map))
         self.width, self.height = self.columns * self.cell, self.rows * self.cell
-        self.centre = self.width / 2, self.height / 2
-        # The arena's radius, where it is a disc about the centre and tiles mean nothing.
-        self.radius = min(self.centre) if disc else None
+        self.center = self.width / 2, self.height / 2
+        # The arena's radius, where it is a disc about the center and tiles mean nothing.
+        self.radius = min(self.center) if disc else None
         self._levels = {level: each for level, each in (data.levels or {}).items() if level}
 
     def __repr__(self) -> str:
@@ -89,7 +89,7 @@ class Terrain:
     ) -> NDArray[np.bool_]:
         """Which points lie in a wall or outside the arena."""
         if self.radius is not None:
-            return ~(np.hypot(x - self.centre[0], y - self.centre[1]) <= self.radius)
+            return ~(np.hypot(x - self.center[0], y - self.center[1]) <= self.radius)
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
         row = np.minimum(np.where(inside, y, 0) // self.cell, self.rows - 1).astype(int)
         column = np.minimum(np.where(inside, x, 0) // self.cell, self.columns - 1).astype(int)

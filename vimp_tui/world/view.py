@@ -17,7 +17,7 @@ from vimp_tui.protocol.schema import Schema
 from vimp_tui.world.game import Game
 from vimp_tui.world.infer import complete, is_disc
 from vimp_tui.world.profile import Hooks, Profile
-from vimp_tui.world.rows import HAS_CAMERA, HAS_FRAMES, HAS_GAME, HAS_PREDICTED, RowStore
+from vimp_tui.world.row_store import HAS_CAMERA, HAS_FRAMES, HAS_GAME, HAS_PREDICTED, RowStore
 from vimp_tui.world.state import Row, World
 from vimp_tui.world.terrain import Terrain
 
@@ -28,7 +28,7 @@ MAX_WAITING = 6
 
 
 class Viewpoint(Protocol):
-    """What a guest needs of its view, whether it has one to itself or a seat in a shared one."""
+    """The part of a view that a guest needs, whether the view is its own or a shared one."""
 
     @property
     def profile(self) -> Profile: ...

@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.tui.entry.samples import PARAMS
+from tests.tui.entry.sample_form import PARAMS
 from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.lobby.client import open_server
 from vimp_tui.protocol import events

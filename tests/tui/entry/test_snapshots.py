@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import msgspec
 from yarl import URL
 
-from tests.tui.entry.samples import PARAMS
+from tests.tui.entry.sample_form import PARAMS
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
 from vimp_tui.lobby.client import Room

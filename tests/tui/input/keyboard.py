@@ -3,7 +3,7 @@
 from textual import events
 
 from vimp_tui.tui.input import KeyUp
-from vimp_tui.tui.input.driver import KittyParser
+from vimp_tui.tui.input.kitty_driver import KittyParser
 
 KITTY_ANSWER = "\x1b[?31u"
 

@@ -5,7 +5,7 @@ from tests.tui.fake_match import NOW, TANKS, battle, snakes
 from tests.tui.match.helpers import ACCOLADES, HOST, Shown, chatting, press, told
 from vimp_tui.protocol import events
 from vimp_tui.tui.match import MatchScreen, frame_limiter
-from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.widgets.map_view import MapView
 
 
@@ -98,7 +98,7 @@ async def test_a_key_is_shown_while_the_last_picture_is_still_queued(monkeypatch
         await pilot.pause()
         screen = pilot.app.match
         screen.draw()
-        monkeypatch.setattr(output, "is_behind", lambda app, spare=0: spare < 1)
+        monkeypatch.setattr(textual_internals, "is_behind", lambda app, spare=0: spare < 1)
         monkeypatch.setattr(screen._pace, "has_just_drawn", lambda: True)
         press(screen, "c")
         await pilot.pause()

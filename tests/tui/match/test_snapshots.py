@@ -6,7 +6,7 @@ from tests.tui.fake_match import LEADERBOARD, NOW, TANKS, battle, snakes
 from tests.tui.match.helpers import ACCOLADES, HOST, Shown, chatting, press, told
 from vimp_tui.protocol import events
 from vimp_tui.tui.render.options import RenderOptions
-from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal import textual_internals
 
 
 def on_bridge(level):
@@ -71,7 +71,7 @@ def test_screen(compare, name):
 
 @pytest.mark.parametrize(("renderer", "depth", "theme"), LOOKS)
 def test_look(compare, monkeypatch, renderer, depth, theme):
-    monkeypatch.setattr(output, "color_depth", lambda app: depth)
+    monkeypatch.setattr(textual_internals, "color_depth", lambda app: depth)
     assert compare(battle(), look=RenderOptions(renderer, theme))
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as some
 
 from tests.tui.fake_match import NOW, TANKS, battle, snakes, stage
 from vimp_tui.tui.render.camera import Camera
-from vimp_tui.tui.render.output import Shown, changes
+from vimp_tui.tui.render.escape_codes import Shown, changes
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, color_of, hue, palette_for
 from vimp_tui.tui.render.scene import Scene
@@ -26,7 +26,7 @@ def paint(feed, painter, camera, scale=4.0, size=(80, 22)):
 def test_a_round_arena_is_twice_as_many_cells_wide_as_high():
     feed = snakes()
     scene = Scene(feed.guest.look())
-    cells = ASCII.paint(scene, ASCII.lens(scene.world.terrain.centre, 8, 80, 30))
+    cells = ASCII.paint(scene, ASCII.lens(scene.world.terrain.center, 8, 80, 30))
     rows, columns = np.nonzero(cells.char == ord("#"))
     assert np.ptp(columns) + 1 == pytest.approx(2 * (np.ptp(rows) + 1), abs=2)
 

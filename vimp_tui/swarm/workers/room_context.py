@@ -85,7 +85,7 @@ class RoomContext:
         if bot.impaired or self.plan.cores == "each":
             return View(self.game)
         self._shared = self._shared or SharedView(self.game)
-        return self._shared.seat()
+        return self._shared.new_viewpoint()
 
     def entered(self) -> None:
         self.samples.counters["joins"] += 1

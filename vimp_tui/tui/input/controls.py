@@ -9,7 +9,7 @@ from vimp_tui.tui.input.bindings import Bindings, Target
 from vimp_tui.tui.input.held_keys import Latches
 from vimp_tui.tui.input.keys import KeyDown, KeyUp, names_of
 from vimp_tui.tui.input.keyset import COMMANDS, Keyset
-from vimp_tui.tui.input.pointer import Pointer, ToWorld
+from vimp_tui.tui.input.mouse_aim import Pointer, ToWorld
 from vimp_tui.world.profile import Steering
 
 if TYPE_CHECKING:

@@ -70,7 +70,7 @@ def driver_class() -> type[Driver] | None:
     """Our form of Textual's POSIX driver, or None where Textual is to use another one."""
     if sys.platform == "win32" or constants.DRIVER not in (None, _POSIX_DRIVER):
         return None
-    from vimp_tui.tui.input.driver import ReleaseDriver
+    from vimp_tui.tui.input.kitty_driver import ReleaseDriver
 
     return ReleaseDriver
 

@@ -7,7 +7,7 @@ from collections import deque
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.votes import HOST_VOTE
-from vimp_tui.tui.match.network import Network
+from vimp_tui.tui.match.network_stats import Network
 
 HISTORY = 300
 BANNER_MS = 2500

@@ -10,7 +10,7 @@ from vimp_tui.tui.input.bindings import Bindings, Target
 from vimp_tui.tui.input.keys import names_of
 from vimp_tui.tui.input.keyset import COMMANDS, load_keyset
 from vimp_tui.tui.match import hud, overlays
-from vimp_tui.tui.match.display import Display
+from vimp_tui.tui.match.composer import Display
 from vimp_tui.tui.match.frame_limiter import FrameLimiter
 from vimp_tui.tui.match.hud import Hint, Item, Piece
 from vimp_tui.tui.match.match_log import MatchLog
@@ -18,7 +18,7 @@ from vimp_tui.tui.render.cells import BOLD, Cells
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, hue, palette_for
-from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.profile import Steering
 
@@ -139,7 +139,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         if not self._pace.has_just_drawn() or (last.width, last.height) != self.surface.size:
             self.draw()
         # That map may still be waiting for the thread that writes it.
-        elif not output.is_behind(self.app, spare=1) and self._pace.allows():
+        elif not textual_internals.is_behind(self.app, spare=1) and self._pace.allows():
             cells = Cells(last.width, last.height)
             cells.paste(0, 0, last)
             cells.paste(0, last.height - 1, self.bottom_line(last.width, self.guest.clock()))
@@ -148,7 +148,12 @@ class MatchScreen(Screen[None], inherit_bindings=False):
     def draw(self) -> None:
         """Draws now, unless the terminal is still busy with earlier pictures."""
         columns, rows = self.surface.size
-        if columns < 1 or rows < 3 or output.is_behind(self.app) or not self._pace.allows():
+        if (
+            columns < 1
+            or rows < 3
+            or textual_internals.is_behind(self.app)
+            or not self._pace.allows()
+        ):
             return
         self._pace.begin()
         picture, now = self.picture, self.guest.clock()

@@ -11,7 +11,7 @@ from vimp_tui.guest import Connection, Guest, join_team, load_game
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.protocol import events
 from vimp_tui.tui.match.match_log import MatchLog
-from vimp_tui.tui.match.network import DIVERGENCE
+from vimp_tui.tui.match.network_stats import DIVERGENCE
 from vimp_tui.tui.match.play_screen import PlayScreen
 from vimp_tui.tui.play.app import PlayApp, PlayOptions, ServerAccess
 from vimp_tui.tui.play.recording import RecordToggle

@@ -10,7 +10,7 @@ from rich.console import RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from vimp_tui.tui.render import entities, guns, markers
+from vimp_tui.tui.render import entities, guns, name_tags
 from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.canvas import Ascii, Blocks, Canvas
 from vimp_tui.tui.render.cells import SPACE, Cells, render
@@ -54,12 +54,12 @@ class Painter(NamedTuple):
         entities.draw_headings(canvas, cells, scene)
         corner = radar or Cells(0, 0)
         cells.paste(lens.columns - corner.width, 0, corner)
-        markers.draw_tags(canvas, cells, scene, (corner.width, corner.height))
+        name_tags.draw_tags(canvas, cells, scene, (corner.width, corner.height))
         return cells
 
     def radar(self, scene: Scene, lens: Camera) -> Cells | None:
         """None where there is no room for one."""
-        inner = markers.radar(self.kind, self.palette, lens, scene)
+        inner = name_tags.radar(self.kind, self.palette, lens, scene)
         return inner and self._framed(inner)
 
     def text(

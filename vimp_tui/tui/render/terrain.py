@@ -22,7 +22,7 @@ def ground(terrain: Terrain | None, lens: Camera, level: int) -> Inks:
     if terrain is None:
         return np.full((len(y), len(x)), ColorRole.VOID, np.uint8)
     if terrain.radius is not None:
-        across, down = abs(x - terrain.centre[0]), (y - terrain.centre[1])[:, None]
+        across, down = abs(x - terrain.center[0]), (y - terrain.center[1])[:, None]
         rim, floor = (
             (across < np.sqrt(np.maximum(radius**2 - down**2, 0))).view(np.uint8)
             for radius in (terrain.radius + RIM_PIXELS * lens.scale, terrain.radius)

@@ -13,14 +13,14 @@ from textual.screen import Screen
 from vimp_tui.capture.playback import FRAME_MS, PlaybackClock
 from vimp_tui.errors import UsageError
 from vimp_tui.tui.match import hud
-from vimp_tui.tui.match.display import ZOOM_LIMIT, ZOOM_STEP
+from vimp_tui.tui.match.composer import ZOOM_LIMIT, ZOOM_STEP
 from vimp_tui.tui.match.hud import Hint, Piece
 from vimp_tui.tui.render.cells import BOLD
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.palette import ColorRole
 from vimp_tui.tui.replay.app import OneScreenApp
 from vimp_tui.tui.replay.time_controls import HINTS, TimeControls
-from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.app import has_terminal
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.tui.widgets.map_view import MapView
@@ -34,7 +34,7 @@ class WorldsScreen(Screen[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [("q", "app.leave(0)")]
     DEFAULT_CSS = """
     WorldsScreen { overflow: hidden hidden; }
-    WorldsScreen > Surface.line { height: 1; }
+    WorldsScreen > CellGridWidget.line { height: 1; }
     WorldsScreen > MapView { height: 1fr; }
     """
 
@@ -76,7 +76,7 @@ class WorldsScreen(Screen[None], inherit_bindings=False):
     def _tick(self) -> None:
         self._transport.run()
         columns, rows = self.size
-        if not columns or output.is_behind(self.app):
+        if not columns or textual_internals.is_behind(self.app):
             return
         # Half a frame on, so that a step lands on the next world however their times are rounded.
         at = self._transport.timeline.position + FRAME_MS / 2

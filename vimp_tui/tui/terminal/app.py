@@ -14,7 +14,7 @@ from textual.driver import Driver
 from vimp_tui.errors import ENDING_SIGNALS
 from vimp_tui.tui.input.keys import driver_class
 from vimp_tui.tui.render.options import RenderOptions
-from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.job_control import JobControl
 from vimp_tui.util.logs import screen_taken
 from vimp_tui.util.streams import discard
@@ -35,7 +35,7 @@ class FullScreenApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, ansi_color: bool | None = None) -> None:
-        output.never_block()
+        textual_internals.never_block()
         super().__init__(driver_class(), ansi_color=ansi_color)
 
     async def run_async(self, **options: Any) -> Any:
@@ -63,8 +63,8 @@ class TerminalApp(FullScreenApp):
         # Otherwise Textual turns the terminal's own colours to black on black for NO_COLOR.
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.look = look or RenderOptions()
-        kind = "textual" if output.color_depth(self) == 256 else "ansi"
-        self.theme = f"{kind}-{'light' if output.is_light(self.look) else 'dark'}"
+        kind = "textual" if textual_internals.color_depth(self) == 256 else "ansi"
+        self.theme = f"{kind}-{'light' if textual_internals.is_light(self.look) else 'dark'}"
         self._code = 0
         self._jobs: JobControl | None = None
         self._failure: BaseException | None = None
@@ -92,7 +92,7 @@ class TerminalApp(FullScreenApp):
                     discard(descriptor)
             for number, handler in before.items():
                 signal.signal(number, handler)
-        if failure := output.crash_of(self) or self._failure:
+        if failure := textual_internals.crash_of(self) or self._failure:
             raise failure
         return self._code
 
@@ -119,7 +119,7 @@ class TerminalApp(FullScreenApp):
     def _last_resort(self) -> None:
         """Textual ends only when all is written, which on a stalled terminal is never."""
         while not self._ended.wait(LAST_WRITE_S):
-            if output.is_stuck(self):
+            if textual_internals.is_stuck(self):
                 os._exit(self._code or 1)
 
     def action_suspend_process(self) -> None:
@@ -128,7 +128,7 @@ class TerminalApp(FullScreenApp):
 
     def _build_driver(self, *arguments: Any, **options: Any) -> Driver:
         driver = super()._build_driver(*arguments, **options)
-        output.prepare(driver)
+        textual_internals.prepare(driver)
         if driver.can_suspend and hasattr(signal, "SIGTSTP"):
             self._jobs = JobControl(self, driver)
         return driver

@@ -5,11 +5,11 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from vimp_tui.tui.render.cells import TAIL, Cells
+from vimp_tui.tui.render.escape_codes import Shown, changes, segments
 from vimp_tui.tui.render.options import RenderOptions
-from vimp_tui.tui.render.output import Shown, changes, segments
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import palette_for
-from vimp_tui.tui.terminal import output
+from vimp_tui.tui.terminal import textual_internals
 
 
 class CellGridWidget(Widget):
@@ -21,7 +21,7 @@ class CellGridWidget(Widget):
     """
 
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Surface { width: 1fr; height: 1fr; }"
+    DEFAULT_CSS = "CellGridWidget { width: 1fr; height: 1fr; }"
 
     def __init__(self, direct: bool = False, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -31,24 +31,28 @@ class CellGridWidget(Widget):
 
     def painter(self, look: RenderOptions) -> Painter:
         """The renderer and colours that suit this terminal."""
-        depth = output.color_depth(self.app)
-        unicode = output.has_unicode()
+        depth = textual_internals.color_depth(self.app)
+        unicode = textual_internals.has_unicode()
         blocks = look.renderer == "blocks" or (look.renderer == "auto" and depth and unicode)
-        return Painter(palette_for(depth, output.is_light(look)), not blocks, look.low_bandwidth)
+        return Painter(
+            palette_for(depth, textual_internals.is_light(look)), not blocks, look.low_bandwidth
+        )
 
     def put(self, cells: Cells) -> int:
         """Shows the cells, and gives the number of bytes that went straight to the terminal."""
         self.cells = cells
-        if not output.has_unicode():  # Python would write an escape of several characters
+        if (
+            not textual_internals.has_unicode()
+        ):  # Python would write an escape of several characters
             cells.char[(cells.char > 127) | (cells.char == TAIL)] = ord("?")
         before, self._on_terminal = self._on_terminal, Shown.of(cells)
-        if not (self._direct and self.screen.is_active and output.can_write(self.app)):
+        if not (self._direct and self.screen.is_active and textual_internals.can_write(self.app)):
             if not self._on_terminal.same_as(before):
                 self.refresh()
             return 0
         codes = changes(before, self._on_terminal, *self.region.offset)
         if codes:
-            output.write(self.app, codes)
+            textual_internals.write(self.app, codes)
         return len(codes.encode())
 
     def forget(self) -> None:

@@ -38,7 +38,7 @@ class MapView(CellGridWidget):
         terrain, camera = self._scene.world.terrain, self._camera
         scale = scale_for(self._span, columns, rows)
         if camera is None and terrain:
-            camera = terrain.centre
+            camera = terrain.center
             scale = scale_to_fit(terrain, columns, rows)
         painter = self.painter(self._look)
         self.put(painter.paint(self._scene, painter.lens(camera or (0, 0), scale, columns, rows)))

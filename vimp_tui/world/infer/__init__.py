@@ -4,14 +4,14 @@ import msgspec
 
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.maps import MapData
+from vimp_tui.world.infer.check_profile import fitting_part, profile_errors
+from vimp_tui.world.infer.entity_styles import infer_styles
 from vimp_tui.world.infer.name_hints import browser_span
 from vimp_tui.world.infer.player_state import SlotFinder
 from vimp_tui.world.infer.steering import infer_hooks, infer_steering
-from vimp_tui.world.infer.styles import infer_styles
-from vimp_tui.world.infer.validate import fitting_part, mistakes
 from vimp_tui.world.profile import Profile, Steering
 
-__all__ = ["SlotFinder", "browser_span", "complete", "is_disc", "mistakes"]
+__all__ = ["SlotFinder", "browser_span", "complete", "is_disc", "profile_errors"]
 
 
 def complete(profile: Profile, config: Config) -> Profile:

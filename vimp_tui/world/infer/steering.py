@@ -21,7 +21,7 @@ _NOT_A_MOVE = "strafe slide dodge lean next prev previous"
 _MOVES = (
     ("gun_left", _GUN, _LEFT),
     ("gun_right", _GUN, _RIGHT),
-    ("gun_center", _GUN, "center centre reset"),
+    ("gun_center", _GUN, "center center reset"),
     ("left", _LEFT),
     ("right", _RIGHT),
     ("respawn", "respawn revive restart spawn retry"),

@@ -15,7 +15,7 @@ from vimp_tui.world.profile import INFERRED, Steering
 WIDTH = 96
 
 
-def describe(title: str, config: Config, data: MapData | None) -> str:
+def inferred_toml(title: str, config: Config, data: MapData | None) -> str:
     profile = complete(INFERRED, config)
     tables = msgspec.to_builtins(profile)
     lines = [

@@ -1,7 +1,7 @@
 """The network panel's figures."""
 
 from tests.swarm.measured_guest import MeasuredGuest
-from vimp_tui.tui.match.network import Network
+from vimp_tui.tui.match.network_stats import Network
 
 
 def test_an_ignored_input_shows_until_its_actor_dies():

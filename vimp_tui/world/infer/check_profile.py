@@ -8,7 +8,7 @@ from vimp_tui.errors import unknown_name
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.schema import Block
 from vimp_tui.text import sanitize
-from vimp_tui.world.infer.columns import Columns
+from vimp_tui.world.infer.field_meanings import Columns
 from vimp_tui.world.profile import COLUMN_NAMES, Derived, Profile, State, Style, shipped_profiles
 
 # The shipped profiles name these fields, which older versions of their games lack.
@@ -16,10 +16,10 @@ _OPTIONAL_FIELDS = ("startLevel", "state")
 _PLAIN_STYLE = Style("none")
 
 
-def mistakes(profile: Profile, config: Config) -> list[str]:
+def profile_errors(profile: Profile, config: Config) -> list[str]:
     """One line for each mistake in a user's profile, or one for a shipped profile's misfits."""
     if profile not in shipped_profiles():
-        return [sanitize(f"profile: {line}", 400) for line in _mistakes(profile, config)]
+        return [sanitize(f"profile: {line}", 400) for line in _profile_errors(profile, config)]
     fitting = fitting_part(profile, config)
     parts = [f"entities.{key}" for key in profile.entities if key not in fitting.entities]
     parts += [
@@ -62,7 +62,7 @@ def _fits(style: Style, block: Block) -> bool:
     return all(field in block.columns or field in _OPTIONAL_FIELDS for _, field in _fields(style))
 
 
-def _mistakes(profile: Profile, config: Config) -> Iterator[str]:
+def _profile_errors(profile: Profile, config: Config) -> Iterator[str]:
     actions = config.actions[True]
     for move, action in profile.steering.moves.items() if profile.steering else ():
         if action not in actions:

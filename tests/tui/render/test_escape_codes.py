@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, decode, encode
-from vimp_tui.tui.render.output import Shown, changes, segments
+from vimp_tui.tui.render.escape_codes import Shown, changes, segments
 from vimp_tui.tui.render.palette import DEFAULT
 
 WIDTH, HEIGHT = 14, 3

@@ -25,7 +25,7 @@ _DIRECTIONS = {"north": (0, -1), "south": (0, 1), "west": (-1, 0), "east": (1, 0
 class Slope(NamedTuple):
     """One block of ramp cells. It is driven from end to end, since its sides may be fenced."""
 
-    centre: Point
+    center: Point
     half: Point
     direction: tuple[int, int]
     levels: tuple[int, int]  # behind it, and ahead
@@ -34,13 +34,13 @@ class Slope(NamedTuple):
         """`margin` lengthens it at both ends."""
         if level is not None and not min(self.levels) <= level <= max(self.levels):
             return False
-        offsets = abs(x - self.centre[0]), abs(y - self.centre[1])
+        offsets = abs(x - self.center[0]), abs(y - self.center[1])
         sides = zip(offsets, self.half, self.direction, strict=True)
         return all(offset <= half + margin * abs(along) for offset, half, along in sides)
 
     def end(self, ahead: bool, beyond: float) -> Point:
         sign = 1 if ahead else -1
-        (x, y), (dx, dy) = self.centre, self.direction
+        (x, y), (dx, dy) = self.center, self.direction
         return x + sign * dx * (self.half[0] + beyond), y + sign * dy * (self.half[1] + beyond)
 
 
@@ -111,7 +111,7 @@ def grid_for(terrain: Terrain, radius: float) -> Grid:
 
 
 def _spread(solid: Mask, reach: float) -> Mask:
-    """The nodes whose centre is less than `reach` nodes from a solid one's square."""
+    """The nodes whose center is less than `reach` nodes from a solid one's square."""
     most = math.ceil(reach + 0.5)
     _, rows, columns = solid.shape
     padded = np.zeros((len(solid), rows + 2 * most, columns + 2 * most), bool)
@@ -136,6 +136,6 @@ def _slopes(terrain: Terrain) -> Iterator[Slope]:
         ramp = terrain.data.ramps[left[level, row, column]]
         left[level, row : row + height, column : column + width] = -1
         if ramp.end < len(left):
-            centre = (column + width / 2) * cell, (row + height / 2) * cell
+            center = (column + width / 2) * cell, (row + height / 2) * cell
             half = width * cell / 2, height * cell / 2
-            yield Slope(centre, half, _DIRECTIONS[ramp.dir], (ramp.start, ramp.end))
+            yield Slope(center, half, _DIRECTIONS[ramp.dir], (ramp.start, ramp.end))

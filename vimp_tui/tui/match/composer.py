@@ -67,7 +67,7 @@ class Display:
         if me:
             camera = me.x, me.y
         elif world.terrain and camera == (0, 0):  # there is nobody to follow
-            camera, scale = world.terrain.centre, scale_to_fit(world.terrain, columns, rows)
+            camera, scale = world.terrain.center, scale_to_fit(world.terrain, columns, rows)
         self.scene = Scene(world, own, self._names_of(guest.stat), playing=me is not None)
         self.lens = self.painter.lens(camera, scale / ZOOM_STEP**self.zoom, columns, rows)
         key = now // RADAR_MS, columns, rows, self.painter, world.terrain

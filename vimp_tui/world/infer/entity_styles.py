@@ -8,7 +8,7 @@ import msgspec
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.schema import Block
 from vimp_tui.world.infer import name_hints
-from vimp_tui.world.infer.columns import Columns
+from vimp_tui.world.infer.field_meanings import Columns
 from vimp_tui.world.infer.name_hints import mentions, pick
 from vimp_tui.world.profile import Derived, Role, Source, Style
 
