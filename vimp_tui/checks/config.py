@@ -1,4 +1,4 @@
-"""What can be told from a game's configuration alone. Each function lists the problems."""
+"""The rules that a game's configuration must keep. Each function lists what breaks its rule."""
 
 from collections.abc import Iterable
 from typing import Any

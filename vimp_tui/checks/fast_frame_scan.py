@@ -20,7 +20,7 @@ _KINDS = {
 
 
 class _Shape(NamedTuple):
-    """An entry's size, and where in it the floats begin."""
+    """The layout of one entry: its size, and the offset of each float in it."""
 
     stride: int
     floats: tuple[int, ...]
@@ -36,12 +36,14 @@ def _shape(head: int, fields: tuple[Field, ...]) -> _Shape:
 
 
 class _BlockScanner:
+    """The scanner of one snapshot key's block."""
+
     def __init__(self, key: str, block: Block) -> None:
         self.key = key
         self.has_had_rows = False
         self._count_size, id_size, marked = _KINDS[block.kind]
         optional = block.optional_from is not None
-        head = id_size + marked + optional
+        head = id_size + int(marked) + int(optional)  # a marker and a flag take a byte each
         self._full = _shape(head, block.fields)
         self._removal = _shape(id_size + 1, ())
         # The bytes that decide an entry's shape, each with the shape that a 0 there means.
@@ -88,6 +90,8 @@ class _BlockScanner:
 
 
 class BodyScanner:
+    """The scanner of whole frame bodies, for one game's schema."""
+
     def __init__(self, schema: Schema) -> None:
         self._blocks = {block.id: _BlockScanner(key, block) for key, block in schema.items()}
 

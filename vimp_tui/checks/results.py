@@ -1,73 +1,17 @@
-"""The checks by name, what each has found, and its verdict."""
+"""The results of checks: their findings, their status, and merging those of several processes."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 
+from vimp_tui.checks.definitions import CHECK_NAMES, Check, CheckDefinition
 from vimp_tui.text import counted
 from vimp_tui.util.check_status import Status
 
 MAX_FINDINGS = 5
 
 Tolerated = Literal["known", "harmless"]
-
-
-class Check(NamedTuple):
-    title: str
-    unit: str  # what `checked` counts
-    unchecked: str = "no frame arrived"  # why there may be nothing to count
-
-
-_NO_CONFIG = "the game's configuration never arrived"
-_NOBODY = "no bot entered"
-_NO_TICK = "no bot was ticked"
-
-# First the runner's invariants, under its names and in its order.
-CHECKS = {
-    "finiteValues": Check("no NaN or infinity in a frame, panel or table", "frame"),
-    "snapshotKeysUsed": Check("every snapshot key has had a row", "key"),
-    "fieldWidths": Check("rows are as wide as their schema", "first shot", _NOBODY),
-    "frameFormat": Check("frames are version 5 and decode to the last byte", "frame"),
-    "hotLayout": Check("the core's hot buffer matches the schema", "frame"),
-    "panelContract": Check("every panel key has a cell", "panel message", "no panel arrived"),
-    "renderCoverage": Check("every key with rows can be drawn", "key", "no key had a row"),
-    "keyBindings": Check("player keys and key sets agree", "configuration", _NO_CONFIG),
-    "predictionDrift": Check(
-        "prediction stays near the host's state",
-        "comparison",
-        "no bot predicted an actor; --strict-check predictionDrift makes one do so",
-    ),
-    "roundLifecycle": Check(
-        "a round that ends is followed by another", "round end", "no round ended"
-    ),
-    "actorLeak": Check(
-        "every actor has a player", "sample", "no actor could be compared with a live stat table"
-    ),
-    "determinism": Check(
-        "two runs give the same frames", "run", "a guest cannot see this; use vimp-sim"
-    ),
-    "sameFrame": Check(
-        "all guests get the same frame", "comparison", "no two bots were in one room together"
-    ),
-    "linkAlive": Check("no link is open but silent", "link", _NOBODY),
-    "playersSpawn": Check(
-        "a player on a team gets an actor", "spawn", "no bot was on a team when a spawn was due"
-    ),
-    "roomSize": Check(
-        "no room holds more than its size", "room", "no room of known size; give the plan room_size"
-    ),
-    "botsPlaying": Check("every bot that was asked for plays", "bot", _NOBODY),
-    "serverAlive": Check("the server outlives the run", "room", _NOBODY),
-    "botAssertions": Check("what the bots assert holds", "bot", _NO_TICK),
-    "botErrors": Check("no bot raises an exception", "bot", _NO_TICK),
-}
-CHECK_NAMES = tuple(CHECKS)
-
-# A dead server explains every other failure, and most others explain why a bot stopped playing.
-_CAUSE_ORDER = {"serverAlive": -1, "botsPlaying": 1}
-# These say nothing about a room whose server has died.
-_NEED_A_SERVER = ("linkAlive", "botsPlaying")
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -87,11 +31,15 @@ class Finding(msgspec.Struct, frozen=True):
     fails: bool = True
     messages: list[str] = []
 
+    @property
+    def definition(self) -> CheckDefinition:
+        return Check[self.check].value
+
 
 class CheckResult(msgspec.Struct, frozen=True):
-    """`found` counts every breach, and `findings` holds the first few.
+    """The result of one check. `found` counts every finding, and `findings` holds the first few.
 
-    A check whose breaches are all `tolerated` is skipped: it neither held nor fails the run.
+    A check whose findings are all `tolerated` is skipped: it neither held nor fails the run.
     """
 
     name: str
@@ -103,11 +51,16 @@ class CheckResult(msgspec.Struct, frozen=True):
     tolerated: Tolerated | None = None
     findings: list[Finding] = []
 
+    @property
+    def definition(self) -> CheckDefinition:
+        return Check[self.name].value
+
 
 def make_result(
     name: str, checked: int, found: int, findings: list[Finding], known: bool
 ) -> CheckResult:
-    check = CHECKS[name]
+    """The result of the check of that name. `known` is whether the plan expects it to fail."""
+    check = Check[name].value
     findings = sorted(findings, key=lambda each: (not each.fails, each.time))[:MAX_FINDINGS]
     status: Status = "skip"
     tolerated: Tolerated | None = None
@@ -139,7 +92,7 @@ def merge_results(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
         )
         for name, results in by_name.items()
     ]
-    if any(result.name == "serverAlive" and result.found for result in merged):
+    if any(result.definition.means_server_died and result.found for result in merged):
         return [_without_server(result) for result in merged]
     return merged
 
@@ -147,10 +100,14 @@ def merge_results(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
 def failed_checks(results: Iterable[CheckResult]) -> list[CheckResult]:
     """The checks that failed, with the likeliest cause of the others first."""
     failed = (result for result in results if result.status == "fail")
-    return sorted(failed, key=lambda result: _CAUSE_ORDER.get(result.name, 0))
+    return sorted(failed, key=_cause_order)
+
+
+def _cause_order(result: CheckResult) -> tuple[bool, bool]:
+    return not result.definition.means_server_died, result.definition.is_symptom
 
 
 def _without_server(result: CheckResult) -> CheckResult:
-    if result.name in _NEED_A_SERVER and result.status == "pass":
+    if result.definition.needs_server and result.status == "pass":
         return msgspec.structs.replace(result, status="skip", reason="the server died")
     return result

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Sequence
 
+from vimp_tui.checks.definitions import Check
 from vimp_tui.checks.findings import Findings, RoomFindings
 from vimp_tui.checks.frames import WINDOW, FrameChecks
 from vimp_tui.checks.guest import DEATHS, GuestChecks
@@ -20,35 +21,36 @@ IN_FLIGHT = 3
 
 
 class RoomChecks:
-    def __init__(self, name: str, size: int | None, ledger: Findings) -> None:
+    """The checks of one room. It passes each guest that it watches on to the finer checks."""
+
+    def __init__(self, name: str, size: int | None, findings: Findings) -> None:
         self._size = size
-        self._ledger = RoomFindings(ledger, name)
-        self._content = FrameChecks(self._ledger)
-        self._watches: dict[GuestChecks, None] = {}
+        self._findings = RoomFindings(findings, name)
+        self._frame_checks = FrameChecks(self._findings)
+        self._guests: dict[GuestChecks, None] = {}
         self._was_entered = self._dead = False
-        self._overfull = self._down = 0
-        self._orphans: dict[str, int] = {}
-        self._fallen: GuestChecks | None = (
-            None  # the last guest to be cut off, until the host is heard
-        )
-        self._fell_at = 0
+        self._overfull_ticks = self._down_ticks = 0
+        self._orphans: dict[str, int] = {}  # actors with no player, and for how many ticks
+        # The last guest whose link ended as if the host had died, until the host sends again.
+        self._cut_off: GuestChecks | None = None
+        self._cut_off_seq = 0
         self._withheld: list[Callable[[], None]] = []  # reports that the host's death would explain
 
     def watch(self, guest: Guest) -> GuestChecks:
         """Call it before the guest connects. The guest is let go when it closes."""
-        watch = GuestChecks(guest, self._content, self._ledger, self._unless_dead)
-        self._watches[watch] = None
+        guest_checks = GuestChecks(guest, self._frame_checks, self._findings, self._unless_dead)
+        self._guests[guest_checks] = None
         guest.on(events.Entered, self._entered)
-        guest.on(events.Closed, lambda event: self._closed(watch, event))
-        return watch
+        guest.on(events.Closed, lambda event: self._closed(guest_checks, event))
+        return guest_checks
 
     def missing(self, name: str, reason: str) -> None:
-        """A bot that the plan wants could not even be started."""
-        self._ledger.add("botsPlaying", f"{name} could not join: {reason}", name)
+        """Reports that a bot that the plan wants could not even be started."""
+        self._findings.add(Check.botsPlaying, f"{name} could not join: {reason}", name)
 
     def bot_ran(self) -> None:
         """Counts a bot whose code has been called."""
-        self._ledger.checked.update(("botAssertions", "botErrors"))
+        self._findings.checked.update((Check.botAssertions, Check.botErrors))
 
     def bot_raised(
         self,
@@ -60,31 +62,32 @@ class RoomChecks:
         value: object = None,
         traceback: Sequence[str] = (),
     ) -> None:
-        check = "botAssertions" if assertion else "botErrors"
-        self._ledger.add(check, message, name, value=value, count=count, traceback=traceback)
+        check = Check.botAssertions if assertion else Check.botErrors
+        self._findings.add(check, message, name, value=value, count=count, traceback=traceback)
 
     def died(self, reason: str) -> None:
         if not self._dead:
             self._dead = True
-            witness = self._fallen or next(iter(self._watches), None)
-            cause = witness and witness.guest.closed and witness.guest.closed.cause
-            self._ledger.add("serverAlive", reason, witness, value=cause)
+            seen_by = self._cut_off or next(iter(self._guests), None)
+            closed = seen_by.guest.closed if seen_by else None
+            cause = closed.cause if closed else None
+            self._findings.add(Check.serverAlive, reason, seen_by, value=cause)
 
     def tick(self) -> None:
-        if self._fallen is None:
+        if self._cut_off is None:
             self._report_withheld()
-        hearing = [watch for watch in self._watches if watch.heard]
-        for watch in list(self._watches):
-            watch.tick(others_hear=bool(hearing))
-        self._content.tally(hearing[0] if hearing else None)
-        self._check_size(hearing)
+        receiving = [guest_checks for guest_checks in self._guests if guest_checks.got_frame]
+        for guest_checks in list(self._guests):
+            guest_checks.tick(others_get_frames=bool(receiving))
+        self._frame_checks.count_checked(receiving[0] if receiving else None)
+        self._check_size(receiving)
         self._check_host(ending=False)
-        if hearing:
-            self._check_actors(hearing[0])
-            self._content.stat(hearing[0])
+        if receiving:
+            self._check_actors(receiving[0])
+            self._frame_checks.stat(receiving[0])
 
     def finish(self) -> None:
-        self._content.finish()
+        self._frame_checks.finish()
         self._check_host(ending=True)
         self._report_withheld()
 
@@ -100,47 +103,52 @@ class RoomChecks:
     def _entered(self, event: events.Entered) -> None:
         if not self._was_entered:
             self._was_entered = True
-            self._ledger.checked["serverAlive"] += 1
-            self._ledger.checked["roomSize"] += self._size is not None
+            self._findings.checked[Check.serverAlive] += 1
+            if self._size is not None:
+                self._findings.checked[Check.roomSize] += 1
 
-    def _closed(self, watch: GuestChecks, event: events.Closed) -> None:
-        del self._watches[watch]
-        self._content.tally(watch)
+    def _closed(self, guest_checks: GuestChecks, event: events.Closed) -> None:
+        del self._guests[guest_checks]
+        self._frame_checks.count_checked(guest_checks)
         if not self._is_occupied():
-            self._content.forget_frames()
+            self._frame_checks.forget_frames()
         # A guest that was inside says more about a death than those who then cannot get in.
-        first_sign = watch.has_entered or self._fallen is None
+        first_sign = guest_checks.has_entered or self._cut_off is None
         if self._was_entered and event.cause in DEATHS and first_sign:
-            self._fallen, self._fell_at, self._down = watch, self._content.seq, 0
+            self._cut_off, self._cut_off_seq, self._down_ticks = (
+                guest_checks,
+                self._frame_checks.seq,
+                0,
+            )
 
     def _is_occupied(self) -> bool:
-        return any(watch.has_entered for watch in self._watches)
+        return any(guest_checks.has_entered for guest_checks in self._guests)
 
     def _check_host(self, ending: bool) -> None:
-        if self._fallen is None or (closed := self._fallen.guest.closed) is None:
+        if self._cut_off is None or (closed := self._cut_off.guest.closed) is None:
             return
-        seq = self._content.seq
-        if seq > self._fell_at + IN_FLIGHT:
-            self._fallen = None
-        elif seq < self._fell_at - WINDOW:
-            self.died(f"the server started again: seq went from {self._fell_at} to {seq}")
-            self._fallen = None
+        seq = self._frame_checks.seq
+        if seq > self._cut_off_seq + IN_FLIGHT:
+            self._cut_off = None
+        elif seq < self._cut_off_seq - WINDOW:
+            self.died(f"the server started again: seq went from {self._cut_off_seq} to {seq}")
+            self._cut_off = None
         elif not self._is_occupied():
-            self._down += 1
-            if ending or self._down >= DOWN_TICKS:
+            self._down_ticks += 1
+            if ending or self._down_ticks >= DOWN_TICKS:
                 self.died(DEATHS[closed.cause])
 
-    def _check_size(self, hearing: list[GuestChecks]) -> None:
+    def _check_size(self, receiving: list[GuestChecks]) -> None:
         """Only our own guests are counted: a stat table also lists the game's built-in bots."""
-        over = self._size is not None and len(hearing) > self._size
-        self._overfull = self._overfull + 1 if over else 0
-        if self._overfull == OVERFULL_TICKS:
-            message = f"{len(hearing)} bots are in a room of {self._size}"
-            self._ledger.add("roomSize", message, hearing[-1], value=len(hearing))
+        over = self._size is not None and len(receiving) > self._size
+        self._overfull_ticks = self._overfull_ticks + 1 if over else 0
+        if self._overfull_ticks == OVERFULL_TICKS:
+            message = f"{len(receiving)} bots are in a room of {self._size}"
+            self._findings.add(Check.roomSize, message, receiving[-1], value=len(receiving))
 
-    def _check_actors(self, watch: GuestChecks) -> None:
+    def _check_actors(self, guest_checks: GuestChecks) -> None:
         """Only an actor with no row is wrong: the dead and the late have rows and no actor."""
-        guest = watch.guest
+        guest = guest_checks.guest
         if not (guest.entered and guest.frame and guest.stat.rows):
             return
         if guest.stat.is_leaderboard:  # its rows are never updated
@@ -150,10 +158,11 @@ class RoomChecks:
             for key, rows in read_body(guest.frame, guest.config.snapshot)[0].items():
                 if guest.profile.entities[key].role == "actor" and isinstance(rows, dict):
                     actors += [id for id, row in rows.items() if row]
-        self._ledger.checked["actorLeak"] += bool(actors)
+        if actors:
+            self._findings.checked[Check.actorLeak] += 1
         orphans = [id for id in actors if id not in guest.stat.rows]
         self._orphans = {id: self._orphans.get(id, 0) + 1 for id in orphans}
         for id, ticks in self._orphans.items():
             if ticks == LEAK_TICKS:
                 message = f"actor {id} is in the frames, but no player has that id"
-                self._ledger.add("actorLeak", message, watch, value=id)
+                self._findings.add(Check.actorLeak, message, guest_checks, value=id)

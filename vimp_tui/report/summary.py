@@ -161,7 +161,7 @@ def _comparison(comparison: BaselineComparison | None) -> RenderableType | None:
 def _failures(result: Result) -> Iterator[RenderableType]:
     checks = format.failed_checks(result)
     yield from map(_failed_check, checks)
-    if checks and checks[0].name == "serverAlive":
+    if checks and checks[0].definition.means_server_died:
         return  # the thresholds that broke with it are in their table
     for threshold in result.thresholds:
         if threshold.status == "fail":

@@ -28,14 +28,15 @@ def decide(
 
 
 def _failure(result: Result) -> str | None:
+    checks = failed_checks(result.checks)
     failed: list[CheckResult | ThresholdResult] = [
-        *failed_checks(result.checks),
+        *checks,
         *(each for each in result.thresholds if each.status == "fail"),
     ]
     if not failed:
         return None
     first = f"{failed[0].name}: {failed[0].reason}"
-    if len(failed) == 1 or failed[0].name == "serverAlive":  # the rest follows from a death
+    if len(failed) == 1 or (checks and checks[0].definition.means_server_died):
         return first
     return f"{first} (and {len(failed) - 1} more)"
 

@@ -1,0 +1,50 @@
+"""`Checks`, which runs all the checks in all the rooms of one process."""
+
+from collections.abc import Callable, Iterable
+
+from vimp_tui.checks.definitions import Check
+from vimp_tui.checks.findings import Findings
+from vimp_tui.checks.results import CheckResult, Finding
+from vimp_tui.checks.room import RoomChecks
+
+
+class Checks:
+    """The suite of all checks, for the rooms of one process.
+
+    A finding of a `known` check never fails the run. In a `strict` check, a harmless one fails too.
+    `on_finding` is called with each finding that is kept.
+    """
+
+    def __init__(
+        self,
+        known: Iterable[str] = (),
+        strict: Iterable[str] = (),
+        on_finding: Callable[[Finding], object] = lambda finding: None,
+    ) -> None:
+        self._findings = Findings(known, strict, on_finding)
+        self._rooms: dict[str, RoomChecks] = {}
+
+    @property
+    def wants_core(self) -> bool:
+        """Whether some bots of each room need a `View(game, DRIFT_THRESHOLDS)` of their own."""
+        return Check.predictionDrift in self._findings.strict
+
+    def room(self, name: str, size: int | None = None) -> RoomChecks:
+        if name not in self._rooms:
+            self._rooms[name] = RoomChecks(name, size, self._findings)
+        return self._rooms[name]
+
+    def tick(self) -> None:
+        """Call it once a second. Ticks are counted, not timed, so our own pause raises no alarm."""
+        for room in self._rooms.values():
+            room.tick()
+
+    def results(self) -> list[CheckResult]:
+        return self._findings.results()
+
+    def finish(self) -> list[CheckResult]:
+        """The results, with what can be judged only at the end."""
+        for room in self._rooms.values():
+            room.finish()
+        self._rooms.clear()
+        return self.results()
