@@ -22,8 +22,9 @@ import numpy as np
 
 from vimp_tui import Script, events
 from vimp_tui.bot import BotDriver, BotFactory, load_bot
-from vimp_tui.guest import Connection, Guest, load_game, now_ms
+from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.lobby.client import open_server
+from vimp_tui.util.clock import now_ms
 from vimp_tui.world.shared_view import SharedView
 from vimp_tui.world.sight import Point, body_reach
 from vimp_tui.world.terrain import Terrain

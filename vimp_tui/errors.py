@@ -1,13 +1,9 @@
 """Failures that a user can act on. Each is one line, and carries the command's exit code."""
 
 import difflib
-import signal
 from collections.abc import Iterable
 
 from vimp_tui.text import sanitize
-
-# Each ends a command as Ctrl-C does. Windows has no SIGHUP.
-ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class VimpError(Exception):

@@ -17,7 +17,7 @@ from vimp_tui import events
 from vimp_tui.bot import BotDriver, BotFactory, load_bot
 from vimp_tui.core import CoreModule
 from vimp_tui.guest import Guest
-from vimp_tui.practice.game.package import PracticePackage
+from vimp_tui.practice.game.served_files import PracticePackage
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.options import Options

@@ -4,7 +4,7 @@ import json
 
 from vimp_tui.checks import Checks
 from vimp_tui.guest.guest import Guest
-from vimp_tui.practice.game.package import SCHEMA, SETTINGS
+from vimp_tui.practice.game.served_files import SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol import events
 from vimp_tui.world.game import Game

@@ -15,7 +15,7 @@ from tests.core.hostile_cores import HOSTILE, tiny_core
 from tests.protocol.reference import decode_frame
 from vimp_tui.core import ClientCore, CoreModule, client_core, runtime
 from vimp_tui.errors import CoreError
-from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS
+from vimp_tui.practice.game.served_files import CORE_PATH, SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.maps import read_map

@@ -6,8 +6,8 @@ import time
 from typing import Any, Literal
 
 from tests.faults.hooks import DROP
-from tests.faults.scope import Scope, fault
-from vimp_tui.practice.game.package import SCHEMA
+from tests.faults.registry import Scope, fault
+from vimp_tui.practice.game.served_files import SCHEMA
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol.frames import read_header

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from aiohttp import web
 
 from tests.faults.hooks import DROP
-from tests.faults.scope import Scope, fault
+from tests.faults.registry import Scope, fault
 from vimp_tui.errors import UsageError, unknown_name
-from vimp_tui.practice.host import handlers
+from vimp_tui.practice.host import message_handlers
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.lobby.signaling import SignalingSession
 from vimp_tui.practice.lobby.webrtc import HostPeer, without_candidates
@@ -140,4 +140,4 @@ def resync(scope: Scope) -> None:
     """Sends the packet of a resume on a live link, as after an aborted handoff."""
     for connection in scope.connections():
         if connection.player:
-            handlers.send_world_again(connection.host, connection.player)
+            message_handlers.send_world_again(connection.host, connection.player)

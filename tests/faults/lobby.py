@@ -4,8 +4,8 @@ import asyncio
 import json
 from typing import Any, Literal
 
-from tests.faults.scope import Scope, fault
-from vimp_tui.practice.host import handlers
+from tests.faults.registry import Scope, fault
+from vimp_tui.practice.host import message_handlers
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.lobby import tasks
 from vimp_tui.practice.lobby.room import HOST_CHANGED_LINE
@@ -57,7 +57,7 @@ async def _change_host(room, mode, reason, seconds, announce, mid_round):
         room.finish_change(mode, reason)
         host.thaw()
         for player in host.players.ready():
-            handlers.send_world_again(host, player)
+            message_handlers.send_world_again(host, player)
     else:
         room.pose_as_new_host()
         room.finish_change(mode, reason)
@@ -66,7 +66,7 @@ async def _change_host(room, mode, reason, seconds, announce, mid_round):
             host.thaw()
             if not mid_round:
                 host.match.start_round()
-            host.players.tell(HOST_CHANGED_LINES.get(reason, HOST_CHANGED_LINE))
+            host.players.send_system_chat(HOST_CHANGED_LINES.get(reason, HOST_CHANGED_LINE))
 
 
 @fault

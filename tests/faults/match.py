@@ -1,6 +1,6 @@
 """Steering the match, and faults in its rules."""
 
-from tests.faults.scope import Scope, fault
+from tests.faults.registry import Scope, fault
 from vimp_tui.practice.game import opponent
 from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.host.host import MatchHost

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tests.faults.scope import Scope, fault
-from vimp_tui.practice.game.package import PracticePackage
+from tests.faults.registry import Scope, fault
+from vimp_tui.practice.game.served_files import PracticePackage
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.host.player import MatchPlayer
 from vimp_tui.practice.lobby import tokens

@@ -15,7 +15,7 @@ from pathlib import Path
 import msgspec
 import uvloop
 
-from tests.faults import scope
+from tests.faults import registry
 from tests.faults.hooks import Hooks
 from vimp_tui.errors import VimpError
 from vimp_tui.practice.lobby.lobby import Lobby
@@ -27,7 +27,7 @@ from vimp_tui.practice.server import serve
 async def answer(hooks, reader, writer):
     name, arguments = json.loads(await reader.read())
     try:
-        reply = {"result": scope.run(hooks, name, arguments)}
+        reply = {"result": registry.run(hooks, name, arguments)}
     except VimpError as error:
         reply = {"error": str(error)}
     except Exception as error:

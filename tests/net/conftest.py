@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from vimp_tui.guest import now_ms
 from vimp_tui.net.batch_reader import BatchReader
+from vimp_tui.util.clock import now_ms
 
 
 @pytest.fixture

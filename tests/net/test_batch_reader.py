@@ -9,8 +9,8 @@ import pytest
 from aiortc.rtcsctptransport import USERDATA_MAX_LENGTH as PACKET
 
 from tests.net.helpers import beating, linked, until
-from vimp_tui.guest import now_ms
 from vimp_tui.net import sctp_fastpath
+from vimp_tui.util.clock import now_ms
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the beat")
 

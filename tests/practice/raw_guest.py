@@ -10,7 +10,7 @@ from aiortc import RTCSessionDescription
 from aiortc.sdp import candidate_from_sdp
 
 from vimp_tui.net import ice
-from vimp_tui.practice.game.package import SCHEMA
+from vimp_tui.practice.game.served_files import SCHEMA
 from vimp_tui.protocol import frames
 
 DEADLINE = 60

@@ -14,7 +14,7 @@ from tests.protocol.reference import decode_frame
 from vimp_tui.core import ClientCore, CoreModule
 from vimp_tui.practice.game import motion
 from vimp_tui.practice.game.bodies import Tank
-from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS, PracticePackage
+from vimp_tui.practice.game.served_files import CORE_PATH, SCHEMA, SETTINGS, PracticePackage
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.practice.options import Options
 from vimp_tui.protocol.config import read_config

@@ -7,7 +7,7 @@ from vimp_tui.practice.game import opponent
 from vimp_tui.practice.game.arena import Arena
 from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.game.maps import load_maps
-from vimp_tui.practice.game.package import SETTINGS
+from vimp_tui.practice.game.served_files import SETTINGS
 
 MAPS = load_maps(spectators=True)
 MODEL = SETTINGS["prediction"]["models"]["m1"]

@@ -10,8 +10,9 @@ import pytest
 from tests.terminal import Terminal
 from vimp_tui import Bot, connect, events
 from vimp_tui.bot import BotDriver, load_bot
-from vimp_tui.guest import Connection, Guest, load_game, now_ms
+from vimp_tui.guest import Connection, Guest, load_game
 from vimp_tui.lobby.client import open_server
+from vimp_tui.util.clock import now_ms
 from vimp_tui.world.profile import INFERRED, find_profile
 from vimp_tui.world.shared_view import SharedView
 from vimp_tui.world.sight import wall_reach

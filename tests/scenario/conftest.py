@@ -12,7 +12,7 @@ import pytest
 from tests.capture.helpers import frames, studio
 from tests.support import Finished, practice_room
 from vimp_tui import cli
-from vimp_tui.practice.game.package import CORE_PATH
+from vimp_tui.practice.game.served_files import CORE_PATH
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from vimp_tui.errors import CoreError
-from vimp_tui.practice.game.package import CORE_PATH, SCHEMA, SETTINGS
+from vimp_tui.practice.game.served_files import CORE_PATH, SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import read_config

@@ -27,10 +27,11 @@ from vimp_tui.capture.records import (
 )
 from vimp_tui.capture.writer import CaptureWriter, RecordBatch, new_path, pack_game
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.guest import Guest, now_ms
+from vimp_tui.guest import Guest
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.protocol.link import Channel
 from vimp_tui.text import sanitize
+from vimp_tui.util.clock import now_ms
 from vimp_tui.util.redaction import redact
 from vimp_tui.world.game import Game
 from vimp_tui.world.shared_view import SharedViewpoint

@@ -24,11 +24,10 @@ from vimp_tui.util.event_loop import new_loop
 from vimp_tui.util.logs import safe_line
 from vimp_tui.util.memory_limit import OutOfMemory, is_out_of_memory, save_address_space
 from vimp_tui.util.redaction import keep_secret
+from vimp_tui.util.signals import INTERRUPTED
 from vimp_tui.util.streams import flush_or_discard
 
 log = logging.getLogger(__name__)
-
-INTERRUPTED = 130
 
 COMMANDS = (
     *("play", "rooms", "login", "swarm", "replay"),
@@ -37,7 +36,7 @@ COMMANDS = (
 
 
 class _Commands(click.Group):
-    """Imports only the command that is run."""
+    """A group of commands that imports only the one that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

@@ -1,3 +1,5 @@
+"""The `practice` command, which serves a practice room for others to join."""
+
 import socket
 from collections.abc import Callable
 from pathlib import Path

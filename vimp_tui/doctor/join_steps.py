@@ -10,7 +10,7 @@ from vimp_tui.doctor.contract.observed_game import ObservedGame
 from vimp_tui.doctor.report import Diagnosis
 from vimp_tui.errors import CoreError, JoinError, UsageError, VimpError
 from vimp_tui.guest.connection import Connection
-from vimp_tui.guest.guest import Guest, now_ms
+from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.teams import offered_teams
 from vimp_tui.lobby.client import MAX_CORE_BYTES, Room, ServerClient
 from vimp_tui.net import webrtc  # noqa: F401  (else its slow import would be timed as a step)

@@ -2,7 +2,7 @@
 
 from vimp_tui.guest.connect_api import connect, load_game
 from vimp_tui.guest.connection import Connection
-from vimp_tui.guest.guest import Guest, now_ms
+from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.teams import join_team
 
-__all__ = ["Connection", "Guest", "connect", "join_team", "load_game", "now_ms"]
+__all__ = ["Connection", "Guest", "connect", "join_team", "load_game"]

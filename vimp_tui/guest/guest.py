@@ -1,7 +1,6 @@
 """The `Guest` class: one player's state, view and commands. It does no I/O of its own."""
 
 import logging
-import time
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
@@ -22,6 +21,7 @@ from vimp_tui.protocol.panel import Panel
 from vimp_tui.protocol.stat import Stat
 from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE
 from vimp_tui.text import sanitize
+from vimp_tui.util.clock import now_ms
 from vimp_tui.world.entities import Entity
 from vimp_tui.world.game import Game
 from vimp_tui.world.infer.check_profile import profile_errors
@@ -31,10 +31,6 @@ from vimp_tui.world.state import World
 from vimp_tui.world.view import View, Viewpoint
 
 log = logging.getLogger(__name__)
-
-
-def now_ms() -> float:
-    return time.perf_counter() * 1000
 
 
 class Guest(EventEmitter):

@@ -1,4 +1,4 @@
-"""This module defines the options of a practice room, and their limits."""
+"""The options of a practice room, and their limits."""
 
 from typing import Annotated, Any, Literal
 

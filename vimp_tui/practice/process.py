@@ -1,4 +1,4 @@
-"""This module starts a practice room in a process of its own, and stops it again.
+"""Starts a practice room in a process of its own, and stops it again.
 
 The separate process keeps the room's load out of the caller's measurements.
 """

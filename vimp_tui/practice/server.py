@@ -1,4 +1,4 @@
-"""This module is the program that runs in the practice room's process.
+"""The program that runs in the practice room's process.
 
 It prints one line of JSON, which holds its port or says why it cannot listen. It then serves until
 its stdin ends, which is how it learns, whatever the cause, that its parent has gone. Its log

@@ -4,7 +4,9 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from vimp_tui.errors import ENDING_SIGNALS
+# Each ends a command as Ctrl-C does. Windows has no SIGHUP.
+ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+INTERRUPTED = 130  # the exit code after one of them
 
 
 @contextmanager

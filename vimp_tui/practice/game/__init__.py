@@ -1,4 +1,4 @@
-"""This package is the practice game: its settings, maps and physics.
+"""The practice game: its settings, maps and physics.
 
 It knows nothing of links or rounds.
 """

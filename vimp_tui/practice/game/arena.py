@@ -1,4 +1,4 @@
-"""This module simulates one round's world: its tanks, shots, pickups and crates."""
+"""Simulates one round's world: its tanks, shots, pickups and crates."""
 
 import itertools
 import math

@@ -1,11 +1,11 @@
-"""This module defines the bodies that move in the arena: tanks and crates."""
+"""The bodies that move in the arena: tanks and crates."""
 
 import math
 from array import array
 from dataclasses import dataclass, field
 
 from vimp_tui.practice.game.motion import CollisionGrid, TankControls, f32, wrap
-from vimp_tui.practice.game.package import SETTINGS
+from vimp_tui.practice.game.served_files import SETTINGS
 
 WEAPON = SETTINGS["prediction"]["weapons"]["w1"]
 FULL_HEALTH = 100

@@ -1,4 +1,4 @@
-"""This module turns the drawings in maps.toml into the map data that the engine sends."""
+"""Turns the drawings in maps.toml into the map data that the engine sends."""
 
 import math
 import tomllib

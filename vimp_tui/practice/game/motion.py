@@ -1,4 +1,4 @@
-"""This module moves a tank by one step of the simulation.
+"""Moves a tank by one step of the simulation.
 
 `core/src/motion.rs` does the same for the guest's prediction, so change both together. Both compute
 in f64 and keep the state in f32, so that they agree bit for bit.
@@ -9,7 +9,7 @@ from array import array
 from dataclasses import dataclass, field
 from typing import Any
 
-from vimp_tui.practice.game.package import SETTINGS
+from vimp_tui.practice.game.served_files import SETTINGS
 
 STEP: float = SETTINGS["prediction"]["timeStep"] / 1000
 RADIUS: float = SETTINGS["prediction"]["coreParams"]["hullRadius"]

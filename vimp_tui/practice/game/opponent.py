@@ -1,4 +1,4 @@
-"""This module is the AI of the built-in opponents."""
+"""The AI of the built-in opponents."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""This package is the host of one match: it admits guests, runs rounds and sends frames.
+"""The host of one match: it admits guests, runs rounds and sends frames.
 
 It works over any kind of link.
 """

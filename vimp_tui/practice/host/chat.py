@@ -1,4 +1,4 @@
-"""This module passes a guest's chat line on to the others, or runs it as a command."""
+"""Passes a guest's chat line on to the others, or runs it as a command."""
 
 import re
 import time
@@ -23,36 +23,36 @@ def receive(match: Match, player: MatchPlayer, text: str) -> None:
 
 
 def _unknown(match: Match, player: MatchPlayer, argument: str) -> None:
-    player.tell("c:0")
+    player.send_system_chat("c:0")
 
 
 def _rename(match: Match, player: MatchPlayer, name: str) -> None:
     if not is_valid_name(name):
-        player.tell("n:0")
+        player.send_system_chat("n:0")
         return
     old, player.name = player.name, match.players.free_name(name)
     player.send(HostPort.MISC, {"key": "localstorageNameReplace", "value": player.name})
-    match.players.tell("n:1", old, player.name)
+    match.players.send_system_chat("n:1", old, player.name)
 
 
 def _set_colour(match: Match, player: MatchPlayer, colour: str) -> None:
     if re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", colour):
         player.colour = colour
     else:
-        player.tell("g:1", "/color #f80")
+        player.send_system_chat("g:1", "/color #f80")
 
 
 def _set_opponents(match: Match, player: MatchPlayer, count: str) -> None:
     if not count.isdecimal():
-        player.tell("g:1", "/bot 3")
+        player.send_system_chat("g:1", "/bot 3")
         return
     match.opponent_count = min(int(count), MOST_OPPONENTS)
-    match.players.tell("g:0", match.opponent_count)
+    match.players.send_system_chat("g:0", match.opponent_count)
     match.start_round()
 
 
 def _name_map(match: Match, player: MatchPlayer, argument: str) -> None:
-    player.tell("m:0", match.map_name)
+    player.send_system_chat("m:0", match.map_name)
 
 
 def _time_left(match: Match, player: MatchPlayer, argument: str) -> None:

@@ -1,4 +1,4 @@
-"""This module takes one guest's connection from its entry or resume to its end."""
+"""Takes one guest's connection from its entry or resume to its end."""
 
 import asyncio
 import secrets
@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from vimp_tui.practice.game.motion import TankControls
-from vimp_tui.practice.game.package import NAME_FIELD, SETTINGS
-from vimp_tui.practice.host import handlers
+from vimp_tui.practice.game.served_files import NAME_FIELD, SETTINGS
+from vimp_tui.practice.host import message_handlers
 from vimp_tui.practice.host.host import KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL, MatchHost
 from vimp_tui.practice.host.link import HostLink
 from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
@@ -25,7 +25,7 @@ RESUME_SECONDS = 5
 # Gives the nick that a token stands for, or None for a bad token.
 TokenReader = Callable[[object], str | None]
 
-_IN_GAME = {*handlers.HANDLERS, GuestPort.LEAVE}
+_IN_GAME = {*message_handlers.HANDLERS, GuestPort.LEAVE}
 
 
 class GuestConnection:
@@ -87,7 +87,7 @@ class GuestConnection:
                 self._open_ports = _IN_GAME
                 self.host.match.send_map(player)
             case _, MatchPlayer() as player:
-                handlers.HANDLERS[port](self.host, player, payload)
+                message_handlers.HANDLERS[port](self.host, player, payload)
                 if port == GuestPort.FIRST_SHOT_READY and self.resumable and not player.resume_key:
                     self._send_session(player)
 
@@ -172,7 +172,7 @@ class GuestConnection:
         result = {"ok": True, "gameId": str(player.id), "epoch": self.host.epoch}
         self.send(HostPort.RESUME_RESULT, result)
         if player.ready:
-            handlers.send_world_again(self.host, player)
+            message_handlers.send_world_again(self.host, player)
         else:
             self.host.match.send_map(player)
         self._send_session(player)

@@ -1,4 +1,4 @@
-"""This module encodes binary frames of version 5, for any snapshot schema."""
+"""Encodes binary frames of version 5, for any snapshot schema."""
 
 import struct
 from collections.abc import Mapping, Sequence

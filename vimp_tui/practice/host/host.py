@@ -1,10 +1,10 @@
-"""This module is the host's main loop, which runs only while the room has guests."""
+"""The host's main loop, which runs only while the room has guests."""
 
 import asyncio
 import time
 
 from vimp_tui.practice.game.motion import STEP
-from vimp_tui.practice.game.package import SCHEMA, PracticePackage
+from vimp_tui.practice.game.served_files import SCHEMA, PracticePackage
 from vimp_tui.practice.host.frames import write_body, write_header
 from vimp_tui.practice.host.match import Match
 from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, PlayerConnection, Roster
@@ -58,7 +58,7 @@ class MatchHost:
         if self.players.get(player.id) is player:
             del self.players[player.id]
             self.match.arena.remove(player.id)
-            self.players.tell("s:6", player.name)
+            self.players.send_system_chat("s:6", player.name)
 
     def freeze(self) -> None:
         self.frozen = True

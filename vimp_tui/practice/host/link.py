@@ -1,4 +1,4 @@
-"""This module defines what the host needs of a link, be it WebRTC or a WebSocket."""
+"""What the host needs of a link, be it WebRTC or a WebSocket."""
 
 from typing import Protocol
 

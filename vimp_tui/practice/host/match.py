@@ -1,4 +1,4 @@
-"""This module holds the rules of a match: teams, rounds, spawns, kills and map changes."""
+"""Holds the rules of a match: teams, rounds, spawns, kills and map changes."""
 
 import math
 import random
@@ -9,7 +9,7 @@ from vimp_tui.practice.game import opponent
 from vimp_tui.practice.game.arena import Arena
 from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.game.opponent import Opponent
-from vimp_tui.practice.game.package import SETTINGS, PracticePackage
+from vimp_tui.practice.game.served_files import SETTINGS, PracticePackage
 from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, Roster
 from vimp_tui.protocol.close_reasons import LOADING
 from vimp_tui.protocol.messages import HostPort
@@ -99,7 +99,7 @@ class Match:
     def change_team(self, player: MatchPlayer, team: str) -> None:
         """Unlike in the real games, a guest never waits for the next round to get its tank."""
         if team == player.team:
-            player.tell("s:1", team)
+            player.send_system_chat("s:1", team)
             return
         alone = all(p is player or p.team == SPECTATORS for p in self.players.guests())
         player.team = team
@@ -109,9 +109,9 @@ class Match:
         elif not self.spawn(player):
             self.show_spectator_keys(player)
         if team == SPECTATORS:
-            player.tell("s:3")
+            player.send_system_chat("s:3")
         else:
-            player.tell("s:2", team)
+            player.send_system_chat("s:2", team)
 
     def spawn(self, player: MatchPlayer) -> bool:
         if player.team == SPECTATORS:
@@ -143,7 +143,7 @@ class Match:
         if killer is not victim:
             killer.score += 1
             killer.send(HostPort.SOUND, "frag")
-        self.players.tell("s:4", killer.name, victim.name)
+        self.players.send_system_chat("s:4", killer.name, victim.name)
         team = self.package.teams[victim.team]
         if not self.options.spectators:
             victim.respawn_at = time.monotonic() + self.options.round_pause

@@ -1,4 +1,4 @@
-"""This module defines the players of a match, who are guests and built-in opponents."""
+"""The players of a match, who are guests and built-in opponents."""
 
 import re
 from dataclasses import dataclass, field
@@ -59,7 +59,7 @@ class MatchPlayer:
         if self.connection:
             self.connection.send(port, payload, reliable)
 
-    def tell(self, code: str, *params: object) -> None:
+    def send_system_chat(self, code: str, *params: object) -> None:
         """Sends a chat line by its code, such as `s:5`."""
         self.send(HostPort.CHAT, f"{code}:{','.join(map(str, params))}" if params else code)
 
@@ -86,6 +86,6 @@ class Roster(dict[int, MatchPlayer]):
     def ready(self) -> list[MatchPlayer]:
         return [player for player in self.values() if player.ready]
 
-    def tell(self, code: str, *params: object) -> None:
+    def send_system_chat(self, code: str, *params: object) -> None:
         for player in self.ready():
-            player.tell(code, *params)
+            player.send_system_chat(code, *params)

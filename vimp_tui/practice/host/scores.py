@@ -1,4 +1,4 @@
-"""This module sends guests the score tables, or in leaderboard mode the leaderboard."""
+"""Sends guests the score tables, or in leaderboard mode the leaderboard."""
 
 from typing import Any
 

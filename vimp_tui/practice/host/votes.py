@@ -1,4 +1,4 @@
-"""This module handles the guests' choice of a team, and their votes on the next map."""
+"""Handles the guests' choice of a team, and their votes on the next map."""
 
 import time
 from collections import Counter
@@ -45,7 +45,7 @@ class MatchVotes:
             case [name, str(answer)] if self._poll and name == self._poll.name:
                 if answer in self._poll.maps:
                     self._poll.answers[player] = answer
-                    player.tell("v:2")
+                    player.send_system_chat("v:2")
 
     def update(self, now: float) -> None:
         if self._next_map:
@@ -65,11 +65,11 @@ class MatchVotes:
 
     def _suggest(self, player: MatchPlayer, name: str) -> None:
         if self._poll or self._next_map:
-            player.tell("v:3")
+            player.send_system_chat("v:3")
         elif len(self.players.guests()) == 1:
             self.match.change_map(name)
         else:
-            player.tell("v:0")
+            player.send_system_chat("v:0")
             question = {"params": [player.name, name]}
             self._open("mapChangeByUser", {"No": None, "Yes": name}, question, player)
 
@@ -93,10 +93,10 @@ class MatchVotes:
         chosen = poll.maps[max(poll.maps, key=lambda answer: counts[answer])] if counts else None
         if chosen:
             self._next_map = chosen, now + MAP_CHANGE_DELAY
-            self.players.tell("v:4")
-            self.players.tell("m:1", chosen)
+            self.players.send_system_chat("v:4")
+            self.players.send_system_chat("m:1", chosen)
             return
-        self.players.tell("v:5")
+        self.players.send_system_chat("v:5")
         if poll.name == "mapChangeBySystem":
             self.match.map_ends = now + self.match.options.map_time
-            self.players.tell("m:0", self.match.map_name)
+            self.players.send_system_chat("m:0", self.match.map_name)

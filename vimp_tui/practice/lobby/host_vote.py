@@ -1,4 +1,4 @@
-"""This module runs the vote by which a room's members replace its host."""
+"""Runs the vote by which a room's members replace its host."""
 
 import asyncio
 import secrets

@@ -1,8 +1,8 @@
-"""This module defines the lobby, which holds all the state of a practice process."""
+"""The lobby, which holds all the state of a practice process."""
 
 from collections import defaultdict, deque
 
-from vimp_tui.practice.game.package import PracticePackage
+from vimp_tui.practice.game.served_files import PracticePackage
 from vimp_tui.practice.lobby.host_vote import HostVote
 from vimp_tui.practice.lobby.room import LobbyRoom
 from vimp_tui.practice.options import Options

@@ -1,4 +1,4 @@
-"""This module defines a room as the lobby sees it: its host, its members and its status."""
+"""A room as the lobby sees it: its host, its members and its status."""
 
 import asyncio
 import secrets
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from vimp_tui.practice.game.package import GAME_ID, PracticePackage
+from vimp_tui.practice.game.served_files import GAME_ID, PracticePackage
 from vimp_tui.practice.host.host import MatchHost
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -83,7 +83,7 @@ class LobbyRoom:
         await self.wait_for_resumes()
         if self.status == "online":
             self.host.thaw()
-            self.host.players.tell(HOST_CHANGED_LINE)
+            self.host.players.send_system_chat(HOST_CHANGED_LINE)
 
     def announce_change(self, reason: str, seconds: float) -> None:
         wait_ms = round(seconds * 1000) + 10_000

@@ -1,4 +1,4 @@
-"""This module defines the lobby's HTTP routes, including its two WebSocket endpoints."""
+"""The lobby's HTTP routes, including its two WebSocket endpoints."""
 
 import re
 import time
@@ -7,7 +7,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from vimp_tui.practice.game.package import ASSETS, GAME_ID
+from vimp_tui.practice.game.served_files import ASSETS, GAME_ID
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.player import is_valid_name
 from vimp_tui.practice.lobby import tokens

@@ -1,4 +1,4 @@
-"""This module answers a guest's signaling messages.
+"""Answers a guest's signaling messages.
 
 The lobby and its hosts are one process, so nothing is relayed.
 """

@@ -1,4 +1,4 @@
-"""This module starts background tasks, and keeps them alive until they end.
+"""Starts background tasks, and keeps them alive until they end.
 
 The event loop itself keeps only weak references to tasks.
 """

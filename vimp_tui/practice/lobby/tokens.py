@@ -1,4 +1,4 @@
-"""This module issues and checks login tokens.
+"""Issues and checks login tokens.
 
 They have the real auth service's claims, but only the process that signed one accepts it.
 """

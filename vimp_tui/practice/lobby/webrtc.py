@@ -1,4 +1,4 @@
-"""This module is the host's end of a WebRTC link."""
+"""The host's end of a WebRTC link."""
 
 import asyncio
 import re

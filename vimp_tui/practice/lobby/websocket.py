@@ -1,4 +1,4 @@
-"""This module is the server's end of a WebSocket, for signaling or as a game link."""
+"""The server's end of a WebSocket, for signaling or as a game link."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

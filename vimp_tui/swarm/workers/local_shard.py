@@ -11,7 +11,7 @@ from importlib import import_module
 
 from vimp_tui.bot import BotDriver, close_drivers, load_bot
 from vimp_tui.checks import CheckResult, Checks, Finding
-from vimp_tui.guest import Guest, load_game, now_ms
+from vimp_tui.guest import Guest, load_game
 from vimp_tui.lobby.client import ServerClient, open_server
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
@@ -22,6 +22,7 @@ from vimp_tui.swarm.workers.impairment import BadNetwork
 from vimp_tui.swarm.workers.room_context import RoomContext
 from vimp_tui.swarm.workers.shard import MarkKind, ShardReport, ShardSpec
 from vimp_tui.swarm.workers.system_limits import check_limits
+from vimp_tui.util.clock import now_ms
 from vimp_tui.world.game import Game
 
 MIN_RATE = 10

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from msgspec import msgpack
 
-from vimp_tui.errors import ENDING_SIGNALS, VimpError
+from vimp_tui.errors import VimpError
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.rpc import LENGTH, RpcAnswer, RpcCall, RpcError, framed
 from vimp_tui.swarm.workers.shard import ShardSpec
@@ -25,6 +25,7 @@ from vimp_tui.util.event_loop import new_loop
 from vimp_tui.util.logs import logging_to, safe_lines
 from vimp_tui.util.memory_limit import OutOfMemory, is_out_of_memory
 from vimp_tui.util.redaction import keep_secret
+from vimp_tui.util.signals import ENDING_SIGNALS
 
 MAX_WAITING_RECORDS = 10_000
 

@@ -13,7 +13,7 @@ from vimp_tui.capture import markers
 from vimp_tui.capture.markers import Marker
 from vimp_tui.capture.playback import PlaybackCursor
 from vimp_tui.capture.reader import CaptureReader, GuestSpan
-from vimp_tui.guest import Guest, now_ms
+from vimp_tui.guest import Guest
 from vimp_tui.tui.match import MatchLog, MatchScreen
 from vimp_tui.tui.match.hud import Hint
 from vimp_tui.tui.render.cells import Cells
@@ -21,6 +21,7 @@ from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.replay import time_controls
 from vimp_tui.tui.replay.app import OneScreenApp
 from vimp_tui.tui.replay.time_controls import TimeControls
+from vimp_tui.util.clock import now_ms
 
 NOTICE_MS = 4000
 # While playing, a jump lands this much early, to show how it came about.

@@ -11,15 +11,14 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 
-from vimp_tui.errors import ENDING_SIGNALS
 from vimp_tui.tui.input.keys import driver_class
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.job_control import JobControl
 from vimp_tui.util.logs import screen_taken
+from vimp_tui.util.signals import ENDING_SIGNALS, INTERRUPTED
 from vimp_tui.util.streams import discard
 
-INTERRUPTED = 130
 # How long the way out may wait for a terminal that takes no output.
 LAST_WRITE_S = 5
 

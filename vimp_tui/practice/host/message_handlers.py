@@ -1,4 +1,4 @@
-"""This module handles the messages of a guest that has entered, and ignores malformed ones."""
+"""Handles the messages of a guest that has entered, and ignores malformed ones."""
 
 import time
 from collections.abc import Callable
@@ -51,7 +51,7 @@ def _first_shot_ready(host: MatchHost, player: MatchPlayer, _: Any) -> None:
     host.match.arena.removed |= player.first_shot_ids - set(host.match.arena.tanks)
     host.match.arena.repeat_pickups()
     host.match.spawn(player)
-    host.players.tell("s:5", player.name)
+    host.players.send_system_chat("s:5", player.name)
 
 
 def _keys(host: MatchHost, player: MatchPlayer, text: Any) -> None:

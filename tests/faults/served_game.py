@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from aiohttp import web
 
-from tests.faults.scope import Scope, fault
-from vimp_tui.practice.game.package import core_entries
+from tests.faults.registry import Scope, fault
+from vimp_tui.practice.game.served_files import core_entries
 from vimp_tui.protocol.messages import HostPort
 
 

@@ -1,4 +1,4 @@
-"""This module builds what guests get of the game: manifest, core, config, form and maps."""
+"""Builds what guests get of the game: manifest, core, config, form and maps."""
 
 import hashlib
 import json
