@@ -61,7 +61,7 @@ class Clock:
 
 
 class Match:
-    """Each bot is a name, a class or a recipe. They share a view, and are called Bot0, Bot1…
+    """Each bot is a name, a class or a `BotFactory`. They share a view, and are called Bot0, Bot1…
 
     `received` is what the host got, as (name, text). `patches` is an `ExitStack` that undoes
     the replacement of the host's clock.
@@ -78,9 +78,9 @@ class Match:
         self.game = Game(package.manifest, package.core, profile)
         self.game.module = _compiled(package.core)
         view = SharedView(self.game)
-        recipes = [bot if isinstance(bot, BotFactory) else load_bot(bot) for bot in bots]
+        factories = [bot if isinstance(bot, BotFactory) else load_bot(bot) for bot in bots]
         self.drivers = [
-            BotDriver(each, seed=1, index=at, timed=False) for at, each in enumerate(recipes)
+            BotDriver(each, seed=1, index=at, timed=False) for at, each in enumerate(factories)
         ]
         self.driver, self.bot = self.drivers[0], self.drivers[0].bot
         for driver in self.drivers:

@@ -53,8 +53,8 @@ def test_many_other_errors_do_not_hide_an_assertion():
     state = health.Health()
     breaker = health.CircuitBreaker(state, "Ann")
     for number in range(30):
-        breaker.raised(type(f"Error{number}", (Exception,), {})(), 0)
-    breaker.raised(AssertionError("late"), 0)
+        breaker.add_error(type(f"Error{number}", (Exception,), {})(), 0)
+    breaker.add_error(AssertionError("late"), 0)
     assert (len(state.errors), state.errors[-1].message) == (21, "AssertionError: late")
 
 

@@ -123,8 +123,8 @@ def test_overruns_count_only_when_they_run_on():
     state = health.Health()
     breaker = health.CircuitBreaker(state, "Ann")
     for second, ms in enumerate([300, 300, 10, 300, 300, 10, 300]):
-        breaker.spent(ms, 200, second * 1000)
-        breaker.spent(ms, 200, second * 1000 + 500)
+        breaker.add_time(ms, 200, second * 1000)
+        breaker.add_time(ms, 200, second * 1000 + 500)
     assert state.breaker is None
 
 

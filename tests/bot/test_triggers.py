@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support import ROOT
 from vimp_tui import UsageError
+from vimp_tui.bot import load_bot
 from vimp_tui.bot.triggers import load_triggers
 from vimp_tui.bot.triggers.format import Program
 from vimp_tui.protocol.messages import HostPort
@@ -23,7 +24,12 @@ def k(kind, **fields):
 
 
 def trigger(when, *actions, id=None, **rest):
-    return {"id": id or json.dumps(when), "events": [when] * bool(when), "actions": actions, **rest}
+    return {
+        "id": id or json.dumps(when),
+        "events": [when] if when else [],
+        "actions": actions,
+        **rest,
+    }
 
 
 def report(when, field="value"):
@@ -43,25 +49,25 @@ def write(tmp_path):
     return written
 
 
-def told(stage):
-    assert not stage.health.errors
-    return [(each.name, each.value) for each in stage.raised]
+def custom_events(run):
+    assert not run.health.errors
+    return [(each.name, each.value) for each in run.raised]
 
 
 def test_the_manuals_example_flees_in_the_tick_that_it_is_hurt(bench, write):
-    stage = bench(write(**MANUAL))
-    stage.tick(3)
-    assert (stage.sent, stage.bot.variables) == ([], {"hurt": False})
-    stage.hear(13, ["h:30"])
-    assert stage.tick()
-    stage.hear(13, ["h:20"])
-    stage.tick()
-    assert told(stage) == [("retreat", None)]
-    assert (stage.raised[0].tick, stage.bot.variables) == (3, {"hurt": True})
+    run = bench(write(**MANUAL))
+    run.tick(3)
+    assert (run.sent, run.bot.variables) == ([], {"hurt": False})
+    run.hear(13, ["h:30"])
+    assert run.tick()
+    run.hear(13, ["h:20"])
+    run.tick()
+    assert custom_events(run) == [("retreat", None)]
+    assert (run.raised[0].tick, run.bot.variables) == (3, {"hurt": True})
 
 
 def test_time_and_once_and_enabling(bench, write):
-    stage = bench(
+    run = bench(
         write(
             trigger(k("every", seconds=0.45), COUNT, id="count"),
             trigger(k("tick"), k("say", text=k("add", a="n is ", b=k("var", name="n"))), once=True),
@@ -69,12 +75,12 @@ def test_time_and_once_and_enabling(bench, write):
             report(k("varChanged", name="n")),
         )
     )
-    assert stage.tick(30) == ["n is 0"]
-    assert told(stage) == [("varChanged", 1), ("varChanged", 2)]
+    assert run.tick(30) == ["n is 0"]
+    assert custom_events(run) == [("varChanged", 1), ("varChanged", 2)]
 
 
 def test_what_the_host_says(bench, write):
-    stage = bench(
+    run = bench(
         write(
             report(k("chat", contains="HELLO"), "name"),
             report(k("roundEnd")),
@@ -85,41 +91,41 @@ def test_what_the_host_says(bench, write):
             ),
         )
     )
-    stage.tick(3)
+    run.tick(3)
     for message in (15, ["hello", "Bob", 1]), (15, ["no", "Cy", 1]), (7, [0, ["team2"]]), (17, 0):
-        stage.hear(*message)
-    stage.hear(16, {"name": "mapChangeByUser", "params": ["Bob", "maze"]})
-    assert stage.tick() == [["mapChangeByUser", "Yes"]]
-    assert told(stage) == [("chat", "Bob"), ("roundEnd", "team2"), ("death", None)]
+        run.hear(*message)
+    run.hear(16, {"name": "mapChangeByUser", "params": ["Bob", "maze"]})
+    assert run.tick() == [["mapChangeByUser", "Yes"]]
+    assert custom_events(run) == [("chat", "Bob"), ("roundEnd", "team2"), ("death", None)]
 
 
 @pytest.mark.parametrize(("checked", "count"), [(True, 0), (False, 1)])
 def test_running_a_trigger_with_or_without_its_conditions(bench, write, checked, count):
     run = k("runTrigger", id="inner", checkConditions=checked)
-    stage = bench(
+    run = bench(
         write(trigger(k("after"), run), trigger(None, COUNT, id="inner", conditions=[False]))
     )
-    stage.tick(2)
-    assert stage.bot.variables == {"n": count}
+    run.tick(2)
+    assert run.bot.variables == {"n": count}
 
 
 @pytest.mark.parametrize("again", [k("raiseEvent", name="go"), k("runTrigger", id="loop")])
 def test_a_chain_stops_at_depth_64_with_a_message(bench, write, again):
-    stage = bench(write(trigger(k("custom", name="go"), COUNT, again, id="loop")))
-    stage.bot.raise_event("go")
-    stage.tick(3)
-    (error,) = stage.health.errors
+    run = bench(write(trigger(k("custom", name="go"), COUNT, again, id="loop")))
+    run.bot.raise_event("go")
+    run.tick(3)
+    (error,) = run.health.errors
     assert "stopped at 'loop': over 64 deep" in error.message
-    assert (stage.bot.variables["n"], error.count) == (64, 1)
+    assert (run.bot.variables["n"], error.count) == (64, 1)
 
 
 def test_python_raises_an_event_and_an_assertion_fails_the_run(bench, write):
     check = k("assert", that=k("lt", a=k("event"), b=5), text="too big", value=k("event"))
-    stage = bench(write(trigger(k("custom", name="size"), check)))
+    run = bench(write(trigger(k("custom", name="size"), check)))
     for size in (1, 9):
-        stage.bot.raise_event("size", size)
-        stage.tick()
-    assert [(each.text, each.value) for each in stage.raised if each.failed] == [("too big", 9)]
+        run.bot.raise_event("size", size)
+        run.tick()
+    assert [(each.text, each.value) for each in run.raised if each.failed] == [("too big", 9)]
 
 
 def test_a_snapshot_holds_the_variables_and_the_generator(bench, write):
@@ -128,7 +134,7 @@ def test_a_snapshot_holds_the_variables_and_the_generator(bench, write):
     first.tick(2)
     second.bot.restore(first.bot.snapshot())
     first.tick(), second.tick()
-    assert (told(second), second.bot.variables) == (told(first)[-1:], {"n": 3})
+    assert (custom_events(second), second.bot.variables) == (custom_events(first)[-1:], {"n": 3})
 
 
 @pytest.mark.parametrize(
@@ -141,22 +147,22 @@ def test_a_snapshot_holds_the_variables_and_the_generator(bench, write):
         ([k("tick"), k("tap", action="fier")], "did you mean 'fire'"),
         ([k("tick"), k("say", text=k("stat", column="scroe"))], "did you mean 'score'"),
         ([k("panelChanged"), k("say", text=k("event", field="befor"))], "did you mean 'before'"),
-        ([k("tick"), k("goto", x=1, y=1, within=-1)], "cannot be -1"),
+        ([k("tick"), k("goto", x=1e30, y=1)], "not a point of the world"),
     ],
 )
 def test_a_name_that_the_game_lacks_is_an_error_of_its_trigger(bench, write, node, problem):
     path = write(trigger(*node, id="mine"))
-    stage = bench(path)
-    stage.tick()
-    assert stage.health.errors[0].message.startswith(f"{path}, trigger 'mine': ")
-    assert problem in stage.health.errors[0].message
+    run = bench(path)
+    run.tick()
+    assert run.health.errors[0].message.startswith(f"{path}, trigger 'mine': ")
+    assert problem in run.health.errors[0].message
 
 
 def test_within_0_counts_only_what_is_right_there(bench, write):
     counts = k("count", of="pickups"), k("count", of="pickups", within=0)
-    stage = bench(write(trigger(k("tick"), *(k("raiseEvent", name="n", value=n) for n in counts))))
-    stage.tick()
-    (_, everything), (_, here) = told(stage)
+    run = bench(write(trigger(k("tick"), *(k("raiseEvent", name="n", value=n) for n in counts))))
+    run.tick()
+    (_, everything), (_, here) = custom_events(run)
     assert (everything > 0, here) == (True, 0)
 
 
@@ -172,38 +178,38 @@ def test_regions_entities_event_rows_and_goto_in_a_match(match, write):
         trigger(k("custom", name="go"), k("tap", action="fire"), k("goto", region="ahead")),
         regions=[{"name": "ahead", "x": 100, "y": 30, "w": 40, "h": 40}],
     )
-    live = match(path)
-    live.driver.on_raised = lambda each: raised.append((each.name, each.value))
-    live.tank().place(50, 50, 0, 0)
-    live.until(lambda: raised and live.guest.frame.camera == (50, 50))
-    live.bot.raise_event("go")
-    live.until(lambda: ("gotoEnded", "arrived") in raised and ("eventRow", "0") in raised)
-    live.host.match.start_round()
-    live.until(lambda: ("leaveRegion", live.guest.id) in raised)
+    run = match(path)
+    run.driver.on_raised = lambda each: raised.append((each.name, each.value))
+    run.tank().place(50, 50, 0, 0)
+    run.until(lambda: raised and run.guest.frame.camera == (50, 50))
+    run.bot.raise_event("go")
+    run.until(lambda: ("gotoEnded", "arrived") in raised and ("eventRow", "0") in raised)
+    run.host.match.start_round()
+    run.until(lambda: ("leaveRegion", run.guest.id) in raised)
     assert raised[0] == ("entityAppeared", 100)
-    assert ("enterRegion", live.guest.id) in raised
+    assert ("enterRegion", run.guest.id) in raised
     assert [name for name, _ in raised].count("eventRow") == 1
 
 
 @pytest.mark.parametrize(("new_map", "deaths"), [(True, 0), (False, 1)])
 def test_losing_the_actor_is_a_death_unless_a_new_map_follows(match, write, new_map, deaths):
-    live = match(write(trigger(k("death"), COUNT)))
-    live.play(0.5)
-    live.host.freeze()
-    live.host.match.show_spectator_keys(live.player())
-    live.player().send(HostPort.CLEAR)
-    live.play(0.5)
+    run = match(write(trigger(k("death"), COUNT)))
+    run.play(0.5)
+    run.host.freeze()
+    run.host.match.show_spectator_keys(run.player())
+    run.player().send(HostPort.CLEAR)
+    run.play(0.5)
     if new_map:
-        live.host.thaw()
-        live.host.match.change_map("maze")
-    live.play(2)
-    assert live.bot.variables == {"n": deaths}
+        run.host.thaw()
+        run.host.match.change_map("maze")
+    run.play(2)
+    assert run.bot.variables == {"n": deaths}
 
 
 def test_the_shipped_sentry_hits_an_enemy(match):
-    live = match("sentry", "idle")
-    live.until(lambda: live.drivers[1].guest.panel.get("health", 100) < 100)
-    assert live.bot.variables == {"deaths": 0}
+    run = match("sentry", "idle")
+    run.until(lambda: run.drivers[1].guest.panel.get("health", 100) < 100)
+    assert run.bot.variables == {"deaths": 0}
 
 
 DEEP = k("not", a=True)
@@ -212,7 +218,7 @@ for _ in range(40):
 
 
 @pytest.mark.parametrize(
-    ("mistake", "message"),
+    ("wrong", "message"),
     [
         (
             trigger(k("spwan")),
@@ -228,11 +234,30 @@ for _ in range(40):
         (trigger(None, k("goto", x=1)), "actions[0]`: give one of"),
         (trigger(None, k("runTrigger", id="x")), "actions[0].id`: unknown trigger"),
         (trigger(None, conditions=[DEEP]), "more than 32 deep"),
+        (trigger(None, k("goto", x=1, y=1, within=-5)), "within`: a distance cannot be -5"),
+        (
+            trigger(None, conditions=[k("lt", a=k("random"), b=30)]),
+            "[0].b`: `random` is at most 1, never 30; for a chance of 30% write 0.3",
+        ),
+        (trigger(None, conditions=[k("ge", a=500, b=k("random", max=100))]), "never 500"),
     ],
 )
-def test_a_mistake_is_reported_at_load_with_its_path(write, mistake, message):
+def test_an_error_is_reported_at_load_with_its_path(write, wrong, message):
     with pytest.raises(UsageError, match=re.escape(message)):
-        load_triggers(write(mistake))
+        load_triggers(write(wrong))
+
+
+@pytest.mark.parametrize(("limit", "most"), [(0, 1), (0.3, 1), (1, 1), (30, 100), (0.5, 100)])
+def test_a_chance_within_the_range_of_random_loads(write, limit, most):
+    condition = k("lt", a=k("random", max=most), b=limit)
+    assert load_triggers(write(trigger(None, conditions=[condition]))).program.triggers
+
+
+def test_a_time_that_looks_like_milliseconds_loads_with_a_warning(write):
+    path = write(trigger(k("every", seconds=2000), k("leave", backIn=5000), k("goto", x=1, y=1)))
+    every, back_in = load_bot(path).doubts
+    assert every.endswith("seconds`: 2000 is read as seconds; for 2000 milliseconds write 2")
+    assert "actions[0].backIn`: 5000" in back_in
 
 
 def test_any_damaged_file_loads_or_is_refused(tmp_path):

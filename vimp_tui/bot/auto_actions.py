@@ -25,10 +25,10 @@ class AutoActions:
         self._respawn_at = 0.0
         self._wake_at: float = WAKE_S
 
-    def mind(self, guest: Guest, frame: Frame, commands: Sequence[Command]) -> None:
+    def run(self, guest: Guest, frame: Frame, commands: Sequence[Command]) -> None:
         bot, time = self._bot, frame.time
         if bot.answers_votes and (frame.events or self._votes):
-            self._answer(guest, frame, commands)
+            self._answer_votes(guest, frame, commands)
         if bot.respawns and time >= self._respawn_at:
             self._respawn_at = time + RESPAWN_S
             action = frame.steering.respawn if frame.playing else None
@@ -39,7 +39,7 @@ class AutoActions:
             self._wake_at = time + WAKE_S
             guest.keep_alive()
 
-    def _answer(self, guest: Guest, frame: Frame, commands: Sequence[Command]) -> None:
+    def _answer_votes(self, guest: Guest, frame: Frame, commands: Sequence[Command]) -> None:
         for event in frame.events:
             if isinstance(event, VoteOffered) and event.from_host and event.name != TEAM_VOTE:
                 self._votes[event.name] = frame.time + VOTE_PATIENCE_S, event

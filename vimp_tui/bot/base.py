@@ -3,7 +3,7 @@
 import pickle
 from functools import cached_property
 from random import Random
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
@@ -31,6 +31,8 @@ class Bot:
     # The run's seed, and this bot's number in the run. Both are set before `init`.
     seed = 0
     index = 0
+
+    _doubts: ClassVar[tuple[str, ...]] = ()  # see `BotFactory.doubts`
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} index={self.index} seed={self.seed}>"

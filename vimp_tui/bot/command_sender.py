@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from vimp_tui.bot.commands import Command
-from vimp_tui.bot.health import Health, Quota
+from vimp_tui.bot.health import Health
 from vimp_tui.guest import Guest
+from vimp_tui.util.leaky_bucket import LeakyBucket
 
 MESSAGES_PER_S = 120
 CHAT_LINES_PER_S = 1
@@ -21,8 +22,8 @@ class CommandSender:
         self.tapped: list[str] = []
         self._guest = guest
         self._health = health
-        self._messages = Quota(MESSAGES_PER_S, MESSAGES_PER_S)
-        self._chat = Quota(CHAT_LINES_PER_S, CHAT_BURST)
+        self._messages = LeakyBucket(MESSAGES_PER_S, MESSAGES_PER_S)
+        self._chat = LeakyBucket(CHAT_LINES_PER_S, CHAT_BURST)
 
     def send(self, commands: Sequence[Command], now: float) -> None:
         guest = self._guest
@@ -39,23 +40,25 @@ class CommandSender:
                     elif verb == "press":
                         self.tapped = [each for each in self.tapped if each != action]
                     cost = 2 if guest.config.is_held(action) else 1
-                    if not down and self._within(self._messages, "messages", now, cost):
+                    if not down and self._is_allowed(self._messages, "messages", now, cost):
                         guest.press(action)
                 case "release", action:
                     guest.release(action)
                 case ("release_all",):
                     guest.release_all()
-                case "say", text if self._within(self._chat, "chat", now):
+                case "say", text if self._is_allowed(self._chat, "chat", now):
                     guest.say(text)
-                case "aim", x, y, pressed, double if self._within(self._messages, "messages", now):
+                case "aim", x, y, pressed, double if self._is_allowed(
+                    self._messages, "messages", now
+                ):
                     guest.aim(x, y, pressed=pressed, double=double)
-                case "vote", name, option if self._within(self._chat, "chat", now):
+                case "vote", name, option if self._is_allowed(self._chat, "chat", now):
                     guest.vote(name, option)
-                case "open_vote", name if self._within(self._chat, "chat", now):
+                case "open_vote", name if self._is_allowed(self._chat, "chat", now):
                     guest.open_vote(name)
 
-    def _within(self, quota: Quota, name: str, now: float, count: int = 1) -> bool:
-        if quota.take(now, count):
+    def _is_allowed(self, bucket: LeakyBucket, quota: str, now: float, count: int = 1) -> bool:
+        if bucket.try_add(now, count):
             return True
-        self._health.drop(name)
+        self._health.drop(quota)
         return False

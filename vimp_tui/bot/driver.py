@@ -16,7 +16,7 @@ from vimp_tui.bot.base import MAX_RATE, Bot
 from vimp_tui.bot.command_sender import CommandSender
 from vimp_tui.bot.commands import Act, Command, Value
 from vimp_tui.bot.frame import SHOWN_EVENTS, Frame
-from vimp_tui.bot.health import CircuitBreaker, Health, Quota, Stopwatch
+from vimp_tui.bot.health import CircuitBreaker, Health, Stopwatch
 from vimp_tui.bot.loader import BotFactory
 from vimp_tui.bot.script import Script, cancel_script
 from vimp_tui.bot.tracebacks import describe, place
@@ -32,9 +32,10 @@ from vimp_tui.bot.watchdog import (
 from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest, join_team
 from vimp_tui.protocol import events
+from vimp_tui.util.leaky_bucket import LeakyBucket
 
 MAX_EVENTS = 1024
-RAISED_PER_S = 50
+CUSTOM_EVENTS_PER_S = 50
 THREAD_WAIT_S = 1
 
 _DEBUGGER_QUIT = (
@@ -72,7 +73,7 @@ class LeaveRequest(NamedTuple):
 
 
 class BotDriver:
-    """The runner of one bot: it makes the bot, ticks it, and sends its commands.
+    """The driver of one bot: it makes the bot, ticks it, and sends its commands.
 
     It raises `UsageError` if the bot cannot be made. Later errors of the bot go to `health`.
     Without `timed` the bot has no time budget, so that a replay does not depend on the machine.
@@ -101,14 +102,14 @@ class BotDriver:
         self._budget = self.bot.budget if timed else math.inf
         self._breaker = CircuitBreaker(self.health, f"the bot {factory.name} {index + 1}")
         self._auto_actions = AutoActions(self.bot)
-        self._raised = Quota(RAISED_PER_S, RAISED_PER_S)
+        self._custom_events = LeakyBucket(CUSTOM_EVENTS_PER_S, CUSTOM_EVENTS_PER_S)
         self._events: deque[events.Event] = deque(maxlen=MAX_EVENTS)
-        self._undos: list[Callable[[], None]] = []
+        self._unsubscribes: list[Callable[[], None]] = []
         self._act: Act | None = None
         self._hash = 0
         self._due = -math.inf
-        self._first = self._last = 0.0
-        self._failed = self._closed = False
+        self._first_tick_at = self._last_tick_at = 0.0
+        self._has_failed = self._closed = False
 
     @property
     def first_exception(self) -> BaseException | None:
@@ -117,7 +118,7 @@ class BotDriver:
 
     @property
     def hash(self) -> str:
-        """Of all the bot's commands so far, and the ticks that gave them."""
+        """The hash of all the bot's commands so far, and the ticks that gave them."""
         return f"{self._hash:016x}"
 
     def attach(self, guest: Guest) -> None:
@@ -125,7 +126,7 @@ class BotDriver:
         self._detach()
         self.guest = guest
         self._sender = CommandSender(guest, self.health)
-        self._undos = [guest.on(kind, self._events.append) for kind in SHOWN_EVENTS]
+        self._unsubscribes = [guest.on(kind, self._events.append) for kind in SHOWN_EVENTS]
 
     async def join_team(self, team: str | None = None, turn: int | None = None) -> str | None:
         """Joins the bot's own team, else `team`, else that of its `turn`. None if it watches."""
@@ -149,9 +150,9 @@ class BotDriver:
         frame = self._frame(guest, now)
         commands: Sequence[Command] = ()
         if not health.breaker:
-            commands = self._think(guest, frame, now)
+            commands = self._run_tick(guest, frame, now)
         if self.guest is guest:
-            self._auto_actions.mind(guest, frame, commands)
+            self._auto_actions.run(guest, frame, commands)
 
     def close(self) -> None:
         """Ends the bot. Its guest is the owner's to close."""
@@ -166,40 +167,43 @@ class BotDriver:
         if act := self._act:
             act.commands, act.is_open = [], True
         if isinstance(self.bot, Script):
-            self._call(self._last, cancel_script, self.bot)
-        self._call(self._last, self.bot.shutdown)
+            self._call(self._last_tick_at, cancel_script, self.bot)
+        self._call(self._last_tick_at, self.bot.shutdown)
         if act:
             act.is_open = False
-            self._tell_owner(act.commands, self.health.ticks - 1, self._last)
+            self._emit_to_owner(act.commands, self.health.ticks - 1, self._last_tick_at)
 
     def _collect_background_errors(self, now: float) -> None:
         for background in self._backgrounds:
             for error in background.take_errors():
-                self._breaker.raised(error, now)
+                self._breaker.add_error(error, now)
 
     def _detach(self) -> None:
-        for undo in self._undos:
-            undo()
-        self.guest, self._undos = None, []
+        for unsubscribe in self._unsubscribes:
+            unsubscribe()
+        self.guest, self._unsubscribes = None, []
         self._events.clear()
 
     def _frame(self, guest: Guest, now: float) -> Frame:
         if not self.health.ticks:
-            self._first = self._last = now
+            self._first_tick_at = self._last_tick_at = now
         happened: Sequence[events.Event] = ()
         if self._events:
             happened = tuple(self._events)
             self._events.clear()
-        seconds, dt = (now - self._first) / 1000, (now - self._last) / 1000
-        self._last = now
+        seconds, dt = (now - self._first_tick_at) / 1000, (now - self._last_tick_at) / 1000
+        self._last_tick_at = now
         return Frame(guest, guest.look(now), self.health.ticks, seconds, dt, happened)
 
-    def _think(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
+    def _run_tick(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
         act = self._act = Act(frame, guest, self.bot._path_follower, 1 / self.rate)
-        stopwatch, polls = Stopwatch(exact=self._breaker.is_near(self._budget)), debugger_polls()
+        stopwatch, polls = (
+            Stopwatch(exact=self._breaker.is_near_budget(self._budget)),
+            debugger_polls(),
+        )
         returned = self._call(now, self._tick_bot, frame, act)
         was_debugged = debugger_polls() != polls
-        self._breaker.spent(0 if was_debugged else stopwatch.read(), self._budget, now)
+        self._breaker.add_time(0 if was_debugged else stopwatch.read(), self._budget, now)
         act.is_open = False
         self._collect_background_errors(now)
         self.health.ticks += 1
@@ -213,9 +217,11 @@ class BotDriver:
             self.health.drop("commands", act.excess)
         if commands or (returned and self._sender.tapped):
             self._sender.send(commands, now)
-            self._tell_owner(commands, frame.tick, now)
+            self._emit_to_owner(commands, frame.tick, now)
         if not returned:  # the tick is lost, but not a failure that it had found
-            self._tell_owner([each for each in act.commands if each[0] == "fail"], frame.tick, now)
+            self._emit_to_owner(
+                [each for each in act.commands if each[0] == "fail"], frame.tick, now
+            )
         if self.health.breaker:
             guest.release_all()
         return commands
@@ -237,29 +243,29 @@ class BotDriver:
             if is_debugger_exit(error):
                 self._breaker.open(f"ended at {place(error)}, {_DEBUGGER_QUIT}")
             else:
-                self._breaker.raised(error, now)
+                self._breaker.add_error(error, now)
         else:
             return True
         return False
 
-    def _tell_owner(self, commands: Sequence[Command], tick: int, now: float) -> None:
+    def _emit_to_owner(self, commands: Sequence[Command], tick: int, now: float) -> None:
         for command in commands:
             match command:
                 case "emit", name, value, text:
-                    self._raise(CustomEvent(name, value, text, tick, self.index), now)
+                    self._emit(CustomEvent(name, value, text, tick, self.index), now)
                 case "fail", value, text:
-                    self._raise(CustomEvent("assertion", value, text, tick, self.index, True), now)
+                    self._emit(CustomEvent("assertion", value, text, tick, self.index, True), now)
                 case "leave", back_in, abrupt if self.guest:
                     self._detach()
                     if self.on_leave:
                         self.on_leave(LeaveRequest(back_in, abrupt))
 
-    def _raise(self, raised: CustomEvent, now: float) -> None:
-        """The first failure passes whatever the quota, since the verdict hangs on it."""
-        if self._raised.take(now) or (raised.failed and not self._failed):
-            self._failed |= raised.failed
+    def _emit(self, event: CustomEvent, now: float) -> None:
+        """The first failure passes whatever the quota, since the verdict depends on it."""
+        if self._custom_events.try_add(now) or (event.failed and not self._has_failed):
+            self._has_failed |= event.failed
             if self.on_raised:
-                self.on_raised(raised)
+                self.on_raised(event)
         else:
             self.health.drop("events")
 
@@ -271,7 +277,7 @@ def close_drivers(drivers: Collection[BotDriver]) -> None:
     deadline = time.monotonic() + THREAD_WAIT_S
     for driver in drivers:
         driver._background.finish(deadline)
-        driver._collect_background_errors(driver._last)
+        driver._collect_background_errors(driver._last_tick_at)
 
 
 def _checked_rate(bot: Bot) -> float:

@@ -1,4 +1,4 @@
-"""A bot's health: its errors, its time budget, its quotas, and the breaker that stops it."""
+"""A bot's health: its errors, its time budget, and the circuit breaker that stops it."""
 
 import logging
 import sys
@@ -61,17 +61,17 @@ class CircuitBreaker:
             log.info("%s is stopped: it %s", self._name, reason)
             self._health.breaker = reason
 
-    def is_near(self, budget: float) -> bool:
+    def is_near_budget(self, budget: float) -> bool:
         """Whether the bot takes enough of its budget to be worth timing exactly."""
         return self._overruns > 0 or self._spent > budget / 4
 
-    def raised(self, error: BaseException, now: float) -> None:
+    def add_error(self, error: BaseException, now: float) -> None:
         self._record(error)
         self._raised_at.append(now)
         if len(self._raised_at) == MAX_RAISES and now - self._raised_at[0] <= RAISES_MS:
             self.open(f"raised {MAX_RAISES} times in {RAISES_MS // 1000} s: {describe(error)}")
 
-    def spent(self, ms: float, budget: float, now: float) -> None:
+    def add_time(self, ms: float, budget: float, now: float) -> None:
         """A window starts with a tick, so one slow tick is one overrun however long it takes."""
         if now >= self._window_ends:
             if self._spent <= budget:
@@ -128,18 +128,3 @@ else:
 
     def _usage() -> tuple[float, int] | None:
         return None
-
-
-class Quota:
-    """A rate limiter that allows `burst` at once and `per_second` after, by the tick's clock."""
-
-    def __init__(self, per_second: float, burst: float) -> None:
-        self._cost = 1000 / per_second
-        self._credit = self._cost * (burst - 1)
-        self._paid_until = float("-inf")
-
-    def take(self, now: float, count: int = 1) -> bool:
-        if self._paid_until - now > self._credit:
-            return False
-        self._paid_until = max(self._paid_until, now) + self._cost * count
-        return True

@@ -1,6 +1,6 @@
 """Loads a bot from a name, a file or a class, and checks it and its options.
 
-This happens before anything connects, so that a mistake in a bot stops the run at once.
+This happens before anything connects, so that an error in a bot stops the run at once.
 """
 
 import copy
@@ -9,7 +9,6 @@ import inspect
 import logging
 import sys
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple, get_origin, get_type_hints
@@ -38,7 +37,7 @@ _WAITING_KINDS = (
 class BotFactory(NamedTuple):
     """A factory for bots of one class with one set of options.
 
-    `load_bot(source, options)` gives the same recipe in another process.
+    `load_bot(source, options)` gives the same factory in another process.
     """
 
     name: str
@@ -46,6 +45,11 @@ class BotFactory(NamedTuple):
     path: Path | None  # the user's file
     kind: type[Bot]
     options: Mapping[str, Any]
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Warnings of values in the bot's file that were probably meant in another unit."""
+        return self.kind._doubts
 
     def make(self, seed: int, index: int) -> Bot:
         bot = self.kind()
@@ -68,7 +72,7 @@ def load_bot(
     if isinstance(bot, type):
         name, source, path, kind = bot.__name__.lower(), bot.__name__.lower(), None, bot
     elif shipped := shipped_bots().get(str(bot)):
-        name, source, path, kind = str(bot), str(bot), None, _read(shipped, "")
+        name, source, path, kind = str(bot), str(bot), None, _load_class(shipped, "")
     else:
         file, _, wanted = str(bot).rpartition(".py:")
         file, wanted = (f"{file}.py", wanted) if file else (wanted, "")
@@ -77,19 +81,20 @@ def load_bot(
             raise UsageError(
                 f"{unknown_name('bot', file, shipped_bots())}, or give a .py or .json file"
             )
-        name, kind = wanted.lower() or path.stem, _read(path, wanted)
+        name, kind = wanted.lower() or path.stem, _load_class(path, wanted)
         path = path.resolve()
         source = f"{path}:{wanted}" if wanted else str(path)
-    _check(kind, name)
+    _check_class(kind, name)
     log.debug("loaded the bot %s from %s", name, source)
-    return BotFactory(name, source, path, kind, _options(kind, name, options or {}))
+    return BotFactory(name, source, path, kind, _checked_options(kind, name, options or {}))
 
 
-def _read(path: Path, wanted: str) -> type[Bot]:
+def _load_class(path: Path, wanted: str) -> type[Bot]:
     if path.suffix.lower() == ".json":
-        kind: type[Bot] = import_module("vimp_tui.bot.triggers").load_triggers(path)
-        return kind
-    module = _run(path)
+        from vimp_tui.bot.triggers import load_triggers  # its many classes take time to make
+
+        return load_triggers(path)
+    module = _run_module(path)
     found = {
         name: each
         for name, each in vars(module).items()
@@ -103,9 +108,8 @@ def _read(path: Path, wanted: str) -> type[Bot]:
     leaves = list(dict.fromkeys(each for each in found.values() if each not in bases))
     if len(leaves) > 1:
         names = ", ".join(each.__name__ for each in leaves)
-        raise UsageError(
-            f"{path} has several bots ({names}); name one, as {path}:{names.split(',')[0]}"
-        )
+        first = leaves[0].__name__
+        raise UsageError(f"{path} has several bots ({names}); name one, as {path}:{first}")
     if leaves:
         return leaves[0]
     if inspect.iscoroutinefunction(run := vars(module).get("run")):
@@ -115,7 +119,7 @@ def _read(path: Path, wanted: str) -> type[Bot]:
     )
 
 
-def _run(path: Path) -> ModuleType:
+def _run_module(path: Path) -> ModuleType:
     """Runs the file as a module that can import those beside it, and whose classes pickle."""
     text = read_text(path)
     name = "vimp_bot_" + hashlib.sha256(f"{path.resolve()}\0{text}".encode()).hexdigest()[:16]
@@ -135,8 +139,8 @@ def _run(path: Path) -> ModuleType:
     return module
 
 
-def _check(kind: type[Bot], name: str) -> None:
-    """Refuses the mistakes that would otherwise make a bot that silently does nothing."""
+def _check_class(kind: type[Bot], name: str) -> None:
+    """Refuses the errors that would otherwise make a bot that silently does nothing."""
     if not issubclass(kind, Bot):
         raise UsageError(f"{kind.__name__} is not a bot; derive it from vimp_tui.Bot")
     for method in (kind.init, kind.tick, kind.shutdown):
@@ -164,7 +168,7 @@ def _where(method: Callable[..., object]) -> str:
     return f"{code.co_filename}:{code.co_firstlineno}: `{code.co_name}`"
 
 
-def _options(kind: type[Bot], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def _checked_options(kind: type[Bot], name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     try:
         hints = get_type_hints(kind, include_extras=True)
     except NameError as error:

@@ -33,15 +33,15 @@ class PathFollower:
     def __init__(self) -> None:
         self._tick = -2
         self._goal = Goal(math.inf, math.inf)
-        self._was: Point = 0, 0
+        self._last_position: Point = 0, 0
         self._forget(0)
 
     def _forget(self, time: float) -> None:
         self._way: list[Waypoint] | None = None
         self._plan_at = self._planned_at = -math.inf
-        self._leg_start = self._was
+        self._leg_start = self._last_position
         self._shortest, self._gained_at = math.inf, time
-        self._pushed_from, self._pushed_for = self._was, 0.0
+        self._pushed_from, self._pushed_for = self._last_position, 0.0
         self._back_until = -math.inf
 
     def drive(
@@ -52,7 +52,7 @@ class PathFollower:
             return "dead", []
         size, here = size_of(me, terrain), (me.x, me.y)
         goal = Goal(*point, level, 2 * size if within is None else within)
-        was, self._was = self._was, here
+        was, self._last_position = self._last_position, here
         jumped = math.dist(was, here) > 3 * frame.steering.speed * frame.dt + size
         if frame.tick - self._tick > 1 or jumped:
             was = here
@@ -71,7 +71,7 @@ class PathFollower:
             self._forget(frame.time)
             return "stuck", []
         if frame.steering.kind == "snake":
-            return "driving", steering.slither(frame, me, self._way[0][:2], dt)
+            return "driving", steering.snake_toward(frame, me, self._way[0][:2], dt)
         if frame.steering.kind == "walker":
             return "driving", steering.walk(frame, me, self._way[0][:2], dt)
         return "driving", self._hull_keys(frame, me, self._way, speed, size, dt)

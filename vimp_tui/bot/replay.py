@@ -21,7 +21,7 @@ from vimp_tui.guest import Guest
 log = logging.getLogger(__name__)
 
 
-class _About(msgspec.Struct):
+class _BotDescription(msgspec.Struct):
     """The description of a bot that a swarm stores in a capture."""
 
     bot: str | None = None
@@ -86,17 +86,17 @@ def replay_bot(
     The bot is always the caller's to name. A capture is data, and never chooses code to run.
     """
     capture_reader, factory = CaptureReader(Path(capture)), load_bot(bot, options)
-    visits = _visits(capture_reader, guest, factory.name)
-    about = _about(visits[0])
-    if options is None and _name_of(about.bot) == factory.name:
-        factory = load_bot(bot, about.options)
-    driver = BotDriver(factory, seed=about.seed, index=about.index, timed=False)
-    replay = Replay(visits[0].name, driver.bot, driver.health)
+    spans = _spans(capture_reader, guest, factory.name)
+    description = _description(spans[0])
+    if options is None and _name_of(description.bot) == factory.name:
+        factory = load_bot(bot, description.options)
+    driver = BotDriver(factory, seed=description.seed, index=description.index, timed=False)
+    replay = Replay(spans[0].name, driver.bot, driver.health)
     driver.on_tick, driver.on_raised = on_tick, replay.raised.append
     log.info("replaying the bot %s as the guest %s", factory.name, replay.guest)
     with closing(driver):
-        recorded = about.bot is not None and not visits[0].joined.midway
-        _play(capture_reader, {visit.number for visit in visits}, driver, replay, recorded)
+        recorded = description.bot is not None and not spans[0].joined.midway
+        _play(capture_reader, {span.number for span in spans}, driver, replay, recorded)
     replay.hash, replay.warning = driver.hash, capture_reader.warning
     replay.first_exception = driver.first_exception
     return replay
@@ -109,10 +109,10 @@ def _play(
         if joined.guest in ours:
             driver.attach(guest)
 
-    sharing = {number for number, visit in capture_reader.spans.items() if visit.joined.shared}
+    sharing = {number for number, span in capture_reader.spans.items() if span.joined.shared}
     needed, ticks = ours | sharing if ours & sharing else ours, 0
-    with closing(Replayer(capture_reader, only=needed, on_join=attach)) as player:
-        for record in player.play():
+    with closing(Replayer(capture_reader, only=needed, on_join=attach)) as replayer:
+        for record in replayer.play():
             if record.guest in ours and not recorded:
                 driver.tick(record.at)
             elif record.guest in ours and isinstance(record, records.BotTickRecord):
@@ -121,32 +121,34 @@ def _play(
                 if replay.differs_at is None and driver.hash != replay.recorded_hash:
                     replay.differs_at = ticks
                 ticks += 1
-            elif isinstance(record, records.BotTickRecord) and record.guest in player.guests:
-                player.guests[record.guest].look(record.at)  # a shared core keeps each sample
+            elif isinstance(record, records.BotTickRecord) and record.guest in replayer.guests:
+                replayer.guests[record.guest].look(record.at)  # a shared core keeps each sample
 
 
-def _visits(capture_reader: CaptureReader, guest: str | None, bot: str) -> list[GuestSpan]:
-    """All the visits of one guest, which are several if it left and came back."""
-    visits = list(capture_reader.spans.values())
+def _spans(capture_reader: CaptureReader, guest: str | None, bot: str) -> list[GuestSpan]:
+    """All the spans of one guest, which are several if it left and came back."""
+    spans = list(capture_reader.spans.values())
     if guest is None:
-        chosen = [each for each in visits if _name_of(_about(each).bot) == bot] or visits
+        chosen = [each for each in spans if _name_of(_description(each).bot) == bot] or spans
     else:
-        chosen = [each for each in visits if each.name == guest]
+        chosen = [each for each in spans if each.name == guest]
     if not chosen:
-        names = dict.fromkeys(each.name for each in visits)
+        names = dict.fromkeys(each.name for each in spans)
         raise UsageError(f"{capture_reader.path}: {unknown_name('guest', guest or '', names)}")
     first = chosen[0]
-    return [v for v in visits if (v.name, v.joined.about) == (first.name, first.joined.about)]
+    return [
+        each for each in spans if (each.name, each.joined.about) == (first.name, first.joined.about)
+    ]
 
 
-def _about(visit: GuestSpan) -> _About:
+def _description(span: GuestSpan) -> _BotDescription:
     try:
-        return msgspec.convert(visit.joined.about, _About)
+        return msgspec.convert(span.joined.about, _BotDescription)
     except msgspec.ValidationError:
-        return _About()  # the notes of some other program
+        return _BotDescription()  # the notes of some other program
 
 
 def _name_of(source: str | None) -> str:
-    """A recipe's name from its source, which may be a path on another system."""
+    """A factory's name from its source, which may be a path on another system."""
     _, _, kind = (source or "").partition(".py:")
     return kind.lower() or PureWindowsPath(source or "").stem

@@ -55,7 +55,7 @@ class Outcome:
 
 
 class Script(Bot):
-    """A bot whose behaviour is one coroutine: override `run`.
+    """A bot whose behavior is one coroutine: override `run`.
 
     A `timeout` is in seconds, and a loop of waits always lets ticks pass.
     A script that raises starts again at the next tick; one that returns lets go of its keys.
@@ -64,7 +64,7 @@ class Script(Bot):
     _frame: Frame
     _act: Act
     _unread: Iterator[Event]
-    _story: Coroutine[Any, None, object] | None = None
+    _coroutine: Coroutine[Any, None, object] | None = None
     _finished = False
 
     async def run(self) -> None:
@@ -87,17 +87,17 @@ class Script(Bot):
         for event in frame.events:
             if isinstance(event, VoteOffered):
                 self._offers[event.name] = event
-        story, self._story = self._story or self.run(), None
+        running, self._coroutine = self._coroutine or self.run(), None
         try:
-            waited = story.send(None)
+            waited = running.send(None)
             while waited is not _NEXT_TICK:
                 problem = "a script can await only its bot's own waits, such as `sleep`"
-                waited = story.throw(UsageError(problem))
+                waited = running.throw(UsageError(problem))
         except StopIteration:
             self._finished = True
             act.release_all()
         else:
-            self._story = story
+            self._coroutine = running
 
     def snapshot(self) -> bytes:
         raise UsageError("a script has no snapshot; write the bot with `tick`")
@@ -229,10 +229,10 @@ class Script(Bot):
 
 def cancel_script(script: Script) -> None:
     """Ends `run` where it waits, so that its `finally` blocks run."""
-    story, script._story = script._story, None
+    running, script._coroutine = script._coroutine, None
     with suppress(GeneratorExit, StopIteration):
-        while story:  # a wait in a `finally` block is ended in the same way
-            story.throw(GeneratorExit)
+        while running:  # a wait in a `finally` block is ended in the same way
+            running.throw(GeneratorExit)
 
 
 async def _drive(

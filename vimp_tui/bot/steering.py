@@ -83,7 +83,7 @@ def aim_at(frame: Frame, target: Target, dt: float) -> tuple[Keys, bool]:
     return [_toward(error - gun, step, keys.gun_left, keys.gun_right)], hits
 
 
-def slither(frame: Frame, me: Entity, point: Point, dt: float) -> Keys:
+def snake_toward(frame: Frame, me: Entity, point: Point, dt: float) -> Keys:
     """Toward the point, or as nearly as keeps a snake clear of walls, the rim and other snakes."""
     keys = frame.steering
     wanted = _snake_turn(frame, me, point, error_to(frame, me, point))
@@ -107,8 +107,8 @@ def _snake_turn(frame: Frame, me: Entity, point: Point, error: float) -> float:
     """A point inside the turning circle would be orbited for ever, so go on and come back."""
     circle = frame.steering.speed / frame.steering.turn_rate
     distance = me.distance_to(*point)
-    from_centre = math.hypot(distance * math.cos(error), distance * abs(math.sin(error)) - circle)
-    return 0 if from_centre < circle - me.radius else error
+    from_center = math.hypot(distance * math.cos(error), distance * abs(math.sin(error)) - circle)
+    return 0 if from_center < circle - me.radius else error
 
 
 def _crashes(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vimp_tui.bot.triggers.format import Program
 from vimp_tui.bot.triggers.trigger_bot import TriggerBot
-from vimp_tui.bot.triggers.validate import check
+from vimp_tui.bot.triggers.validate import check_program, doubtful_times
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
 
@@ -15,7 +15,10 @@ def load_triggers(path: str | Path) -> type[TriggerBot]:
     """The bot class of a trigger file. Derive from it to add Python."""
     program = read_json(Path(path), Program)
     try:
-        check(program)
+        check_program(program)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    return type("Triggers", (TriggerBot,), {"program": program, "path": Path(path)})
+    doubts = tuple(f"{path}: {doubt}" for doubt in doubtful_times(program))
+    return type(
+        "Triggers", (TriggerBot,), {"program": program, "path": Path(path), "_doubts": doubts}
+    )

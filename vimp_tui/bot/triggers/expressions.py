@@ -11,9 +11,9 @@ from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.protocol.panel import ACTIVE_WEAPON
 from vimp_tui.world.entities import Entities, Entity
 
-Facts = Mapping[str, f.Value]
+Fields = Mapping[str, f.Value]
 
-_ON_NUMBERS: dict[type[f.Pair], Callable[[Any, Any], f.Value]] = {
+_ON_NUMBERS: dict[type[f.BinaryOperation], Callable[[Any, Any], f.Value]] = {
     f.Lt: operator.lt,
     f.Le: operator.le,
     f.Gt: operator.gt,
@@ -31,21 +31,21 @@ class Scope(NamedTuple):
     """Everything that an expression can read, in one tick and for one event."""
 
     frame: Frame
-    variables: Facts
+    variables: Fields
     regions: Mapping[str, f.Region]
     rng: Random
-    event: Facts
+    event: Fields
 
     def value(self, node: f.Expression) -> f.Value:
         frame = self.frame
         match node:
             case f.Var():
                 return self.variables[node.name]
-            case f.Panel():
+            case f.PanelCell():
                 return frame.panel.get(panel_name(frame, node.name))
-            case f.Stat():
+            case f.StatCell():
                 return frame.stat.value(frame.id or "", node.column)
-            case f.Time():
+            case f.ElapsedTime():
                 return frame.time
             case f.Alive():
                 return frame.me is not None
@@ -61,14 +61,14 @@ class Scope(NamedTuple):
                 return nearest is not None and frame.sees(nearest)
             case f.InRegion():
                 return frame.me is not None and self.regions[node.region].holds(*frame.position)
-            case f.Event():
+            case f.EventField():
                 return self._event_field(node.field)
             case f.Random():
                 return self.rng.uniform(node.min, node.max)
             case f.Not():
                 return not self.value(node.a)
-            case f.Pair():
-                return self._pair(node)
+            case f.BinaryOperation():
+                return self._binary_operation(node)
         return node
 
     def text(self, node: f.Expression) -> str:
@@ -96,7 +96,7 @@ class Scope(NamedTuple):
             return None
         return self.frame.distance_to(entity) if name == "distance" else getattr(entity, name)
 
-    def _pair(self, node: f.Pair) -> f.Value:
+    def _binary_operation(self, node: f.BinaryOperation) -> f.Value:
         a = self.value(node.a)
         if isinstance(node, f.And):
             return bool(a and self.value(node.b))

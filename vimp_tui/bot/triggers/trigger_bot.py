@@ -10,7 +10,7 @@ from vimp_tui.bot.frame import Frame, Target, point_of
 from vimp_tui.bot.tracebacks import TriggerError
 from vimp_tui.bot.triggers import format as f
 from vimp_tui.bot.triggers.detect_events import EventDetector
-from vimp_tui.bot.triggers.expressions import Facts, Scope, group
+from vimp_tui.bot.triggers.expressions import Fields, Scope, group
 from vimp_tui.bot.triggers.validate import TYPES
 from vimp_tui.errors import UsageError
 
@@ -25,13 +25,13 @@ class _Index:
         self.triggers = {each.id: each for each in program.triggers}
         self.regions = {each.name: each for each in program.regions}
         self.types = {each.name: each.type for each in program.vars}
-        self.listeners: dict[f.When, list[f.Trigger]] = {}
+        self.listeners: dict[f.TriggerEvent, list[f.Trigger]] = {}
         for trigger in program.triggers:
             for when in dict.fromkeys(trigger.events):
                 self.listeners.setdefault(when, []).append(trigger)
 
 
-class _Journey(NamedTuple):
+class _ActiveGoto(NamedTuple):
     """A `goto` action that is under way."""
 
     goto: f.Goto
@@ -57,18 +57,18 @@ class TriggerBot(Bot):
         }
         self._enabled = {each.id: each.enabled for each in self.program.triggers}
         self._detector = EventDetector()
-        self._from_python: list[Facts] = []
-        self._journey: _Journey | None = None
+        self._from_python: list[Fields] = []
+        self._goto: _ActiveGoto | None = None
 
     def raise_event(self, name: str, value: f.Value = None, text: str = "") -> None:
         """Raises a custom event in the next call of `TriggerBot.tick`."""
         self._from_python.append({"name": name, "value": value, "text": text})
 
     def tick(self, frame: Frame, act: Act) -> None:
-        _Turn(self, frame, act).play()
+        _TriggerTick(self, frame, act).run()
 
 
-class _Turn:
+class _TriggerTick:
     """One tick of a trigger bot.
 
     The world's events run first, in the order of the triggers, and then those that they raise.
@@ -77,56 +77,56 @@ class _Turn:
     def __init__(self, bot: TriggerBot, frame: Frame, act: Act) -> None:
         self.bot, self.frame, self.act = bot, frame, act
         self.index = bot._index
-        self.raised: deque[tuple[f.When, Facts, int]] = deque()
+        self.raised: deque[tuple[f.TriggerEvent, Fields, int]] = deque()
         self.runs = 0
 
-    def play(self) -> None:
+    def run(self) -> None:
         bot, index = self.bot, self.index
-        sensed = {}
+        detected = {}
         for when, listeners in index.listeners.items():
             try:
-                sensed[when] = bot._detector.sense(when, self.frame, index.regions)
+                detected[when] = bot._detector.detect(when, self.frame, index.regions)
             except UsageError as error:
-                raise self._placed(error, listeners[0].id) from None
+                raise self._with_trigger(error, listeners[0].id) from None
         while bot._from_python:
             self._raise(bot._from_python.pop(0), 0)
         for trigger in bot.program.triggers:
             for when in dict.fromkeys(trigger.events):
-                for facts in sensed[when]:
-                    self._fire(trigger, facts, 1)
-        self._settle()
-        self._travel()
-        self._settle()
+                for fields in detected[when]:
+                    self._fire(trigger, fields, 1)
+        self._run_raised_events()
+        self._continue_goto()
+        self._run_raised_events()
 
-    def _placed(self, error: UsageError, trigger_id: str) -> TriggerError:
+    def _with_trigger(self, error: UsageError, trigger_id: str) -> TriggerError:
         """`error` with the trigger that caused it. Of nested triggers, the innermost is named."""
         if isinstance(error, TriggerError):
             return error
         return TriggerError(str(error), f"{self.bot.path}, trigger {trigger_id!r}")
 
-    def _settle(self) -> None:
+    def _run_raised_events(self) -> None:
         while self.raised:
-            when, facts, depth = self.raised.popleft()
+            when, fields, depth = self.raised.popleft()
             for trigger in self.index.listeners.get(when, ()):
-                self._fire(trigger, facts, depth + 1)
+                self._fire(trigger, fields, depth + 1)
 
-    def _fire(self, trigger: f.Trigger, facts: Facts, depth: int) -> None:
+    def _fire(self, trigger: f.Trigger, fields: Fields, depth: int) -> None:
         if self.bot._enabled[trigger.id]:
-            self._run(trigger, facts, depth, True)
+            self._run(trigger, fields, depth, True)
 
-    def _run(self, trigger: f.Trigger, facts: Facts, depth: int, checked: bool) -> None:
+    def _run(self, trigger: f.Trigger, fields: Fields, depth: int, checked: bool) -> None:
         try:
-            self._evaluate(trigger, facts, depth, checked)
+            self._evaluate(trigger, fields, depth, checked)
         except UsageError as error:
-            raise self._placed(error, trigger.id) from None
+            raise self._with_trigger(error, trigger.id) from None
 
-    def _evaluate(self, trigger: f.Trigger, facts: Facts, depth: int, checked: bool) -> None:
+    def _evaluate(self, trigger: f.Trigger, fields: Fields, depth: int, checked: bool) -> None:
         self.runs += 1
         if depth > MAX_DEPTH or self.runs > MAX_RUNS:
             limit = f"{MAX_DEPTH} deep" if depth > MAX_DEPTH else f"{MAX_RUNS} long"
             raise UsageError(f"a chain of triggers was stopped at {trigger.id!r}: over {limit}")
         bot = self.bot
-        scope = Scope(self.frame, bot.variables, self.index.regions, bot.rng("triggers"), facts)
+        scope = Scope(self.frame, bot.variables, self.index.regions, bot.rng("triggers"), fields)
         if checked and not all(map(scope.value, trigger.conditions)):
             return
         if trigger.once:
@@ -148,9 +148,9 @@ class _Turn:
                 self.bot._enabled[action.id] = action.enabled
             case f.Goto():
                 deadline = self.frame.time + action.timeout
-                self.bot._journey = _Journey(action, scope.target(action), deadline, trigger_id)
+                self.bot._goto = _ActiveGoto(action, scope.target(action), deadline, trigger_id)
             case f.Stop():
-                self.bot._journey = None
+                self.bot._goto = None
             case _:
                 _command(action, scope, self.act)
 
@@ -161,18 +161,18 @@ class _Turn:
             raise UsageError(f"the variable {name} is a {wanted}, and cannot be {value!r}")
         if value != before:
             self.bot.variables[name] = value
-            facts = {"name": name, "value": value, "before": before}
-            self.raised.append((f.VarChanged(name=name), facts, depth))
+            fields = {"name": name, "value": value, "before": before}
+            self.raised.append((f.OnVarChanged(name=name), fields, depth))
 
-    def _raise(self, facts: Facts, depth: int) -> None:
-        name = str(facts["name"])
-        self.act.emit(name, facts["value"], str(facts["text"]))
-        self.raised.append((f.Custom(name=name), facts, depth))
+    def _raise(self, fields: Fields, depth: int) -> None:
+        name = str(fields["name"])
+        self.act.emit(name, fields["value"], str(fields["text"]))
+        self.raised.append((f.OnCustom(name=name), fields, depth))
 
-    def _travel(self) -> None:
-        if self.bot._journey is None:
+    def _continue_goto(self) -> None:
+        if self.bot._goto is None:
             return
-        goto, target, deadline, trigger_id = self.bot._journey
+        goto, target, deadline, trigger_id = self.bot._goto
         if goto.nearest:
             target = group(self.frame, goto.nearest).nearest()
         if target is None or self.frame.time >= deadline:
@@ -181,10 +181,10 @@ class _Turn:
             try:
                 reason = self.act.goto(target, within=goto.within, level=goto.level)
             except UsageError as error:
-                raise self._placed(error, trigger_id) from None
+                raise self._with_trigger(error, trigger_id) from None
         if reason != "driving":
-            self.bot._journey = None
-            self.raised.append((f.GotoEnded(), {"value": reason}, 0))
+            self.bot._goto = None
+            self.raised.append((f.OnGotoEnded(), {"value": reason}, 0))
 
 
 def _command(action: f.Action, scope: Scope, act: Act) -> None:

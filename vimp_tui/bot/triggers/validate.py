@@ -6,22 +6,25 @@ from vimp_tui.bot.triggers import format as f
 from vimp_tui.errors import UsageError, unknown_name
 
 MAX_NESTING = 32
+# A longer time is valid, but is more likely to be meant in milliseconds.
+DOUBTFUL_S = 1000
 
 TYPES: dict[str, type] = {"bool": bool, "number": float, "string": str}
 
 
-def check(program: f.Program) -> None:
+def check_program(program: f.Program) -> None:
+    """Raises `UsageError` for the first error, with its place in the file."""
     variables = _names("vars", [each.name for each in program.vars])
     regions = _names("regions", [each.name for each in program.regions])
     triggers = _names("triggers", [each.id for each in program.triggers])
     types = {each.name: each.type for each in program.vars}
     for place, part in _walk(program, "$", 0):
-        if isinstance(part, f.Var | f.SetVar | f.VarChanged):
-            _known(f"{place}.name", "variable", part.name, variables)
+        if isinstance(part, f.Var | f.SetVar | f.OnVarChanged):
+            _check_declared(f"{place}.name", "variable", part.name, variables)
         if isinstance(part, f.RunTrigger | f.EnableTrigger):
-            _known(f"{place}.id", "trigger", part.id, triggers)
-        if isinstance(part, f.InRegion | f.EnterRegion | f.Toward) and part.region is not None:
-            _known(f"{place}.region", "region", part.region, regions)
+            _check_declared(f"{place}.id", "trigger", part.id, triggers)
+        if isinstance(part, f.InRegion | f.OnEnterRegion | f.Toward) and part.region is not None:
+            _check_declared(f"{place}.region", "region", part.region, regions)
         if isinstance(part, f.Variable | f.SetVar) and not isinstance(part.value, f.Node | None):
             wanted = types[part.name]
             if not isinstance(part.value, TYPES[wanted]):
@@ -30,6 +33,40 @@ def check(program: f.Program) -> None:
             ways = [part.region, part.nearest, part.x]
             if sum(way is not None for way in ways) != 1 or (part.x is None) != (part.y is None):
                 raise UsageError(f"at `{place}`: give one of region, nearest, or x and y")
+        if isinstance(part, f.Count | f.Goto) and part.within is not None and part.within < 0:
+            raise UsageError(f"at `{place}.within`: a distance cannot be {part.within:g}")
+        if isinstance(part, f.Lt | f.Le | f.Gt | f.Ge):
+            _check_chance(f"{place}.b", part.a, part.b)
+            _check_chance(f"{place}.a", part.b, part.a)
+
+
+def doubtful_times(program: f.Program) -> Iterator[str]:
+    """A warning for each time that is so long that it was probably meant in milliseconds."""
+    for place, part in _walk(program, "$", 0):
+        match part:
+            case f.OnAfter(seconds=seconds) | f.OnEvery(seconds=seconds):
+                key = "seconds"
+            case f.Goto(timeout=seconds):
+                key = "timeout"
+            case f.Leave(back_in=float(seconds)):
+                key = "backIn"
+            case _:
+                continue
+        if seconds >= DOUBTFUL_S:
+            yield (
+                f"at `{place}.{key}`: {seconds:g} is read as seconds; "
+                f"for {seconds:g} milliseconds write {seconds / 1000:g}"
+            )
+
+
+def _check_chance(place: str, drawn: f.Expression, limit: f.Expression) -> None:
+    """Refuses a comparison with `random` that has always the same result, as a percentage has."""
+    if not isinstance(drawn, f.Random) or not isinstance(limit, float):
+        return
+    if limit > (most := max(drawn.min, drawn.max)):
+        share = drawn.min + (drawn.max - drawn.min) * limit / 100
+        hint = f"; for a chance of {limit:g}% write {share:g}" if limit <= 100 else ""
+        raise UsageError(f"at `{place}`: `random` is at most {most:g}, never {limit:g}{hint}")
 
 
 def _names(section: str, names: list[str]) -> Collection[str]:
@@ -41,7 +78,7 @@ def _names(section: str, names: list[str]) -> Collection[str]:
     return seen
 
 
-def _known(place: str, what: str, name: str, names: Collection[str]) -> None:
+def _check_declared(place: str, what: str, name: str, names: Collection[str]) -> None:
     if name not in names:
         raise UsageError(f"at `{place}`: {unknown_name(what, name, names)}")
 

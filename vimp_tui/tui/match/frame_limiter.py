@@ -3,6 +3,8 @@
 import time
 from collections import deque
 
+from vimp_tui.util.leaky_bucket import LeakyBucket
+
 RATE = 60
 LOW_RATE = 20
 # Under the promised 60 KB/s, by enough that a burst fits too.
@@ -16,11 +18,12 @@ class FrameLimiter:
     def __init__(self, low_bandwidth: bool) -> None:
         self.rate = LOW_RATE if low_bandwidth else RATE
         self._limited = low_bandwidth
-        self._begun = self._paid_until = 0.0
+        self._begun = 0.0
+        self._bytes = LeakyBucket(LOW_BYTES_PER_S, LOW_BYTES_PER_S * BURST_S)
         self._pictures: deque[tuple[float, int]] = deque(maxlen=2 * self.rate)
 
     def allows(self) -> bool:
-        return not self._limited or time.monotonic() >= self._paid_until - BURST_S
+        return not self._limited or self._bytes.has_room(time.monotonic() * 1000)
 
     def begin(self) -> None:
         self._begun = time.monotonic()
@@ -33,7 +36,7 @@ class FrameLimiter:
 
     def spent(self, size: int, whole: bool = True) -> None:
         now = time.monotonic()
-        self._paid_until = max(self._paid_until, now) + size / LOW_BYTES_PER_S
+        self._bytes.add(now * 1000, size)
         if whole:
             self._pictures.append((now, size))
 
