@@ -19,8 +19,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from vimp_tui.capture import CaptureReader, Recorder
-from vimp_tui.guest import Connection, Guest, join_team, load_game
-from vimp_tui.lobby.client import open_server
+from vimp_tui.guest import Joiner, join_team
 from vimp_tui.lobby.target import is_loopback, parse_target
 from vimp_tui.scenario.export.builder import ScenarioBuilder
 from vimp_tui.scenario.export.replay_error import EXACT
@@ -61,19 +60,21 @@ async def record_match(target, seed, options):
     def impair(link):
         return ImpairedLink(link, options.delay / 1000, 0, options.loss, random.Random(seed))
 
-    async with open_server(target, ca=options.ca) as server, AsyncExitStack() as stack:
-        room = await server.room(options.room)
-        game = await load_game(server, room.game)
-        recorder = await Recorder.of(server, room, game, options.folder / f"seed-{seed}")
+    async with (
+        Joiner.open(target, ca=options.ca, dev_login=options.dev_login) as joiner,
+        AsyncExitStack() as stack,
+    ):
+        room = await joiner.pick_room(options.room)
+        game = await joiner.load_game(room)
+        recorder = await Recorder.of(joiner.server, room, game, options.folder / f"seed-{seed}")
         await stack.enter_async_context(recorder)
         view, guests = SharedView(game), []
         for index in range(options.guests):
             name = f"Fit{game.id[:6]}{index}"
-            token = options.dev_login and await server.dev_login(options.dev_login, name)
-            guests.append(guest := Guest(game, name, token=token, view=view.new_viewpoint()))
+            guests.append(guest := await joiner.make_guest(game, name, view=view.new_viewpoint()))
             recorder.watch(guest)
             wrap = impair if options.delay or options.loss else None
-            await stack.enter_async_context(Connection(guest, server, room, wrap=wrap))
+            await stack.enter_async_context(joiner.connection(guest, room, wrap=wrap))
         await asyncio.gather(*(join_team(each, turn=turn) for turn, each in enumerate(guests)))
         for guest in guests:
             await guest.until(lambda guest=guest: guest.frame and guest.frame.player)

@@ -22,8 +22,7 @@ import numpy as np
 
 from vimp_tui import Script, events
 from vimp_tui.bot import BotDriver, BotFactory, load_bot
-from vimp_tui.guest import Connection, Guest, load_game
-from vimp_tui.lobby.client import open_server
+from vimp_tui.guest import Guest, Joiner
 from vimp_tui.util.clock import now_ms
 from vimp_tui.world.shared_view import SharedView
 from vimp_tui.world.sight import Point, body_reach
@@ -46,15 +45,17 @@ async def play(
     drivers = [
         BotDriver(factory, seed=seed, index=index) for index, factory in enumerate(factories)
     ]
-    async with open_server(url) as server, AsyncExitStack() as stack:
-        room = await server.room(None)
-        game = await load_game(server, room.game)
+    async with Joiner.open(url) as joiner, AsyncExitStack() as stack:
+        room = await joiner.pick_room(None)
+        game = await joiner.load_game(room)
         view = SharedView(game)
         for driver in drivers:
-            guest = Guest(game, f"{driver.factory.name}{driver.index}", view=view.new_viewpoint())
+            guest = await joiner.make_guest(
+                game, f"{driver.factory.name}{driver.index}", view=view.new_viewpoint()
+            )
             driver.attach(guest)
             watch(guest, driver)
-            await stack.enter_async_context(Connection(guest, server, room))
+            await stack.enter_async_context(joiner.connection(guest, room))
         await asyncio.gather(*(driver.join_team(turn=driver.index) for driver in drivers))
         period, due, end = 1000 / max(d.rate for d in drivers), now_ms(), now_ms() + 1000 * seconds
         while (now := now_ms()) < end and not done(drivers):

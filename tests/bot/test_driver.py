@@ -206,7 +206,7 @@ def test_a_restored_bot_goes_on_as_the_first_did(bench, name):
     first, second = bench(name, seed=1), bench(name, seed=2)
     first.tick(20), second.tick(20)
     second.bot.restore(first.bot.snapshot())
-    second.guest.machine.outbox.held = dict(first.guest.machine.outbox.held)
+    second.guest._machine.outbox.held = dict(first.guest._machine.outbox.held)
     first.tick(40), second.tick(40)
     commands = [[tick.commands for tick in run.ticks[20:]] for run in (first, second)]
     assert any(commands[0])

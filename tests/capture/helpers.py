@@ -6,8 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import pytest
 
 from vimp_tui.capture import Recorder, recorder
-from vimp_tui.guest import Connection, Guest, join_team, load_game
-from vimp_tui.lobby.client import open_server
+from vimp_tui.guest import Connection, Guest, Joiner, join_team
 from vimp_tui.protocol import events
 from vimp_tui.world.shared_view import SharedView
 
@@ -45,15 +44,15 @@ async def studio(url, folder, kind=Recorder, *, start=True, batch_s=0.1, room=No
     """Batches are short, so that a few seconds hold several recaps."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recorder, "BATCH_S", batch_s)
-        async with open_server(url, ca=options.pop("ca", None)) as server:
-            chosen = await server.room(room)
-            game = await load_game(server, chosen.game)
-            recording = await kind.of(server, chosen, game, folder, **options)
+        async with Joiner.open(url, ca=options.pop("ca", None)) as joiner:
+            chosen = await joiner.pick_room(room)
+            game = await joiner.load_game(chosen)
+            recording = await kind.of(joiner.server, chosen, game, folder, **options)
             try:
                 if start:
                     recording.start()
                 async with AsyncExitStack() as stack:
-                    yield Studio(stack, server, chosen, game, recording)
+                    yield Studio(stack, joiner.server, chosen, game, recording)
             finally:
                 await recording.close()
 
@@ -71,7 +70,7 @@ def state(guest):
         "who": (guest.id, guest.name, guest.team, guest.playing, guest.entered),
         "panel": guest.panel,
         "stat": (guest.stat.rows, guest.stat.heads, guest.stat.accolades),
-        "map": guest.machine.map.map,
+        "map": guest.map.map,
         "ids": {
             key: world.table(key).ids
             for key, block in world.schema.items()

@@ -61,8 +61,8 @@ def login(monkeypatch, capsys):
 
 
 async def token_for(target):
-    async with Access().open(target) as server:
-        return await Access().token_for(server, "Ann")
+    async with Access().joiner(target) as joiner:
+        return await joiner.tokens.choose("Ann")
 
 
 async def test_a_token_goes_only_to_its_own_lobby(lobby, room, kept, login):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from types import SimpleNamespace
 
 import pytest
 
@@ -124,7 +125,7 @@ async def test_a_timeout_says_what_was_awaited(guest):
 
 
 async def test_closed_is_the_last_event_and_commands_then_do_nothing(guest):
-    guest.to_lobby = lambda text: pytest.fail(text)
+    guest.lobby = SimpleNamespace(take_command=pytest.fail, answer_host_vote=pytest.fail)
     stream = await started(collect(guest.events(events.Event)))
     guest.end()
     guest.emit(events.Sound(0, "late"))
@@ -176,7 +177,7 @@ def test_reprs_are_short_and_hold_no_secret(guest):
     tell(guest, (19, {"resumeKey": "SECRET-KEY", "gameId": "1"}))
     assert repr(guest) == "<Guest 'Ann' in demo, playing>"
     frame = events.Frame(0, 7, 0, None, False, None, None, bytes(5000), 0)
-    shown = [guest.game, guest.config, guest.map, guest.stat, guest.machine.session, frame]
+    shown = [guest.game, guest.config, guest.map, guest.stat, guest._machine.session, frame]
     for text in map(repr, [*shown, events.MapLoaded(0, guest.map, False), guest.submitted]):
         assert len(text) < 300 and "SECRET" not in text and " at 0x" not in text
 

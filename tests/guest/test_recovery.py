@@ -8,8 +8,7 @@ import pytest
 from tests.guest.helpers import WAIT, spawned
 from tests.support import practice_room
 from vimp_tui import UsageError, connect, events
-from vimp_tui.guest import Connection, Guest, load_game
-from vimp_tui.lobby.client import open_server
+from vimp_tui.guest import Joiner
 from vimp_tui.net import webrtc
 
 STORY = (
@@ -90,11 +89,11 @@ async def test_a_host_change_during_the_first_entry_begins_it_again(room):
 
 async def test_a_slow_host_change_does_not_use_up_the_time_to_connect(room, monkeypatch):
     monkeypatch.setattr(webrtc, "OPEN_S", 4)
-    async with open_server(room.url) as server:
-        chosen = await server.room()
-        guest = Guest(await load_game(server, chosen.game))
+    async with Joiner.open(room.url) as joiner:
+        chosen = await joiner.pick_room()
+        guest = await joiner.make_guest(await joiner.load_game(chosen), "Ann")
         await room.misbehave("migrate", seconds=5)
-        async with Connection(guest, server, chosen) as connection:
+        async with joiner.connection(guest, chosen) as connection:
             assert connection.timings["answer"] <= connection.timings["ice"]
 
 
@@ -208,11 +207,11 @@ async def test_only_yes_or_no_answers_a_host_vote(room):
 
 
 async def test_a_person_reports_the_host_that_was_lost_and_not_a_later_one(room):
-    async with open_server(room.url) as server:
-        chosen = await server.room()
-        guest = Guest(await load_game(server, chosen.game))
-        async with Connection(guest, server, chosen, person=True):
-            await guest.until(lambda: guest.machine.session, timeout=WAIT)
+    async with Joiner.open(room.url) as joiner:
+        chosen = await joiner.pick_room()
+        guest = await joiner.make_guest(await joiner.load_game(chosen), "Ann")
+        async with joiner.connection(guest, chosen, person=True):
+            await guest.until(lambda: guest.can_resume, timeout=WAIT)
             await room.misbehave("signal", message={"type": "room_joined", "epoch": 2})
             await told(guest, room, events.VoteOffered, type="host_vote", voteId="after it")
             await room.misbehave("drop_link")

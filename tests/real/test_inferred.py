@@ -10,8 +10,7 @@ import pytest
 from tests.terminal import Terminal
 from vimp_tui import Bot, connect, events
 from vimp_tui.bot import BotDriver, load_bot
-from vimp_tui.guest import Connection, Guest, load_game
-from vimp_tui.lobby.client import open_server
+from vimp_tui.guest import Guest, Joiner
 from vimp_tui.util.clock import now_ms
 from vimp_tui.world.profile import INFERRED, find_profile
 from vimp_tui.world.shared_view import SharedView
@@ -27,9 +26,9 @@ TURNING = 90  # the radius of its tightest circle, with some to spare
 @asynccontextmanager
 async def bots(target, *names, team=None):
     """Gives their guests, which share one view as in a swarm."""
-    async with open_server(target) as server, AsyncExitStack() as stack:
-        room = await server.room()
-        game = await load_game(server, room.game, INFERRED)
+    async with Joiner.open(target) as joiner, AsyncExitStack() as stack:
+        room = await joiner.pick_room()
+        game = await joiner.load_game(room, INFERRED)
         view = SharedView(game)
         guests = [
             Guest(game, f"Infer{index}", view=view.new_viewpoint()) for index in range(len(names))
@@ -40,7 +39,7 @@ async def bots(target, *names, team=None):
         for guest, driver in zip(guests, drivers, strict=True):
             stack.callback(driver.close)
             driver.attach(guest)
-            await stack.enter_async_context(Connection(guest, server, room))
+            await stack.enter_async_context(joiner.connection(guest, room))
         await asyncio.gather(*(d.join_team(team, turn=turn) for turn, d in enumerate(drivers)))
 
         async def tick():

@@ -10,22 +10,21 @@ import psutil
 
 from tests.resilience.isolation import left_behind
 from tests.support import practice_room
-from vimp_tui.guest import Connection, Guest, load_game
-from vimp_tui.lobby.client import open_server
+from vimp_tui.guest import Guest, Joiner
 
 AT_ONCE = 10
 BATCHES = 7
 
 
 async def visits(url, count):
-    async with open_server(url) as server:
-        room = await server.room()
-        game = await load_game(server, room.game)
+    async with Joiner.open(url) as joiner:
+        room = await joiner.pick_room()
+        game = await joiner.load_game(room)
         turns = iter(range(count))
 
         async def visitor():
             for turn in turns:
-                async with Connection(guest := Guest(game, f"Guest{turn}"), server, room):
+                async with joiner.connection(guest := Guest(game, f"Guest{turn}"), room):
                     await guest.until(lambda: guest.frame, timeout=60)
                     guest.look()
 

@@ -28,13 +28,13 @@ class MeasuredGuest:
         game = Game({"id": "any"}, b"")
         self.guest = Guest(game, "Ann", view=Blind(), clock=lambda: self.now, passive=True)
         if entered:
-            self.guest.machine.stage, self.guest.machine.playing = EntryStage.ENTERED, True
+            self.guest._machine.stage, self.guest._machine.playing = EntryStage.ENTERED, True
         self.samples = RoomSamples()
         self.collector = GuestMetrics(self.guest, self.samples, impaired)
         self.total = MetricSet()
 
     def enter(self):
-        self.guest.machine.stage = EntryStage.ENTERED
+        self.guest._machine.stage = EntryStage.ENTERED
         self.guest.emit(events.Entered(self.now))
 
     def frames(self, seqs, lost=0, delay=0, not_before=0, ack=0, step=0):

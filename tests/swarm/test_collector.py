@@ -81,7 +81,7 @@ def test_a_map_load_that_no_frame_ends_is_counted(wire, enters):
 
 
 def test_a_resume_is_timed(wire):
-    wire.guest.machine.suspend()
+    wire.guest.suspend()
     wire.guest.emit(events.Interrupted(wire.now, "host_change"))
     wire.guest.receive("[8,[2]]")
     wire.enter()

@@ -162,7 +162,7 @@ def stage(rows, effects=(), *, camera, arena="grid", stat=TEAMS, layered=False, 
     ]:
         tell(feed, port, payload)
     player = events.Player(1, 0, (0,) * 8, False) if playing else None
-    guest.machine.frame = events.Frame(NOW, 1, 0, camera, False, None, player, b"", 0)
+    guest._machine.frame = events.Frame(NOW, 1, 0, camera, False, None, player, b"", 0)
     return feed
 
 

@@ -63,15 +63,16 @@ async def _examine(target: str, room: str | None, name: str, access: Access) -> 
     from vimp_tui.lobby.target import parse_target
 
     report = Report(target=str(parse_target(target).origin))  # a pasted link may hold a token
-    walk = JoinProbe()
+    probe = JoinProbe()
     try:
-        async with access.open(target) as server:
+        async with access.joiner(target) as joiner:
+            server = joiner.server
             report.target = str(server.origin)
-            await walk.take(server, room, name, access.token_for)
-            await walk.served.fetch_maps(server)
-            report.rules = await judge(walk.served, server.http)
+            await probe.run(joiner, room, name)
+            await probe.served.fetch_maps(server)
+            report.rules = await judge(probe.served, server.http)
     except JoinError as error:
-        walk.unreached(error)
+        probe.unreached(error)
         report.rules = all_skipped("the server was not reached")
-    report.game, report.steps, report.warnings = walk.game, walk.steps, walk.warnings
+    report.game, report.steps, report.warnings = probe.game, probe.steps, probe.warnings
     return report

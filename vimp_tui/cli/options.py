@@ -1,9 +1,9 @@
-"""The options that several commands share, and the way from a target to a server."""
+"""The options that several commands share, and the way from them to a server."""
 
 import functools
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field, fields
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import asyncclick as click
 from vimp_tui.cli.path_conflicts import guard_outputs
 
 if TYPE_CHECKING:
+    from vimp_tui.guest import Joiner
     from vimp_tui.lobby.client import ServerClient
     from vimp_tui.world.profile import Profile
 
@@ -20,30 +21,31 @@ Command = Callable[..., Awaitable[int | None]]
 
 @dataclass(frozen=True)
 class Access:
-    """How to reach a target and who to be there."""
+    """The options that say which certificates to trust, and which token to use."""
 
     ca: Path | None = None
     insecure: bool = False
     token: str | None = field(default=None, repr=False)
     dev_login: str | None = field(default=None, repr=False)  # it may hold a password
 
+    def open(self, target: str) -> AbstractAsyncContextManager["ServerClient"]:
+        """Opens the server for a command that joins no room."""
+        from vimp_tui.lobby.client import open_server
+
+        return open_server(target, ca=self.ca, insecure=self.insecure)
+
     @asynccontextmanager
-    async def open(self, target: str | None, **practice: Any) -> AsyncIterator["ServerClient"]:
+    async def joiner(self, target: str | None, **practice: Any) -> AsyncIterator["Joiner"]:
         """With no target, starts a practice room with these options for as long as it is open."""
+        from vimp_tui.guest import Joiner
+
         async with AsyncExitStack() as stack:
             if target is None:
                 from vimp_tui.practice import practice_room
 
                 target = (await stack.enter_async_context(practice_room(**practice))).url
-            from vimp_tui.lobby.client import open_server
-
-            async with open_server(target, ca=self.ca, insecure=self.insecure) as server:
-                yield server
-
-    async def token_for(self, server: "ServerClient", name: str) -> str | None:
-        from vimp_tui.lobby.token_choice import choose_token
-
-        return await choose_token(server, name, token=self.token, dev_login=self.dev_login)
+            async with Joiner.open(target, **asdict(self)) as joiner:
+                yield joiner
 
 
 def trust_options(command: Command) -> Command:

@@ -1,3 +1,5 @@
+"""The `profile` command, which writes or checks a game's profile."""
+
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,7 +57,7 @@ async def profile(
     if output and not (force or is_stream(output)) and output.is_file() and output.stat().st_size:
         raise UsageError(f"{output} exists; add --force to replace it, or choose another name")
     checked = read_profile(check) if check else None
-    guest = await _visit(access, target, room)
+    guest = await _enter_and_leave(access, target, room)
     if checked:
         found = profile_errors(checked, guest.config)
         print("\n".join(found) or f"{check} fits {guest.game.title}.")
@@ -70,14 +72,12 @@ async def profile(
     return 0
 
 
-async def _visit(access: Access, target: str | None, room_id: str | None) -> "Guest":
-    """Enters and leaves again: only a host has the schema, and it shows its map only inside."""
-    from vimp_tui.guest import Connection, Guest, load_game
+async def _enter_and_leave(access: Access, target: str | None, room_id: str | None) -> "Guest":
+    """Only a host has the schema, and it shows its map only inside."""
     from vimp_tui.world.profile import INFERRED
 
-    async with access.open(target, opponents=0) as server:
-        room = await server.room(room_id)
-        game = await load_game(server, room.game, INFERRED)
-        guest = Guest(game, NAME, token=await access.token_for(server, NAME))
-        async with Connection(guest, server, room):
-            return guest
+    async with (
+        access.joiner(target, opponents=0) as joiner,
+        joiner.join(NAME, room_id, profile=INFERRED) as guest,
+    ):
+        return guest

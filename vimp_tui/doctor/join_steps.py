@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from vimp_tui.doctor.contract.observed_game import ObservedGame
@@ -11,6 +11,7 @@ from vimp_tui.doctor.report import Diagnosis
 from vimp_tui.errors import CoreError, JoinError, UsageError, VimpError
 from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.guest import Guest
+from vimp_tui.guest.joiner import Joiner
 from vimp_tui.guest.teams import offered_teams
 from vimp_tui.lobby.client import MAX_CORE_BYTES, Room, ServerClient
 from vimp_tui.net import webrtc  # noqa: F401  (else its slow import would be timed as a step)
@@ -53,8 +54,6 @@ _NO_CHANNELS = (
     "check that no firewall drops DTLS, or reload the host's tab"
 )
 
-TokenSource = Callable[[ServerClient, str], Awaitable[str | None]]
-
 
 class JoinProbe:
     """One trial join as a spectator, which stops at the first step that fails.
@@ -84,20 +83,18 @@ class JoinProbe:
             self._step = "certificate"
         self._fail(error)
 
-    async def take(
-        self, server: ServerClient, room_id: str | None, name: str, token_for: TokenSource
-    ) -> None:
+    async def run(self, joiner: Joiner, room_id: str | None, name: str) -> None:
+        server = joiner.server
         self._reached(server)
         try:
             with self._taking("room") as found:
-                room = await server.room(room_id)
+                room = await joiner.pick_room(room_id)
                 self.game = room.game
                 found(f"{room.id}, of {room.game}")
             game = await self._load(server, room)
             self._begin("identity")
-            token = await token_for(server, name)
-            guest = Guest(game, name, token=token, view=View(game, batch=1))
-            await self._visit(guest, server, room)
+            guest = await joiner.make_guest(game, name, view=View(game, batch=1))
+            await self._enter(joiner.connection(guest, room))
         except VimpError as error:
             self._fail(error)
 
@@ -133,14 +130,14 @@ class JoinProbe:
             found(f"a ClientCore with {len(methods)} methods")
         return game
 
-    async def _visit(self, guest: Guest, server: ServerClient, room: Room) -> None:
+    async def _enter(self, connection: Connection) -> None:
+        guest, server = connection.guest, connection.server
         self.served.listen(guest, server.dedicated)
         frames: list[events.Frame] = []
         bad: list[events.BadFrame] = []
         guest.on(events.Frame, frames.append)
         guest.on(events.BadFrame, bad.append)
         guest.on(events.Warned, self._warned)
-        connection = Connection(guest, server, room)
         marks = connection.timings
         try:
             async with connection:

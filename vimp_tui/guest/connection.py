@@ -20,7 +20,7 @@ from vimp_tui.net.websocket import SocketLink
 from vimp_tui.protocol import close_reasons, events
 from vimp_tui.protocol.link import Channel, Link
 from vimp_tui.protocol.machine import EntryStage
-from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES, GuestPort
+from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -160,24 +160,23 @@ class Connection:
         return outcome if isinstance(outcome, VimpError) else None
 
     async def _enter(self) -> None:
-        guest, machine, reconnection = self.guest, self.guest.machine, self._reconnection
-        session = machine.session
-        link = await self._dial(resume=session is not None)
+        guest, reconnection = self.guest, self._reconnection
+        resuming = guest.can_resume
+        link = await self._dial(resuming)
         self.timings.setdefault("link", guest.clock())
         reconnection.link_opened()
         guest.link = self._wrap(link) if self._wrap else link
         guest.link.start(self)
-        if session:
-            machine.resume(session, guest.clock())
-            guest.flush()
+        if resuming:
+            guest.resume()
 
         def gave_up() -> bool:
-            return bool(reconnection.lost or (session and not machine.session))
+            return bool(reconnection.lost or (resuming and not guest.can_resume))
 
-        if not session:
-            await self._reach(lambda: machine.stage == EntryStage.FORM or guest.entered, "its form")
+        if not resuming:
+            await self._reach(lambda: guest.stage == EntryStage.FORM or guest.entered, "its form")
             if self._by_hand:
-                await guest.until(lambda: machine.stage > EntryStage.FORM, timeout=None)
+                await guest.until(lambda: guest.stage > EntryStage.FORM, timeout=None)
         await self._reach(lambda: guest.entered or gave_up(), "the map")
         if not guest.entered:
             raise reconnection.lost or Disconnected("the host would not resume our place")
@@ -238,7 +237,7 @@ class Connection:
             if self._heard:
                 self._heard, silent = False, 0
             # A new host may be still for some seconds before its first frame.
-            resumable = self.guest.machine.session and self.guest.entered and self.guest.frame
+            resumable = self.guest.can_resume and self.guest.entered and self.guest.frame
             if silent >= (min(RESUMABLE_SILENCE_S, self._silence) if resumable else self._silence):
                 message = f"the host has sent nothing for {silent:g} s; join again"
                 self._lose_link(Disconnected(message, "silent"))
@@ -262,10 +261,7 @@ class Connection:
     # Getting out
 
     def _say_goodbye(self) -> None:
-        guest = self.guest
-        if guest.machine.stage >= EntryStage.LOADING and not guest.closed:
-            guest.machine.outbox.send(GuestPort.LEAVE, None, guest.clock())
-            guest.flush()
+        self.guest.announce_leave()
         if self._lobby_session:
             self._lobby_session.send("leave_room")
 

@@ -7,7 +7,7 @@ from vimp_tui.protocol.form import NAME_RULE, Refusal
 
 
 def explain(refusal: Refusal, guest: Guest) -> VimpError:
-    token = guest.machine.token
+    token = guest.token
     if refusal.name == "name":
         name = guest.submitted.get("name")
         return UsageError(f"the host refused the name {name!r}; {NAME_RULE}", "name")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from typing import Protocol
 
 from vimp_tui.errors import UsageError, VimpError, unknown_name
 from vimp_tui.guest.emitter import EventEmitter
@@ -33,6 +34,15 @@ from vimp_tui.world.view import View, Viewpoint
 log = logging.getLogger(__name__)
 
 
+class HostVoting(Protocol):
+    """The lobby's side of a vote for another host, which the host itself knows nothing of."""
+
+    def take_command(self, line: str) -> bool:
+        """Acts on a typed chat line if it is the lobby's command. Gives whether it was."""
+
+    def answer_host_vote(self, agree: bool) -> None: ...
+
+
 class Guest(EventEmitter):
     """One player in a room: what it knows of the match, its events, and the commands it can give.
 
@@ -57,14 +67,12 @@ class Guest(EventEmitter):
         self.view = view or View(game)
         self.clock = clock
         self.link: Link | None = None
-        # For this package alone. Other code uses the properties below.
-        self.machine = GuestProtocol(
+        self._machine = GuestProtocol(
             sanitize((token and read_claims(token).nick) or name), token, passive
         )
         self.answers = answers
         self.wanted_team: str | None = None  # answers the team vote after each map change
-        # Says or votes to the lobby rather than the host; False if it is not the lobby's business.
-        self.to_lobby: Callable[[str], bool] = lambda text: False
+        self.lobby: HostVoting | None = None  # set while it is connected through a lobby
         self._flushing = False
         if not passive:
             self.on(events.FormOffered, self._fill_form)
@@ -88,12 +96,12 @@ class Guest(EventEmitter):
     @property
     def name(self) -> str:
         row = self.stat.rows.get(self.id or "")
-        return row.name if row else self.machine.name
+        return row.name if row else self._machine.name
 
     @property
     def id(self) -> str | None:
         """The id of the own actor and stat row."""
-        return self.machine.id
+        return self._machine.id
 
     @property
     def team(self) -> str | None:
@@ -101,7 +109,7 @@ class Guest(EventEmitter):
 
     @property
     def config(self) -> Config:
-        return self.machine.config
+        return self._machine.config
 
     @property
     def profile(self) -> Profile:
@@ -109,16 +117,16 @@ class Guest(EventEmitter):
 
     @property
     def panel(self) -> Panel:
-        return self.machine.panel
+        return self._machine.panel
 
     @property
     def stat(self) -> Stat:
-        return self.machine.stat
+        return self._machine.stat
 
     @property
     def map(self) -> MapData | None:
         """The map as the host sent it."""
-        return self.machine.map
+        return self._machine.map
 
     @property
     def teams(self) -> tuple[str, ...]:
@@ -128,54 +136,64 @@ class Guest(EventEmitter):
     @property
     def vote_menu(self) -> dict[str, str]:
         """The votes that `open_vote` can start, with their titles."""
-        return self.machine.votes.menu
+        return self._machine.votes.menu
 
     def offered(self, vote: str) -> tuple[str, ...]:
         """The options that the host last offered for a vote."""
-        return self.machine.votes.offered(vote)
+        return self._machine.votes.offered(vote)
 
     def check_vote(self, name: str, option: str) -> None:
         """Raises `UsageError` unless the host has offered this option for this vote."""
-        self.machine.votes.ballot(name, option)
+        self._machine.votes.ballot(name, option)
 
     @property
     def form(self) -> Form | None:
         """The entry form, once the host has sent it."""
-        return self.machine.form
+        return self._machine.form
 
     @property
     def submitted(self) -> Answers:
         """The answers that were sent in the entry form, without the token."""
-        return self.machine.outbox.answers
+        return self._machine.outbox.answers
+
+    @property
+    def token(self) -> str | None:
+        """The lobby's token that the guest enters with. It must never be shown or stored."""
+        return self._machine.token
 
     @property
     def has_token(self) -> bool:
-        return bool(self.machine.token)
+        return bool(self.token)
+
+    @property
+    def can_resume(self) -> bool:
+        """Whether the host has promised to keep the guest's place after a drop."""
+        return self._machine.session is not None
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The text of each `Warned` so far."""
-        return tuple(self.machine.warnings)
+        return tuple(self._machine.warnings)
 
     @property
     def stage(self) -> EntryStage:
         """How far the entry has come."""
-        return self.machine.stage
+        return self._machine.stage
 
     @property
     def frame(self) -> events.Frame | None:
         """The newest frame."""
-        return self.machine.frame
+        return self._machine.frame
 
     @property
     def entered(self) -> bool:
         """In the match: not before entry, during a map load or a resume, or after the end."""
-        return self.machine.stage == EntryStage.ENTERED and not self.closed
+        return self._machine.stage == EntryStage.ENTERED and not self.closed
 
     @property
     def playing(self) -> bool:
         """Has the player's keys rather than the spectator's."""
-        return self.machine.playing
+        return self._machine.playing
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -184,7 +202,7 @@ class Guest(EventEmitter):
 
     @property
     def held(self) -> tuple[str, ...]:
-        return tuple(self.machine.outbox.held)
+        return tuple(self._machine.outbox.held)
 
     def look(self, now: float | None = None) -> World:
         """The world as it is shown now. If the core fails, the guest ends and the world stands."""
@@ -205,7 +223,7 @@ class Guest(EventEmitter):
 
     def press(self, action: str) -> None:
         """Holds a key until `release`, or acts once if the game's key is a trigger."""
-        outbox = self.machine.outbox
+        outbox = self._machine.outbox
         if not self._can_press(action) or action in outbox.held:
             return
         if (steering := self.profile.steering) and action == steering.respawn:
@@ -216,34 +234,36 @@ class Guest(EventEmitter):
         self.flush()
 
     def release(self, action: str) -> None:
-        outbox = self.machine.outbox
-        self.machine.release_after_resume(action)
+        outbox = self._machine.outbox
+        self._machine.release_after_resume(action)
         if self._can_press(action) and action in outbox.held:
             del outbox.held[action]
             outbox.key(action, False, self.clock())
             self.flush()
 
     def release_all(self) -> None:
-        self.machine.release_after_resume()
+        self._machine.release_after_resume()
         for action in self.held:
             self.release(action)
 
     def keep_alive(self) -> None:
         """Keeps the host from kicking an idle player, by letting go of a key that is not down."""
-        loose = [action for action in self.actions if action not in self.machine.outbox.held]
+        loose = [action for action in self.actions if action not in self._machine.outbox.held]
         if loose and self.entered:
-            self.machine.outbox.key(loose[0], False, self.clock())
+            self._machine.outbox.key(loose[0], False, self.clock())
             self.flush()
 
     def aim(self, x: float, y: float, *, pressed: bool = True, double: bool = False) -> None:
         """Points at a place in the world, in a game that has a pointer."""
         if self.entered and self.config.takes_aim(self.playing):
-            self.machine.outbox.aim(x, y, pressed | (pressed and double) << 1, self.clock())
+            self._machine.outbox.aim(x, y, pressed | (pressed and double) << 1, self.clock())
             self.flush()
 
     def say(self, text: str) -> None:
         line = sanitize(text).strip()[:MAX_CHAT_LENGTH]
-        if line and not self.closed and not self.to_lobby(line):
+        if not line or self.closed:
+            return
+        if not (self.lobby and self.lobby.take_command(line)):
             self._send(GuestPort.CHAT, line)
 
     def vote(self, name: str, option: str) -> None:
@@ -251,9 +271,10 @@ class Guest(EventEmitter):
         if name == HOST_VOTE and not self.closed:
             if option.lower() not in ("yes", "no"):
                 raise UsageError(unknown_name("answer", option, ("Yes", "No")))
-            self.to_lobby(f"{HOST_VOTE} {option}")
+            if self.lobby:
+                self.lobby.answer_host_vote(option.lower() == "yes")
         elif self.entered:
-            self._send(GuestPort.VOTE, self.machine.votes.ballot(name, option))
+            self._send(GuestPort.VOTE, self._machine.votes.ballot(name, option))
         if name == TEAM_VOTE and self.wanted_team and option in self.teams:
             self.wanted_team = option
 
@@ -261,7 +282,7 @@ class Guest(EventEmitter):
         """Starts one of `vote_menu`; a `VoteOffered` follows."""
         if self.entered:
             now = self.clock()
-            self.machine.show_vote(self.machine.votes.start(name, now), now)
+            self._machine.show_vote(self._machine.votes.start(name, now), now)
             self.flush()
 
     def ask_for(self, name: str) -> None:
@@ -272,19 +293,19 @@ class Guest(EventEmitter):
 
     def submit(self, answers: Mapping[str, Answer]) -> None:
         """Sends the entry form, which may be tried again after a `FormRefused`."""
-        if self.machine.form and self.machine.stage == EntryStage.FORM:
+        if self._machine.form and self._machine.stage == EntryStage.FORM:
             self.answers = answers
-            self.machine.submit(self.machine.form.fill(self.machine.name, answers), self.clock())
+            self._machine.submit(self._machine.form.fill(self._machine.name, answers), self.clock())
             self.flush()
 
-    # From a link or a capture
+    # For a connection or a capture's replay
 
     def receive(self, data: str | bytes, channel: Channel = "meta") -> None:
         """Takes one message from the host. What goes wrong ends the guest, and is not raised."""
         if self.closed:
             return
         try:
-            self.machine.receive(data, channel, self.clock())
+            self._machine.receive(data, channel, self.clock())
         except Exception as error:
             self.flush()
             self.end(error)
@@ -293,18 +314,34 @@ class Guest(EventEmitter):
 
     def replay(self, text: str, channel: Channel = "meta") -> None:
         """Takes one message that this guest once sent."""
-        self.machine.outbox.replay(text, channel, self.clock())
+        self._machine.outbox.replay(text, channel, self.clock())
         self.flush()
 
     def emit(self, event: events.Event) -> None:
         """Adds an event that did not come over the link."""
         if not self.closed:
-            self.machine.events.append(event)
+            self._machine.events.append(event)
             self.flush()
 
     def suspend(self) -> None:
         """Takes the guest out of the match because its link is gone, until it enters again."""
-        self.machine.suspend()
+        self._machine.suspend()
+
+    def resume(self) -> None:
+        """Asks for the guest's old place, if it `can_resume`, as the first message on a link."""
+        if session := self._machine.session:
+            self._machine.resume(session, self.clock())
+            self.flush()
+
+    def forget_place(self) -> None:
+        """Makes the guest enter afresh on its next link, rather than resume."""
+        self._machine.session = None
+
+    def announce_leave(self) -> None:
+        """Tells the host that the guest is leaving, so that it keeps no place for it."""
+        if self.stage >= EntryStage.LOADING and not self.closed:
+            self._machine.outbox.send(GuestPort.LEAVE, None, self.clock())
+            self.flush()
 
     def end(self, error: Exception | None = None) -> None:
         """Ends the guest, for the reason given or because it has left."""
@@ -319,8 +356,8 @@ class Guest(EventEmitter):
         log.info("%s ended: %s", self.name, message, exc_info=error if cause == "bug" else None)
         self.error = error
         self.closed = events.Closed(self.clock(), cause, message)
-        self.machine.events.clear()
-        self.machine.events.append(self.closed)
+        self._machine.events.clear()
+        self._machine.events.append(self.closed)
         self.flush()
         self.view.close()
 
@@ -334,12 +371,12 @@ class Guest(EventEmitter):
 
     def _send(self, port: GuestPort, payload: object) -> None:
         if self.entered:
-            self.machine.outbox.send(port, payload, self.clock())
+            self._machine.outbox.send(port, payload, self.clock())
             self.flush()
 
     def flush(self) -> None:
         """Sends what is due and delivers the events, in order also when a handler adds more."""
-        pending, queue = self.machine.outbox.messages, self.machine.events
+        pending, queue = self._machine.outbox.messages, self._machine.events
         while pending:
             text, channel = pending.popleft()
             if self.link:
@@ -384,17 +421,17 @@ class Guest(EventEmitter):
         try:
             self.view.apply(event)
         except Rejected as error:
-            self.machine.bad_frame(str(error), error.data, event.at)
+            self._machine.bad_frame(str(error), error.data, event.at)
 
     def _check_game(self, event: events.Configured) -> None:
         if names := unknown_capabilities(self.game.manifest):
-            self.machine.warn(
+            self._machine.warn(
                 f"{self.game.id} requires {names}, which this vimp-tui does not know; "
                 "the server runs the game, but parts of it may be missing here",
                 event.at,
             )
         for line in profile_errors(self.game.profile, event.config):
-            self.machine.warn(line, event.at)
+            self._machine.warn(line, event.at)
 
     def _fill_form(self, event: events.FormOffered) -> None:
         if self.answers is not None:

@@ -57,7 +57,7 @@ class LobbySession:
         self._vote_id: int | str | None = None
         guest.on(events.Admitted, self._admit)
         guest.on(events.Closed, self._ended)
-        guest.to_lobby = self._command
+        guest.lobby = self
 
     async def signaling(self) -> Signaling:
         """The socket, opened anew if the last one has dropped."""
@@ -74,6 +74,23 @@ class LobbySession:
     def send(self, type: str, **fields: object) -> None:
         if self._signaling:
             self._signaling.send(type, roomId=self._room.id, **fields)
+
+    def take_command(self, line: str) -> bool:
+        """Starts a host vote for `/changehost`, if this lobby holds such votes."""
+        command, _, arguments = line.partition(" ")
+        if command.lower() != "/changehost" or not self._reconnection.epoch:
+            return False
+        if arguments:
+            self._tell("v:6")
+        elif self._signaling and not self._signaling.closed.is_set():
+            self.send("host_vote_start")
+        else:
+            self._tell("v:8")
+        return True
+
+    def answer_host_vote(self, agree: bool) -> None:
+        if self._vote_id is not None:
+            self.send("host_vote_answer", voteId=self._vote_id, value="yes" if agree else "no")
 
     async def close(self) -> None:
         for pending in (self._keeper, self._retry):
@@ -111,7 +128,7 @@ class LobbySession:
 
     def _join(self) -> None:
         if self._admitted:
-            self.send("join_room", memberId=self.id, token=self._guest.machine.token, caps=_CAPS)
+            self.send("join_room", memberId=self.id, token=self._guest.token, caps=_CAPS)
 
     def _hear(self, signal: Signal) -> None:
         try:
@@ -143,7 +160,7 @@ class LobbySession:
         if not self._reconnection.host_announced(signal.epoch or 0, signal.mode == "reclaimed"):
             return
         if signal.mode == "cold":  # the new host knows nothing of our place
-            self._guest.machine.session = None
+            self._guest.forget_place()
         self._vote_id = None
         mode, reason = sanitize(signal.mode or "", 40), sanitize(signal.reason or "", 40)
         log.info("%s: the room's host has changed (%s)", self._guest.name, mode)
@@ -171,22 +188,6 @@ class LobbySession:
             self._tell("v:15" if signal.cancelled else counted)
         else:
             self._tell("v:1" if signal.type == "host_vote_started" else "v:2")
-
-    def _command(self, text: str) -> bool:
-        word, _, rest = text.partition(" ")
-        if word == HOST_VOTE and rest.lower() in ("yes", "no"):
-            if self._vote_id is not None:
-                self.send("host_vote_answer", voteId=self._vote_id, value=rest.lower())
-        elif word.lower() == "/changehost" and self._reconnection.epoch:
-            if rest:
-                self._tell("v:6")
-            elif self._signaling and not self._signaling.closed.is_set():
-                self.send("host_vote_start")
-            else:
-                self._tell("v:8")
-        else:
-            return False
-        return True
 
     def _tell(self, code: str) -> None:
         guest = self._guest

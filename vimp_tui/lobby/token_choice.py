@@ -10,30 +10,43 @@ from vimp_tui.util.redaction import keep_secret
 log = logging.getLogger(__name__)
 
 
-async def choose_token(
-    server: ServerClient, name: str, *, token: str | None = None, dev_login: str | None = None
-) -> str | None:
-    """The first of: one for `name` from `dev_login`, `token`, VIMP_TOKEN, the one `login` kept.
+class TokenChooser:
+    """The source of tokens for the guests of one server.
 
-    A dedicated server gets none, since it is not the lobby that a token is for. The last two are
-    not looked up for a practice lobby that needs no token.
+    A guest gets the first of: one from `dev_login`, its own, `token`, VIMP_TOKEN, and the one that
+    `login` kept. The last two are looked up once, and only with `look_up` and for a lobby that
+    needs a token. A dedicated server gets none, since it is not the lobby that a token is for.
     """
-    given = await given_token(server, name, token, dev_login)
-    if given or not server.needs_token:
-        return given
-    if from_environment := environment_token():
-        log.info("using the token in VIMP_TOKEN for %s", server.origin)
-        return from_environment
-    return await stored_token(server.origin)
 
+    def __init__(
+        self,
+        server: ServerClient,
+        token: str | None = None,
+        dev_login: str | None = None,
+        look_up: bool = True,
+    ) -> None:
+        self._server = server
+        self._token = _unquoted(token)
+        self._dev_login = dev_login
+        self._may_look_up = look_up and server.needs_token
 
-async def given_token(
-    server: ServerClient, name: str, token: str | None, dev_login: str | None
-) -> str | None:
-    """The rule without its look-ups, which a swarm makes once for all its workers."""
-    if server.dedicated:
-        return None
-    return await server.dev_login(dev_login, name) if dev_login else _unquoted(token)
+    async def choose(self, name: str, own: str | None = None) -> str | None:
+        if self._server.dedicated:
+            return None
+        if self._dev_login:
+            return await self._server.dev_login(self._dev_login, name)
+        if given := _unquoted(own) or self._token:
+            return given
+        if self._may_look_up:
+            self._token = await self._look_up()
+            self._may_look_up = False
+        return self._token
+
+    async def _look_up(self) -> str | None:
+        if token := environment_token():
+            log.info("using the token in VIMP_TOKEN for %s", self._server.origin)
+            return token
+        return await stored_token(self._server.origin)
 
 
 def environment_token() -> str | None:

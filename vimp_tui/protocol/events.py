@@ -23,10 +23,11 @@ class Event(msgspec.Struct, frozen=True):
 
 
 class Received(Event, frozen=True):
-    """A message came from the host."""
+    """A message came from the host. `port` is None for a frame, or text that is no message."""
 
     channel: Channel
     data: str | bytes
+    port: int | None = None
 
 
 class Sent(Event, frozen=True):
@@ -34,6 +35,7 @@ class Sent(Event, frozen=True):
 
     channel: Channel
     data: str
+    port: int | None = None
 
 
 # Entry

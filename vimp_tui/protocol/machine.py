@@ -121,10 +121,12 @@ class GuestProtocol:
             data = data.replace(self.token, BLANK)
         try:
             port, payload = messages.decode(data)
-            if port == HostPort.SESSION:
-                data = messages.encode(port, {"resumeKey": BLANK, "gameId": self.id or ""})
-        finally:
+        except ProtocolError:
             self.events.append(events.Received(now, channel, data))
+            raise
+        if port == HostPort.SESSION:
+            data = messages.encode(port, {"resumeKey": BLANK, "gameId": self.id or ""})
+        self.events.append(events.Received(now, channel, data, port))
         if port == HostPort.CONSOLE:  # for a browser's developer tools
             return None
         if (rule := _RULES.get(port)) is None:

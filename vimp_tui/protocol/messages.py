@@ -76,6 +76,14 @@ def decode(text: str) -> tuple[int, msgspec.Raw]:
     return envelope.port, envelope.payload
 
 
+def port_of(data: str | bytes) -> int | None:
+    """The port of a text message. None for a frame, and for text that is no message."""
+    try:
+        return decode(data)[0] if isinstance(data, str) else None
+    except ProtocolError:
+        return None
+
+
 @overload
 def parse(json: str | bytes | msgspec.Raw, kind: type[T], what: str) -> T: ...
 @overload

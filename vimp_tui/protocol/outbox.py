@@ -38,7 +38,7 @@ class Outbox:
             text = messages.encode(port, payload | given)
             shown = messages.encode(port, payload | dict.fromkeys(given, BLANK))
         self.messages.append((text, channel))
-        self._events.append(events.Sent(now, channel, shown))
+        self._events.append(events.Sent(now, channel, shown, port))
         self._note(port, payload, now)
 
     def key(self, action: str, down: bool, now: float) -> None:
@@ -52,7 +52,7 @@ class Outbox:
     def replay(self, text: str, channel: Channel, now: float) -> None:
         """Takes a message as if it had just been sent."""
         port, payload = messages.decode(text)
-        self._events.append(events.Sent(now, channel, text))
+        self._events.append(events.Sent(now, channel, text, port))
         try:
             self._note(port, messages.parse(payload, Any, "message"), now)
         except (AttributeError, TypeError, ValueError, IndexError) as error:

@@ -2,16 +2,15 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 import msgspec
 
 from vimp_tui.capture.recorder import BaseRecorder
 from vimp_tui.errors import UsageError
-from vimp_tui.guest import Connection, Guest, join_team
+from vimp_tui.guest import Connection, Guest, Joiner, join_team
 from vimp_tui.guest.teams import offered_teams
-from vimp_tui.lobby.client import Room, ServerClient
+from vimp_tui.lobby.client import Room
 from vimp_tui.protocol.events import Listed
 from vimp_tui.protocol.votes import MAP_VOTE, TEAM_VOTE
 from vimp_tui.scenario.export.split_capture import map_name
@@ -37,15 +36,13 @@ class ScenarioDriver:
 
     def __init__(
         self,
-        server: ServerClient,
+        joiner: Joiner,
         room: Room,
         game: Game,
-        token_for: Callable[[str], Awaitable[str | None]],
         recorder: BaseRecorder | None = None,
     ) -> None:
         self.result = Driven()
-        self._server, self._room, self._game = server, room, game
-        self._token_for = token_for
+        self._joiner, self._room, self._game = joiner, room, game
         self._recorder = recorder
         self._view = SharedView(game)
         self._present: dict[Any, Connection] = {}
@@ -87,13 +84,12 @@ class ScenarioDriver:
         await asyncio.gather(*self._leaving)  # the room may need their places
         participant = next(each for each in scenario["participants"] if each["id"] == op["who"])
         name, answers = participant["name"], {"model": participant["model"]}
-        token = await self._token_for(name)
-        guest = Guest(
-            self._game, name, token=token, answers=answers, view=self._view.new_viewpoint()
+        guest = await self._joiner.make_guest(
+            self._game, name, answers=answers, view=self._view.new_viewpoint()
         )
         if self._recorder:
             self._recorder.watch(guest)
-        connection = self._present[op["who"]] = Connection(guest, self._server, self._room)
+        connection = self._present[op["who"]] = self._joiner.connection(guest, self._room)
         await connection.open()
         if not self._step_s:
             self._step_s = guest.config.prediction.time_step / 1000
@@ -110,7 +106,7 @@ class ScenarioDriver:
                 self.result.notes.append(f"{guest.name} has to wait for the next round")
 
     async def _check_names(self, scenario: Scenario, guest: Guest) -> None:
-        maps = await self._server.maps(self._game.manifest)
+        maps = await self._joiner.server.maps(self._game.manifest)
         spectator_keys, player_keys = guest.config.actions
         names = Names([*player_keys, *spectator_keys], await offered_teams(guest), [*maps])
         for problem in find_problems(scenario | {"map": None}, names):

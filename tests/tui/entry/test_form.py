@@ -4,8 +4,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.tui.entry.sample_form import PARAMS
-from vimp_tui.guest import Connection, Guest, load_game
-from vimp_tui.lobby.client import open_server
+from vimp_tui.guest import Guest, Joiner
 from vimp_tui.protocol import events
 from vimp_tui.tui.entry import EntryForm
 from vimp_tui.tui.entry.fields import Row
@@ -19,14 +18,14 @@ def _nothing_remembered(monkeypatch, tmp_path):
 
 @asynccontextmanager
 async def at_the_form(room):
-    async with open_server(room.ws_url) as server, TerminalApp().run_test() as pilot:
-        chosen = await server.room()
-        guest = Guest(await load_game(server, chosen.game), "Player", answers=None)
-        connection = Connection(guest, server, chosen, person=True)
+    async with Joiner.open(room.ws_url) as joiner, TerminalApp().run_test() as pilot:
+        chosen = await joiner.pick_room()
+        guest = Guest(await joiner.load_game(chosen), "Player", answers=None)
+        connection = joiner.connection(guest, chosen, person=True)
         entering = asyncio.create_task(connection.open())
         try:
-            await guest.until(lambda: guest.machine.form, timeout=30)
-            await pilot.app.push_screen(EntryForm(guest, server.origin))
+            await guest.until(lambda: guest.form, timeout=30)
+            await pilot.app.push_screen(EntryForm(guest, joiner.server.origin))
             await pilot.pause()
             yield pilot, guest
         finally:
@@ -53,10 +52,10 @@ async def test_every_control_is_filled_in_by_keyboard_and_remembered(room):
         await pilot.press("tab", "x", "enter")
         await pilot.pause()
         assert problems(pilot) == ["! must be at least 1", "! invalid format"]
-        assert guest.machine.outbox.answers == {}
+        assert guest.submitted == {}
         await pilot.press(*"1.5", "tab", *"#123abc", "enter")
         await guest.until(lambda: guest.entered, timeout=30)
-        assert guest.machine.outbox.answers == {
+        assert guest.submitted == {
             **{"name": "Ann", "model": "m2", "side": "right", "loud": "true"},
             **{"wait": 1500, "color": "#123abc", "secret": "x", "only": "one"},
         }

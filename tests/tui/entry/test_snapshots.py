@@ -65,7 +65,7 @@ def test_the_room_browser(snap_compare, monkeypatch):
 def test_the_entry_form(snap_compare, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     guest = Guest(Game({"id": "sample"}, b""), "", answers=None)
-    guest.machine.form = msgspec.convert({"params": PARAMS, "texts": {"title": "Sample"}}, Form)
+    guest._machine.form = msgspec.convert({"params": PARAMS, "texts": {"title": "Sample"}}, Form)
 
     async def submit_empty(pilot):
         await _settle(pilot)

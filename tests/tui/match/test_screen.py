@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from textual.app import App
 
@@ -58,11 +60,11 @@ async def test_the_chat_scrolls_back_and_forth():
 
 async def test_a_host_vote_goes_to_the_lobby_and_an_old_one_goes_away():
     feed, answers = told(battle(), HOST), []
-    feed.guest.to_lobby = answers.append
+    feed.guest.lobby = SimpleNamespace(answer_host_vote=answers.append)
     async with Shown(feed).run_test() as pilot:
         await pilot.pause()
         press(pilot.app.screen, "7", "2")
-        assert answers == ["@changeHost No"] and "another host" not in text(pilot.app.match)
+        assert answers == [False] and "another host" not in text(pilot.app.match)
         told(feed, HOST)
         assert "another host" in text(pilot.app.match)
         feed.guest.clock = lambda: NOW + 13_000

@@ -1,5 +1,4 @@
 from contextlib import AsyncExitStack
-from functools import partial
 from pathlib import Path
 
 import asyncclick as click
@@ -33,18 +32,17 @@ async def drive(
 ) -> None:
     """Play a scenario against a live room, with a guest for each participant."""
     from vimp_tui.capture import Recorder
-    from vimp_tui.guest import load_game
     from vimp_tui.scenario.drive import ScenarioDriver
 
     scenario = shared.read_runnable(file, strict=True)
-    async with access.open(target, opponents=0) as server, AsyncExitStack() as stack:
-        chosen = await server.room(room)
-        game = await load_game(server, chosen.game)
+    async with access.joiner(target, opponents=0) as joiner, AsyncExitStack() as stack:
+        chosen = await joiner.pick_room(room)
+        game = await joiner.load_game(chosen)
         recorder = None
         if record:
-            recorder = await Recorder.of(server, chosen, game, record, on_error=shared.tell)
+            recorder = await Recorder.of(joiner.server, chosen, game, record, on_error=shared.tell)
             await stack.enter_async_context(recorder)
-        driver = ScenarioDriver(server, chosen, game, partial(access.token_for, server), recorder)
+        driver = ScenarioDriver(joiner, chosen, game, recorder)
         result = await driver.play(scenario)
     lines = [f"note: {note}" for note in result.notes]
     lines += [f"skipped {count} op(s): {reason}" for reason, count in result.skipped.items()]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.lobby.client import Room, ServerClient, open_server
-from vimp_tui.lobby.token_choice import choose_token, environment_token
+from vimp_tui.lobby.token_choice import TokenChooser, environment_token
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.workers.shard import BotSpec, RoomSpec
 
@@ -56,7 +56,7 @@ async def with_tokens(plan: Plan, bots: list[BotSpec], rooms: Sequence[RoomSpec]
     tokens = {}
     for origin, target in lobbies.items():
         async with open_server(target, ca=plan.ca, insecure=plan.insecure) as server:
-            tokens[origin] = await choose_token(server, plan.name)
+            tokens[origin] = await TokenChooser(server).choose(plan.name)
     origins = {room.name: room.origin for room in rooms if not room.dedicated}
     return [replace(bot, token=tokens.get(origins.get(bot.room, ""))) for bot in bots]
 

@@ -12,7 +12,6 @@ from vimp_tui.bot.driver import BotDriver, BotTick, CustomEvent, LeaveRequest
 from vimp_tui.checks import GuestChecks
 from vimp_tui.errors import Disconnected, UsageError, VimpError
 from vimp_tui.guest import Connection, Guest
-from vimp_tui.lobby.token_choice import given_token
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.protocol import events
 from vimp_tui.protocol.link import Link
@@ -200,11 +199,12 @@ class BotRunner:
         self, source: str | None, end: Callable[[LeaveRequest | None], object]
     ) -> Connection:
         context, spec = self.context, self.spec
-        if not context.server.dedicated:
+        if not context.joiner.server.dedicated:
             await self._stagger()
-        token = await given_token(context.server, spec.name, spec.token, context.plan.dev_login)
         view, clock = context.view_for(spec), self._batch_reader.clock
-        guest = self.guest = Guest(context.game, spec.name, token=token, view=view, clock=clock)
+        guest = self.guest = await context.joiner.make_guest(
+            context.game, spec.name, token=spec.token, view=view, clock=clock
+        )
         self.row.name = sanitize(guest.name, 40)
         self._collector = GuestMetrics(guest, context.samples, spec.impaired)
         if context.recorder:
@@ -219,7 +219,7 @@ class BotRunner:
         for kind in events.Entered, events.Loading, events.Interrupted:
             guest.on(kind, partial(self._note_link, guest))
         wrap = self._impair if spec.impaired else None
-        return Connection(guest, context.server, context.room, source=source, wrap=wrap)
+        return context.joiner.connection(guest, context.room, source=source, wrap=wrap)
 
     async def _enter(self, connection: Connection) -> None:
         context, guest = self.context, connection.guest

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.frames import HEAD
 from vimp_tui.protocol.link import Channel, Link, Receiver
-from vimp_tui.protocol.messages import GuestPort, HostPort
+from vimp_tui.protocol.messages import GuestPort, HostPort, port_of
 from vimp_tui.util.durations import parse_duration
 
 if TYPE_CHECKING:
@@ -24,8 +24,6 @@ MAX_ROUND_TRIP_MS = 4500
 # answer are never lost, and are each delayed by no more than this.
 MAX_PING_DELAY_S = 0.35
 KEPT_FRAMES = 4096
-
-_PING, _PONG = f"[{HostPort.PING},", f"[{GuestPort.PONG},"
 
 
 class BadNetwork(NamedTuple):
@@ -124,7 +122,8 @@ class ImpairedLink:
         self._link.start(self)
 
     def send(self, text: str, channel: Channel) -> None:
-        self._up.carry(partial(self._link.send, text, channel), channel, text.startswith(_PONG))
+        is_pong = port_of(text) == GuestPort.PONG
+        self._up.carry(partial(self._link.send, text, channel), channel, is_pong)
 
     async def close(self) -> None:
         self._down.shut()
@@ -135,7 +134,7 @@ class ImpairedLink:
     def receive(self, data: str | bytes, channel: Channel) -> None:
         if isinstance(data, bytes) and len(data) >= HEAD.size:
             self._frames.append(HEAD.unpack_from(data)[2])
-        is_ping = isinstance(data, str) and data.startswith(_PING)
+        is_ping = port_of(data) == HostPort.PING
         self._down.carry(partial(self._receiver.receive, data, channel), channel, is_ping)
 
     def link_closed(self, code: int | None) -> None:

@@ -11,8 +11,7 @@ from importlib import import_module
 
 from vimp_tui.bot import BotDriver, close_drivers, load_bot
 from vimp_tui.checks import CheckResult, Checks, Finding
-from vimp_tui.guest import Guest, load_game
-from vimp_tui.lobby.client import ServerClient, open_server
+from vimp_tui.guest import Guest, Joiner
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.metrics.histogram import MetricSet
@@ -119,16 +118,22 @@ class LocalShard:
 
     async def _open_contexts(self) -> None:
         spec, plan = self.spec, self.spec.plan
-        servers: dict[str, ServerClient] = {}
+        joiners: dict[str, Joiner] = {}
         games: dict[tuple[str, str], Game] = {}
         for room in spec.rooms:
-            if room.target not in servers:
-                opening = open_server(room.target, ca=plan.ca, insecure=plan.insecure)
-                servers[room.target] = await self._stack.enter_async_context(opening)
-            server, key = servers[room.target], (room.target, room.room.game)
+            if room.target not in joiners:
+                opening = Joiner.open(
+                    room.target,
+                    ca=plan.ca,
+                    insecure=plan.insecure,
+                    dev_login=plan.dev_login,
+                    look_up_token=False,  # the coordinator has done so, once for all shards
+                )
+                joiners[room.target] = await self._stack.enter_async_context(opening)
+            joiner, key = joiners[room.target], (room.target, room.room.game)
             if key not in games:
-                games[key] = await load_game(server, room.room.game, spec.profile)
-            context = RoomContext(spec, room, server, games[key], self._checks, self._events.append)
+                games[key] = await joiner.load_game(room.room, spec.profile)
+            context = RoomContext(spec, room, joiner, games[key], self._checks, self._events.append)
             self._contexts[room.name] = context
             await context.record()
             if context.recorder:

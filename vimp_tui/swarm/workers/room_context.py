@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vimp_tui.capture import BaseRecorder, FlightRecorder, Recorder
 from vimp_tui.checks import DRIFT_THRESHOLDS, Checks
-from vimp_tui.lobby.client import ServerClient
+from vimp_tui.guest import Joiner
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
@@ -28,13 +28,13 @@ class RoomContext:
         self,
         shard: ShardSpec,
         spec: RoomSpec,
-        server: ServerClient,
+        joiner: Joiner,
         game: Game,
         checks: Checks,
         emit: Callable[[ShardEvent], None],
     ) -> None:
         self.plan = plan = shard.plan
-        self.name, self.room, self.server, self.game = spec.name, spec.room, server, game
+        self.name, self.room, self.joiner, self.game = spec.name, spec.room, joiner, game
         self.emit = emit
         self.checks = checks.room(spec.name, plan.room_size or spec.room.size)
         self.samples = RoomSamples()
@@ -60,7 +60,7 @@ class RoomContext:
         if recording := self._shard.recording:
             kind: type[BaseRecorder] = FlightRecorder if recording.failures_only else Recorder
             self.recorder = await kind.of(
-                self.server,
+                self.joiner.server,
                 self.room,
                 self.game,
                 Path(recording.folder),

@@ -14,7 +14,7 @@ from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.terminal.app import TerminalApp
 
 if TYPE_CHECKING:
-    from vimp_tui.lobby.client import ServerClient
+    from vimp_tui.guest import Joiner
     from vimp_tui.tui.play.recording import RecordToggle
     from vimp_tui.world.profile import Profile
 
@@ -37,9 +37,7 @@ class PlayOptions(NamedTuple):
 class ServerAccess(Protocol):
     """The way to a server, and to an identity there."""
 
-    def open(self, target: str | None) -> AbstractAsyncContextManager["ServerClient"]: ...
-
-    async def token_for(self, server: "ServerClient", name: str) -> str | None: ...
+    def joiner(self, target: str | None) -> AbstractAsyncContextManager["Joiner"]: ...
 
 
 class PlayApp(TerminalApp):

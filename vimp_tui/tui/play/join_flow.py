@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from textual.screen import Screen
 
-from vimp_tui.guest import Connection, Guest, join_team, load_game
+from vimp_tui.guest import Guest, Joiner, join_team
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.protocol import events
 from vimp_tui.tui.match.match_log import MatchLog
@@ -25,19 +25,23 @@ DEFAULT_NAME = "Player"
 async def visit(app: PlayApp) -> None:
     """Returns if the player turns back before the match. Raises what ends the guest."""
     play_options = app.play_options
-    async with app.server_access.open(play_options.target) as server:
-        token = await app.server_access.token_for(server, _name(play_options))
-        if (room := await _pick_room(app, server, token is not None)) is None:
+    async with app.server_access.joiner(play_options.target) as joiner:
+        server = joiner.server
+        token = await joiner.tokens.choose(_name(play_options))
+        if (room := await _pick_room(app, joiner, token is not None)) is None:
             return
         app.show_step(f"Loading {room.game}")
         by_hand = play_options.name is None and play_options.target is not None
-        guest = await _make_guest(play_options, token, server, room, by_hand)
+        game = await joiner.load_game(room, play_options.profile)
+        guest = await joiner.make_guest(
+            game, _name(play_options), answers=None if by_hand else {}, view=View(game, DIVERGENCE)
+        )
         feed = MatchLog(guest)
         app.record_toggle = await RecordToggle.of(server, room, feed, play_options.record)
         if by_hand:
             guest.on(events.FormOffered, lambda _: _show_form(app, guest, server))
         app.show_step(f"Joining {guest.game.title}")
-        async with app.record_toggle, Connection(guest, server, room, person=True):
+        async with app.record_toggle, joiner.connection(guest, room, person=True):
             if play_options.team is not None or play_options.target is None:
                 await join_team(guest, play_options.team)
             app.push_screen(PlayScreen(feed, app.look, play_options.keyset, app.record_toggle))
@@ -49,20 +53,19 @@ async def visit(app: PlayApp) -> None:
 
 async def try_joining(play_options: PlayOptions, server_access: ServerAccess) -> None:
     """Enters and leaves with no screen, so that a script still learns why it could not join."""
-    async with server_access.open(play_options.target) as server:
-        room = await server.room(play_options.room)
-        token = await server_access.token_for(server, _name(play_options))
-        guest = await _make_guest(play_options, token, server, room, by_hand=False)
-        async with Connection(guest, server, room):
-            if play_options.team is not None:
-                await join_team(guest, play_options.team)
+    async with (
+        server_access.joiner(play_options.target) as joiner,
+        joiner.join(_name(play_options), play_options.room, profile=play_options.profile) as guest,
+    ):
+        if play_options.team is not None:
+            await join_team(guest, play_options.team)
 
 
-async def _pick_room(app: PlayApp, server: ServerClient, logged_in: bool) -> Room | None:
-    play_options = app.play_options
+async def _pick_room(app: PlayApp, joiner: Joiner, logged_in: bool) -> Room | None:
+    play_options, server = app.play_options, joiner.server
     settled = play_options.room or play_options.name is not None or server.target.room
     if settled or server.dedicated or play_options.target is None:
-        return await server.room(play_options.room)
+        return await joiner.pick_room(play_options.room)
     from vimp_tui.tui.entry import RoomBrowser
 
     return await _answer_of(app, RoomBrowser(server, logged_in))
@@ -70,14 +73,6 @@ async def _pick_room(app: PlayApp, server: ServerClient, logged_in: bool) -> Roo
 
 def _name(play_options: PlayOptions) -> str:
     return DEFAULT_NAME if play_options.name is None else play_options.name
-
-
-async def _make_guest(
-    play_options: PlayOptions, token: str | None, server: ServerClient, room: Room, by_hand: bool
-) -> Guest:
-    game = await load_game(server, room.game, play_options.profile)
-    view = View(game, DIVERGENCE)
-    return Guest(game, _name(play_options), token=token, answers=None if by_hand else {}, view=view)
 
 
 def _show_form(app: PlayApp, guest: Guest, server: ServerClient) -> None:
