@@ -76,7 +76,7 @@ def test_a_keyword_means_what_it_says(flags, arguments):
         ({"bot": Bot()}, "a name, a file or a class"),
     ],
 )
-def test_or_is_refused(vimp_swarm, flags, words):
+def test_a_keyword_that_makes_no_sense_is_refused(vimp_swarm, flags, words):
     with pytest.raises(pytest.fail.Exception, match=words):
         vimp_swarm(**flags)
 

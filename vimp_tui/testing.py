@@ -104,7 +104,7 @@ def vimp_connect(
             target = vimp_target
             if target is None:
                 target = await stack.enter_async_context(practice.url())
-            async with connect(target, **_access(pytestconfig, arguments)) as guest:
+            async with connect(target, **_with_access(pytestconfig, arguments)) as guest:
                 yield guest
 
     return connected
@@ -128,7 +128,7 @@ def vimp_swarm(
         __tracebackhide__ = True
         if seconds is not None and "for" in flags:
             _refuse("vimp_swarm: `seconds` and `for` are the same; give one")
-        flags = {"for": seconds, "quiet": True, **_access(pytestconfig, flags)}
+        flags = {"for": seconds, "quiet": True, **_with_access(pytestconfig, flags)}
         flags["bot"] = [*map(_source, [*bots, *_values(flags.get("bot"))])]
         if flags.get("json") is None:
             flags["json"] = tmp_path / "vimp-swarm.json"
@@ -175,8 +175,8 @@ def _refuse(message: str) -> NoReturn:
     pytest.fail(message, pytrace=False)
 
 
-def _access(config: pytest.Config, given: dict[str, Any]) -> dict[str, Any]:
-    """`given` over the command line's options. A test's own token wins over `--vimp-dev-login`."""
+def _with_access(config: pytest.Config, given: dict[str, Any]) -> dict[str, Any]:
+    """Adds pytest's options to a test's keywords. Its own token wins over `--vimp-dev-login`."""
     options = {"ca": config.getoption("vimp_ca")}
     if given.get("token") is None and given.get("tokens") is None:
         options["dev_login"] = config.getoption("vimp_dev_login")

@@ -27,9 +27,11 @@ def faulty(fault):
 @pytest.fixture
 def impatient(monkeypatch):
     """The watchdog's second passes as soon as a call reaches `stall()`, and no sooner."""
-    dog, done = watchdog._watchdog, threading.Event()
+    this_threads_watchdog, done = watchdog._watchdog, threading.Event()
     watchdogs = []
-    monkeypatch.setattr(sys.modules[__name__], "stall", lambda: watchdogs.append(dog()))
+    monkeypatch.setattr(
+        sys.modules[__name__], "stall", lambda: watchdogs.append(this_threads_watchdog())
+    )
 
     def poll():
         while not done.wait(0.005):
@@ -159,7 +161,7 @@ def test_a_bot_that_never_returns_is_interrupted_and_the_others_go_on(bench, imp
 
 
 @pytest.mark.parametrize("fault", [loops, sleeps])
-def test_so_is_a_script(bench, impatient, fault):
+def test_a_script_that_never_returns_is_interrupted(bench, impatient, fault):
     class Hangs(Script):
         async def run(self):
             await self.sleep(0)

@@ -32,7 +32,7 @@ def test_it_runs_with_any_profile(bench, name, profile):
 def test_the_churner_is_abrupt_only_on_request(bench):
     polite, rough = bench("churner"), bench("churner", options={"abrupt": True})
     polite.tick(210), rough.tick(210)
-    assert [wish.abrupt for wish in polite.left + rough.left] == [False, True]
+    assert [request.abrupt for request in polite.left + rough.left] == [False, True]
     assert 1 <= polite.left[0].back_in <= 3
 
 

@@ -50,24 +50,20 @@ def run(tmp_path, bot, *arguments, typed=""):
     )
 
 
-def test_a_bots_threads_do_not_keep_a_replay_alive(tmp_path):
-    done = run(tmp_path, THREADS, "replay", CAPTURE)
-    assert (done.returncode, done.stderr) == (0, "")
+def test_a_replay_waits_for_pdb_but_not_for_a_bots_threads(tmp_path):
+    bot = THREADS + BREAKPOINT.partition("class Mine(Bot):")[2]
+    typed = "import time; time.sleep(1.6)\np frame.tick * 21\ncontinue\n"  # over a tick's limit
+    done = run(tmp_path, bot, "replay", CAPTURE, typed=typed)
+    assert "(Pdb) 42" in done.stdout
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("more", [[], ["--workers", "2", "-n", "33"]], ids=["local", "workers"])
-def test_nor_a_swarm(tmp_path, more):
+def test_a_bots_threads_do_not_keep_a_swarm_alive(tmp_path, more):
     bot = THREADS.partition("    def shutdown")[0]
     done = run(tmp_path, bot, "swarm", "--for", "5s", "--no-default-thresholds", *more)
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-def test_pdb_can_stand_at_a_breakpoint_for_longer_than_a_tick_may_take(tmp_path):
-    typed = "import time; time.sleep(1.6)\np frame.tick * 21\ncontinue\n"
-    done = run(tmp_path, BREAKPOINT, "replay", CAPTURE, typed=typed)
-    assert "(Pdb) 42" in done.stdout
-    assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.slow

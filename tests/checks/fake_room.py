@@ -20,7 +20,7 @@ MAP = {
 TANK = [1, 2, 0, 0, 0, 0, 0, 1, 100]
 
 
-class Blind:
+class NoView:
     """A view that only knows the profile."""
 
     core = None
@@ -36,9 +36,9 @@ class Blind:
         pass
 
 
-def blind_guest(game_id, name, clock):
+def guest_without_view(game_id, name, clock):
     game = Game({"id": game_id}, b"")
-    return Guest(game, name, view=Blind(game), clock=clock, passive=True)
+    return Guest(game, name, view=NoView(game), clock=clock, passive=True)
 
 
 def failures(results):
@@ -46,14 +46,14 @@ def failures(results):
 
 
 class FakeRoom:
-    """Plays the host's part by hand."""
+    """A room whose host is the test itself."""
 
     def __init__(self, size=None, stat_mode=None, **options):
         self.checks = Checks(**options)
         self.room = self.checks.room("here", size)
         self.now = self.seq = 0
         self.guests = []
-        self.watches = {}
+        self.guest_checks = {}
         self.body = {}
         self._ids = 0
         self.config = json.loads(json.dumps(SETTINGS))
@@ -61,8 +61,8 @@ class FakeRoom:
         self.config["modules"]["stat"]["params"] |= {"bodies": bodies, "mode": stat_mode}
 
     def arrive(self, name):
-        guest = blind_guest("unknown", name, lambda: self.now)
-        self.watches[name] = self.room.watch(guest)
+        guest = guest_without_view("unknown", name, lambda: self.now)
+        self.guest_checks[name] = self.room.watch(guest)
         return guest
 
     def enter(self, name, shot=None):

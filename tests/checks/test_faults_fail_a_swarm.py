@@ -10,7 +10,7 @@ from tests.checks.fake_room import failures
 from tests.core.hostile_cores import tiny_core
 from tests.support import practice_room
 from tests.swarm.helpers import Swarm
-from vimp_tui.checks import CHECK_NAMES
+from vimp_tui.checks import CHECK_NAMES, rounds
 from vimp_tui.swarm.events import CheckFailed, Sampled
 
 AT_ONCE = 3  # a run mostly waits
@@ -75,8 +75,8 @@ CASES = {
 
 
 async def run(case):
-    options = {"opponents": 0, "seed": 1, "dedicated": True} | (case.room or {})
-    plan = {"default_thresholds": False, "strict_checks": [case.check] * case.strict}
+    options = {"opponents": 0, "seed": 1, "dedicated": True, "round_pause": 0.5} | (case.room or {})
+    plan = {"default_thresholds": False, "strict_checks": [case.check] if case.strict else []}
     async with practice_room(**options) as room:
         if case.fault and not case.late:
             await room.misbehave(case.fault, **case.arguments or {})
@@ -100,10 +100,10 @@ async def run(case):
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def runs(request):
     """The runs of all the chosen tests, a few at a time."""
-    turns = asyncio.Semaphore(AT_ONCE)
+    slots = asyncio.Semaphore(AT_ONCE)
 
-    async def in_turn(name):
-        async with turns:
+    async def in_a_slot(name):
+        async with slots:
             return await run(CASES[name])
 
     names = [
@@ -111,7 +111,10 @@ async def runs(request):
         for item in request.session.items
         if getattr(item, "function", None) is test_a_fault_fails
     ]
-    tasks = {name: asyncio.create_task(in_turn(name)) for name in names}
+    patch = pytest.MonkeyPatch()
+    patch.setattr(rounds, "RESTART_MS", 4000)  # the rooms here pause for half a second
+    request.addfinalizer(patch.undo)
+    tasks = {name: asyncio.create_task(in_a_slot(name)) for name in names}
     yield tasks
     for task in tasks.values():
         task.cancel()
@@ -125,13 +128,15 @@ async def test_a_fault_fails(runs, name):
     assert result.reason.startswith(f"{case.check}: ")
     failed = failures(result.checks)
     # A bot that the game's core ends is also a bot fewer.
-    assert set(failed) == {case.check, *(["botsPlaying"] if case.check == "hotLayout" else [])}
+    also = {"botsPlaying"} if case.check == "hotLayout" else set()
+    assert set(failed) == {case.check} | also
     finding = failed[case.check].findings[0]
     assert case.says in finding.message and finding.room == result.rooms[0].name
     if case.check != "snapshotKeysUsed":  # which no one bot sees
         assert finding.bot.startswith("Bot") and finding.messages
 
 
+@pytest.mark.slow
 async def test_rounds_deaths_map_changes_and_churn_raise_no_alarm():
     async with (
         practice_room(opponents=2, seed=1, dedicated=True, round_pause=1) as room,

@@ -36,6 +36,12 @@ def new_module(name: str, path: Path) -> ModuleType:
     return module
 
 
+def name_in_folder(module_name: str) -> str:
+    """The name by which a bot imports that module: without its folder's package, if it has one."""
+    package, _, name = module_name.partition(".")
+    return name if name and package in _folders else module_name
+
+
 class _Folder:
     """A folder that holds bots, as a package, and the import functions of its modules."""
 

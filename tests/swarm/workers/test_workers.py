@@ -5,6 +5,7 @@ import importlib.util
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,11 +13,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests import processes
 from tests.support import ROOT, practice_room, vimp_tui
 from tests.swarm.helpers import Swarm, named
 from vimp_tui import Capture
 from vimp_tui.bot import load_bot
-from vimp_tui.swarm import events
+from vimp_tui.swarm import coordinator, events
 from vimp_tui.swarm.workers.distribute import shard_factory
 
 BOT = """
@@ -24,7 +26,7 @@ import os
 from lucky import SALT
 from vimp_tui import Bot
 
-class Teller(Bot):
+class Reporter(Bot):
     def tick(self, frame, act):
         if frame.tick == 0:
             print("a bot may print")
@@ -36,8 +38,8 @@ class Teller(Bot):
 @pytest.fixture
 def bot(tmp_path):
     (tmp_path / "lucky.py").write_text("SALT = 'seven'")
-    (tmp_path / "teller.py").write_text(BOT)
-    return tmp_path / "teller.py"
+    (tmp_path / "reporter.py").write_text(BOT)
+    return tmp_path / "reporter.py"
 
 
 @pytest.fixture
@@ -46,14 +48,22 @@ async def lobby():
         yield room
 
 
-def workers():
-    return [
-        each for each in psutil.Process().children() if "scale.worker" in " ".join(each.cmdline())
-    ]
+@pytest.fixture
+def forked_workers(monkeypatch):
+    """Saves each worker its imports. The slow tests start workers as the command does."""
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", asyncio.create_subprocess_exec)
+    processes.fork_rooms_and_workers()
 
 
-async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot):
-    drawn, sizes, places = {}, {}, {}
+def pids(swarm):
+    return {int(event.text.split()[0]) for event in swarm.seen(events.BotCustomEvent)}
+
+
+async def test_workers_give_the_seeds_and_sums_of_one_process(
+    lobby, bot, forked_workers, monkeypatch
+):
+    monkeypatch.setattr(coordinator, "WARM_UP_S", 0.2)
+    drawn, sizes, process_ids = {}, {}, {}
     for count in (1, 2):
         async with (
             shard_factory(count, None) as shards,
@@ -64,26 +74,25 @@ async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot):
             await swarm.measuring()
             await swarm.until(lambda: swarm.run.result().metrics.get("frame_bytes"))
             result = await swarm.end()
-        told = swarm.seen(events.BotCustomEvent)
-        drawn[count] = {event.bot: event.value for event in told}
-        places[count] = {event.text.split()[0] for event in told}
+        drawn[count] = {event.bot: event.value for event in swarm.seen(events.BotCustomEvent)}
+        process_ids[count] = pids(swarm)
         sizes[count] = result.metrics["frame_bytes"]
         assert (result.bots.joined, result.bots.failed) == (4, 0)
         assert result.frames.received == sum(row.frames for row in result.roster)
         assert sizes[count].count == sum(room.metrics["frame_bytes"].count for room in result.rooms)
     assert drawn[1] == drawn[2] and len(set(drawn[2].values())) == 4
     assert sizes[1].p50 == sizes[2].p50
-    assert places[1] == {str(os.getpid())} and len(places[2] - places[1]) == 2
-    assert not workers()
+    assert process_ids[1] == {os.getpid()} and len(process_ids[2] - process_ids[1]) == 2
+    assert not any(map(psutil.pid_exists, process_ids[2]))
 
 
-async def test_a_worker_that_dies_is_reported_and_the_rest_goes_on(lobby):
+async def test_a_worker_that_dies_is_reported_and_the_rest_goes_on(lobby, bot, forked_workers):
     async with (
         shard_factory(2, None) as shards,
-        Swarm(lobby.url, 4, rooms="all", shards=shards) as swarm,
+        Swarm(lobby.url, 4, rooms="all", mix=[{"bot": str(bot)}], shards=shards) as swarm,
     ):
-        await swarm.until(lambda: swarm.run.progress().entered == 4)
-        workers()[0].kill()
+        await swarm.until(lambda: swarm.run.progress().entered == 4 and len(pids(swarm)) == 2)
+        os.kill(min(pids(swarm) - {os.getpid()}), signal.SIGKILL)
         await swarm.until(lambda: swarm.run.progress().failed == 2)
         frames = swarm.run.result().frames.received
         await swarm.until(lambda: swarm.run.result().frames.received > frames + 30)
@@ -144,7 +153,7 @@ async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
         env=os.environ | settings,
     )
     try:
-        await process.wait()
+        assert await process.wait() == 0
     finally:
         if process.returncode is None:
             process.kill()
@@ -153,7 +162,7 @@ async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
     result = json.loads((tmp_path / "result.json").read_text())
     stream = map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())
     places = {tuple(event["text"].split()[1:]) for event in stream if event["event"] == "custom"}
-    assert result["bots"]["joined"] == 33
+    assert (result["verdict"], result["bots"]["joined"]) == ("passed", 33)
     assert {node for node, _ in places} == {"one", "two"}
     assert not any(Path(file).is_relative_to(tmp_path) for _, file in places)
     captures = [Capture(tmp_path / path) for path in result["recordings"] if path.endswith(".mcap")]
@@ -172,7 +181,7 @@ FAULTY = """
 import asyncio, logging, sys
 from vimp_tui import Bot
 from vimp_tui.swarm.workers.local_shard import LocalShard
-from vimp_tui.text import plain
+from vimp_tui.text import sanitize
 
 async def collect(self):
     return {}["seq"]
@@ -189,7 +198,7 @@ class Idle(Bot):
     ("fault", "line"),
     [
         ("LocalShard.collect = collect", 'return {}["seq"]'),
-        ("asyncio.get_running_loop().call_soon(plain, 'text', 'no number')", "in plain"),
+        ("asyncio.get_running_loop().call_soon(sanitize, 'text', 'no number')", "in sanitize"),
     ],
     ids=["in a call", "stray"],
 )

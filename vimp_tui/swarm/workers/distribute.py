@@ -13,7 +13,7 @@ from vimp_tui.swarm.workers.remote_shard import RemoteShard
 from vimp_tui.swarm.workers.shard import Shard, ShardSpec
 from vimp_tui.swarm.workers.worker_process import WorkerProcess
 
-# Under half of what fills a core, so that timers stay punctual and bots have time to think.
+# Under half of what fills a CPU, so that timers stay punctual and bots have time to think.
 BOTS_PER_WORKER = {"shared": 100, "each": 40}
 
 
@@ -21,42 +21,45 @@ BOTS_PER_WORKER = {"shared": 100, "each": 40}
 async def shard_factory(
     workers: int | None, ray: str | None
 ) -> AsyncIterator[Callable[[ShardSpec], list[Shard]]]:
-    """Gives what makes a run's shards. With no count of `workers`, the load decides."""
+    """Gives the function that makes a run's shards. With no `workers`, the load decides."""
     if ray is None:
         yield lambda spec: _on_this_machine(spec, workers)
         return
-    from vimp_tui.swarm.workers.ray_cluster import connected
+    from vimp_tui.swarm.workers.ray_cluster import connected  # Ray is slow to import
 
     async with connected(ray) as cluster:
-        yield lambda spec: cluster.shards(
-            split(spec, workers or max(min(needed(spec), cluster.cpus), len(cluster.nodes)))
-        )
+
+        def on_the_cluster(spec: ShardSpec) -> list[Shard]:
+            count = max(min(_workers_needed(spec), cluster.cpus), len(cluster.nodes))
+            return cluster.shards(split(spec, workers or count))
+
+        yield on_the_cluster
 
 
 def _on_this_machine(spec: ShardSpec, workers: int | None) -> list[Shard]:
-    parts = split(spec, workers or min(needed(spec), os.cpu_count() or 1))
+    parts = split(spec, workers or min(_workers_needed(spec), os.cpu_count() or 1))
     if len(parts) == 1:
         return [LocalShard(spec)]
     return [RemoteShard(part, WorkerProcess()) for part in parts]
 
 
-def needed(spec: ShardSpec) -> int:
+def _workers_needed(spec: ShardSpec) -> int:
     return math.ceil(len(spec.bots) / BOTS_PER_WORKER[spec.plan.cores])
 
 
 def split(spec: ShardSpec, count: int) -> list[ShardSpec]:
-    """At most `count` parts with about as many bots each. A room's bots share a view, so stay."""
+    """At most `count` parts with about as many bots each. A room's bots stay together."""
     sizes = Counter(bot.room for bot in spec.bots)
     loads = [0] * min(count, len(sizes))
-    home = {}
+    part_of = {}
     for room, size in sizes.most_common():
-        home[room] = loads.index(min(loads))
-        loads[home[room]] += size
+        part_of[room] = loads.index(min(loads))
+        loads[part_of[room]] += size
     return [
         replace(
             spec,
-            rooms=[room for room in spec.rooms if home.get(room.name) == part],
-            bots=[bot for bot in spec.bots if home[bot.room] == part],
+            rooms=[room for room in spec.rooms if part_of.get(room.name) == part],
+            bots=[bot for bot in spec.bots if part_of[bot.room] == part],
         )
         for part in range(len(loads))
     ]

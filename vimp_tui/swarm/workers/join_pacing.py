@@ -1,4 +1,4 @@
-"""When bots may connect, and when they pick their teams."""
+"""Paces the joining of bots: when they may connect, and when they pick their teams."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ GATHER_S = 5
 
 
 class ConnectRateLimiter:
-    """Keeps each source address under a dedicated server's limit of connections a minute."""
+    """A limiter that keeps each source address under a server's limit of connections a minute."""
 
     def __init__(
         self, sources: Sequence[str | None], per_minute: int, waiting: Callable[[float], None]
@@ -59,7 +59,10 @@ class ConnectRateLimiter:
 
 
 class JoinBarrier:
-    """Bots that enter together pick teams together: a late one may not spawn until next round."""
+    """A barrier at which bots that enter together wait, so that they pick teams together.
+
+    A bot that picks its team late may not spawn until the next round.
+    """
 
     def __init__(self) -> None:
         self._entering = 0

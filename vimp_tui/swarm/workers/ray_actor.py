@@ -14,6 +14,8 @@ CHUNK_BYTES = 8 << 20
 
 
 class NodeActor:
+    """The Ray actor that holds a node's copies of the files, and passes calls to its worker."""
+
     def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="vimp-tui-")
         self._worker = WorkerProcess()
@@ -27,7 +29,7 @@ class NodeActor:
         return self._folder.name, version("vimp-tui")
 
     async def call(self, method: Method, arguments: bytes) -> RpcAnswer | str:
-        """A text is why the worker is gone."""
+        """The worker's answer, or the reason why the worker is gone."""
         try:
             return await self._worker.call(method, arguments)
         except ConnectionError as error:

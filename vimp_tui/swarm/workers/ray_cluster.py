@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from yarl import URL
 
 from vimp_tui.bot import load_bot
+from vimp_tui.bot.folder_imports import name_in_folder
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.swarm.events import Notice
 from vimp_tui.swarm.workers.ray_actor import NodeActor
@@ -60,6 +61,8 @@ async def _reach(address: str) -> None:
 
 
 class Cluster:
+    """The nodes of the Ray cluster that this process has joined."""
+
     def __init__(self) -> None:
         alive = [node for node in ray.nodes() if node["Alive"]]
         cpus = {node["NodeID"]: int(node["Resources"].get("CPU", 0)) for node in alive}
@@ -76,6 +79,8 @@ class Cluster:
 
 
 class NodeShard(RemoteShard):
+    """A shard whose worker runs on a Ray node, with copies of the files that it needs."""
+
     def __init__(self, spec: ShardSpec, node: str) -> None:
         self._node = NodeWorker(node, Path(spec.recording.folder) if spec.recording else None)
         super().__init__(spec, self._node)
@@ -102,24 +107,26 @@ class NodeShard(RemoteShard):
         return replace(await super().collect(), captures=[])  # none is here yet
 
     async def close(self) -> ShardReport:
-        batch = await super().close()
+        report = await super().close()
         if self._node.error:  # such as a full disk here, which says nothing of the server
-            batch.events.append(Notice(0, self._node.error))
-        return replace(batch, captures=self._node.captures)
+            report.events.append(Notice(0, self._node.error))
+        return replace(report, captures=self._node.captures)
 
 
 class NodeWorker:
+    """The coordinator's handle on a `NodeActor`, and through that on its worker."""
+
     def __init__(self, node: str, captures_folder: Path | None) -> None:
         place = NodeAffinitySchedulingStrategy(node, soft=False)
         self.captures: list[str] = []
         self.error: str | None = None
-        self._relay = ray.remote(NodeActor).options(num_cpus=0, scheduling_strategy=place).remote()
+        self._actor = ray.remote(NodeActor).options(num_cpus=0, scheduling_strategy=place).remote()
         self._folder = captures_folder
         self._ended = False
 
     async def ask(self, method: str, *arguments: object) -> Any:
         try:
-            return await getattr(self._relay, method).remote(*arguments)
+            return await getattr(self._actor, method).remote(*arguments)
         except ray.exceptions.RayError as error:
             raise ConnectionError(str(error).strip().rpartition("\n")[2]) from error
 
@@ -130,7 +137,7 @@ class NodeWorker:
         return answer
 
     async def end(self, kill: bool) -> None:
-        """Also a worker that died gives its captures, for as long as its node lives."""
+        """Ends the worker and fetches its captures, even if it has died but its node has not."""
         if self._ended:
             return
         self._ended = True
@@ -140,7 +147,7 @@ class NodeWorker:
             await self.ask("clean_up")
         except OSError as error:
             self.error = f"captures were left on a Ray node: {error}"
-        ray.kill(self._relay)
+        ray.kill(self._actor)
 
     async def _fetch(self, path: str) -> None:
         assert self._folder
@@ -163,15 +170,11 @@ def _files(spec: ShardSpec) -> dict[str, bytes]:
 
 
 def _modules_in(folder: Path) -> list[Path]:
-    """Those that were found through `folder`, and so not those of a virtual environment in it."""
+    """The files imported through `folder`, so not those of a virtual environment in it."""
     paths = []
     for name, module in list(sys.modules.items()):
-        file = Path(vars(module).get("__file__") or "") if hasattr(module, "__dict__") else None
-        parts = name.split(".")
-        # `load_bot` imports a helper into a package of its own making, which has no file.
-        has_root_file = getattr(sys.modules.get(parts[0]), "__file__", None)
-        for names in [parts] if has_root_file or len(parts) == 1 else [parts, parts[1:]]:
-            stem = folder.joinpath(*names)
-            if file in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
-                paths.append(file)
-    return [path for path in paths if path and not path.is_relative_to(folder / "vimp_tui")]
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        stem = folder.joinpath(*name_in_folder(name).split("."))
+        if file in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
+            paths.append(file)
+    return [path for path in paths if not path.is_relative_to(folder / "vimp_tui")]

@@ -1,4 +1,4 @@
-"""What passes between a worker and its owner: msgpack, each value after its length."""
+"""The messages between a worker process and its owner: msgpack, each after its length."""
 
 import struct
 from typing import Literal
@@ -13,6 +13,8 @@ LENGTH = struct.Struct("!I")
 
 
 class RpcCall(msgspec.Struct, array_like=True):
+    """A call of one of a shard's methods. Its answer has the same `number`."""
+
     number: int
     method: Method
     arguments: bytes

@@ -1,4 +1,7 @@
-"""A shard runs the bots of some rooms. All that goes to it or comes from it is a msgspec value."""
+"""The interface of a shard, which runs the bots of some rooms, and the values that it exchanges.
+
+They are all msgspec values, so that a shard can run in another process.
+"""
 
 from typing import Any, Literal, Protocol
 
@@ -17,7 +20,10 @@ MarkKind = Literal["check", "threshold", "withdrawal", "verdict"]
 
 
 class RoomSpec(Struct, frozen=True):
-    """Reports show `origin`, since a pasted `target` may hold a token or a password."""
+    """A room in which bots are to play.
+
+    Reports show `origin`, since a pasted `target` may hold a token or a password.
+    """
 
     name: str
     target: str
@@ -30,7 +36,7 @@ class RoomSpec(Struct, frozen=True):
 
 
 class BotKind(Struct, frozen=True):
-    """One of the mix, as `load_bot` takes it."""
+    """One entry of the plan's mix of bots, as `load_bot` takes it."""
 
     source: str
     options: dict[str, Any]
@@ -38,13 +44,13 @@ class BotKind(Struct, frozen=True):
 
 
 class BotSpec(Struct, frozen=True):
-    """`index` is the bot's in the whole run, and `kind` one into `ShardSpec.kinds`."""
+    """One bot that a shard is to run."""
 
-    index: int
+    index: int  # in the whole run
     name: str
-    kind: int
+    kind: int  # an index into `ShardSpec.kinds`
     room: str
-    turn: int
+    turn: int  # teams are dealt out by this number
     impaired: bool
     token: str | None
 
@@ -53,15 +59,17 @@ class BotSpec(Struct, frozen=True):
 
 
 class RecordingSpec(Struct, frozen=True):
+    """Where captures go, and whether only those of failures are kept."""
+
     folder: str
     failures_only: bool
 
 
 class ShardSpec(Struct, frozen=True):
-    """A room's bots are never split. `began` is the Unix time from which every `at` counts."""
+    """All that a shard needs to run its bots. A room's bots are always in one shard."""
 
     plan: Plan
-    began: float
+    began: float  # the Unix time from which every `at` counts
     rooms: list[RoomSpec]
     kinds: list[BotKind]
     bots: list[BotSpec]
@@ -70,13 +78,15 @@ class ShardSpec(Struct, frozen=True):
 
 
 class RoomReport(Struct):
+    """What was measured in one room since the last report."""
+
     name: str
     measured: MetricSet
     delayed: dict[str, float]
 
 
 class ShardReport(Struct):
-    """What happened since the last batch; but `roster`, `checks` and `captures` are whole.
+    """What happened since a shard's last report. `roster`, `checks` and `captures` are totals.
 
     `own` has the shard's `own_lag_ms`, and `lag` is how much of that may still show in the rooms.
     """
@@ -93,13 +103,16 @@ class ShardReport(Struct):
 
 
 class ShardLost(VimpError):
-    """Any call to a shard in another process may raise this. The run goes on without it."""
+    """The error of a call to a shard whose process is gone. The run goes on without it."""
 
     cause = "shard_lost"
 
 
 class Shard(Protocol):
-    """Calls may overlap and be cancelled. `close` always comes last, even if `open` failed."""
+    """The runner of the bots of some rooms, in this process or another.
+
+    Calls may overlap and be cancelled. `close` always comes last, even if `open` failed.
+    """
 
     spec: ShardSpec
 

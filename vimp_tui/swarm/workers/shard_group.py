@@ -1,4 +1,4 @@
-"""All the shards of a run, addressed as one. A shard that is lost takes only its own bots."""
+"""`ShardGroup`, which addresses all the shards of a run as one."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -12,10 +12,14 @@ T = TypeVar("T")
 
 
 class ShardGroup:
+    """All the shards of a run. When one is lost, `on_lost` is called and the others go on."""
+
     def __init__(self, shards: list[Shard], on_lost: Callable[[Shard, ShardLost], None]) -> None:
         self._shards = dict(enumerate(shards))
         self._on_lost = on_lost
-        self._home = {bot.index: key for key, each in enumerate(shards) for bot in each.spec.bots}
+        self._shard_of = {
+            bot.index: key for key, each in enumerate(shards) for bot in each.spec.bots
+        }
 
     async def open(self) -> None:
         await asyncio.gather(*(shard.open() for shard in self._shards.values()))
@@ -29,9 +33,11 @@ class ShardGroup:
         await self._each(lambda key, shard: shard.stop(groups[key], abrupt), list(groups))
 
     async def stop_to_rejoin(self, bot: int, abrupt: bool) -> bool:
-        home = self._home[bot]
-        answers = await self._each(lambda key, shard: shard.stop_to_rejoin(bot, abrupt), [home])
-        return answers.get(home, False)
+        shard_key = self._shard_of[bot]
+        answers = await self._each(
+            lambda key, shard: shard.stop_to_rejoin(bot, abrupt), [shard_key]
+        )
+        return answers.get(shard_key, False)
 
     async def collect(self) -> dict[int, ShardReport]:
         return await self._each(lambda key, shard: shard.collect(), list(self._shards))
@@ -46,13 +52,13 @@ class ShardGroup:
         return await self._each(lambda key, shard: shard.close(), list(self._shards))
 
     def guest(self, bot: int) -> Guest | None:
-        shard = self._shards.get(self._home.get(bot, -1))
+        shard = self._shards.get(self._shard_of.get(bot, -1))
         return shard.guest(bot) if isinstance(shard, LocalShard) else None
 
     def _group(self, bots: list[int]) -> dict[int, list[int]]:
         groups: dict[int, list[int]] = {}
         for bot in bots:
-            groups.setdefault(self._home[bot], []).append(bot)
+            groups.setdefault(self._shard_of[bot], []).append(bot)
         return groups
 
     async def _each(

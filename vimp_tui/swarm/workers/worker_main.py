@@ -1,4 +1,4 @@
-"""A worker process: one shard, steered through standard input and output."""
+"""The entry point of a worker process: one shard, called through standard input and output."""
 
 import asyncio
 import gc
@@ -9,7 +9,7 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,7 +31,7 @@ MAX_WAITING_RECORDS = 10_000
 
 
 class RecordQueue(Forwarder):
-    """Keeps the worker's log records until its next answer, which is about a second away."""
+    """A log handler that keeps the worker's records for its next answer, about a second away."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class RecordQueue(Forwarder):
 async def serve(answers: BinaryIO) -> None:
     calls: asyncio.Queue[RpcCall | None] = asyncio.Queue()
     loop = asyncio.get_running_loop()
-    deliver = lambda call: loop.call_soon_threadsafe(calls.put_nowait, call)  # noqa: E731
+    deliver = partial(loop.call_soon_threadsafe, calls.put_nowait)
     threading.Thread(target=_read, args=(deliver,), daemon=True).start()
 
     if (call := await calls.get()) is None:
@@ -61,7 +61,7 @@ async def serve(answers: BinaryIO) -> None:
 
 
 class _Server:
-    """Performs calls on the worker's shard, and writes their answers."""
+    """The receiver of calls: it performs them on the worker's shard, and writes their answers."""
 
     def __init__(self, spec: ShardSpec, records: RecordQueue, answers: BinaryIO) -> None:
         self._spec = spec

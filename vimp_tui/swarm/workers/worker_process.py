@@ -14,7 +14,7 @@ EXIT_S = 5
 
 
 class WorkerProcess:
-    """A call raises `ConnectionError` once the process has ended."""
+    """A worker in a child process. A call raises `ConnectionError` once the process has ended."""
 
     def __init__(self) -> None:
         self._process: asyncio.subprocess.Process | None = None

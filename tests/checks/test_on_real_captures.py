@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from tests.checks.fake_room import blind_guest, failures
+from tests.checks.fake_room import failures, guest_without_view
 from tests.support import SHARED, needs_shared, real_capture
 from vimp_tui.checks import Checks
 from vimp_tui.checks.fast_frame_scan import BodyScanner
@@ -27,7 +27,7 @@ def check(name, spoil=lambda data: data, **options):
     """The capture as two guests got it."""
     checks, now, ticked = Checks(**options), 0, 0
     game = "snakes" if "snakes" in name else "tanks"
-    guests = [blind_guest(game, "Ann", lambda: now) for _ in range(2)]
+    guests = [guest_without_view(game, "Ann", lambda: now) for _ in range(2)]
     for guest in guests:
         checks.room(name, size=2).watch(guest)
     for record in on_link(name):

@@ -58,7 +58,7 @@ def test_many_other_errors_do_not_hide_an_assertion():
     assert (len(state.errors), state.errors[-1].message) == (21, "AssertionError: late")
 
 
-def test_in_a_thread_and_in_that_threads_thread(bench):
+def test_an_error_in_a_thread_and_in_that_threads_thread(bench):
     def tick(self, frame, act):
         in_thread(lambda: in_thread(lambda: 1 / 0).join()).join()
 
@@ -67,7 +67,7 @@ def test_in_a_thread_and_in_that_threads_thread(bench):
     assert (messages(run), messages(other)) == (["ZeroDivisionError: division by zero"], [])
 
 
-def test_in_a_thread_that_the_file_started(bench, tmp_path):
+def test_an_error_in_a_thread_that_the_file_started(bench, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import threading\n"
         "thread = threading.Thread(target=lambda: 1 / 0)\n"
@@ -79,7 +79,7 @@ def test_in_a_thread_that_the_file_started(bench, tmp_path):
     assert "mine.py:2: ZeroDivisionError" in run.health.errors[0].message
 
 
-def test_in_a_thread_that_ends_after_shutdown(bench):
+def test_an_error_in_a_thread_that_ends_after_shutdown(bench):
     class Late(Bot):
         def init(self):
             self.stop = threading.Event()
@@ -98,7 +98,7 @@ def test_other_threads_are_left_alone(bench):
     assert not in_thread(lambda: None).daemon
 
 
-async def test_in_a_task_or_callback_unless_the_bot_handles_it(bench):
+async def test_an_error_in_a_task_or_callback_unless_the_bot_handles_it(bench):
     async def fails(text):
         raise ValueError(text)
 
@@ -120,7 +120,7 @@ async def test_in_a_task_or_callback_unless_the_bot_handles_it(bench):
     assert run.bot.tasks[2].cancelling()
 
 
-def test_in_a_scripts_finally_block_at_the_end_of_the_run(bench):
+def test_an_error_in_a_scripts_finally_block_at_the_end_of_the_run(bench):
     class Tidy(Script):
         async def run(self):
             try:
