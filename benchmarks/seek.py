@@ -25,8 +25,8 @@ HOUR_MS = 3_600_000
 SEEKS = 100
 
 
-def full_stretches(source, reader):
-    """The batches from a recap after the last join to a recap before the first leave."""
+def steady_batches(source, reader):
+    """The batches from a keyframe after the last join to a keyframe before the first leave."""
     joins, leaves = zip(*map(reader.start_and_end, reader.spans.values()), strict=True)
     keyframes = [
         index
@@ -49,7 +49,7 @@ def moved(record, ms, frames, bodies):
 
 def make_hour(path, target):
     source = McapIndex(path)
-    batches = full_stretches(source, CaptureReader(path))
+    batches = steady_batches(source, CaptureReader(path))
     length = batches[-1].end - batches[0].start + 0.001
     count = sum(
         len(source.part(b.parts[writer.BODIES], records.FrameBodies).bodies) for b in batches

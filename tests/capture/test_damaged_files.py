@@ -54,7 +54,7 @@ def use_fully(path):
 def test_a_cut_file_opens_up_to_the_cut(tmp_path):
     data, cut = SAMPLE.read_bytes(), tmp_path / "cut.mcap"
     whole, batches = list(CaptureReader(SAMPLE).records()), McapIndex(SAMPLE).batches
-    ends = [sum(batch.parts[writer.RECORDS]) for batch in batches]
+    ends = [each.offset + each.size for each in (b.parts[writer.RECORDS] for b in batches)]
     for size in [ends[0], ends[5] - 1, *random.Random(1).sample(range(ends[0], ends[-1]), 30)]:
         cut.write_bytes(data[:size])
         reader = CaptureReader(cut)

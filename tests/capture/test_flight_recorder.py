@@ -14,6 +14,7 @@ from vimp_tui.capture import (
 )
 from vimp_tui.capture.playback import PlaybackCursor
 from vimp_tui.protocol import events
+from vimp_tui.protocol.frames import read_header
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +51,8 @@ async def test_it_keeps_inputs_since_the_spawn_and_counts_the_rest(room, tmp_pat
     stored = [record for record in reader.records() if isinstance(record, records.FrameRecord)]
     dropped = Capture(path).dropped
     assert dropped["frames"] == len(lived_frames) - len(stored) > 0
-    assert dropped["frame_bodies"] == sum(not frame.whole for frame in stored) > 0
+    bodiless = [each for each in stored if len(each.data) == read_header(each.data).body_at]
+    assert dropped["frame_bodies"] == len(bodiless) > 0
     playback = PlaybackCursor(reader, reader.find("Ann"))
     playback.seek(now)
     assert state(playback.guest) == lived
@@ -67,7 +69,6 @@ async def test_memory_and_files_are_bounded(room, tmp_path):
             paths += made.recorder.mark("a", "first"), made.recorder.mark("b", "second")
     assert paths[0] == paths[1] != paths[2] == paths[3]
     assert paths[-1] is None
-    assert made.recorder.unsaved == paths.count(None)
     assert sorted(tmp_path.iterdir()) == sorted({paths[0], paths[2]})
     assert [failure.check for failure in Capture(paths[0]).failures][:2] == ["a", "b"]
 

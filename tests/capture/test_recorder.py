@@ -71,14 +71,14 @@ def test_a_body_is_stored_once_across_a_batch_edge_and_twice_if_it_differs():
         return part and msgspec.msgpack.decode(zstandard.decompress(part))
 
     batcher = Batcher(records.Keyframe(0, [], []))
-    batcher.frame(0, 1, "state", frame(1, 0, b"one"))
-    batcher.frame(1, 2, "state", frame(1, 1, b"one"))
-    batcher.frame(0, 3, "state", frame(2, 0, b"two"))
+    batcher.add_frame(0, 1, "state", frame(1, 0, b"one"))
+    batcher.add_frame(1, 2, "state", frame(1, 1, b"one"))
+    batcher.add_frame(0, 3, "state", frame(2, 0, b"two"))
     assert bodies(batcher.cut(4)) == [0, [b"one", b"two"]]
-    batcher.frame(1, 5, "state", frame(2, 1, b"two"))
+    batcher.add_frame(1, 5, "state", frame(2, 1, b"two"))
     assert bodies(batcher.cut(6)) is None
-    batcher.frame(0, 7, "state", frame(3, 0, b"mine"))
-    batcher.frame(1, 8, "state", frame(3, 1, b"yours"))
+    batcher.add_frame(0, 7, "state", frame(3, 0, b"mine"))
+    batcher.add_frame(1, 8, "state", frame(3, 1, b"yours"))
     assert bodies(batcher.cut(9)) == [2, [b"mine", b"yours"]]
 
 

@@ -29,8 +29,8 @@ def test_a_capture_of_version_1_opens_whole():
 def test_every_kind_of_record_of_version_1_is_read():
     reader = CaptureReader(SAMPLE)
     assert Counter(type(record).__name__ for record in reader.records()) == {
-        **{"Joined": 3, "Left": 3, "Received": 189, "Sent": 209},
-        **{"Frame": 1037, "Told": 4, "Tick": 1, "Mark": 1},
+        **{"JoinRecord": 3, "LeaveRecord": 3, "ReceivedRecord": 189, "SentRecord": 209},
+        **{"FrameRecord": 1037, "LobbyEventRecord": 4, "BotTickRecord": 1, "FailureRecord": 1},
     }
     assert list(reader.maps) == ["yard", "maze", "bridge"]
     assert [span.joined.shared for span in reader.spans.values()] == [False, True, True]

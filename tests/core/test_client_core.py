@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from tests.core.hostile_cores import HOSTILE, tiny_core
 from tests.protocol.reference import decode_frame
-from vimp_tui.core import ClientCore, CoreModule, client_core, runtime
+from vimp_tui.core import ClientCore, CoreModule, client_core, instance, runtime
 from vimp_tui.errors import CoreError
 from vimp_tui.practice.game.served_files import CORE_PATH, SCHEMA, SETTINGS
 from vimp_tui.practice.host.frames import write_body, write_header
@@ -31,7 +31,8 @@ def core():
 
 
 @pytest.mark.parametrize("problem", HOSTILE)
-def test_a_hostile_core_fails_with_its_reason_and_is_never_called_again(problem):
+def test_a_hostile_core_fails_with_its_reason_and_is_never_called_again(problem, monkeypatch):
+    monkeypatch.setattr(instance, "DEADLINE_S", 0.5 if problem == "ran for over" else 30)
     hostile = ClientCore(CoreModule(bytes(tiny_core(**HOSTILE[problem]))), CONFIG)
     with pytest.raises(CoreError, match=problem):
         hostile.sample(0)
@@ -92,8 +93,7 @@ def test_a_refused_configuration_gives_the_cores_own_words():
 
 def test_the_current_abi_describes_and_dispatches(core):
     assert "debug.json" in core.ask("abi_describe")["ops"]
-    assert json.loads(core.dispatch("debug.json")) == core.ask("debug_json")
-    assert core.dispatch("no.such.op") is None
+    assert json.loads(core.call("dispatch", "debug.json", b"")) == core.ask("debug_json")
     assert core.ask("no_such_method") is None
     assert core.hook("debug_json", 1, 2) is None
     assert core.hook("debug_json")

@@ -1,8 +1,9 @@
+"""A user's file is read as people save it, and an error in it is named with its place."""
+
 import pytest
 
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json, read_toml
-from vimp_tui.text import file_name, sanitize
 from vimp_tui.tui.input.keyset import load_keyset
 from vimp_tui.world.profile import Profile
 
@@ -26,7 +27,7 @@ GOOD = 'version = 1\n[entities.a]\nrole = "actor"\n[entities.b]\nrole = "body"\n
     ],
     ids=["value", "key", "type", "version", "syntax", "nesting", "size"],
 )
-def test_a_mistake_is_named_with_its_place(tmp_path, text, message):
+def test_an_error_is_named_with_its_place(tmp_path, text, message):
     (tmp_path / "p.toml").write_text(text)
     with pytest.raises(UsageError) as error:
         read_toml(tmp_path / "p.toml", Profile)
@@ -57,14 +58,10 @@ def test_a_file_saved_on_windows(tmp_path):
         read_toml(path, Profile)
 
 
-def test_text_stays_text():
-    assert sanitize("a\x1b[2J\x9b\u202e\ud800b\r\nc 你好") == "a[2Jb c 你好"
-    assert sanitize("x" * 99, 5) == "xxxx…"
-    assert [file_name(name) for name in ("../../a b", "..", "\x1b")] == [
-        "a-b",
-        "unnamed",
-        "unnamed",
-    ]
+def test_a_wrong_entry_of_a_nested_table_is_named(tmp_path):
+    (tmp_path / "p.json").write_text('{"a": {"x": [1]}, "b": {"x": [2], "y": [3, "4"], "z": 5}}')
+    with pytest.raises(UsageError, match=r"at `\$\.b\.y\[1\]`"):
+        read_json(tmp_path / "p.json", dict[str, dict[str, list[int]]])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Captures and scenarios: recording a room, and reading it back."""
+"""Records a room's guests to a capture file, and reads such a file back."""
 
 from vimp_tui.capture.flight_recorder import FlightRecorder
 from vimp_tui.capture.numpy_api import Capture

@@ -23,8 +23,8 @@ ENDED_GUEST_BATCHES = 30
 
 
 @dataclass
-class _Chunk:
-    """The batches from one recap to the next: the least that can be dropped."""
+class _KeyframeGroup:
+    """The batches from one keyframe to the next: the least that can be dropped."""
 
     batches: list[RecordBatch] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
@@ -32,10 +32,11 @@ class _Chunk:
 
 
 class FlightRecorder(BaseRecorder):
-    """Keeps the last `seconds` whole, and all but the frames' bodies back to the oldest spawn.
+    """A recorder that keeps the recent past in memory, and writes a file only for a failure.
 
-    It holds at most `max_bytes` and the ten seconds under way, and writes at most `max_files`.
-    `unsaved` counts the failures that came after the last file, and `on_error` hears of the first.
+    It keeps the last `seconds` whole, and all but the frames' bodies back to the oldest spawn. It
+    holds at most `max_bytes` and the ten seconds under way. It writes at most `max_files`, and
+    calls `on_error` for the first failure after that.
     """
 
     def __init__(
@@ -49,39 +50,39 @@ class FlightRecorder(BaseRecorder):
         **options: Any,
     ) -> None:
         super().__init__(folder, game, **options)
-        self.unsaved = 0
+        self._has_warned = False
         self._seconds = seconds
         self._max_bytes = max_bytes
         self._max_files = max_files
-        self._whole: deque[_Chunk] = deque()
-        self._thin: deque[_Chunk] = deque()
+        self._whole: deque[_KeyframeGroup] = deque()
+        self._bodiless: deque[_KeyframeGroup] = deque()
         self._dropped: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()  # of the batch being cut
         self._recent_spawns: deque[float] = deque(maxlen=ENDED_GUEST_BATCHES)
-        self._due: asyncio.TimerHandle | None = None
+        self._save_timer: asyncio.TimerHandle | None = None
         self._reasons: dict[Path, set[str]] = {}  # the names of the failures that each file shows
         self._writing: set[asyncio.Task[None]] = set()
 
     @property
     def size(self) -> int:
         """The bytes held."""
-        return sum(stretch.size for stretch in (*self._thin, *self._whole))
+        return sum(group.size for group in (*self._bodiless, *self._whole))
 
     def mark(self, name: str, message: str, guest: int | None = None) -> Path | None:
         """The file is written a moment later, to show what followed and other checks that fail."""
         super().mark(name, message, guest)
-        if self.recording and not self._due and len(self.paths) < self._max_files:
+        if self.recording and not self._save_timer and len(self.paths) < self._max_files:
             try:
                 self._new_path(name)
             except OSError as error:
                 self._fail(error)
             else:
-                self._due = asyncio.get_running_loop().call_later(AFTERMATH_S, self._save)
-        if self._due:
+                self._save_timer = asyncio.get_running_loop().call_later(AFTERMATH_S, self._save)
+        if self._save_timer:
             self._reasons.setdefault(self.paths[-1], set()).add(name)
             return self.paths[-1]
-        self.unsaved += 1
-        if self.unsaved == 1 and self.recording:
+        if self.recording and not self._has_warned:
+            self._has_warned = True
             self.on_error(
                 f"{name} and later failures have no capture: "
                 f"the limit is {self._max_files} captures of a room"
@@ -96,9 +97,9 @@ class FlightRecorder(BaseRecorder):
         for path, names in [*self._reasons.items()]:
             names.discard(name)
             if not names:
-                if self._due and path == self.paths[-1]:
-                    self._due.cancel()
-                    self._due = None
+                if self._save_timer and path == self.paths[-1]:
+                    self._save_timer.cancel()
+                    self._save_timer = None
                 del self._reasons[path]
                 self.paths.remove(path)
                 self._in_background(_delete(path, after={*self._writing}))
@@ -119,37 +120,37 @@ class FlightRecorder(BaseRecorder):
 
     def _keep(self, batch: RecordBatch) -> None:
         if KEYFRAME in batch.parts:
-            self._whole.append(_Chunk())
-        stretch = self._whole[-1]
-        stretch.batches.append(batch)
-        stretch.counts += self._counts
-        stretch.size += sum(map(len, batch.parts.values()))
+            self._whole.append(_KeyframeGroup())
+        group = self._whole[-1]
+        group.batches.append(batch)
+        group.counts += self._counts
+        group.size += sum(map(len, batch.parts.values()))
         self._trim(batch.end)
 
     def _trim(self, now: float) -> None:
-        whole, thin = self._whole, self._thin
-        # Bodies get three quarters of the room, so that they never crowd out all older inputs.
+        whole, bodiless = self._whole, self._bodiless
+        # Bodies get three quarters of `max_bytes`, so that they never crowd out all older inputs.
         while len(whole) > 1 and (
             whole[0].batches[-1].end < now - self._seconds * 1000
-            or sum(stretch.size for stretch in whole) > self._max_bytes * 3 // 4
+            or sum(group.size for group in whole) > self._max_bytes * 3 // 4
         ):
-            thin.append(_without_bodies(whole.popleft()))
-        spawns = [tap.spawned_at for tap in self._taps.values() if tap.spawned_at is not None]
+            bodiless.append(_without_bodies(whole.popleft()))
+        spawns = [each.spawned_at for each in self._guests.values() if each.spawned_at is not None]
         # Guests that have just ended, as when the server dies, are the ones whose past matters.
         self._recent_spawns.append(min(spawns, default=now))
-        needed = -math.inf if self._due else min(self._recent_spawns)
-        while thin and (thin[0].batches[-1].end < needed or self.size > self._max_bytes):
-            self._dropped += thin.popleft().counts
+        needed = -math.inf if self._save_timer else min(self._recent_spawns)
+        while bodiless and (bodiless[0].batches[-1].end < needed or self.size > self._max_bytes):
+            self._dropped += bodiless.popleft().counts
 
     def _save(self) -> None:
-        if not self._due:
+        if not self._save_timer:
             return
         self._cut(self._clock())
-        self._due.cancel()
-        self._due = None
-        bodies = sum(stretch.counts["frames"] for stretch in self._thin)
+        self._save_timer.cancel()
+        self._save_timer = None
+        bodies = sum(group.counts["frames"] for group in self._bodiless)
         info = replace(self._info, dropped=dict(self._dropped + Counter(frame_bodies=bodies)))
-        batches = [batch for stretch in (*self._thin, *self._whole) for batch in stretch.batches]
+        batches = [batch for group in (*self._bodiless, *self._whole) for batch in group.batches]
         self._in_background(self._write(self.paths[-1], info, batches))
 
     def _in_background(self, work: Coroutine[None, None, None]) -> None:
@@ -178,10 +179,10 @@ async def _delete(path: Path, after: set[asyncio.Task[None]]) -> None:
         log.debug("cannot delete %s", path, exc_info=True)
 
 
-def _without_bodies(stretch: _Chunk) -> _Chunk:
+def _without_bodies(group: _KeyframeGroup) -> _KeyframeGroup:
     batches = [
         batch._replace(parts={topic: p for topic, p in batch.parts.items() if topic != BODIES})
-        for batch in stretch.batches
+        for batch in group.batches
     ]
     size = sum(len(part) for batch in batches for part in batch.parts.values())
-    return _Chunk(batches, stretch.counts, size)
+    return _KeyframeGroup(batches, group.counts, size)

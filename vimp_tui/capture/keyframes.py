@@ -1,4 +1,4 @@
-"""Recaps: where a seek, a recording begun in mid-match and a flight recording all start from."""
+"""Makes and reads keyframes, from which a seek or a recording in mid-match starts."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -24,12 +24,12 @@ MAX_PANEL_ITEMS = 1024
 
 
 class GuestState:
-    """What a guest's state machine reads and does not keep, as the host worded it."""
+    """The messages behind a guest's state that the guest itself does not keep."""
 
     def __init__(self, guest: Guest, joined: JoinRecord) -> None:
         self.guest = guest
         self.joined = joined
-        self.heard = ""  # the newest text from the host, which the events after it came from
+        self.last_text = ""  # the newest text from the host, which the events after it came from
         self.chat: deque[str] = deque(maxlen=CHAT_LINES)
         self._config = self._form = self.map = ""
         self._panel: dict[str, str] = {}
@@ -39,7 +39,7 @@ class GuestState:
         guest.on(events.PanelChanged, self._panel_changed)
 
     def messages(self, first_shot: str) -> Iterator[tuple[bool, str]]:
-        """The guest's entry and state, each with whether the guest is the sender."""
+        """The messages that rebuild the guest's state, each with whether the guest sends it."""
         yield from ((False, text) for text in (self._config, self._form) if text)
         if self.guest.stage < EntryStage.FORM:
             return
@@ -65,13 +65,13 @@ class GuestState:
         yield from self.chat
 
     def _configured(self, event: events.Configured) -> None:
-        self._config, self._form, self.map, self._panel = self.heard, "", "", {}
+        self._config, self._form, self.map, self._panel = self.last_text, "", "", {}
 
     def _form_offered(self, event: events.FormOffered) -> None:
-        self._form = self.heard
+        self._form = self.last_text
 
     def _map_loaded(self, event: events.MapLoaded) -> None:
-        self.map = self.heard
+        self.map = self.last_text
 
     def _panel_changed(self, event: events.PanelChanged) -> None:
         for item in event.items:
@@ -80,20 +80,20 @@ class GuestState:
                 self._panel[key] = item
 
 
-def take_keyframe(memories: Iterable[GuestState], at: float) -> Keyframe:
+def take_keyframe(states: Iterable[GuestState], at: float) -> Keyframe:
     """Call this between messages, never from an event's handler: the guests must be at rest."""
-    places: dict[str, int] = {}
+    indexes: dict[str, int] = {}
     first_shots: dict[str, str] = {}  # guests on one map have the same rows
     guests = []
-    for memory in memories:
-        if memory.guest.entered and memory.map not in first_shots:
-            first_shots[memory.map] = _first_shot(memory.guest)
+    for state in states:
+        if state.guest.entered and state.map not in first_shots:
+            first_shots[state.map] = _first_shot(state.guest)
         listed = [
-            (sent, places.setdefault(text, len(places)))
-            for sent, text in memory.messages(first_shots.get(memory.map, ""))
+            (sent, indexes.setdefault(text, len(indexes)))
+            for sent, text in state.messages(first_shots.get(state.map, ""))
         ]
-        guests.append(GuestKeyframe(memory.joined, listed))
-    return Keyframe(at, [*places], guests)
+        guests.append(GuestKeyframe(state.joined, listed))
+    return Keyframe(at, [*indexes], guests)
 
 
 def _first_shot(guest: Guest) -> str:
@@ -106,9 +106,9 @@ def _first_shot(guest: Guest) -> str:
 
 
 def keyframe_records(keyframe: Keyframe) -> Iterator[Record]:
-    """A recap as the records that it stands for. Raises `IndexError` if it is damaged."""
+    """A keyframe as the records that it stands for. Raises `IndexError` if it is damaged."""
     for each in keyframe.guests:
         yield replace(each.joined, at=keyframe.at, midway=bool(each.messages))
-        for sent, place in each.messages:
+        for sent, index in each.messages:
             kind = SentRecord if sent else ReceivedRecord
-            yield kind(each.joined.guest, keyframe.at, "meta", keyframe.texts[place])
+            yield kind(each.joined.guest, keyframe.at, "meta", keyframe.texts[index])

@@ -13,6 +13,8 @@ from vimp_tui.world.infer import complete
 
 
 class Marker(NamedTuple):
+    """A moment to jump to, with the number of the guest to watch and a line to show."""
+
     at: float
     guest: int
     text: str
@@ -35,7 +37,7 @@ def deaths(reader: CaptureReader, span: GuestSpan, after: float) -> Iterator[Mar
 
 def chat_lines(reader: CaptureReader, span: GuestSpan, after: float) -> Iterator[Marker]:
     """The lines that the guest saw, from players and from the game."""
-    # The lines at the time of the first event are the recap's, and were said earlier.
+    # The lines at the time of the first event are the keyframe's, and were said earlier.
     keyframe_at = math.inf
     for _, _, event in _events(reader, span, after):
         keyframe_at = min(keyframe_at, event.at)
@@ -45,11 +47,11 @@ def chat_lines(reader: CaptureReader, span: GuestSpan, after: float) -> Iterator
 
 
 def failed_checks(reader: CaptureReader, span: GuestSpan, after: float) -> Iterator[Marker]:
-    """Those of any guest."""
-    for mark in reader.failures:
-        if mark.at > after:
-            guest = span.number if mark.guest == ROOM else mark.guest
-            yield Marker(mark.at, guest, f"{mark.name}: {mark.message}")
+    """The failures of any guest. One that is about the whole room is shown through this one."""
+    for failure in reader.failures:
+        if failure.at > after:
+            guest = span.number if failure.guest == ROOM else failure.guest
+            yield Marker(failure.at, guest, f"{failure.name}: {failure.message}")
 
 
 def _events(

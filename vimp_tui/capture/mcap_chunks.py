@@ -13,7 +13,10 @@ _LENGTH_BYTES = 8
 
 
 class UnreadableChunk(Exception):
-    """The chunk may be sound, but is past what we read. The text ends a sentence about it."""
+    """The error for a chunk that may be sound, but is too large or oddly compressed.
+
+    Its text completes the sentence "the file has a chunk that is ...".
+    """
 
 
 def unpack_chunk(record: bytes) -> bytes:

@@ -43,7 +43,7 @@ DAMAGE = (
 
 
 class FileOffset(NamedTuple):
-    """Bytes of the file or, if `chunk` is not 0, of the chunk whose record is at that offset."""
+    """A range of bytes in the file or, if `chunk` is not 0, in the chunk at that offset."""
 
     offset: int
     size: int
@@ -51,7 +51,7 @@ class FileOffset(NamedTuple):
 
 
 class IndexEntry(NamedTuple):
-    """Where one batch is, with its span on the guests' clock."""
+    """The place of one batch in the file, with its times on the guests' clock."""
 
     start: float
     end: float
@@ -59,20 +59,23 @@ class IndexEntry(NamedTuple):
 
 
 class McapIndex:
-    """`whole` is False for a file that was cut; `batches` are those before the cut."""
+    """The list of a capture file's batches, from which their parts are read on demand.
+
+    `complete` is False for a file that was cut; `batches` are then those before the cut.
+    """
 
     info: CaptureInfo
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.batches: list[IndexEntry] = []
-        self.whole = False
+        self.complete = False
         self._attachments: dict[str, bytes] = {}
         self._topics: dict[int, str] = {}
         self._parts: dict[str, FileOffset] = {}
         self._chunks: dict[int, bytes] = {}  # the last few that were unpacked
         with self._open() as file:
-            self._read_about(file)
+            self._read_header(file)
             self._read_batches(file)
         if len(self._attachments) < len(ATTACHMENTS) or not self.batches:
             raise UsageError(f"{path} ends before its first second, so it has nothing to show")
@@ -100,7 +103,7 @@ class McapIndex:
         except OSError as error:
             raise UsageError(f"cannot read {self.path}: {error.strerror or error}") from error
 
-    def _read_about(self, file: BinaryIO) -> None:
+    def _read_header(self, file: BinaryIO) -> None:
         """We write the metadata and attachments first. Another program may put them last."""
         about: dict[str, str] = {}
         with suppress(*DAMAGE):
@@ -135,7 +138,7 @@ class McapIndex:
         with suppress(*DAMAGE):
             for opcode, size in _walk(file, len(MCAP0_MAGIC)):
                 if opcode == Opcode.DATA_END:
-                    self.whole = True
+                    self.complete = True
                     return
                 if opcode != Opcode.CHUNK:
                     self._record(file, opcode, size)

@@ -1,4 +1,4 @@
-"""`Capture`: a recorded room as numpy arrays."""
+"""`Capture`, the public class that reads a recorded room as numpy arrays."""
 
 import math
 import struct
@@ -40,7 +40,7 @@ _NO_PLAYER = events.Player(-1, 0, (math.nan,) * 8, False)
 
 
 class RecordedGuest(NamedTuple):
-    """`left` and `cause` are None for a guest that was still there at the end."""
+    """One join. `left` and `cause` are None for a guest that was still there at the end."""
 
     number: int
     name: str
@@ -50,7 +50,7 @@ class RecordedGuest(NamedTuple):
 
 
 class RecordedFailure(NamedTuple):
-    """`guest` is a number, or None if the check is about the whole room."""
+    """A failed check. `guest` is a number, or None if the check is about the whole room."""
 
     at: float
     check: str
@@ -93,23 +93,20 @@ class Capture:
     @property
     def guests(self) -> list[RecordedGuest]:
         zero = self._reader.start
-        return [
-            RecordedGuest(
-                *(span.number, span.name, span.joined.at - zero),
-                *((span.left.at - zero, span.left.cause) if span.left else (None, None)),
-            )
-            for span in self._reader.spans.values()
-        ]
+        guests = []
+        for span in self._reader.spans.values():
+            left, cause = (span.left.at - zero, span.left.cause) if span.left else (None, None)
+            guests.append(RecordedGuest(span.number, span.name, span.joined.at - zero, left, cause))
+        return guests
 
     @property
     def failures(self) -> list[RecordedFailure]:
         zero = self._reader.start
-        return [
-            RecordedFailure(
-                m.at - zero, m.name, m.message, None if m.guest == records.ROOM else m.guest
-            )
-            for m in self._reader.failures
-        ]
+        failures = []
+        for each in self._reader.failures:
+            guest = None if each.guest == records.ROOM else each.guest
+            failures.append(RecordedFailure(each.at - zero, each.name, each.message, guest))
+        return failures
 
     @property
     def keys(self) -> list[str]:
@@ -155,7 +152,8 @@ class Capture:
         for frame in _once_each(self._frames(None, start, end)):
             with suppress(FrameError):
                 rows = read_body(frame, self._schema)[0].get(key, {})
-                for id, row in rows.items() if isinstance(rows, dict) else (("", r) for r in rows):
+                entries = rows.items() if isinstance(rows, dict) else [("", row) for row in rows]
+                for id, row in entries:
                     tracks[id] += layout.pack(frame.at, frame.seq, row is None, *(row or nothing))
                 size += len(rows) * layout.size
                 self._check_size(size, len(tracks))
@@ -182,8 +180,7 @@ class Capture:
         if size > MAX_ARRAY_BYTES or tracks > MAX_TRACKS:
             raise UsageError(
                 f"{self._reader.path} holds more than {MAX_ARRAY_BYTES >> 20} MiB "
-                "of such rows, or "
-                f"{MAX_TRACKS} tracks; read it in parts, with `start` and `end`"
+                f"of such rows, or {MAX_TRACKS} tracks; read it in parts, with `start` and `end`"
             )
 
 

@@ -1,4 +1,4 @@
-"""A viewer's place in a recording: time, speed, and whose eyes it is seen through."""
+"""Keeps a viewer's place in a capture: the time, the speed, and the guest that is watched."""
 
 from collections.abc import Callable
 
@@ -13,12 +13,12 @@ SPEEDS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)
 FRAME_MS = 1000 / 30
 # A core shows the world 100 ms late, and needs some frames to settle on the host's clock.
 RUN_UP_MS = 1000
-# Playing through is quicker than starting from a recap, up to about half the time between two.
+# Playing through is quicker than starting from a keyframe, up to about half the time between two.
 PLAY_THROUGH_MS = 5000
 
 
 class PlaybackClock:
-    """A `position` from `start` to `end`, in milliseconds."""
+    """A clock that can pause, seek and change speed. `position` is in milliseconds."""
 
     def __init__(self, start: float, end: float) -> None:
         self.start = self.position = start
@@ -50,9 +50,10 @@ class PlaybackClock:
 
 
 class PlaybackCursor(PlaybackClock):
-    """Follows one guest with a core of its own, and another when that one is not in the room.
+    """A playback clock that also keeps a `guest` at its position, with a core of its own.
 
-    A jump makes a new `guest`, which `on_guest` gets before its first message.
+    It follows one guest, and another when that one is not in the room. A jump makes a new `guest`,
+    which `on_guest` gets before its first message.
     """
 
     def __init__(
@@ -61,13 +62,13 @@ class PlaybackCursor(PlaybackClock):
         span: GuestSpan,
         on_guest: Callable[[Guest], object] = lambda guest: None,
     ) -> None:
-        spans = [reader.start_and_end(each) for each in reader.spans.values()]
-        end = max(left for _, left in spans)
-        super().__init__(min(max(reader.bodies_from + CLOCK_SLACK_MS, min(spans)[0]), end), end)
+        times = [reader.start_and_end(each) for each in reader.spans.values()]
+        end = max(left for _, left in times)
+        super().__init__(min(max(reader.bodies_from + CLOCK_SLACK_MS, min(times)[0]), end), end)
         self.reader = reader
         self.span = span
         self._on_guest = on_guest
-        self._player: Replayer | None = None
+        self._replayer: Replayer | None = None
         self._guest: Guest | None = None
         self.watch(span, self.start)
 
@@ -89,10 +90,10 @@ class PlaybackCursor(PlaybackClock):
             joined, left = self.reader.start_and_end(span)
         at = max(min(at, left), joined, self.start)
         ahead = at - self.position
-        if not self._player or span is not self.span or not 0 <= ahead <= PLAY_THROUGH_MS:
+        if not self._replayer or span is not self.span or not 0 <= ahead <= PLAY_THROUGH_MS:
             self.close()
             self._guest = None
-            self._player = Replayer(
+            self._replayer = Replayer(
                 self.reader,
                 max(at - RUN_UP_MS, self.reader.bodies_from),
                 only={span.number},
@@ -100,7 +101,7 @@ class PlaybackCursor(PlaybackClock):
                 on_join=self._joined,
             )
         self.span, self.position = span, at
-        self._player.advance(at)
+        self._replayer.advance(at)
         self.end = min(self.end, self.reader.end)  # it is earlier once damage has been met
 
     def switch(self, steps: int) -> bool:
@@ -112,11 +113,13 @@ class PlaybackCursor(PlaybackClock):
         return True
 
     def present(self) -> list[GuestSpan]:
-        return [v for v in self.reader.spans.values() if self._distance(v, self.position) == 0]
+        return [
+            each for each in self.reader.spans.values() if self._distance(each, self.position) == 0
+        ]
 
     def close(self) -> None:
-        if self._player:
-            self._player.close()
+        if self._replayer:
+            self._replayer.close()
 
     def _joined(self, joined: JoinRecord, guest: Guest) -> None:
         self._guest = guest
@@ -133,7 +136,9 @@ class PlaybackCursor(PlaybackClock):
             return distance < 0, abs(distance), span.name != self.span.name
 
         shown = (
-            v for v in self.reader.spans.values() if self.reader.start_and_end(v)[1] >= self.start
+            each
+            for each in self.reader.spans.values()
+            if self.reader.start_and_end(each)[1] >= self.start
         )
         return min(shown, key=rank, default=self.span)
 

@@ -1,4 +1,4 @@
-"""A capture's contents as records, from any time on."""
+"""Reads a capture's records, from any time on."""
 
 import bisect
 import math
@@ -32,13 +32,13 @@ from vimp_tui.text import sanitize
 from vimp_tui.world.game import Game
 from vimp_tui.world.profile import Profile
 
-MAX_NOTES_BYTES = 256 << 20
-NOTE_BYTES = 256  # what Python needs for one, beside its text
+MAX_INDEX_BYTES = 256 << 20
+INDEX_RECORD_BYTES = 256  # what Python needs for one, beside its text
 # A batch's times are whole nanoseconds, and so differ a little from those of its records.
 CLOCK_SLACK_MS = 0.01
 
 _Records = Annotated[list[StoredRecord], msgspec.Meta(max_length=MAX_RECORDS)]
-_Notes = Annotated[list[IndexRecord], msgspec.Meta(max_length=MAX_RECORDS)]
+_IndexRecords = Annotated[list[IndexRecord], msgspec.Meta(max_length=MAX_RECORDS)]
 
 
 @dataclass
@@ -58,9 +58,10 @@ class GuestSpan:
 
 
 class CaptureReader:
-    """Times are on the guests' clock, from `start` to `end`. Raises only `UsageError`.
+    """An open capture. Its methods raise only `UsageError`.
 
-    `warning` is set if the file is cut, or once damage is met; the tape then ends there.
+    Times are on the guests' clock, from `start` to `end`. `spans` has each guest's stay by its
+    number. `warning` is set if the file is cut, or once damage is met; the capture then ends there.
     """
 
     def __init__(self, path: Path) -> None:
@@ -72,11 +73,11 @@ class CaptureReader:
         self.warning: str | None = None
         self.spans: dict[int, GuestSpan] = {}
         self.failures: list[FailureRecord] = []
-        self._notes_size = 0
-        if not self._file.whole:
+        self._index_size = 0
+        if not self._file.complete:
             self._warn("is cut short")
-        self._read_notes()
-        self.failures.sort(key=lambda mark: mark.at)
+        self._read_index()
+        self.failures.sort(key=lambda failure: failure.at)
 
     @property
     def end(self) -> float:
@@ -129,7 +130,7 @@ class CaptureReader:
         only: Collection[int] | None = None,
         bodies: bool = True,
     ) -> Iterator[Record]:
-        """In their order, from the last recap at or before `start`: up to 10 s earlier.
+        """In their order, from the last keyframe at or before `start`: up to 10 s earlier.
 
         `only` names the guests wanted. Without `bodies`, which is quicker, frames end after the
         player block.
@@ -155,12 +156,12 @@ class CaptureReader:
             while index < len(self._batches) and self._batches[index].start <= last:
                 batch = self._batches[index]
                 own = self._bodies(batch) if bodies else {}
-                yield from self._join(batch, earlier | own, only)
+                yield from self._with_bodies(batch, earlier | own, only)
                 earlier, index = own, index + 1
         except DAMAGE:
             self._end_at(index)
 
-    def _join(
+    def _with_bodies(
         self, batch: IndexEntry, bodies: dict[int, bytes], only: Collection[int] | None
     ) -> Iterator[Record]:
         records: list[StoredRecord] = self._file.part(batch.parts[writer.RECORDS], _Records)
@@ -170,7 +171,7 @@ class CaptureReader:
             if type(record) is StoredFrame:
                 body = bodies.get(record.body)
                 data = record.data + body if body else record.data
-                yield FrameRecord(record.guest, record.at, record.channel, data, body is not None)
+                yield FrameRecord(record.guest, record.at, record.channel, data)
             else:
                 yield record
 
@@ -180,35 +181,37 @@ class CaptureReader:
         part: FrameBodies = self._file.part(batch.parts[writer.BODIES], FrameBodies)
         return dict(enumerate(part.bodies, part.first))
 
-    def _read_notes(self) -> None:
+    def _read_index(self) -> None:
         with self._essential("beginning"):
             keyframe: Keyframe = self._file.part(self._batches[0].parts[writer.KEYFRAME], Keyframe)
-            self._note(
+            self._add_to_index(
                 [record for record in keyframe_records(keyframe) if isinstance(record, JoinRecord)]
             )
         for index, batch in enumerate(self._batches):
             try:
                 if writer.INDEX in batch.parts:
-                    self._note(self._file.part(batch.parts[writer.INDEX], _Notes))
+                    self._add_to_index(self._file.part(batch.parts[writer.INDEX], _IndexRecords))
             except DAMAGE:
                 return self._end_at(index)
         return None
 
-    def _note(self, notes: list[IndexRecord]) -> None:
-        self._notes_size += len(msgspec.msgpack.encode(notes)) + NOTE_BYTES * len(notes)
-        if self._notes_size > MAX_NOTES_BYTES:
-            limit = f"{MAX_NOTES_BYTES >> 20} MiB"
-            raise UsageError(f"{self.path} has more joins and marks than the limit of {limit}")
-        for note in notes:
-            if isinstance(note, JoinRecord):
-                self.spans[note.guest] = GuestSpan(note)
-            elif isinstance(note, FailureRecord):
+    def _add_to_index(self, records: list[IndexRecord]) -> None:
+        self._index_size += len(msgspec.msgpack.encode(records)) + INDEX_RECORD_BYTES * len(records)
+        if self._index_size > MAX_INDEX_BYTES:
+            limit = f"{MAX_INDEX_BYTES >> 20} MiB"
+            raise UsageError(f"{self.path} has more joins and failures than the limit of {limit}")
+        for record in records:
+            if isinstance(record, JoinRecord):
+                self.spans[record.guest] = GuestSpan(record)
+            elif isinstance(record, FailureRecord):
                 self.failures.append(
-                    FailureRecord(note.guest, note.at, sanitize(note.name), sanitize(note.message))
+                    FailureRecord(
+                        record.guest, record.at, sanitize(record.name), sanitize(record.message)
+                    )
                 )
-            elif span := self.spans.get(note.guest):
+            elif span := self.spans.get(record.guest):
                 span.left = LeaveRecord(
-                    note.guest, note.at, sanitize(note.cause), sanitize(note.message)
+                    record.guest, record.at, sanitize(record.cause), sanitize(record.message)
                 )
 
     def _end_at(self, index: int) -> None:

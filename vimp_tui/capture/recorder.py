@@ -1,12 +1,12 @@
 """Records the guests of one room."""
 
 import asyncio
-import contextlib
 import itertools
 import logging
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, Self
 
@@ -23,12 +23,14 @@ from vimp_tui.capture.records import (
     FailureRecord,
     JoinRecord,
     Keyframe,
+    LeaveRecord,
     StoredRecord,
 )
 from vimp_tui.capture.writer import CaptureWriter, RecordBatch, new_path, pack_game
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.lobby.client import Room, ServerClient
+from vimp_tui.protocol import events
 from vimp_tui.protocol.link import Channel
 from vimp_tui.text import sanitize
 from vimp_tui.util.clock import now_ms
@@ -43,7 +45,7 @@ BATCHES_PER_KEYFRAME = 10
 
 
 class BaseRecorder(ABC):
-    """Makes batches of what its guests do, once started.
+    """The base of both recorders, which gathers what its guests do into batches once started.
 
     `paths` are the files made so far. If writing fails, recording stops, `error` says why and
     `on_error` is called with it; nothing is raised into the run.
@@ -71,11 +73,11 @@ class BaseRecorder(ABC):
         self._attachments = pack_game(game, maps or {})
         self._clock = clock
         self._info = CaptureInfo(time.time_ns(), clock(), room, server, dedicated, seed)
-        self._taps: dict[Guest, GuestRecorder] = {}
+        self._guests: dict[Guest, GuestRecorder] = {}
         self._numbers = itertools.count()
         self._batcher: Batcher | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._pulses = 0
+        self._timed_batches = 0
         self._bot_folders: set[PurePath] = set()
 
     @classmethod
@@ -84,8 +86,10 @@ class BaseRecorder(ABC):
     ) -> Self:
         """With the maps that `server` serves, by which a scenario's map is named later."""
         maps: Mapping[str, Any] = {}
-        with contextlib.suppress(JoinError):
+        try:
             maps = await server.maps(game.manifest)
+        except JoinError as error:
+            log.debug("the capture will hold no maps: %s", error)
         options |= {"room": room.id, "server": str(server.origin), "dedicated": server.dedicated}
         return cls(folder, game, maps=maps, **options)
 
@@ -111,21 +115,22 @@ class BaseRecorder(ABC):
         shared = isinstance(guest.view, SharedViewpoint)
         notes = msgspec.json.encode(with_relative_paths(msgspec.to_builtins(about))).decode()
         joined = JoinRecord(next(self._numbers), self._clock(), guest.name, shared, notes)
-        self._taps[guest] = GuestRecorder(self, guest, joined)
-        self.add(joined)
+        self._guests[guest] = GuestRecorder(guest, joined, self._add, self._add_frame)
+        guest.on(events.Closed, partial(self._closed, guest))
+        self._add(joined)
         return joined.guest
 
     def tick(self, guest: Guest, now: float, seq: int, hash: int) -> None:
         """Notes that a bot looked at the world at `now`, and the hash of its commands."""
-        if tap := self._taps.get(guest):
-            self.add(BotTickRecord(tap.number, now, seq, hash))
+        if recorder := self._guests.get(guest):
+            self._add(BotTickRecord(recorder.number, now, seq, hash))
 
     def mark(self, name: str, message: str, guest: int | None = None) -> Path | None:
         """Notes a failed check, and gives the file that will show it, if any."""
         self.marked.add(name)
-        self.add(
+        self._add(
             FailureRecord(
-                ROOM if guest is None else guest, self._clock(), name, self.public(message)
+                ROOM if guest is None else guest, self._clock(), name, self._shareable(message)
             )
         )
         return self.paths[-1] if self.recording and self.paths else None
@@ -147,7 +152,7 @@ class BaseRecorder(ABC):
         except OSError as error:
             raise UsageError(f"cannot record to {self.folder}: {error.strerror}") from error
         self.error = None
-        self._pulses = 0
+        self._timed_batches = 0
         self._batcher = Batcher(self._keyframe(self._clock()))
         self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.end_batch)
 
@@ -158,28 +163,6 @@ class BaseRecorder(ABC):
     async def close(self) -> None:
         self.stop()
 
-    # For taps and the timer
-
-    def add(self, record: StoredRecord, size: int = 0) -> None:
-        if batcher := self._batcher:
-            batcher.records.append(record)
-            batcher.size += size
-            if batcher.full:
-                self._cut(self._clock())
-
-    def add_frame(self, guest: int, at: float, channel: Channel, data: bytes) -> None:
-        if batcher := self._batcher:
-            batcher.frame(guest, at, channel, data)
-            if batcher.full:
-                self._cut(self._clock())
-
-    def public(self, message: str) -> str:
-        """`message` without secrets, or paths of this machine."""
-        return sanitize(redact(without_folders(sanitize(message, 5000), self._bot_folders)))
-
-    def forget(self, guest: Guest) -> None:
-        del self._taps[guest]
-
     def end_batch(self) -> None:
         """Ends a batch. The timer calls this, and so may a program with a clock of its own."""
         if self._timer:
@@ -188,15 +171,38 @@ class BaseRecorder(ABC):
         self._cut(now)
         if self._batcher:
             self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.end_batch)
-            self._pulses += 1
-            if self._pulses % BATCHES_PER_KEYFRAME == 0:
+            self._timed_batches += 1
+            if self._timed_batches % BATCHES_PER_KEYFRAME == 0:
                 self._batcher.keyframe = self._keyframe(now)
 
     @abstractmethod
-    def _begin(self) -> None: ...
+    def _begin(self) -> None:
+        """Prepares the place for the batches. May raise `OSError`."""
 
     @abstractmethod
-    def _keep(self, batch: RecordBatch) -> None: ...
+    def _keep(self, batch: RecordBatch) -> None:
+        """Stores a finished batch. May raise `OSError`."""
+
+    def _add(self, record: StoredRecord) -> None:
+        if batcher := self._batcher:
+            batcher.add(record)
+            if batcher.full:
+                self._cut(self._clock())
+
+    def _add_frame(self, guest: int, at: float, channel: Channel, data: bytes) -> None:
+        if batcher := self._batcher:
+            batcher.add_frame(guest, at, channel, data)
+            if batcher.full:
+                self._cut(self._clock())
+
+    def _closed(self, guest: Guest, event: events.Closed) -> None:
+        number = self._guests[guest].number
+        self._add(LeaveRecord(number, event.at, event.cause, self._shareable(event.message)))
+        del self._guests[guest]
+
+    def _shareable(self, message: str) -> str:
+        """`message` without secrets, or paths of this machine."""
+        return sanitize(redact(without_folders(sanitize(message, 5000), self._bot_folders)))
 
     def _new_path(self, *words: str) -> Path:
         self.paths.append(new_path(self.folder, self._game.id, self._info.room or "room", *words))
@@ -204,7 +210,7 @@ class BaseRecorder(ABC):
         return self.paths[-1]
 
     def _keyframe(self, now: float) -> Keyframe:
-        return take_keyframe([tap.memory for tap in self._taps.values()], now)
+        return take_keyframe([each.state for each in self._guests.values()], now)
 
     def _cut(self, now: float) -> None:
         if self._batcher:
@@ -228,7 +234,7 @@ class BaseRecorder(ABC):
 
 
 class Recorder(BaseRecorder):
-    """Records everything, to a new file in `folder` at each `start`."""
+    """A recorder that writes everything, to a new file in `folder` at each `start`."""
 
     _file: CaptureWriter
 
@@ -237,15 +243,15 @@ class Recorder(BaseRecorder):
         self._pending: dict[str, FailureRecord] = {}
 
     def mark_provisional(self, name: str, message: str) -> None:
-        """The mark is written last, with this moment as its time."""
-        self._pending[name] = FailureRecord(ROOM, self._clock(), name, self.public(message))
+        """The failure is written last, with this moment as its time."""
+        self._pending[name] = FailureRecord(ROOM, self._clock(), name, self._shareable(message))
 
     def withdraw(self, name: str) -> None:
         self._pending.pop(name, None)
 
     def stop(self) -> None:
         while self._pending:
-            self.add(self._pending.popitem()[1])
+            self._add(self._pending.popitem()[1])
         self._cut(self._clock())
         if self.recording:
             self._halt()

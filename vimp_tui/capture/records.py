@@ -1,8 +1,7 @@
-"""What a capture holds. These layouts are stored user data: docs/guides/captures.md has the format.
+"""The records that a capture holds, whose layouts are stored user data.
 
 A later version may add a field with a default at the end of a record, and nothing else without
-raising `VERSION`. `guest` numbers each join, and `at` is the guests' clock in milliseconds, stored
-as it was read so that a replay computes with the very same numbers.
+raising `VERSION`. The manual describes the file format.
 """
 
 from typing import Annotated, Any, Literal
@@ -22,15 +21,22 @@ LobbyEventKind = Literal["interrupted", "host_changed", "host_vote", "chat"]
 
 
 class Record(msgspec.Struct, array_like=True, gc=False):
+    """One thing that happened in a room.
+
+    `guest` numbers each join. `at` is the guests' clock in milliseconds, stored as it was read so
+    that a replay computes with the very same numbers.
+    """
+
     guest: int
     at: Time
 
 
 class JoinRecord(Record, tag=0):
-    """`shared`: it sat in the room's shared view. `about` is the recording program's own notes.
+    """A guest's arrival, with the recording program's own notes on it in `about`.
 
-    A guest that had connected before the first record read is `midway`: the messages that follow at
-    the same `at` are its recap, which no host sent in that form.
+    `shared` says that it used the room's shared view. A guest that had connected before the first
+    record read is `midway`: the messages that follow at the same `at` come from a keyframe, and no
+    host sent them in that form.
     """
 
     name: str
@@ -48,24 +54,28 @@ class JoinRecord(Record, tag=0):
 
 
 class LeaveRecord(Record, tag=1):
-    """`cause` is `left`, or the cause of the error that ended the guest."""
+    """A guest's end. `cause` is `left`, or the cause of the error that ended it."""
 
     cause: str
     message: str
 
 
 class ReceivedRecord(Record, tag=2):
+    """A text message from the host."""
+
     channel: Channel
     text: str
 
 
 class SentRecord(Record, tag=3):
+    """A text message to the host."""
+
     channel: Channel
     text: str
 
 
 class StoredFrame(Record, tag=4):
-    """A binary message as it is stored: the guest's own bytes, and the number of the rest."""
+    """A binary message as it is stored: the guest's own bytes, and the number of its body."""
 
     channel: Channel
     data: bytes
@@ -73,32 +83,31 @@ class StoredFrame(Record, tag=4):
 
 
 class LobbyEventRecord(Record, tag=5):
-    """What did not come over the link, but from the lobby or the guest's own watch on it."""
+    """An event that came from the lobby or from a lost link, and so is in no message."""
 
     kind: LobbyEventKind
     fields_json: Json
 
 
 class BotTickRecord(Record, tag=6):
-    """A bot looked at the world at `at`, after frame `seq`, and gave commands with this hash."""
+    """One tick of a bot, after frame `seq`, with the hash of its commands so far."""
 
     seq: int
     hash: int
 
 
 class FailureRecord(Record, tag=7):
-    """A check or threshold failed. `guest` is `ROOM` if it is about no guest in particular."""
+    """A failed check or threshold. `guest` is `ROOM` if it is about no guest in particular."""
 
     name: str
     message: str
 
 
 class FrameRecord(Record):
-    """A binary message as it is read. If it is not `whole`, it ends after the player block."""
+    """A binary message as it is read. Without its body, it ends after the player block."""
 
     channel: Channel
     data: bytes
-    whole: bool = True
 
 
 ROOM = -1
@@ -113,6 +122,7 @@ StoredRecord = (
     | BotTickRecord
     | FailureRecord
 )
+# These are stored a second time in the index, so that opening a capture need not read the rest.
 IndexRecord = JoinRecord | LeaveRecord | FailureRecord
 
 
@@ -124,14 +134,17 @@ class FrameBodies(msgspec.Struct, array_like=True):
 
 
 class GuestKeyframe(msgspec.Struct, array_like=True):
-    """`messages` are (whether the guest sent it, its place in the recap's `texts`)."""
+    """One guest's part of a keyframe.
+
+    Each of `messages` is whether the guest sent it, and its index in the keyframe's `texts`.
+    """
 
     joined: JoinRecord
     messages: Annotated[list[tuple[bool, int]], msgspec.Meta(max_length=512)]
 
 
 class Keyframe(msgspec.Struct, array_like=True):
-    """For each guest present, a few messages that bring a new guest to the same state."""
+    """A point to start reading from: the messages that bring a new guest to each one's state."""
 
     at: Time
     texts: Annotated[list[str], msgspec.Meta(max_length=MAX_RECORDS)]
@@ -139,7 +152,7 @@ class Keyframe(msgspec.Struct, array_like=True):
 
 
 class CaptureInfo(msgspec.Struct, frozen=True):
-    """`clock` is the guests' clock at the Unix time `started_ns`."""
+    """A capture's header. `clock` is the guests' clock at the Unix time `started_ns`."""
 
     started_ns: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
     clock: Time

@@ -1,4 +1,4 @@
-"""Feeds a capture's records to passive guests, on a clock that follows the records."""
+"""Plays a capture's records to passive guests, on a clock that follows the records."""
 
 import math
 from collections import deque
@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 
-from vimp_tui.capture.guest_recorder import lobby_event
+from vimp_tui.capture.lobby_events import lobby_event
 from vimp_tui.capture.reader import CaptureReader
 from vimp_tui.capture.records import (
     MAX_GUESTS_AT_ONCE,
@@ -31,10 +31,11 @@ from vimp_tui.world.view import View, Viewpoint
 
 
 class Replayer:
-    """Plays from the last recap at or before `start`. `guests` are those present, by number.
+    """A player of a capture, whose `guests` are those present, by number.
 
-    `only` names the guests to play. Each has the kind of view that it was recorded with, unless
-    `view` makes another. `on_join` gets each guest before its first message.
+    It starts from the last keyframe at or before `start`. `only` names the guests to play. Each has
+    the kind of view that it was recorded with, unless `view` makes another. `on_join` gets each
+    guest before its first message.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Replayer:
             self._next = next(self._records, None)
             if not isinstance(record, FailureRecord):  # which may be stored long after its time
                 self.now = record.at
-            self._feed(record)
+            self._apply(record)
             yield record
 
     def advance(self, until: float) -> None:
@@ -75,7 +76,7 @@ class Replayer:
             guest.view.close()
         self.guests.clear()
 
-    def _feed(self, record: Record) -> None:
+    def _apply(self, record: Record) -> None:
         if isinstance(record, JoinRecord):
             return self._join(record)
         guest = self.guests.get(record.guest)
@@ -118,7 +119,7 @@ class Replayer:
         return self._shared.new_viewpoint()
 
 
-class _Blind:
+class _EmptyView:
     """A view that shows nothing, and so needs no core."""
 
     profile: Profile = INFERRED
@@ -150,6 +151,8 @@ def read_events(
     def listen(joined: JoinRecord, guest: Guest) -> None:
         guest.on(events.Event, lambda event: queue.append((joined.guest, guest, event)))
 
-    for _ in Replayer(reader, start, only=only, view=_Blind, on_join=listen, bodies=bodies).play():
+    for _ in Replayer(
+        reader, start, only=only, view=_EmptyView, on_join=listen, bodies=bodies
+    ).play():
         while queue:
             yield queue.popleft()

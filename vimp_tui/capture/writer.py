@@ -19,13 +19,15 @@ from vimp_tui.world.game import Game
 PROFILE = "vimp-capture"
 # In the order of writing: a batch counts only once its records are in the file.
 TOPICS = KEYFRAME, BODIES, INDEX, RECORDS = "/recap", "/bodies", "/notes", "/records"
-MANIFEST, CORE, GAME_PROFILE, MAPS = ATTACHMENTS = (
-    *("manifest.json.zst", "core.wasm.zst", "profile.json.zst", "maps.json.zst"),
-)
+MANIFEST = "manifest.json.zst"
+CORE = "core.wasm.zst"
+GAME_PROFILE = "profile.json.zst"
+MAPS = "maps.json.zst"
+ATTACHMENTS = MANIFEST, CORE, GAME_PROFILE, MAPS
 
 
 class RecordBatch(NamedTuple):
-    """About a second of a room, from `start` to `end`, with its packed `parts` by topic."""
+    """The records of about a second, from `start` to `end`, as packed `parts` by topic."""
 
     start: float
     end: float
@@ -60,7 +62,10 @@ def new_path(folder: Path, *words: str) -> Path:
 
 
 class CaptureWriter:
-    """Every method may raise `OSError`, after which the file is closed and reads as cut."""
+    """A capture file that is being written.
+
+    Every method may raise `OSError`, after which the file is closed and reads as cut.
+    """
 
     def __init__(self, path: Path, info: CaptureInfo, attachments: Mapping[str, bytes]) -> None:
         self._info = info

@@ -1,4 +1,4 @@
-"""The ClientCore's methods, by wasm-bindgen's calling conventions."""
+"""The `ClientCore` in a game's `.wasm`, which a guest runs to show the world."""
 
 import contextlib
 import json
@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from vimp_tui.core.bindgen import binder
-from vimp_tui.core.instance import Export, Instance, WrongCall
+from vimp_tui.core.bindgen import Argument, BindgenObject
+from vimp_tui.core.instance import WrongCall
 from vimp_tui.core.runtime import CoreModule
 from vimp_tui.errors import CoreError
 from vimp_tui.protocol import frames
@@ -17,18 +17,35 @@ from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.protocol.messages import HostPort
 
-MAX_ANSWER_BYTES = 16 << 20
-
 _MAP_FIELDS = (
     *("map", "step", "scale", "setId", "physicsStatic", "physicsDynamic"),
     *("levels", "ramps", "levelHeight", "game"),
 )
 
-Argument = str | bytes | float
+
+class DivergenceRecord(msgspec.Struct):
+    """One comparison of the predicted state with the host's.
+
+    `delta` has the difference in each of the state's numbers, or None where it is not finite.
+    `exceeded` lists the indexes at which it is over the threshold.
+    """
+
+    delta: list[float | None] = []
+    exceeded: list[int] = []
 
 
-class ClientCore:
-    """Interpolates frames and predicts the own actor. Every method may raise `CoreError`.
+class Divergence(msgspec.Struct):
+    """A core's report of how far its prediction was from the host's state."""
+
+    samples: int = 0  # since the core began
+    records: list[DivergenceRecord] = []  # since the last report
+
+
+_DIVERGENCE: msgspec.json.Decoder[Divergence | None] = msgspec.json.Decoder(Divergence | None)
+
+
+class ClientCore(BindgenObject):
+    """A guest's half of the game core, which interpolates frames and predicts the own actor.
 
     `divergence` is the engine's setting of that name; with it, `take_divergence` has records.
     """
@@ -36,29 +53,13 @@ class ClientCore:
     def __init__(
         self, module: CoreModule, config: Config, divergence: dict[str, Any] | None = None
     ) -> None:
-        self._module = module
-        self._instance = Instance(module)
-        self._exports: dict[str, Export | None] = {}
-        self._bind = binder(self._instance)
-        if start := self._instance.bind("__wbindgen_start"):
-            start()
-        settings = self._lower((msgspec.json.encode(_settings(config, divergence)),))
-        self._self, _, failed = self._invoke("clientcore_new", 3, *settings)
-        if failed:
-            raise self._refusal("the game's configuration")
-
-    def has(self, method: str) -> bool:
-        return self._export(f"clientcore_{method}") is not None
+        settings = msgspec.json.encode(_settings(config, divergence))
+        super().__init__(module, "clientcore_new", settings)
 
     def call(self, method: str, *arguments: Argument) -> bytes | None:
         """Calls a method that a core may lack, and gives the text or bytes that it returns."""
         export = self._export(f"clientcore_{method}")
-        results = export(self._self, *self._lower(arguments)) if export else ()
-        if len(results) != 2 or not results[0]:
-            return None
-        answer = self._read(*results)
-        self._invoke("__wbindgen_free", 0, *results, 1)
-        return answer
+        return self._call(export, arguments) if export else None
 
     def hook(self, method: str, *arguments: Argument) -> bytes | None:
         """Like `call`, for a method that a profile names and may have guessed wrong."""
@@ -86,56 +87,18 @@ class ClientCore:
             raise self._refusal("the map")
 
     def ask(self, method: str, *arguments: Argument) -> Any:
-        """The JSON answer of a method such as `debug_json`, `take_divergence` or `abi_describe`."""
+        """The JSON answer of a method such as `debug_json` or `abi_describe`."""
         try:
             return json.loads(self.call(method, *arguments) or b"null")
         except (ValueError, RecursionError) as error:
             raise CoreError(f"the core's {method} gave bad JSON") from error
 
-    def dispatch(self, op: str, payload: bytes = b"") -> bytes | None:
-        """Runs one of the ops that `abi_describe` lists. None if the core does not handle it."""
-        answer = self.call("dispatch", op, payload)
-        return b"" if answer == b"\0" else answer or None
-
-    def close(self) -> None:
-        self._instance.close()
-        self._exports.clear()
-
-    def _export(self, name: str) -> Export | None:
-        if name not in self._exports:
-            if self._instance.failure:
-                raise self._instance.failure
-            self._exports[name] = self._bind(name)
-        return self._exports[name]
-
-    def _invoke(self, name: str, count: int, *values: float) -> tuple[Any, ...]:
-        """Calls an export that every core must have, with `count` whole numbers as results."""
-        export = self._export(name)
-        results = export(*values) if export else None
-        if results is None or len(results) != count or (count and type(results[0]) is not int):
-            raise CoreError(f"the game's core has no usable {name}; it is not a VIMP core")
-        return results
-
-    def _lower(self, arguments: tuple[Argument, ...]) -> list[float]:
-        """Text and bytes become a pointer and a length; the core frees them."""
-        values: list[float] = []
-        for argument in arguments:
-            if isinstance(argument, str | bytes):
-                data = argument.encode() if isinstance(argument, str) else argument
-                (pointer,) = self._invoke("__wbindgen_malloc", 1, len(data), 1)
-                self._instance.write(pointer, data)
-                values += pointer, len(data)
-            else:
-                values.append(argument)
-        return values
-
-    def _read(self, pointer: int, length: int) -> bytes:
-        if type(pointer) is not int or type(length) is not int or length > MAX_ANSWER_BYTES:
-            raise CoreError(f"the game's core gave an answer over {MAX_ANSWER_BYTES >> 20} MiB")
-        return self._instance.read(pointer, length)
-
-    def _refusal(self, what: str) -> CoreError:
-        return CoreError(f"the game's core refused {what}: {''.join(self._module.errors)}")
+    def take_divergence(self) -> Divergence | None:
+        """The records since the last call, or None if the core keeps none."""
+        try:
+            return _DIVERGENCE.decode(self.call("take_divergence") or b"null")
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise CoreError(f"the game's core gave a bad divergence record: {error}") from error
 
 
 def _settings(config: Config, divergence: dict[str, Any] | None) -> dict[str, Any]:

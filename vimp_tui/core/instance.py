@@ -35,10 +35,12 @@ _SLOTS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}
 
 
 class WrongCall(CoreError):
-    """The arguments do not fit the export, so it was not called."""
+    """The error for arguments that do not fit an export, which was therefore not called."""
 
 
 class Instance:
+    """A running copy of a core. After its first `failure`, every call raises that again."""
+
     def __init__(self, module: CoreModule) -> None:
         self.failure: CoreError | None = None
         self._store = store = wasmtime.Store(engine())

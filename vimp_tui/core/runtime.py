@@ -60,7 +60,7 @@ def raise_if_out_of_memory(error: Exception) -> None:
 
 
 class Epoch:
-    """Counts ticks for the deadlines, on a thread that lives only while some store does."""
+    """The clock by which a core's calls time out. Its thread lives only while some store does."""
 
     def __init__(self) -> None:
         self.tick = 0
@@ -118,8 +118,9 @@ class CoreModule:
     @property
     def methods(self) -> list[str]:
         """The names of the ClientCore's methods."""
+        prefix = "clientcore_"
         names = (export.name for export in self.module.exports)
-        return [name.removeprefix("clientcore_") for name in names if "clientcore_" in name[:11]]
+        return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
 
 
 def _import(name: str, kind: wasmtime.FuncType, errors: list[str]) -> Callable[..., Any]:

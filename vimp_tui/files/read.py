@@ -1,4 +1,4 @@
-"""Where our files live, and how the ones that users write are read."""
+"""Finds our folders, and reads the TOML, JSON and text files that users write."""
 
 import logging
 import os
@@ -65,12 +65,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def read_toml(path: Path, kind: type[T]) -> T:
-    """A user's TOML file as `kind`. A mistake is named with its place."""
+    """A user's TOML file as `kind`. An error is named with its place."""
     return _read(path, kind, "TOML", MAX_FILE_BYTES)
 
 
 def read_json(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:
-    """A user's JSON file as `kind`. A mistake is named with its place."""
+    """A user's JSON file as `kind`. An error is named with its place."""
     return _read(path, kind, "JSON", limit)
 
 

@@ -27,7 +27,7 @@ _FIXED_IN_PLACE = errno.EACCES, errno.EPERM, errno.EROFS, errno.EBUSY, errno.EXD
 
 
 class WriteError(UsageError):
-    """An output could not be written."""
+    """The error for an output that could not be written."""
 
 
 def json_text(value: object) -> str:
@@ -40,7 +40,8 @@ def write_json(file: str | Path, value: object) -> None:
 
 def write_text(path: Path, text: str | Iterable[str]) -> None:
     """Writes UTF-8 to a file, or to standard output for `-`. A failure leaves an older file."""
-    with writing_to(path), open_stream(path) if is_stream(path) else _replacing(path) as file:
+    opening = open_stream if is_stream(path) else _replacing
+    with writing_to(path), opening(path) as file:
         file.writelines([text] if isinstance(text, str) else text)
     log.info("wrote %s", path)
 

@@ -1,5 +1,6 @@
 """The game's client core as the physics of a fit: from one recorded state to the next."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
@@ -120,11 +121,10 @@ class ClientPhysics:
 
     def _finish(self, player: Player) -> list[float] | None:
         self._push(player, 2)
-        try:
-            last = _RECORDS.decode(self._core.call("take_divergence") or b"null").records[-1]
-        except (msgspec.DecodeError, IndexError):
+        taken = self._core.take_divergence()
+        if not taken or not taken.records:
             return None
-        return last.delta
+        return [math.nan if delta is None else delta for delta in taken.records[-1].delta]
 
     def _push(self, player: Player, seq: int) -> None:
         head = frames.HEAD.pack(HostPort.FRAME, frames.VERSION, seq, self._now, frames.PLAYER)
@@ -141,14 +141,3 @@ class ClientPhysics:
             self._core.call("apply_aim", op["x"], op["y"], op["flags"], self._now)
         else:
             self._core.call("apply_input", op["action"], op["name"], self._now)
-
-
-class _Record(msgspec.Struct):
-    delta: list[float]
-
-
-class _Divergence(msgspec.Struct):
-    records: list[_Record]
-
-
-_RECORDS = msgspec.json.Decoder(_Divergence)
