@@ -112,10 +112,10 @@ def measure_match(capture, runner, options):
     started, runs, replays = time.process_time(), runner.runs, []
     builder.repair(runner, replays.append)
     fitted = replays[0]
-    inputs = sum(bool(act.number) for act in segment.acts) / len(segment.tracks)
+    inputs = sum(bool(op.number) for op in segment.ops) / len(segment.participants)
     return {
         "inputs/s": inputs / ((reader.end - reader.start) / 1000),
-        "unpredicted": 1 - builder.fitted.matched / builder.fitted.judged,
+        "unpredicted": 1 - builder.fitted.matched / builder.fitted.compared,
         "fit/match": share,
         "fit median": fitted.median,
         "fit largest": fitted.largest,

@@ -54,8 +54,8 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
     monkeypatch.setattr(host_physics, "GameCore", fake_vimp_sim.GameCore)
     (builder,) = CaptureExport(CaptureReader(duel)).builders()
     rng = random.Random(1)
-    for act in builder.segment.acts:
-        act.tick += rng.choice([-1, 1, 2]) if act.seen else 0
+    for op in builder.segment.ops:
+        op.tick += rng.choice([-1, 1, 2]) if op.acked_by else 0
     before = []
     builder.repair(runner, before.append)
     assert before[0].largest > 1
@@ -64,7 +64,7 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
 
 def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
     (builder,) = CaptureExport(CaptureReader(duel)).builders()
-    builder.segment.tracks[0].model = "m2"
+    builder.segment.participants[0].model = "m2"
     builder.repair(runner)
     assert builder.replay.parted_who == "p1"
     assert "nothing could be repaired" in builder.summary()
@@ -86,9 +86,9 @@ def test_a_core_that_does_not_predict_gives_send_times_and_says_so(duel, monkeyp
     (estimated,) = CaptureExport(CaptureReader(duel)).builders()
     assert estimated.meta()["ticksFrom"] == "estimate"
     assert "does not predict" in estimated.summary()
-    for track in estimated.segment.tracks:
-        for act in (act for act in track.acts if act.seen):
-            assert act.tick <= estimated.segment.ticks[act.seen] + 1
+    for participant in estimated.segment.participants:
+        for op in (op for op in participant.ops if op.acked_by):
+            assert op.tick <= estimated.segment.ticks[op.acked_by] + 1
     assert len(estimated.scenario()["timeline"]) == len(fitted.scenario()["timeline"])
 
 

@@ -79,8 +79,8 @@ def runner_that_throws(tmp_path, message, function):
 
 @pytest.mark.parametrize("message", ["cannot resume after checkpoint", "no checkpoint taken"])
 def test_a_failed_host_swap_is_a_failure(tmp_path, message):
-    outcome = runner_that_throws(tmp_path, f"scenario: {message}", "swap").run(scenario(JOIN))
-    assert outcome.verdict == "crashed" and message in outcome.crash.error
+    result = runner_that_throws(tmp_path, f"scenario: {message}", "swap").run(scenario(JOIN))
+    assert result.verdict == "crashed" and message in result.crash.error
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+"""The `replay` command, which shows a capture or runs a bot over it."""
+
 import sys
 from pathlib import Path
 
@@ -41,7 +43,7 @@ async def replay(
         raise UsageError("a bot runs over the whole capture; leave out --at")
     codes = []
     for file in files:
-        if files[1:]:
+        if len(files) > 1:
             print(f"{sanitize(file)}:")
         codes.append(_run_bot(file, bot, guest))
     return min(filter(None, codes), default=0)

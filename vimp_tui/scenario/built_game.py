@@ -9,7 +9,7 @@ from vimp_tui.scenario.format import section
 
 
 class BuiltGame:
-    """`game` is the game's folder or its manifest, as `vimp-sim --game` takes it."""
+    """A game's build, named by its folder or its manifest, as `vimp-sim --game` takes it."""
 
     def __init__(self, game: Path) -> None:
         self.path = _manifest(game)

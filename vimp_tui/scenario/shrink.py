@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -13,17 +14,19 @@ from vimp_tui.scenario.sim.vimp_sim import Crash, SimResult, VimpSim
 
 T = TypeVar("T")
 
+_SIZE = "{} participant(s), {} op(s), {} tick(s)"
+
 
 class SimFailure(NamedTuple):
-    """One crash, or else one invariant."""
+    """The way in which a run fails: one crash, or else one invariant."""
 
     crash: Crash | None = None
     invariant: str | None = None
 
-    def shown_by(self, outcome: SimResult) -> bool:
+    def shown_by(self, result: SimResult) -> bool:
         if self.crash:
-            return outcome.crash is not None and outcome.crash.signature == self.crash.signature
-        return self.invariant in outcome.failed
+            return result.crash is not None and result.crash.signature == self.crash.signature
+        return self.invariant in result.failed
 
     def __str__(self) -> str:
         return f"crashes with {self.crash}" if self.crash else f"fails {self.invariant}"
@@ -31,7 +34,31 @@ class SimFailure(NamedTuple):
 
 def describe_size(scenario: Scenario) -> str:
     counts = len(scenario["participants"]), len(scenario["timeline"]), scenario["ticks"]
-    return "{} participant(s), {} op(s), {} tick(s)".format(*counts)
+    return _SIZE.format(*counts)
+
+
+class ShrinkResult(msgspec.Struct, kw_only=True):
+    """The outcome of `scenario shrink`, as its JSON has it."""
+
+    version: int = 1
+    path: str
+    finished: bool
+    runs: int
+    crash: Crash | None
+    invariant: str | None
+    needs_its_tick: bool
+    ticks: int
+    participants: int
+    ops: int
+
+    def __str__(self) -> str:
+        size = _SIZE.format(self.participants, self.ops, self.ticks)
+        state = "" if self.finished else " so far"
+        failure = SimFailure(self.crash, self.invariant)
+        text = f"{self.path}: {size}{state}, after {self.runs} runs; it {failure}"
+        if self.needs_its_tick:
+            text += "\nWith its last op one tick later, it does not."
+        return text
 
 
 def normalized(scenario: Scenario) -> Scenario:
@@ -42,7 +69,10 @@ def normalized(scenario: Scenario) -> Scenario:
 
 
 class Shrinker:
-    """`best` always fails, so the work can stop at any time. `on_better` gets each new one."""
+    """A search for a smaller scenario with the same failure.
+
+    `best` always fails, so the work can stop at any time. `on_better` gets each new one.
+    """
 
     def __init__(
         self,
@@ -52,6 +82,7 @@ class Shrinker:
         on_better: Callable[[Scenario], object],
     ) -> None:
         self.best = normalized(scenario)
+        self._finished = self._exact_timing = False
         self._runner = runner
         self._failure = failure
         self._on_better = on_better
@@ -70,16 +101,32 @@ class Shrinker:
             self._close_gaps()
             self._least(DEFAULT_SEND_RATE, self.best["ticks"], self._ending)
             self._drop_settings()
+        self._exact_timing = self._failure.crash is not None and self._needs_its_tick()
+        self._finished = True
 
-    def needs_its_tick(self) -> bool:
+    def result(self, path: Path) -> ShrinkResult:
+        """What has been reached, also after an interruption. `path` is where `best` is saved."""
+        return ShrinkResult(
+            path=str(path),
+            finished=self._finished,
+            runs=self._runner.runs,
+            crash=self._failure.crash,
+            invariant=self._failure.invariant,
+            needs_its_tick=self._exact_timing,
+            ticks=self.best["ticks"],
+            participants=len(self.best["participants"]),
+            ops=len(self.best["timeline"]),
+        )
+
+    def _needs_its_tick(self) -> bool:
         """Whether it takes no more than the last op coming one tick later to end the failure."""
         *rest, last = self.best["timeline"]
         if last["tick"] == 0:  # no step parts tick 0 from tick 1
             self._try(self.best | {"timeline": [*rest, last | {"tick": 1}]})
             last = self.best["timeline"][-1]
         later = {"timeline": [*rest, last | {"tick": last["tick"] + 1}]}
-        outcome = self._runner.run(self.best | later | {"ticks": self.best["ticks"] + 1})
-        return not self._failure.shown_by(outcome)
+        result = self._runner.run(self.best | later | {"ticks": self.best["ticks"] + 1})
+        return not self._failure.shown_by(result)
 
     def _try(self, candidate: Scenario) -> bool:
         key = msgspec.json.encode(candidate)

@@ -36,6 +36,8 @@ Level = Literal["fatal", "mistake", "warning"]
 
 
 class Problem(msgspec.Struct, frozen=True):
+    """Something wrong in a scenario, at a JSON path."""
+
     path: str
     level: Level
     message: str
@@ -45,7 +47,7 @@ class Problem(msgspec.Struct, frozen=True):
 
 
 class Names(NamedTuple):
-    """What a game offers. None is not known, and is not checked."""
+    """The names that a game offers. A kind that is None is not known, and is not checked."""
 
     keys: Collection[str] | None = None
     teams: Collection[str] | None = None
@@ -54,6 +56,8 @@ class Names(NamedTuple):
 
 
 class _Field(NamedTuple):
+    """The rule for one key: a test of its value, and the words for what is expected."""
+
     test: Callable[[Any], object]
     expected: str
     required: bool = False
@@ -68,7 +72,7 @@ def _list_of(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, list) and all(map(test, value))
 
 
-def _is_ballot(data: Any) -> bool:
+def _is_vote(data: Any) -> bool:
     return data in ("teams", "maps") or (_list_of(_is(str))(data) and len(data) == 2)
 
 
@@ -104,18 +108,18 @@ _OPS: dict[str, dict[str, _Field]] = {
     "key": {"action": _Field(lambda v: v in ("down", "up"), '"down" or "up"', True), "name": _TEXT},
     "aim": {"x": _PLACE, "y": _PLACE, "flags": _Field(lambda v: is_count(v) and v < 4, "0 to 3")},
     "chat": {"text": _TEXT},
-    "vote": {"data": _Field(_is_ballot, '[vote, answer], "teams" or "maps"', True)},
+    "vote": {"data": _Field(_is_vote, '[vote, answer], "teams" or "maps"', True)},
     "checkpointRestore": {},
 }
 _CHOICES = {TEAM_VOTE: "team", MAP_VOTE: "map"}
-_FRAME = "$.participants", "$.timeline", "$.ticks"  # the rest cannot be judged without these
+_ESSENTIAL = "$.participants", "$.timeline", "$.ticks"  # the rest cannot be judged without these
 
 
 def find_problems(scenario: Any, names: Names = Names()) -> list[Problem]:  # noqa: B008
     if not isinstance(scenario, dict):
         return [Problem("$", "fatal", f"expected an object, found {_show(scenario)}")]
     problems = [*_fields("$", scenario, _TOP), *_name("$.map", "map", scenario.get("map"), names)]
-    if any(each.level == "fatal" and each.path in _FRAME for each in problems):
+    if any(each.level == "fatal" and each.path in _ESSENTIAL for each in problems):
         return problems
     problems += _participants(scenario["participants"], names)
     last = ticks_of(scenario)

@@ -1,3 +1,5 @@
+"""The `scenario` group of commands."""
+
 import asyncclick as click
 
 from vimp_tui.cli.scenario.check import check

@@ -1,3 +1,5 @@
+"""The `scenario check` command, which finds a scenario's errors."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,5 +51,5 @@ def _names(game: Path, program: Path | None) -> "Names":
     try:
         return game_names(VimpSim(game, program))
     except UsageError as error:
-        shared.tell(f"warning: of the names, only maps are checked: {error}")
+        shared.notify(f"warning: of the names, only maps are checked: {error}")
         return Names(maps=maps)

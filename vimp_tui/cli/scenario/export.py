@@ -1,3 +1,5 @@
+"""The `scenario export` command, which turns a capture into scenarios."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,7 +45,7 @@ async def export(
         BuiltGame(game).expect(reader.game.id)
     written = []
     with shared.blocking():
-        parts = CaptureExport(reader, seed, progress=ExportProgress(shared.tell))
+        parts = CaptureExport(reader, seed, progress=ExportProgress(shared.notify))
         paths, out = parts.paths(first), shared.for_people(json_file, output)
         shared.claim(paths, force)
         for path, builder in zip(paths, parts.builders(), strict=True):
@@ -54,7 +56,7 @@ async def export(
             meta = {key: value for key, value in each.meta.items() if key != "frameTicks"}
             written.append({"path": str(each.path), **meta})
     if reader.warning:
-        shared.tell(f"warning: {reader.warning}")
+        shared.notify(f"warning: {reader.warning}")
     if not written:
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
     if json_file:
@@ -63,4 +65,4 @@ async def export(
 
 def _progress(replay: "ReplayComparison") -> None:
     if replay.parted_at is not None:
-        shared.tell(f"repairing: {replay}")
+        shared.notify(f"repairing: {replay}")

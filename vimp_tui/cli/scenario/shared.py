@@ -1,4 +1,4 @@
-"""What the scenario commands have in common."""
+"""The options and helpers that the `scenario` commands have in common."""
 
 import signal
 import sys
@@ -61,7 +61,7 @@ def claim(paths: list[Path], force: bool) -> None:
             refuse_if_edited(path)
 
 
-def tell(line: object) -> None:
+def notify(line: object) -> None:
     """Progress and warnings, which are no part of the result."""
     print(sanitize(line, 1000), file=sys.stderr, flush=True)
 
@@ -84,7 +84,7 @@ def read_runnable(file: Path, strict: bool = False) -> "Scenario":
         more = f"; `vimp-tui scenario check` lists all {len(problems)}" if problems[1:] else ""
         raise UsageError(f"{file}: {refused[0]}{more}")
     for problem in problems[:SHOWN_PROBLEMS]:
-        tell(f"warning: {problem}")
+        notify(f"warning: {problem}")
     return scenario
 
 

@@ -1,3 +1,6 @@
+"""The `scenario shrink` command, which cuts a failing scenario down."""
+
+import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,43 +54,28 @@ async def shrink(
     stem = file.name.removesuffix(SUFFIX) if file.name.endswith(SUFFIX) else file.stem
     path = output or file.with_name(f"{stem}.min{SUFFIX}")
     shared.claim([path], force)
-    runner = VimpSim(game, program, ["--determinism"] * (invariant == "determinism"))
+    runner = VimpSim(game, program, ["--determinism"] if invariant == "determinism" else [])
 
     def keep(better: "Scenario") -> None:
         if not is_stream(path):
             write_scenario(path, better)
-        shared.tell(f"run {runner.runs}: {describe_size(better)}")
+        shared.notify(f"run {runner.runs}: {describe_size(better)}")
 
     with shared.blocking():
         scenarios = _scenarios(file, seed)
         shared.expect_game(scenarios[0], game)
-        failing, failure = reproduce(runner, scenarios, invariant, error, shared.tell)
-        shared.tell(f"it {failure}")
+        failing, failure = reproduce(runner, scenarios, invariant, error, shared.notify)
+        shared.notify(f"it {failure}")
         shrinker = Shrinker(runner, failing, failure, keep)
-        finished = exact = False
-        try:
+        with contextlib.suppress(KeyboardInterrupt):
             keep(shrinker.best)
             shrinker.run()
-            exact = failure.crash is not None and shrinker.needs_its_tick()
-            finished = True
-        except KeyboardInterrupt:
-            pass
         write_scenario(path, shrinker.best)
-    out = shared.for_people(json_file, output)
-    state = "" if finished else " so far"
-    print(
-        f"{path}: {describe_size(shrinker.best)}{state}, after {runner.runs} runs; it {failure}",
-        file=out,
-    )
-    if exact:
-        print("With its last op one tick later, it does not.", file=out)
+    result = shrinker.result(path)
+    print(result, file=shared.for_people(json_file, output))
     if json_file:
-        best = shrinker.best
-        result = {"version": 1, "path": str(path), "finished": finished, "runs": runner.runs}
-        result |= failure._asdict() | {"needs_its_tick": exact, "ticks": best["ticks"]}
-        result |= {"participants": len(best["participants"]), "ops": len(best["timeline"])}
         write_json(json_file, result)
-    return 0 if finished else INTERRUPTED
+    return 0 if result.finished else INTERRUPTED
 
 
 def _scenarios(file: Path, seed: int | None) -> "list[Scenario]":
@@ -99,7 +87,7 @@ def _scenarios(file: Path, seed: int | None) -> "list[Scenario]":
         scenario = shared.read_runnable(file)
         return [scenario if seed is None else scenario | {"seed": seed}]
     builders = CaptureExport(
-        CaptureReader(file), seed, progress=ExportProgress(shared.tell)
+        CaptureReader(file), seed, progress=ExportProgress(shared.notify)
     ).builders()
     found = [builder.scenario() | {"meta": builder.meta()} for builder in builders]
     if not found:

@@ -16,19 +16,19 @@ GRACE_S = 2
 
 
 class _Stopped(Exception):
-    """Raised inside the export to end it."""
+    """The exception that ends an export from inside."""
 
 
 class AutomaticExport:
-    """Writes scenarios beside their captures. One that cannot be made is only a problem to tell.
+    """An export that writes scenarios beside their captures, and lists its failures in `problems`.
 
-    `tell` gets lines of progress. `made` has each scenario's summary by its path.
+    `notify` gets lines of progress. `made` has each scenario's summary by its path.
     """
 
-    def __init__(self, tell: Callable[[str], object]) -> None:
+    def __init__(self, notify: Callable[[str], object]) -> None:
         self.made: dict[Path, str] = {}
         self.problems: list[str] = []
-        self._tell = tell
+        self._notify = notify
         self._stop_at = math.inf
 
     def stop_soon(self) -> None:
@@ -37,7 +37,7 @@ class AutomaticExport:
 
     def run(self, captures: list[Path], budget: float) -> None:
         """Blocks. It takes about `budget` seconds of processor time in all."""
-        progress = ExportProgress(self._tell, self._check_stop)
+        progress = ExportProgress(self._notify, self._check_stop)
         for index, capture in enumerate(captures):
             try:
                 self._check_stop()

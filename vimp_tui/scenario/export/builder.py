@@ -1,4 +1,4 @@
-"""One stretch on its way to being a scenario: fitted, repaired and described."""
+"""Takes one segment through the export's steps, and describes the result."""
 
 import math
 from collections.abc import Callable
@@ -14,8 +14,9 @@ from vimp_tui.scenario.export.host_physics import HostPhysics
 from vimp_tui.scenario.export.replay_error import ReplayComparison, compare
 from vimp_tui.scenario.export.segment import Segment
 from vimp_tui.scenario.export.tick_search import SearchResult, search
+from vimp_tui.scenario.export.to_scenario import to_scenario
 from vimp_tui.scenario.format import Scenario
-from vimp_tui.scenario.sim.core_trace import trace_every_tick
+from vimp_tui.scenario.sim.core_trace import Trace, trace_every_tick
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
 from vimp_tui.text import sanitize
 
@@ -24,27 +25,30 @@ MAX_REPAIRS = 8
 
 @dataclass
 class ScenarioBuilder:
-    """`notes` are sentences for the user."""
+    """A scenario in the making. `notes` are sentences for the user."""
 
     segment: Segment
     seed: int | None = None
+    part: int = 1  # its place among the capture's segments
     source: str = "estimate"
     fitted: SearchResult | None = None
     replay: ReplayComparison | None = None
     notes: list[str] = field(default_factory=list)
     round_ticks: int | None = None
 
-    def fit(self, deadline: float = math.inf, progress: Callable[[float], object] = id) -> None:
-        """`progress` gets the share that is done."""
+    def fit(
+        self, deadline: float = math.inf, progress: Callable[[float], object] = lambda _: None
+    ) -> None:
+        """Does steps 1 to 4 of the package's docstring. `progress` gets the share that is done."""
         segment = self.segment
         progress(0)
         estimate(segment)
         try:
-            with closing(ClientPhysics(segment)) as predictor:
-                if predictor.predicts:
-                    self.fitted = search(segment, predictor, 0, deadline, progress)
+            with closing(ClientPhysics(segment)) as physics:
+                if physics.predicts:
+                    self.fitted = search(segment, physics, 0, deadline, progress)
                     self.source = "fit"
-                elif any(track.states for track in segment.tracks):
+                elif any(participant.states for participant in segment.participants):
                     self.notes.append("the core does not predict, so ticks are from send times")
         except CoreError as error:
             estimate(segment)
@@ -58,16 +62,17 @@ class ScenarioBuilder:
         runner_timers.start_at_zero(segment, self.seed is not None)
         self.round_ticks = runner_timers.align_rounds(segment)
 
-    def repair(self, runner: VimpSim, progress: Callable[[ReplayComparison], object] = id) -> None:
-        """Runs the scenario, mends its ticks on the host's own physics, and runs it again.
+    def repair(
+        self, runner: VimpSim, progress: Callable[[ReplayComparison], object] = lambda _: None
+    ) -> None:
+        """Does step 5. `progress` gets each replay that is the best so far.
 
         A kill that is mended restarts a round in the next run, which gives more to mend.
-        `progress` gets each replay that is the best so far.
         """
         segment = self.segment
         trace = trace_every_tick(runner, self.scenario())
         self.replay = compare(segment, trace)
-        if crash := trace.outcome.crash:
+        if crash := trace.result.crash:
             self.replay = None
             self.notes.append(f"it crashes the runner: {crash}")
             return
@@ -75,45 +80,49 @@ class ScenarioBuilder:
             progress(self.replay)
             if self.replay.parted_at is None:
                 return
-            frames, acts = segment.ticks, [(act, act.tick) for act in segment.acts]
-            try:
-                first = int(next(iter(frames.values())))
-                with closing(HostPhysics(segment, trace, first)) as host:
-                    search(segment, host, first)
-                unacknowledged_ticks.keep_order(segment)
-                trace = trace_every_tick(runner, self.scenario())
-            except CoreError as error:
-                self.notes.append(f"nothing could be repaired, since {error}")
-            else:
-                if not trace.outcome.crash and _better(
-                    found := compare(segment, trace), self.replay
-                ):
-                    self.replay, self.source = found, "repair"
-                    continue
-            segment.ticks = frames
-            for act, tick in acts:
-                act.tick = tick
-            return
+            frame_ticks, op_ticks = segment.ticks, {op: op.tick for op in segment.ops}
+            mended = self._mend(runner, trace)
+            replay = compare(segment, mended) if mended else None
+            if not (mended and replay and _better(replay, self.replay)):
+                segment.ticks = frame_ticks
+                for op, tick in op_ticks.items():
+                    op.tick = tick
+                return
+            trace, self.replay, self.source = mended, replay, "repair"
+
+    def _mend(self, runner: VimpSim, trace: Trace) -> Trace | None:
+        """Searches the ticks again, and gives the new run, unless that fails or crashes."""
+        segment = self.segment
+        first = int(next(iter(segment.ticks.values())))
+        try:
+            with closing(HostPhysics(segment, trace, first)) as physics:
+                search(segment, physics, first)
+        except CoreError as error:
+            self.notes.append(f"nothing could be repaired, since {error}")
+            return None
+        unacknowledged_ticks.keep_order(segment)
+        mended = trace_every_tick(runner, self.scenario())
+        return None if mended.result.crash else mended
 
     def scenario(self) -> Scenario:
-        return runner_timers.to_scenario(self.segment, self.seed, self.round_ticks)
+        return to_scenario(self.segment, self.seed, self.round_ticks)
 
     def meta(self) -> dict[str, Any]:
         segment, replay = self.segment, self.replay
         meta: dict[str, Any] = {"source": "vimp-tui", "game": segment.game.id}
         meta |= {"ticksFrom": self.source, "unknown": self._unknown(), "notes": self.notes}
-        if segment.died:
+        if segment.host_died:
             meta["hostDied"] = True
         if self.fitted:
-            meta["fit"] = {"frames": self.fitted.judged, "matched": self.fitted.matched}
+            meta["fit"] = {"frames": self.fitted.compared, "matched": self.fitted.matched}
         if replay:
             errors = {"medianError": replay.median, "largestError": replay.largest}
             meta["replay"] = {"partsAtTick": replay.parted_at}
             meta["replay"] |= {name: round(error, 4) for name, error in errors.items()}
-        return meta | {"frameTicks": frame_ticks(segment)}
+        return meta | {"frameTicks": _noted_ticks(segment)}
 
     def summary(self, scenario: Scenario | None = None) -> str:
-        """A caller that already has this draft's `scenario` may pass it."""
+        """One line for the user. A caller that already has the `scenario` may pass it."""
         segment, scenario = self.segment, scenario or self.scenario()
         parts = [
             f"{segment.map_name or 'unknown map'}, {len(scenario['participants'])} guest(s), "
@@ -121,8 +130,8 @@ class ScenarioBuilder:
         ]
         if self.replay:
             parts.append(str(self.replay))
-        elif self.fitted and self.fitted.judged:
-            share = self.fitted.matched / self.fitted.judged
+        elif self.fitted and self.fitted.compared:
+            share = self.fitted.matched / self.fitted.compared
             parts.append(f"the core's fit matches {share:.0%} of its frames; not yet replayed")
         if unknown := self._unknown():
             parts.append(f"unknown: {', '.join(unknown)}")
@@ -146,7 +155,7 @@ def _better(new: ReplayComparison, old: ReplayComparison) -> bool:
     return score(new) < score(old) - 1
 
 
-def frame_ticks(segment: Segment) -> dict[str, Any]:
+def _noted_ticks(segment: Segment) -> dict[str, Any]:
     """Which tick each recorded frame shows, from `seq` on, so that a replay can be compared."""
     first, last = min(segment.ticks, default=0), max(segment.ticks, default=-1)
     seqs = range(first, min(last + 1, first + 16 * len(segment.ticks)))

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
 
 import msgspec
 
@@ -25,10 +25,13 @@ LONGEST_SAMPLE_MS = 80
 
 
 class ClientPhysics:
-    """Each trial runs on a made-up clock. The core's divergence record tells how it went."""
+    """A `Physics` that runs the game's prediction of one actor at a time.
+
+    Each trial runs on a made-up clock. The core's divergence record tells how far off it ended.
+    """
 
     def __init__(self, segment: Segment) -> None:
-        self.exact: set[Participant] = set()  # any window may hold a collision
+        self.exact: set[Participant] = set()  # any interval may hold a collision
         self._segment = segment
         self._core = ClientCore(segment.game.module, segment.config, {"defaultThreshold": -1})
         # Frames are read without their bodies, so it is not known where the movable ones are.
@@ -44,37 +47,37 @@ class ClientPhysics:
     def close(self) -> None:
         self._core.close()
 
-    def judges(self, window: FrameInterval) -> list[Participant]:
+    def comparable(self, interval: FrameInterval) -> list[Participant]:
         return [
-            track
-            for track in self._segment.tracks
-            if window.end in track.states
-            and window.start in track.states
-            and track not in window.spawned
+            participant
+            for participant in self._segment.participants
+            if interval.end in participant.states
+            and interval.start in participant.states
+            and participant not in interval.spawned
         ]
 
-    def earliest(self, window: FrameInterval, steps: int) -> int:
+    def earliest(self, interval: FrameInterval, steps: int) -> int:
         return 1
 
     def trial(
-        self, window: FrameInterval, steps: int, asked: Collection[Participant]
+        self, interval: FrameInterval, steps: int, asked: Collection[Participant]
     ) -> dict[Participant, float]:
-        return {track: self._try(window, steps, track) for track in asked}
+        return {participant: self._try(interval, steps, participant) for participant in asked}
 
-    def revisions(self, window: FrameInterval, steps: int) -> Iterator[None]:
-        return iter(())  # each window starts from a recorded state, so its past does not matter
+    def revise(self, interval: FrameInterval, steps: int, accept: Callable[[], bool]) -> bool:
+        return False  # each interval starts from a recorded state, so its past does not matter
 
-    def commit(self, window: FrameInterval, steps: int) -> None:
-        for track in window.spawned:
-            self._held[track].clear()
-            self._carried[track].clear()
-        for track in [*self._carried.keys() | window.inputs.keys()]:
-            acts = self._carried.pop(track, []) + window.inputs.get(track, [])
-            for act in acts:
-                if act.tick > window.base + steps:
-                    self._carried[track].append(act)
+    def commit(self, interval: FrameInterval, steps: int) -> None:
+        for participant in interval.spawned:
+            self._held[participant].clear()
+            self._carried[participant].clear()
+        for participant in [*self._carried.keys() | interval.inputs.keys()]:
+            ops = self._carried.pop(participant, []) + interval.inputs.get(participant, [])
+            for op in ops:
+                if op.tick > interval.base + steps:
+                    self._carried[participant].append(op)
                 else:
-                    self._hold(self._held[track], act.op)
+                    self._hold(self._held[participant], op.fields)
 
     def _hold(self, held: dict[tuple[str, str], Op], op: Op) -> None:
         """Keeps the fewest inputs that bring a reset core to the same keys and aim."""
@@ -88,34 +91,34 @@ class ClientPhysics:
             del held["up", name]
 
     def _predicts(self) -> bool:
-        for track in self._segment.tracks:
-            for player in track.states.values():
-                self._begin(track, player)
+        for participant in self._segment.participants:
+            for player in participant.states.values():
+                self._begin(participant, player)
                 self._sample(self._now + self._segment.step_ms)
                 return self._finish(player) is not None
         return False
 
-    def _try(self, window: FrameInterval, steps: int, track: Participant) -> float:
-        self._begin(track, track.states[window.start])
+    def _try(self, interval: FrameInterval, steps: int, participant: Participant) -> float:
+        self._begin(participant, participant.states[interval.start])
         step = self._segment.step_ms
         start = self._now + step / 4  # well clear of the rounding at a step's edge
-        for act in self._carried.get(track, []) + window.inputs.get(track, []):
-            if (done := act.tick - window.base - 1) < steps:
+        for op in self._carried.get(participant, []) + interval.inputs.get(participant, []):
+            if (done := op.tick - interval.base - 1) < steps:
                 self._sample(start + done * step)
-                self._apply(act.op)
+                self._apply(op.fields)
         self._sample(start + steps * step)
-        deltas = self._finish(track.states[window.end])
+        deltas = self._finish(participant.states[interval.end])
         return MISSING if deltas is None else cost(deltas, NOISE, SLOPE)
 
-    def _begin(self, track: Participant, player: Player) -> None:
+    def _begin(self, participant: Participant, player: Player) -> None:
         core = self._core
-        if isinstance(track.model, str) and track.model != self._model:
-            self._model = track.model
-            core.call((self._segment.game.profile.hooks or Hooks()).model, track.model)
+        if isinstance(participant.model, str) and participant.model != self._model:
+            self._model = participant.model
+            core.call((self._segment.game.profile.hooks or Hooks()).model, participant.model)
         core.call("reset")
         if not self._now:
             core.call("sample", self._now)  # the first call only starts the core's clock
-        for op in self._held[track].values():
+        for op in self._held[participant].values():
             self._apply(op)
         self._push(player, 1)
 

@@ -1,4 +1,4 @@
-"""Ticks from times alone: the start of every fit, and all there is for what no core can fit."""
+"""Estimates ticks from times alone. Every fit starts from these."""
 
 import bisect
 import itertools
@@ -31,23 +31,23 @@ def estimate(segment: Segment) -> None:
         longest = LONGEST_TICK_MS / step + (end - start) * rate - 1
         segment.ticks[end] = segment.ticks[start] + min(max(later - time, 0) / step, longest)
     clock = TickClock(segment)
-    for track in segment.tracks:
-        delay = _delay(segment, track)
-        for act, before, seen in _bounded(segment, track):
+    for participant in segment.participants:
+        delay = _delay(segment, participant)
+        for op, before, seen in _bounded(segment, participant):
             earliest, latest = (round(segment.ticks[seq]) + 1 for seq in (before, seen))
-            act.tick = min(max(clock.tick(act, delay), earliest), latest)
+            op.tick = min(max(clock.tick(op, delay), earliest), latest)
 
 
 class TickClock:
-    """From the guests' clock to ticks, by the frames' ticks as they are now."""
+    """A converter from the guests' clock to ticks, by the frames' ticks when it was made."""
 
     def __init__(self, segment: Segment) -> None:
         self._step = segment.step_ms
         self._times = np.maximum.accumulate([*segment.times.values()] or [0.0])
         self._ticks = np.array([*segment.ticks.values()] or [0.0])
 
-    def tick(self, act: TimedOp, delay: float) -> int:
-        time = act.sent + delay
+    def tick(self, op: TimedOp, delay: float) -> int:
+        time = op.sent_at + delay
         outside = time - min(max(time, self._times[0]), self._times[-1])
         steps = np.interp(time, self._times, self._ticks) + outside / self._step
         return math.floor(float(steps)) + 1
@@ -55,15 +55,17 @@ class TickClock:
 
 def room_delay(segment: Segment) -> float:
     """One delay for all guests, so that their joins and votes stay in the order of sending."""
-    delays = [_delay(segment, track) for track in segment.tracks if track.states]
+    delays = [
+        _delay(segment, participant) for participant in segment.participants if participant.states
+    ]
     return statistics.median(delays) if delays else segment.offset or 0
 
 
-def _delay(segment: Segment, track: Participant) -> float:
+def _delay(segment: Segment, participant: Participant) -> float:
     """What to add to the time of sending to get the `serverTime` of arrival."""
     bounds = [
-        (segment.times[before] - act.sent, segment.times[seen] - act.sent)
-        for act, before, seen in _bounded(segment, track)
+        (segment.times[before] - op.sent_at, segment.times[seen] - op.sent_at)
+        for op, before, seen in _bounded(segment, participant)
     ]
     if not bounds:
         return segment.offset or 0
@@ -72,13 +74,13 @@ def _delay(segment: Segment, track: Participant) -> float:
     return min(max(float(np.quantile(at_least, 0.9)), segment.offset or 0), float(min(at_most)))
 
 
-def _bounded(segment: Segment, track: Participant) -> list[tuple[TimedOp, int, int]]:
+def _bounded(segment: Segment, participant: Participant) -> list[tuple[TimedOp, int, int]]:
     """Each acknowledged input, with the frames between which the host received it."""
-    own = [*track.states]
+    own = [*participant.states]
     first = next(iter(segment.times), 0)
-    acked = [(act, act.seen) for act in track.acts if act.seen is not None]
+    acked = [(op, op.acked_by) for op in participant.ops if op.acked_by is not None]
     places = [bisect.bisect_left(own, seen) for _, seen in acked]
     return [
-        (act, own[place - 1] if place else first, seen)
-        for (act, seen), place in zip(acked, places, strict=True)
+        (op, own[place - 1] if place else first, seen)
+        for (op, seen), place in zip(acked, places, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""From a capture to scenarios."""
+"""Exports a capture as scenario files, within a budget of time."""
 
 import logging
 import math
@@ -25,29 +25,34 @@ PROGRESS_EVERY_S = 3
 
 @dataclass(frozen=True)
 class ExportedScenario:
+    """A scenario file that has been written."""
+
     path: Path
     summary: str
     meta: dict[str, Any]
 
 
 class ExportProgress:
-    """Gives `tell` a line every few seconds. `check` is called far more often, and may raise."""
+    """A reporter of the export's progress, which gives `notify` a line every few seconds.
+
+    `check` is called far more often, and may raise to stop the export.
+    """
 
     def __init__(
-        self, tell: Callable[[str], object] = log.info, check: Callable[[], None] = lambda: None
+        self, notify: Callable[[str], object] = log.info, check: Callable[[], None] = lambda: None
     ) -> None:
-        self._tell, self._check = tell, check
+        self._notify, self._check = notify, check
         self._due = time.monotonic() + PROGRESS_EVERY_S
 
     def report(self, step: str, share: float) -> None:
         self._check()
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + PROGRESS_EVERY_S
-            self._tell(f"{step}, {share:.0%}")
+            self._notify(f"{step}, {share:.0%}")
 
 
 class CaptureExport:
-    """Reads a capture's stretches. Reading and fitting share `budget` seconds of processor time."""
+    """The export of one capture. Reading and fitting share `budget` seconds of CPU time."""
 
     def __init__(
         self,
@@ -65,7 +70,7 @@ class CaptureExport:
         self._count = len(self._segments)
 
     def paths(self, first: Path) -> list[Path]:
-        """One for each stretch. The second is NAME.2.scenario.json, and so on."""
+        """One for each segment. The second is NAME.2.scenario.json, and so on."""
         suffix = SUFFIX if first.name.endswith(SUFFIX) else first.suffix
         stem = first.name.removesuffix(suffix)
         return [
@@ -74,25 +79,21 @@ class CaptureExport:
         ]
 
     def builders(self) -> Iterator[ScenarioBuilder]:
-        """Each stretch, fitted. Each is given once, so that its memory can be freed."""
+        """Each segment, fitted. Each is given once, so that its memory can be freed."""
         while left := len(self._segments):
-            builder = ScenarioBuilder(self._segments.pop(0), self._seed)
+            part = self._count - left + 1
+            builder = ScenarioBuilder(self._segments.pop(0), self._seed, part)
             if self._cut_at is not None and left == 1:
                 builder.notes.append(f"only the capture's first {self._cut_at:.0f} s were read")
-            now, step = time.thread_time(), f"fitting part {self._part} of {self._count}"
+            now, step = time.thread_time(), f"fitting part {part} of {self._count}"
             builder.fit(now + (self._deadline - now) / left, self._step(step))
             yield builder
 
     def save(self, builder: ScenarioBuilder, path: Path) -> ExportedScenario:
-        """Writes the draft that `builders` gave last."""
-        meta = {"capture": self._capture.name, "part": self._part} | builder.meta()
+        meta = {"capture": self._capture.name, "part": builder.part} | builder.meta()
         scenario = builder.scenario()
         write_scenario(path, scenario | {"meta": meta})
         return ExportedScenario(path, builder.summary(scenario), meta)
-
-    @property
-    def _part(self) -> int:
-        return self._count - len(self._segments)
 
     def _step(self, name: str) -> Callable[[float], None]:
         return partial(self._progress.report, f"exporting {self._capture.name}: {name}")

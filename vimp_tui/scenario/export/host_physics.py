@@ -8,7 +8,7 @@ run of the runner so stands for the thousands that trying each input's steps wou
 import bisect
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from vimp_tui.core.game_core import GameCore
@@ -37,14 +37,16 @@ class _State(NamedTuple):
     carried: list[TimedOp]
 
 
-class _Past(NamedTuple):
+class _PastInterval(NamedTuple):
+    """A recent interval, with what is needed to run it again."""
+
     start: _State
-    window: FrameInterval
+    interval: FrameInterval
     steps: int
 
 
 class HostPhysics:
-    """The runner's calls stay on their ticks, and the inputs among them are ours to move."""
+    """A `Physics` that repeats the runner's calls to the host's core, with our inputs among them."""
 
     def __init__(self, segment: Segment, trace: Trace, first: int) -> None:
         self.exact: set[Participant] = set()
@@ -57,115 +59,120 @@ class HostPhysics:
             for tick, (before, rest) in enumerate(self._ticks)
             if any(call.method == "spawn_actor" for call in before + rest)
         ]
-        log = trace.outcome.report.get("participantLog", [])
+        log = trace.result.report.get("participantLog", [])
         self._ids = {entry["who"]: int(entry["gameId"]) for entry in log}
         self._lost: set[Participant] = set()
-        self._triggers = _triggers(segment)
+        self._delayed_keys = _delayed_keys(segment)
         # Keys that were held when a recording began were never acknowledged.
-        held = [act for act in segment.acts if act.life and not act.number]
+        held = [op for op in segment.ops if op.life and not op.number]
         self._state = _State(self._core.save(), held)
-        self._past: list[_Past] = []
+        self._past: list[_PastInterval] = []
         self._advance(FrameInterval(0, 0, 0, {}, set(), first), first)
 
     def close(self) -> None:
         self._core.close()
 
-    def judges(self, window: FrameInterval) -> list[Participant]:
-        self._lost -= window.spawned
+    def comparable(self, interval: FrameInterval) -> list[Participant]:
+        lost = self._lost - interval.spawned
         return [
-            track
-            for track in self._segment.tracks
-            if window.end in track.states and track.who in self._ids and track not in self._lost
+            participant
+            for participant in self._segment.participants
+            if interval.end in participant.states
+            and participant.who in self._ids
+            and participant not in lost
         ]
 
-    def earliest(self, window: FrameInterval, steps: int) -> int:
+    def earliest(self, interval: FrameInterval, steps: int) -> int:
         """A key that is pressed before its actor is made is lost."""
-        made = self._spawns[: bisect.bisect(self._spawns, window.base + steps)]
-        return max(made[-1] - window.base + 1, 1) if made and window.spawned else 1
+        made = self._spawns[: bisect.bisect(self._spawns, interval.base + steps)]
+        return max(made[-1] - interval.base + 1, 1) if made and interval.spawned else 1
 
     def trial(
-        self, window: FrameInterval, steps: int, asked: Collection[Participant]
+        self, interval: FrameInterval, steps: int, asked: Collection[Participant]
     ) -> dict[Participant, float]:
-        self._run(window, steps, skip=_DRAINS)
+        self._run(interval, steps, skip=_DRAINS)
         costs = dict.fromkeys(asked, MISSING)
-        for track in asked:
-            if ours := self._player(track):
-                pairs = zip(ours.state, track.states[window.end].state, strict=True)
-                flag = ours.centering - track.states[window.end].centering
-                costs[track] = cost([flag, *(a - b for a, b in pairs)], NOISE, SLOPE)
+        for participant in asked:
+            if ours := self._player(participant):
+                pairs = zip(ours.state, participant.states[interval.end].state, strict=True)
+                flag = ours.centering - participant.states[interval.end].centering
+                costs[participant] = cost([flag, *(a - b for a, b in pairs)], NOISE, SLOPE)
         return costs
 
-    def revisions(self, window: FrameInterval, steps: int) -> Iterator[None]:
-        """Each recent trigger, of any guest, on each other step of its window."""
+    def revise(self, interval: FrameInterval, steps: int, accept: Callable[[], bool]) -> bool:
+        """Tries each recent shot, of any guest, on each other step of its interval."""
         state, past = self._state, self._past
-        recent = [*past, _Past(state, window, steps)]
-        ticks = {act: act.tick for each in recent for act in _inputs(each.window)}
+        recent = [*past, _PastInterval(state, interval, steps)]
+        ticks = {op: op.tick for each in recent for op in _inputs(each.interval)}
         for index in reversed(range(len(recent))):
-            for acts, placement in self._other_steps(recent[index]):
-                for act, tick in zip(acts, placement, strict=True):
-                    act.tick = tick
+            for ops, placement in self._other_steps(recent[index]):
+                for op, tick in zip(ops, placement, strict=True):
+                    op.tick = tick
                 self._state, self._past = recent[index].start, past[:index]
                 for each in past[index:]:
-                    self._advance(each.window, each.steps)
-                yield
-                for act, tick in ticks.items():
-                    act.tick = tick
+                    self._advance(each.interval, each.steps)
+                if accept():
+                    return True
+                for op, tick in ticks.items():
+                    op.tick = tick
         self._state, self._past = state, past
+        return False
 
-    def _other_steps(self, past: _Past) -> list[tuple[list[TimedOp], tuple[int, ...]]]:
-        base = past.window.base
+    def _other_steps(self, past: _PastInterval) -> list[tuple[list[TimedOp], tuple[int, ...]]]:
+        base = past.interval.base
         return [
-            (acts, moved(tuple(each.tick for each in acts), index, index + 1, tick))
-            for acts in past.window.inputs.values()
-            for index, act in enumerate(acts)
-            if act.op.get("name") in self._triggers
+            (ops, moved(tuple(each.tick for each in ops), index, index + 1, tick))
+            for ops in past.interval.inputs.values()
+            for index, op in enumerate(ops)
+            if op.fields.get("name") in self._delayed_keys
             for tick in range(base + 1, base + past.steps + 2)
-            if tick != act.tick
+            if tick != op.tick
         ]
 
-    def commit(self, window: FrameInterval, steps: int) -> None:
-        self._advance(window, steps)
-        forgotten = window.base - MEMORY_MS / self._segment.step_ms
-        self._past = [each for each in self._past if each.window.base >= forgotten]
+    def commit(self, interval: FrameInterval, steps: int) -> None:
+        self._advance(interval, steps)
+        forgotten = interval.base - MEMORY_MS / self._segment.step_ms
+        self._past = [each for each in self._past if each.interval.base >= forgotten]
         position = self._segment.position
         self.exact = set()
-        for track in self.judges(window):
-            ours, theirs = self._player(track), track.states[window.end]
+        self._lost -= interval.spawned
+        for participant in self.comparable(interval):
+            ours, theirs = self._player(participant), participant.states[interval.end]
             if ours and ours.state == theirs.state:
-                self.exact.add(track)
+                self.exact.add(participant)
             if not ours or not math.dist(position(ours), position(theirs)) < LOST:
-                self._lost.add(track)
+                self._lost.add(participant)
 
-    def _advance(self, window: FrameInterval, steps: int) -> None:
-        self._run(window, steps)
-        self._past.append(_Past(self._state, window, steps))
-        inputs = self._state.carried + _inputs(window)
-        carried = [act for act in inputs if act.tick > window.base + steps]
+    def _advance(self, interval: FrameInterval, steps: int) -> None:
+        self._run(interval, steps)
+        self._past.append(_PastInterval(self._state, interval, steps))
+        inputs = self._state.carried + _inputs(interval)
+        carried = [op for op in inputs if op.tick > interval.base + steps]
         self._state = _State(self._core.save(), carried)
 
-    def _run(self, window: FrameInterval, steps: int, skip: Collection[str] = ()) -> None:
+    def _run(self, interval: FrameInterval, steps: int, skip: Collection[str] = ()) -> None:
         self._core.restore(self._state.memory)
-        base, due = window.base, defaultdict(list)
-        for act in self._state.carried + _inputs(window):
-            due[max(act.tick, base + 1)].append(act)
+        base, due = interval.base, defaultdict(list)
+        for op in self._state.carried + _inputs(interval):
+            due[max(op.tick, base + 1)].append(op)
         for tick in range(base + 1, base + steps + 1):
             before, rest = self._ticks[tick] if tick < len(self._ticks) else self._ticks[0]
             for call in (*before, *map(self._call, due.get(tick, ())), *rest):
                 if call.method not in skip:
                     self._core.call(call.method, *call.arguments)
 
-    def _call(self, act: TimedOp) -> CoreCall:
-        op = act.op
-        id = self._ids.get(op["who"], 255)
-        if act.kind == "aim":
-            return CoreCall("apply_aim", [id, act.number, op["x"], op["y"], op["flags"]])
-        return CoreCall("apply_input", [id, act.number, op["action"], op["name"]])
+    def _call(self, op: TimedOp) -> CoreCall:
+        fields = op.fields
+        id = self._ids.get(fields["who"], 255)
+        if op.kind == "aim":
+            return CoreCall("apply_aim", [id, op.number, fields["x"], fields["y"], fields["flags"]])
+        return CoreCall("apply_input", [id, op.number, fields["action"], fields["name"]])
 
-    def _player(self, track: Participant) -> Player | None:
-        return read_header(self._core.frame_for(self._ids[track.who])).player
+    def _player(self, participant: Participant) -> Player | None:
+        return read_header(self._core.frame_for(self._ids[participant.who])).player
 
 
-def _triggers(segment: Segment) -> list[str]:
+def _delayed_keys(segment: Segment) -> list[str]:
     """The keys that may act long after they are pressed: `fire`, or else any that acts once."""
     config = segment.config
     steering = complete(segment.game.profile, config).steering
@@ -174,8 +181,8 @@ def _triggers(segment: Segment) -> list[str]:
     return [name for name in config.prediction.player_keys if not config.is_held(name)]
 
 
-def _inputs(window: FrameInterval) -> list[TimedOp]:
-    return [act for acts in window.inputs.values() for act in acts]
+def _inputs(interval: FrameInterval) -> list[TimedOp]:
+    return [op for ops in interval.inputs.values() for op in ops]
 
 
 def _by_tick(calls: list[CoreCall]) -> list[tuple[list[CoreCall], list[CoreCall]]]:

@@ -1,24 +1,24 @@
-"""The search within one window: how many steps it had, and on which of them each input fell."""
+"""Searches one interval between frames for its number of steps, and the step of each input."""
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from vimp_tui.scenario.export.segment import Participant, TimedOp
 
-LONGEST_WINDOW = 150  # steps
+LONGEST_INTERVAL = 150  # steps
 SHORTLIST = 3  # step counts for which the inputs' steps are searched
 MAX_TRIALS = 80  # for each of those
 MISSING = 1000.0  # the cost of having no actor, or one that is not finite
 
-Placement = tuple[int, ...]  # for each of a guest's inputs, its step in the window, from 1
+Placement = tuple[int, ...]  # for each of a guest's inputs, its step in the interval, from 1
 
 
 @dataclass
 class FrameInterval:
-    """The time from frame `start`, at tick `base`, to frame `end`."""
+    """The time from frame `start`, at tick `base`, to frame `end`, with the inputs sent in it."""
 
     start: int
     end: int
@@ -29,25 +29,29 @@ class FrameInterval:
 
 
 class Physics(Protocol):
-    """Runs a window with the inputs at their `tick`, as often as asked."""
+    """A simulation that can run an interval many times, with the inputs at their `tick`."""
 
     exact: set[Participant]  # those for whom some choice of steps must give a match
 
-    def judges(self, window: FrameInterval) -> list[Participant]:
-        """The guests whose state at the end of the window it can give."""
+    def comparable(self, interval: FrameInterval) -> list[Participant]:
+        """The guests whose state at the end of the interval it can give."""
 
-    def earliest(self, window: FrameInterval, steps: int) -> int:
-        """The first step of the window that an input may have."""
+    def earliest(self, interval: FrameInterval, steps: int) -> int:
+        """The first step of the interval that an input may have."""
 
     def trial(
-        self, window: FrameInterval, steps: int, asked: Collection[Participant]
+        self, interval: FrameInterval, steps: int, asked: Collection[Participant]
     ) -> dict[Participant, float]:
         """How far each of those guests ends from its recorded state, by `cost`."""
 
-    def revisions(self, window: FrameInterval, steps: int) -> Iterator[None]:
-        """Other pasts that the frames so far allow. The one at which the caller stops is kept."""
+    def revise(self, interval: FrameInterval, steps: int, accept: Callable[[], bool]) -> bool:
+        """Tries other ticks for earlier inputs, and keeps the first for which `accept` is true.
 
-    def commit(self, window: FrameInterval, steps: int) -> None: ...
+        If there is none, it puts everything back and returns False.
+        """
+
+    def commit(self, interval: FrameInterval, steps: int) -> None:
+        """Takes the interval as solved, and moves on to its end."""
 
 
 def cost(deltas: Iterable[float], noise: float, slope: float) -> float:
@@ -65,6 +69,8 @@ def moved(placement: Placement, first: int, last: int, step: int) -> Placement:
 
 
 class IntervalFit(NamedTuple):
+    """One guess at an interval. Each guest's cost is 0 if it matches, and `total` ranks guesses."""
+
     total: float
     steps: int
     costs: dict[Participant, float]
@@ -72,33 +78,40 @@ class IntervalFit(NamedTuple):
 
 
 class IntervalSolver:
-    """One window. Guests hardly touch within it, so each trial tries a change for all at once."""
+    """The search of one interval.
 
-    def __init__(self, window: FrameInterval, physics: Physics | None, old_base: float) -> None:
-        self._window = window
+    Guests seldom touch within so short a time, so one trial tests a change for each of them.
+    """
+
+    def __init__(self, interval: FrameInterval, physics: Physics | None, old_base: float) -> None:
+        self._interval = interval
         self._physics = physics
-        self._judged = physics.judges(window) if physics else []
-        self._exact = physics.exact.intersection(self._judged) if physics else set()
-        self._wished = {
-            track: [act.tick - round(old_base) for act in acts]
-            for track, acts in window.inputs.items()
+        self._compared = physics.comparable(interval) if physics else []
+        self._exact = physics.exact.intersection(self._compared) if physics else set()
+        self._estimated = {
+            participant: [op.tick - round(old_base) for op in ops]
+            for participant, ops in interval.inputs.items()
         }
 
     def solve(self, expected: float, span: float) -> IntervalFit:
-        """`expected` steps keep to the clock's phase; `span` is right after a jump in it."""
-        window = self._window
+        """Gives the best guess, and sets the inputs' ticks to it.
+
+        `expected` is the count of steps if the host kept its rhythm, and `span` is the count that
+        the two frames' own times suggest, which is right after the host has stalled.
+        """
+        interval = self._interval
 
         def prior(steps: int) -> float:
-            otherwise = min(abs(steps - span), abs(steps - window.elapsed))
+            otherwise = min(abs(steps - span), abs(steps - interval.elapsed))
             return min(0.7 * (steps - expected) ** 2, 2 + 0.7 * otherwise**2, 6)
 
-        if not self._judged or span > LONGEST_WINDOW:
-            self._judged = []
+        if not self._compared or span > LONGEST_INTERVAL:
+            self._compared = []
             counts = [max(0, round(expected if abs(expected - span) < 3 else span))]
         else:
-            slack = 16 if window.spawned else 8 if self._exact else 3
-            most = math.ceil(min(max(expected, span, window.elapsed), LONGEST_WINDOW)) + slack
-            least = int(window.elapsed >= 2)  # an actor at rest would match with no step at all
+            longest = min(max(expected, span, interval.elapsed), LONGEST_INTERVAL)
+            most = math.ceil(longest) + self._slack()
+            least = 1 if interval.elapsed >= 2 else 0  # an actor at rest would match with no step
             counts = sorted(range(least, most + 1), key=lambda n: (prior(n), abs(n - span)))
         best = self._best({steps: prior(steps) for steps in counts})
         self._place(best.placements)
@@ -106,72 +119,89 @@ class IntervalSolver:
 
     def retry(self, steps: int) -> IntervalFit:
         """A quick look near `steps`, at only those who must match."""
-        self._judged, self._exact = [*self._exact], set()
+        self._compared, self._exact = [*self._exact], set()
         best = self._best({count: 0 for count in (steps, steps + 1, steps - 1) if count >= 0})
         self._place(best.placements)
         return best
 
+    def _slack(self) -> int:
+        """How many steps more than the clocks suggest are tried."""
+        if self._interval.spawned:
+            return 16
+        return 8 if self._exact else 3
+
     def _best(self, priors: dict[int, float]) -> IntervalFit:
+        """Tries each count of steps with the estimated inputs, then moves the inputs of the best.
+
+        `priors` has the counts, the likeliest first, each with a cost for being unlikely.
+        """
         tried = []
         for steps, prior in priors.items():
             placements = {
-                track: self._clip(wished, steps) for track, wished in self._wished.items()
+                participant: self._clip(estimated, steps)
+                for participant, estimated in self._estimated.items()
             }
-            costs = self._trial(steps, placements, self._judged)
+            costs = self._trial(steps, placements, self._compared)
             tried.append(IntervalFit(sum(costs.values()) + prior, steps, costs, placements))
             if not any(costs.values()):
                 return tried[-1]
-            if len(tried) >= SHORTLIST and (pinned := [c for c in tried if self._pins(c, tried)]):
-                return self._refine(min(pinned, key=lambda choice: choice.total), thorough=True)
-        tried.sort(key=lambda choice: choice.total)
+            pinned = [each for each in tried if self._is_pinned(each, tried)]
+            if pinned and len(tried) >= SHORTLIST:
+                return self._refine(min(pinned, key=lambda fit: fit.total), thorough=True)
+        tried.sort(key=lambda fit: fit.total)
         best = None
-        for rank, choice in enumerate(tried):
+        for rank, fit in enumerate(tried):
             if best and rank >= SHORTLIST and not self._misses(best):
                 break
-            refined = self._refine(choice, thorough=rank == 0)
+            refined = self._refine(fit, thorough=rank == 0)
             if not any(refined.costs.values()):
                 return refined
             best = refined if best is None or refined.total < best.total else best
         assert best
         return best
 
-    def _misses(self, choice: IntervalFit) -> bool:
-        return any(choice.costs.get(track) for track in self._exact)
+    def _misses(self, fit: IntervalFit) -> bool:
+        return any(fit.costs.get(participant) for participant in self._exact)
 
-    def _pins(self, choice: IntervalFit, tried: list[IntervalFit]) -> bool:
+    def _is_pinned(self, fit: IntervalFit, tried: list[IntervalFit]) -> bool:
         """Whether some guest that did nothing matches with this many steps, and with no other."""
         idle = (
-            track
-            for track, found in choice.costs.items()
-            if not found and track not in self._wished
+            participant
+            for participant, found in fit.costs.items()
+            if not found and participant not in self._estimated
         )
-        return any(sum(not each.costs[track] for each in tried) == 1 for track in idle)
+        return any(sum(not each.costs[participant] for each in tried) == 1 for participant in idle)
 
-    def _refine(self, choice: IntervalFit, thorough: bool) -> IntervalFit:
+    def _refine(self, fit: IntervalFit, thorough: bool) -> IntervalFit:
         """Climbs from each guest's placement to ever better neighbours."""
-        steps, costs, best = choice.steps, dict(choice.costs), dict(choice.placements)
-        seen = {track: {placement} for track, placement in best.items()}
-        queues = {track: self._neighbours(track, best[track], steps) for track in best}
+        steps, costs, best = fit.steps, dict(fit.costs), dict(fit.placements)
+        seen = {participant: {placement} for participant, placement in best.items()}
+        queues = {
+            participant: self._neighbors(participant, best[participant], steps)
+            for participant in best
+        }
         for _ in range(MAX_TRIALS * (8 if thorough and self._exact else 1)):
             moves = {}
-            for track, queue in queues.items():
-                fresh = (each for each in queue if each not in seen[track])
-                if costs.get(track) and (move := next(fresh, None)):
-                    seen[track].add(move)
-                    moves[track] = move
+            for participant, queue in queues.items():
+                fresh = (each for each in queue if each not in seen[participant])
+                if costs.get(participant) and (move := next(fresh, None)):
+                    seen[participant].add(move)
+                    moves[participant] = move
             if not moves:
                 break
-            for track, found in self._trial(steps, best | moves, moves).items():
-                now = costs[track] + self._oddness(track, best[track])
-                if found == 0 or found + self._oddness(track, moves[track]) < now:
-                    costs[track], best[track] = found, moves[track]
-                    queues[track] = self._neighbours(track, best[track], steps)
-        gain = sum(choice.costs.values()) - sum(costs.values())
-        oddness = sum(self._oddness(track, placement) for track, placement in best.items())
-        return IntervalFit(choice.total - gain + oddness, steps, costs, best)
+            for participant, found in self._trial(steps, best | moves, moves).items():
+                now = costs[participant] + self._penalty(participant, best[participant])
+                if found == 0 or found + self._penalty(participant, moves[participant]) < now:
+                    costs[participant], best[participant] = found, moves[participant]
+                    queues[participant] = self._neighbors(participant, best[participant], steps)
+        gain = sum(fit.costs.values()) - sum(costs.values())
+        penalty = sum(
+            self._penalty(participant, placement) for participant, placement in best.items()
+        )
+        return IntervalFit(fit.total - gain + penalty, steps, costs, best)
 
-    def _neighbours(
-        self, track: Participant, placement: Placement, steps: int
+    def _neighbors(
+        self, participant: Participant, placement: Placement, steps: int
     ) -> Iterator[Placement]:
         """Any run of inputs moved to one step, the likeliest first; then all, where that pays."""
         count, allowed = len(placement), range(self._first(steps), steps + 2)
@@ -179,34 +209,36 @@ class IntervalSolver:
         if count > 6:
             runs = [(first, last) for first, last in runs if first == 0 or last == count]
         near = {moved(placement, *run, step) for run in runs for step in allowed}
-        yield from sorted(near, key=lambda each: (self._oddness(track, each), each))
+        yield from sorted(near, key=lambda each: (self._penalty(participant, each), each))
         # A short tap turns an actor as far whenever it comes, so no neighbour leads to its place.
-        if count <= 3 or track in self._exact:
+        if count <= 3 or participant in self._exact:
             yield from itertools.combinations_with_replacement(allowed, count)
 
-    def _oddness(self, track: Participant, placement: Placement) -> float:
+    def _penalty(self, participant: Participant, placement: Placement) -> float:
         """A small cost for leaving the estimate, and for parting what was sent together."""
-        acts, wished = self._window.inputs[track], self._wished[track]
-        away = sum(abs(step - wish) for step, wish in zip(placement, wished, strict=True))
+        ops, estimated = self._interval.inputs[participant], self._estimated[participant]
+        away = sum(
+            abs(step - estimate) for step, estimate in zip(placement, estimated, strict=True)
+        )
         parted = sum(
-            placement[index] != placement[index - 1] and act.sent - acts[index - 1].sent < 2
-            for index, act in enumerate(acts)
+            placement[index] != placement[index - 1] and op.sent_at - ops[index - 1].sent_at < 2
+            for index, op in enumerate(ops)
             if index
         )
-        return 0.1 * away / len(acts) + 0.5 * parted
+        return 0.1 * away / len(ops) + 0.5 * parted
 
     def _first(self, steps: int) -> int:
-        return min(self._physics.earliest(self._window, steps), steps + 1) if self._physics else 1
+        return min(self._physics.earliest(self._interval, steps), steps + 1) if self._physics else 1
 
-    def _clip(self, wished: Sequence[int], steps: int) -> Placement:
+    def _clip(self, estimated: Sequence[int], steps: int) -> Placement:
         """An input may be acknowledged by a frame that no step has yet followed: hence the +1."""
         first = self._first(steps)
-        return tuple(sorted(min(max(step, first), steps + 1) for step in wished))
+        return tuple(sorted(min(max(step, first), steps + 1) for step in estimated))
 
     def _place(self, placements: dict[Participant, Placement]) -> None:
-        for track, placement in placements.items():
-            for act, step in zip(self._window.inputs[track], placement, strict=True):
-                act.tick = self._window.base + step
+        for participant, placement in placements.items():
+            for op, step in zip(self._interval.inputs[participant], placement, strict=True):
+                op.tick = self._interval.base + step
 
     def _trial(
         self, steps: int, placements: dict[Participant, Placement], asked: Collection[Participant]
@@ -214,4 +246,4 @@ class IntervalSolver:
         if not asked or not self._physics:
             return {}
         self._place(placements)
-        return self._physics.trial(self._window, steps, asked)
+        return self._physics.trial(self._interval, steps, asked)

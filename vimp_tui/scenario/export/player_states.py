@@ -9,7 +9,7 @@ from vimp_tui.protocol.frames import PLAYER_BLOCK
 
 
 class PlayerStates(Mapping[int, Player]):
-    """Player blocks by the `seq` of their frames, in the order of `seq`."""
+    """A sorted mapping from a frame's `seq` to its player block."""
 
     def __init__(self) -> None:
         self._seqs = array("I")

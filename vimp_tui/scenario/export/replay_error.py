@@ -1,4 +1,4 @@
-"""How far a replay is from the match that it was recorded from."""
+"""Measures how far a replay is from the match that it was recorded from."""
 
 import math
 import statistics
@@ -18,9 +18,10 @@ EXACT = 0.01  # world units
 
 
 class ReplayComparison(msgspec.Struct, frozen=True):
-    """`errors` has, for each tick that a frame was recorded at, the worst guest's distance.
+    """The distances between a replay and its recorded match.
 
-    An actor that the match had and the replay lacks is infinitely far.
+    `errors` has, for each tick that a frame was recorded at, the worst guest's distance. An actor
+    that the match had and the replay lacks is infinitely far.
     """
 
     step_ms: float
@@ -64,21 +65,21 @@ def compare(segment: Segment, trace: Trace) -> ReplayComparison:
     replayed = trace.frames()
     errors: dict[int, float] = defaultdict(float)
     partings = []
-    for track in segment.tracks:
-        for seq, recorded in track.states.items():
+    for participant in segment.participants:
+        for seq, recorded in participant.states.items():
             tick = int(segment.ticks.get(seq, -1))
             if not 0 < tick <= trace.ticks:
                 continue
-            frame = replayed[track.who].get(tick)
+            frame = replayed[participant.who].get(tick)
             error = math.inf
             if frame and frame.player:
                 ours, theirs = segment.position(frame.player), segment.position(recorded)
                 error = math.dist(ours, theirs)
-            elif not frame and _has_left(trace, track.who, tick):
+            elif not frame and _has_left(trace, participant.who, tick):
                 continue
             errors[tick] = max(errors[tick], error if error >= 0 else math.inf)  # NaN too
             if not error <= EXACT:
-                partings.append((tick, track.who))
+                partings.append((tick, participant.who))
     return ReplayComparison(
         segment.step_ms, dict(sorted(errors.items())), *min(partings, default=())
     )

@@ -13,18 +13,18 @@ from vimp_tui.world.game import Game
 
 @dataclass(eq=False, slots=True)
 class TimedOp:
-    """An op, and what is known of its time. `tick` is the step that first feels it."""
+    """An op, and what is known of its time. `tick` is the step in which it takes effect."""
 
-    op: Op
-    sent: float  # on the guests' clock
+    fields: Op
+    sent_at: float  # on the guests' clock
     number: int = 0  # an input's, as the host acknowledges it
     life: int = 0  # which of the guest's actors an input was meant for; 0 for none
-    seen: int | None = None  # the first frame that acknowledges an input
+    acked_by: int | None = None  # the first frame that acknowledges an input
     tick: int = 0
 
     @property
     def kind(self) -> str:
-        return str(self.op["op"])
+        return str(self.fields["op"])
 
 
 class ActorSpawn(NamedTuple):
@@ -49,35 +49,38 @@ class Participant:
     name: str
     model: str | None
     game_id: int | None = None
-    acts: list[TimedOp] = field(default_factory=list)
+    ops: list[TimedOp] = field(default_factory=list)
     states: PlayerStates = field(default_factory=PlayerStates)
     spawns: list[ActorSpawn] = field(default_factory=list)
 
 
 @dataclass(eq=False)
 class Segment:
-    """`times` has each frame's `serverTime` by `seq`, and `ticks` the steps done by then."""
+    """One map on one host, with what its guests did there.
+
+    `times` has each frame's `serverTime` by `seq`, and `ticks` the steps done by then.
+    """
 
     game: Game
     config: Config
     map: MapData
     map_name: str | None
-    tracks: list[Participant] = field(default_factory=list)
+    participants: list[Participant] = field(default_factory=list)
     times: dict[int, float] = field(default_factory=dict)
     ticks: dict[int, float] = field(default_factory=dict)
     rounds: list[RoundStart] = field(default_factory=list)
     offset: float | None = None  # the most that `serverTime` was ahead of the guests' clock
     others: set[str] = field(default_factory=set)  # players whose inputs are not in the capture
     midway: bool = False  # it begins with actors that had already moved
-    died: bool = False  # it ends with the loss of the host
+    host_died: bool = False  # it ends with the loss of the host
 
     @property
     def step_ms(self) -> float:
         return self.config.prediction.time_step
 
     @property
-    def acts(self) -> list[TimedOp]:
-        return [act for track in self.tracks for act in track.acts]
+    def ops(self) -> list[TimedOp]:
+        return [op for participant in self.participants for op in participant.ops]
 
     def position(self, player: Player) -> tuple[float, float]:
         """The first two numbers, unless the profile says otherwise, as the engine assumes."""

@@ -1,4 +1,4 @@
-"""Sorts a capture's events into stretches."""
+"""Splits a capture's events into segments, one for each map and host."""
 
 import math
 import time
@@ -19,6 +19,7 @@ from vimp_tui.scenario.format import Op
 MAX_EVENTS = 3_000_000
 MAX_OPS = 250_000
 MAX_OTHERS = 64
+EVENTS_PER_CHECK = 1024  # of the limits and the deadline
 # The causes with which guests end when their host goes away without a word.
 HOST_LOST = "lost", "silent", "unreachable"
 # A join or vote that the host has not answered with an actor by then did not bring one.
@@ -26,11 +27,11 @@ SPAWN_MS = 2000
 
 
 @dataclass
-class _Seat:
-    """A guest while it is in one stretch."""
+class _Presence:
+    """What is known of a guest while it is in one segment."""
 
     segment: Segment
-    track: Participant
+    participant: Participant
     lives: int = 0
     entered: bool = False
     introduced: bool = False
@@ -44,138 +45,157 @@ class _Seat:
 
 
 class CaptureSplitter:
-    """`cut_at` is how many seconds were read, if the deadline or a limit came first."""
+    """A pass over a capture that makes its `segments`.
+
+    `cut_at` is how many seconds were read, if the deadline or a limit came first.
+    """
 
     def __init__(
         self,
         reader: CaptureReader,
         deadline: float = math.inf,
-        progress: Callable[[float], object] = id,
+        progress: Callable[[float], object] = lambda _: None,
     ) -> None:
         self.cut_at: float | None = None
         self._reader = reader
         self._segments: list[Segment] = []
-        self._seats: dict[int, _Seat] = {}
+        self._presences: dict[int, _Presence] = {}
         self._ours: set[str] = set()
         for count, (number, guest, event) in enumerate(read_events(reader, bodies=False)):
             self._take(number, guest, event)
-            if count % 1024 < 1023:
+            if (count + 1) % EVENTS_PER_CHECK:
                 continue
             progress((event.at - reader.start) / max(reader.end - reader.start, 1))
-            ops = sum(len(track.acts) for each in self._segments for track in each.tracks)
+            ops = sum(
+                len(participant.ops) for each in self._segments for participant in each.participants
+            )
             if count > MAX_EVENTS or ops > MAX_OPS or time.thread_time() > deadline:
                 self.cut_at = (event.at - reader.start) / 1000
                 break
-        self.segments = [each for each in self._segments if each.tracks]
+        self.segments = [each for each in self._segments if each.participants]
         for segment in self.segments:
             segment.times = dict(sorted(segment.times.items()))
             segment.others -= self._ours
-            for track in segment.tracks:
-                _acknowledge(track)
+            for participant in segment.participants:
+                _acknowledge(participant)
 
     def _take(self, number: int, guest: Guest, event: events.Event) -> None:
-        seat = self._seats.get(number)
+        presence = self._presences.get(number)
         if isinstance(event, events.MapLoaded) and not event.bare:
             self._load(number, guest, event)
         elif isinstance(event, events.Closed) and self._segments:
-            self._segments[-1].died |= event.cause in HOST_LOST
-        if seat is None:
+            self._segments[-1].host_died |= event.cause in HOST_LOST
+        if presence is None:
             return
         match event:
             case events.Frame():
-                self._frame(seat, guest, event)
+                self._frame(presence, guest, event)
             case events.KeySent(action=name, down=down):
-                _input(seat, guest, event, op="key", action="down" if down else "up", name=name)
+                _add_input(
+                    presence, guest, event, kind="key", action="down" if down else "up", name=name
+                )
             case events.AimSent():
-                _input(seat, guest, event, op="aim", x=event.x, y=event.y, flags=event.flags)
-            case events.ChatSent() if seat.entered:
-                _act(seat, event.at, "chat", text=event.text)
-            case events.VoteSent() if seat.entered:
-                act = _act(seat, event.at, "vote", data=[event.name, event.option])
+                _add_input(
+                    presence, guest, event, kind="aim", x=event.x, y=event.y, flags=event.flags
+                )
+            case events.ChatSent() if presence.entered:
+                _add_op(presence, event.at, "chat", text=event.text)
+            case events.VoteSent() if presence.entered:
+                op = _add_op(presence, event.at, "vote", data=[event.name, event.option])
                 if event.name == TEAM_VOTE:
-                    seat.asked = act
+                    presence.asked = op
             case events.Entered():
-                seat.entered = True
+                presence.entered = True
             case events.KeysetChanged(playing=True):
-                seat.lives += 1
-                seat.spawning = True
+                presence.lives += 1
+                presence.spawning = True
             case events.PanelChanged() if (left := _seconds_left(guest, event)) is not None:
-                seat.time_up = left <= 1
+                presence.time_up = left <= 1
             case events.Announced():
-                seat.decided = event.kind in ("winner", "game_over")
+                presence.decided = event.kind in ("winner", "game_over")
             case events.Cleared(keys=list()):
-                seat.restarted, seat.timed = True, seat.time_up and not seat.decided
+                presence.restarted, presence.timed = True, presence.time_up and not presence.decided
             case events.StatChanged():
                 self._ours.add(guest.name)
-                _note_players(seat.segment, guest)
+                _note_players(presence.segment, guest)
             case events.HostChanged():
-                seat.host_changed = True
-            case events.Configured() | events.Closed() if not seat.host_changed:
-                del self._seats[number]
+                presence.host_changed = True
+            case events.Configured() | events.Closed() if not presence.host_changed:
+                del self._presences[number]
                 if getattr(event, "cause", None) not in HOST_LOST:
-                    _act(seat, event.at, op="leave")
+                    _add_op(presence, event.at, kind="leave")
 
     def _load(self, number: int, guest: Guest, event: events.MapLoaded) -> None:
-        seat, name = self._seats.get(number), map_name(event.map, self._reader.maps)
+        presence, name = self._presences.get(number), map_name(event.map, self._reader.maps)
         newest = self._segments[-1] if self._segments else None
-        stays = seat is not None and seat.segment is newest
-        again = seat and not seat.host_changed and (event.map.resume or not seat.entered)
+        stays = presence is not None and presence.segment is newest
+        again = (
+            presence and not presence.host_changed and (event.map.resume or not presence.entered)
+        )
         if newest and stays and again and name == newest.map_name:
             return
         if newest is None or stays or name != newest.map_name:
             newest = Segment(self._reader.game, guest.config, event.map, name)
             self._segments.append(newest)
         model: Any = guest.submitted.get("model")
-        track = Participant(f"p{len(newest.tracks) + 1}", guest.name, model)
-        newest.tracks.append(track)
-        seat = self._seats[number] = _Seat(newest, track)
-        seat.asked = _act(seat, event.at, op="join")
+        participant = Participant(f"p{len(newest.participants) + 1}", guest.name, model)
+        newest.participants.append(participant)
+        presence = self._presences[number] = _Presence(newest, participant)
+        presence.asked = _add_op(presence, event.at, kind="join")
 
-    def _frame(self, seat: _Seat, guest: Guest, frame: events.Frame) -> None:
-        segment, track = seat.segment, seat.track
-        if seat.host_changed or not abs(frame.server_time) < 1e15:
+    def _frame(self, presence: _Presence, guest: Guest, frame: events.Frame) -> None:
+        segment, participant = presence.segment, presence.participant
+        if presence.host_changed or not abs(frame.server_time) < 1e15:
             return
         segment.times[frame.seq] = frame.server_time
         if segment.offset is None or frame.server_time - frame.at > segment.offset:
             segment.offset = frame.server_time - frame.at
-        segment.died = False  # whoever was lost, the host is still here
-        if not seat.introduced:
-            _introduce(seat, guest, frame)
+        segment.host_died = False  # whoever was lost, the host is still here
+        if not presence.introduced:
+            _introduce(presence, guest, frame)
         if frame.player:
-            track.states.add(frame.seq, frame.player)
+            participant.states.add(frame.seq, frame.player)
         # A spawn resets the camera, which makes its frame keep its place among the messages.
-        if seat.spawning and frame.player and frame.reset:
-            asked = seat.asked if seat.asked and frame.at - seat.asked.sent < SPAWN_MS else None
-            track.spawns.append(ActorSpawn(frame.seq, asked))
-            seat.spawning, seat.asked = False, None
-        if seat.restarted and frame.reset:
+        if presence.spawning and frame.player and frame.reset:
+            asked = (
+                presence.asked
+                if presence.asked and frame.at - presence.asked.sent_at < SPAWN_MS
+                else None
+            )
+            participant.spawns.append(ActorSpawn(frame.seq, asked))
+            presence.spawning, presence.asked = False, None
+        if presence.restarted and frame.reset:
             if not segment.rounds or frame.seq > segment.rounds[-1].seq:
-                segment.rounds.append(RoundStart(frame.seq, seat.timed))
-            seat.restarted = False
+                segment.rounds.append(RoundStart(frame.seq, presence.timed))
+            presence.restarted = False
 
 
-def _introduce(seat: _Seat, guest: Guest, frame: events.Frame) -> None:
+def _introduce(presence: _Presence, guest: Guest, frame: events.Frame) -> None:
     """By its first frame the host has told a guest its id and final name, and any old team."""
-    seat.introduced = True
-    track = seat.track
-    track.name = guest.name
-    track.game_id = int(guest.id) if guest.id and guest.id.isdecimal() else None
-    if guest.team in seat.segment.map.respawns and all(act.kind != "vote" for act in track.acts):
-        track.acts[0].op["team"] = guest.team
+    presence.introduced = True
+    participant = presence.participant
+    participant.name = guest.name
+    participant.game_id = int(guest.id) if guest.id and guest.id.isdecimal() else None
+    if guest.team in presence.segment.map.respawns and all(
+        op.kind != "vote" for op in participant.ops
+    ):
+        participant.ops[0].fields["team"] = guest.team
     if frame.player and not frame.reset:
-        seat.segment.midway = True
-        seat.spawning = False
+        presence.segment.midway = True
+        presence.spawning = False
 
 
-def _act(seat: _Seat, at: float, op: str, **fields: Any) -> TimedOp:
-    entry: Op = {"op": op, "who": seat.track.who, **fields}
-    seat.track.acts.append(act := TimedOp(entry, at))
-    return act
+def _add_op(presence: _Presence, at: float, kind: str, **fields: Any) -> TimedOp:
+    entry: Op = {"op": kind, "who": presence.participant.who, **fields}
+    presence.participant.ops.append(op := TimedOp(entry, at))
+    return op
 
 
-def _input(seat: _Seat, guest: Guest, event: events.KeySent | events.AimSent, **op: Any) -> None:
-    act = _act(seat, event.at, **op)
-    act.number, act.life = event.seq, seat.lives if guest.playing else 0
+def _add_input(
+    presence: _Presence, guest: Guest, event: events.KeySent | events.AimSent, **fields: Any
+) -> None:
+    op = _add_op(presence, event.at, **fields)
+    op.number, op.life = event.seq, presence.lives if guest.playing else 0
 
 
 def _seconds_left(guest: Guest, event: events.PanelChanged) -> float | None:
@@ -185,7 +205,7 @@ def _seconds_left(guest: Guest, event: events.PanelChanged) -> float | None:
 
 
 def _note_players(segment: Segment, guest: Guest) -> None:
-    if len(segment.others) < MAX_OTHERS + len(segment.tracks):
+    if len(segment.others) < MAX_OTHERS + len(segment.participants):
         stat = guest.stat
         rows = stat.participants.values()
         playing = (row for row in rows if stat.team_of(row) in segment.map.respawns)
@@ -202,13 +222,13 @@ def map_name(data: MapData, served: dict[str, dict[str, Any]]) -> str | None:
     return max(alike, key=matches, default=None)
 
 
-def _acknowledge(track: Participant) -> None:
+def _acknowledge(participant: Participant) -> None:
     """Finds each input's first frame. One that no actor received is never acknowledged."""
-    inputs = [act for act in track.acts if act.number]
-    lives = {act.number: act.life for act in inputs}
+    inputs = [op for op in participant.ops if op.number]
+    lives = {op.number: op.life for op in inputs}
     waiting = 0
-    for seq, player in track.states.items():
-        while waiting < len(inputs) and (act := inputs[waiting]).number <= player.input_seq:
-            if act.life and act.life == lives.get(player.input_seq):
-                act.seen = seq
+    for seq, player in participant.states.items():
+        while waiting < len(inputs) and (op := inputs[waiting]).number <= player.input_seq:
+            if op.life and op.life == lives.get(player.input_seq):
+                op.acked_by = seq
             waiting += 1

@@ -1,4 +1,4 @@
-"""What the cores were told during a run of `vimp-sim`.
+"""Records the calls that `vimp-sim` makes to a game's cores.
 
 The runner's own dumps hold rounded or predicted positions, and no true one for a game without
 bodies. So trace_core.js stands in for the game's core, by `--core`, and notes each call on its way.
@@ -25,15 +25,20 @@ HOST = "host0"
 
 
 class CoreCall(NamedTuple):
+    """One call of a core's method."""
+
     method: str
     arguments: list[Any]
 
 
 class Trace:
-    """`calls` has each core's calls in order: `host0`, and `client0`, `client1`… by join."""
+    """A run of `vimp-sim`, with the calls to its cores.
 
-    def __init__(self, scenario: Scenario, outcome: SimResult, lines: bytes) -> None:
-        self.outcome = outcome
+    `calls` has each core's calls in order: `host0`, and `client0`, `client1`… by join.
+    """
+
+    def __init__(self, scenario: Scenario, result: SimResult, lines: bytes) -> None:
+        self.result = result
         self.ticks = ticks_of(scenario)
         ops = [op for _, op in played(scenario)]
         self.joins = [op["who"] for op in ops if op["op"] == "join"]
@@ -66,23 +71,27 @@ def _unpack(value: Any) -> Any:
 
 def run_traced(runner: VimpSim, scenario: Scenario, bodies: bool = False) -> Trace:
     """Without `bodies`, frames end after their header, and the invariants mean nothing."""
-    package = BuiltGame(runner.game)
+    built_game = BuiltGame(runner.game)
     with tempfile.TemporaryDirectory(prefix="vimp-tui-") as folder:
-        tap, trace = Path(folder, "trace_core.js"), Path(folder, "trace.jsonl")
-        core = msgspec.json.encode(package.entry("wasmNode").as_uri()).decode()
-        settings = {"trace": str(trace), "host": package.entry("host").as_uri(), "bodies": bodies}
-        tap.write_text(
+        tracer, trace = Path(folder, "trace_core.js"), Path(folder, "trace.jsonl")
+        core = msgspec.json.encode(built_game.entry("wasmNode").as_uri()).decode()
+        settings = {
+            "trace": str(trace),
+            "host": built_game.entry("host").as_uri(),
+            "bodies": bodies,
+        }
+        tracer.write_text(
             f"const settings = {msgspec.json.encode(settings).decode()};\n"
             f"import * as real from {core};\nexport * from {core};\n"
             + Path(__file__).with_name("trace_core.js").read_text(encoding="utf-8"),
             encoding="utf-8",
         )
         Path(folder, "package.json").write_text('{"type": "module"}')
-        outcome = runner.run(scenario | {"dumpTicks": []}, "--core", str(tap))
+        result = runner.run(scenario | {"dumpTicks": []}, "--core", str(tracer))
         if not trace.exists():
-            reason = outcome.crash or "it did not load the file that --core names"
+            reason = result.crash or "it did not load the file that --core names"
             raise UsageError(f"cannot follow the run of {runner.program}: {reason}")
-        return Trace(scenario, outcome, trace.read_bytes())
+        return Trace(scenario, result, trace.read_bytes())
 
 
 def trace_every_tick(runner: VimpSim, scenario: Scenario) -> Trace:

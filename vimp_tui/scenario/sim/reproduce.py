@@ -18,6 +18,8 @@ MAX_RETIMINGS = 40
 
 
 class Retiming(NamedTuple):
+    """A scenario in which `op` has been moved to `tick`."""
+
     scenario: Scenario
     op: Op
     tick: int
@@ -31,25 +33,23 @@ def reproduce(
     scenarios: list[Scenario],
     invariant: str | None,
     error: str | None,
-    tell: Callable[[str], object],
+    notify: Callable[[str], object],
 ) -> tuple[Scenario, SimFailure]:
     """The first of `scenarios` that fails as wanted. A host that died makes that a crash."""
     for scenario in scenarios:
         died = not invariant and bool(section(scenario, "meta").get("hostDied"))
         wanted = error or ("" if died else None)
-        outcome = runner.run(scenario)
-        if failure := _failure(outcome, invariant, wanted):
+        result = runner.run(scenario)
+        if failure := _failure(result, invariant, wanted):
             return scenario, failure
         if wanted is not None:
-            tell("with its ticks as they are the runner survives; trying others for the last ops")
+            notify("with its ticks as they are the runner survives; trying others for the last ops")
             for retiming in retimings(scenario):
                 if failure := _failure(runner.run(retiming.scenario), None, wanted):
-                    tell(f"found it: {retiming}")
+                    notify(f"found it: {retiming}")
                     return retiming.scenario, failure
             hint = (
-                f"; --invariant {outcome.failed[0]} shrinks what does fail"
-                if outcome.failed
-                else ""
+                f"; --invariant {result.failed[0]} shrinks what does fail" if result.failed else ""
             )
             crash = f"a crash with {error!r}" if error else "a crash like the host's"
             raise UsageError(f"no timing of the last ops gives {crash}{hint}")
@@ -57,15 +57,15 @@ def reproduce(
     raise UsageError(f"{problem} in vimp-sim, so there is nothing to shrink")
 
 
-def _failure(outcome: SimResult, invariant: str | None, error: str | None) -> SimFailure | None:
+def _failure(result: SimResult, invariant: str | None, error: str | None) -> SimFailure | None:
     if invariant:
-        names = [each.name for each in outcome.invariants]
+        names = [each.name for each in result.invariants]
         if names and invariant not in names:
             raise UsageError(unknown_name("invariant", invariant, names))
-        return SimFailure(invariant=invariant) if invariant in outcome.failed else None
-    if crash := outcome.crash:
+        return SimFailure(invariant=invariant) if invariant in result.failed else None
+    if crash := result.crash:
         return SimFailure(crash) if (error or "") in " ".join([crash.error, *crash.stack]) else None
-    return SimFailure(invariant=outcome.failed[0]) if outcome.failed and error is None else None
+    return SimFailure(invariant=result.failed[0]) if result.failed and error is None else None
 
 
 def retimings(scenario: Scenario) -> Iterator[Retiming]:

@@ -1,4 +1,4 @@
-"""A simulated match as worlds, by way of the same view that a live guest has."""
+"""Turns a traced run into worlds to draw, through the same view that a live guest has."""
 
 from typing import Any
 
@@ -15,14 +15,14 @@ from vimp_tui.world.state import World
 from vimp_tui.world.view import View
 
 
-def simulated_worlds(trace: Trace, package: BuiltGame) -> list[World]:
+def simulated_worlds(trace: Trace, built_game: BuiltGame) -> list[World]:
     """One for each frame of the participant who stayed longest. `trace` has whole frames."""
     longest: list[CoreCall] = max((calls for _, calls in trace.clients()), key=len, default=[])
     if not longest:
         return []
     new, *calls = longest
     config = _config(msgspec.json.decode(new.arguments[0]))
-    view = View(Game(package.manifest, package.entry("wasm").read_bytes()))
+    view = View(Game(built_game.manifest, built_game.entry("wasm").read_bytes()))
     view.apply(events.Configured(0, config))
     worlds: list[World] = []
     now = 0.0

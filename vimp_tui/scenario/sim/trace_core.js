@@ -1,6 +1,6 @@
 // Given to `vimp-sim --core` in place of a game's node core. It writes down the calls that the
 // runner makes, one JSON line each: [core, method, arguments], and changes nothing for the host.
-// trace.py puts `real` (the game's own module) and `settings` in front of this text.
+// core_trace.py puts `real` (the game's own module) and `settings` in front of this text.
 import { appendFileSync } from 'node:fs';
 
 // Enough for a frame's header and player block.

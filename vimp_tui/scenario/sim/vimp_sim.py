@@ -33,6 +33,8 @@ _NOT_STARTED = re.compile(
 
 
 class Invariant(msgspec.Struct, frozen=True):
+    """One of the runner's checks, with its result."""
+
     id: int
     name: str
     status: Status
@@ -42,6 +44,8 @@ class Invariant(msgspec.Struct, frozen=True):
 
 
 class Crash(msgspec.Struct, frozen=True):
+    """An exception that ended the runner."""
+
     error: str
     stack: list[str] = []
 
@@ -56,7 +60,7 @@ class Crash(msgspec.Struct, frozen=True):
 
 
 class SimResult(msgspec.Struct, frozen=True):
-    """`report` is the runner's report.json. A crash leaves none."""
+    """The result of one run. `report` is the runner's report.json, which a crash does not leave."""
 
     invariants: list[Invariant] = []
     crash: Crash | None = None
@@ -76,11 +80,13 @@ class SimResult(msgspec.Struct, frozen=True):
 
     @property
     def verdict(self) -> Literal["passed", "failed", "crashed"]:
-        return "crashed" if self.crash else "failed" if self.failed else "passed"
+        if self.crash:
+            return "crashed"
+        return "failed" if self.failed else "passed"
 
 
 class VimpSim:
-    """`vimp-sim` for one built game. `flags` go to every run."""
+    """The `vimp-sim` program for one built game. `flags` go to every run."""
 
     def __init__(self, game: Path, program: Path | None = None, flags: Sequence[str] = ()) -> None:
         if not game.exists():
