@@ -41,7 +41,7 @@ def test_it_follows_another_guest_once_the_watched_one_has_left(reader):
     assert [watching.switch(1) and watching.guest.name for _ in range(2)] == ["Bob", "Ann"]
 
 
-def test_moments(reader):
+def test_markers_are_deaths_chat_lines_and_failed_checks(reader):
     ann, bob = reader.find("Ann"), reader.find("Bob")
     (death,) = markers.deaths(reader, bob, reader.start)
     assert death.text == "Bob died"
@@ -56,7 +56,7 @@ def test_moments(reader):
     assert said.at < death.at < failure.at
 
 
-def test_the_timeline():
+def test_the_clock_runs_steps_and_pauses_at_the_end():
     line = PlaybackClock(1000, 3000)
     line.change_speed(1)
     line.run(250)

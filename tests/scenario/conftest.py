@@ -4,15 +4,19 @@ import asyncio
 import json
 import random
 import shutil
+import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from tests.capture.helpers import frames, studio
+from tests.scenario import fake_vimp_sim
 from tests.support import Finished, practice_room
 from vimp_tui import cli
 from vimp_tui.practice.game.served_files import CORE_PATH
+from vimp_tui.scenario.sim import vimp_sim
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
 
@@ -46,6 +50,13 @@ def game(tmp_path_factory):
     (tools / "vimp-sim").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{stand_in}" "$@"\n')
     (tools / "vimp-sim").chmod(0o755)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def runner_in_this_process(monkeypatch):
+    """A test file turns this off by defining an empty fixture of the same name."""
+    replacement = SimpleNamespace(**vars(subprocess) | {"run": fake_vimp_sim.run_in_this_process})
+    monkeypatch.setattr(vimp_sim, "subprocess", replacement)
 
 
 @pytest.fixture

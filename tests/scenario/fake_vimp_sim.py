@@ -6,10 +6,13 @@ tests/real/test_scenarios.py holds the same checks against the real one.
 """
 
 import base64
+import contextlib
+import io
 import json
 import math
 import os
 import pickle
+import subprocess
 import sys
 import time
 from array import array
@@ -80,6 +83,8 @@ class GameCore:
 
 
 class Run:
+    """One run of a scenario. Each op is the method of its name."""
+
     def __init__(self, scenario):
         self.scenario = scenario
         self.core = GameCore()
@@ -181,9 +186,9 @@ def parse(arguments):
     return flags
 
 
-def main():
+def main(arguments):
     time.sleep(float(os.environ.get("STAND_IN_SLEEP", 0)))
-    flags = parse(sys.argv[1:])
+    flags = parse(arguments)
     run = Run(json.loads(Path(flags["--scenario"]).read_bytes()))
     try:
         run.play()
@@ -208,5 +213,15 @@ def main():
         sys.exit(f"\n{len(failed)} broken contract(s): {', '.join(failed)}")
 
 
+def run_in_this_process(command, **options):
+    """Stands in for `subprocess.run`, and saves the start of an interpreter."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            main(command[1:])
+    except SystemExit as exit:
+        return subprocess.CompletedProcess(command, 1, stderr=exit.code)
+    return subprocess.CompletedProcess(command, 0, stderr="")
+
+
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -55,7 +55,8 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
     (builder,) = CaptureExport(CaptureReader(duel)).builders()
     rng = random.Random(1)
     for op in builder.segment.ops:
-        op.tick += rng.choice([-1, 1, 2]) if op.acked_by else 0
+        if op.acked_by:
+            op.tick += rng.choice([-1, 1, 2])
     before = []
     builder.repair(runner, before.append)
     assert before[0].largest > 1

@@ -12,6 +12,11 @@ from vimp_tui.scenario.sim.simulated_worlds import simulated_worlds
 from vimp_tui.scenario.sim.vimp_sim import SimResult, VimpSim
 
 
+@pytest.fixture
+def runner_in_this_process():
+    """Here the runner is a real process, since its exit codes and messages are the subject."""
+
+
 @pytest.mark.parametrize(
     ("ops", "code", "verdict", "words"),
     [

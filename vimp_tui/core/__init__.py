@@ -1,6 +1,6 @@
 """Runs a game's WebAssembly core in wasmtime, with no JavaScript."""
 
-from vimp_tui.core.client_core import ClientCore, Divergence
+from vimp_tui.core.client_core import ClientCore
 from vimp_tui.core.runtime import CoreModule
 
-__all__ = ["ClientCore", "CoreModule", "Divergence"]
+__all__ = ["ClientCore", "CoreModule"]

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from vimp_tui.core.bindgen import Argument, BindgenObject
+from vimp_tui.core.divergence import Divergence
 from vimp_tui.core.instance import WrongCall
 from vimp_tui.core.runtime import CoreModule
 from vimp_tui.errors import CoreError
@@ -21,25 +22,6 @@ _MAP_FIELDS = (
     *("map", "step", "scale", "setId", "physicsStatic", "physicsDynamic"),
     *("levels", "ramps", "levelHeight", "game"),
 )
-
-
-class DivergenceRecord(msgspec.Struct):
-    """One comparison of the predicted state with the host's.
-
-    `delta` has the difference in each of the state's numbers, or None where it is not finite.
-    `exceeded` lists the indexes at which it is over the threshold.
-    """
-
-    delta: list[float | None] = []
-    exceeded: list[int] = []
-
-
-class Divergence(msgspec.Struct):
-    """A core's report of how far its prediction was from the host's state."""
-
-    samples: int = 0  # since the core began
-    records: list[DivergenceRecord] = []  # since the last report
-
 
 _DIVERGENCE: msgspec.json.Decoder[Divergence | None] = msgspec.json.Decoder(Divergence | None)
 

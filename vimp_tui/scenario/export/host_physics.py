@@ -46,7 +46,7 @@ class _PastInterval(NamedTuple):
 
 
 class HostPhysics:
-    """A `Physics` that repeats the runner's calls to the host's core, with our inputs among them."""
+    """A `Physics` that repeats the runner's calls to the host's core, with our inputs added."""
 
     def __init__(self, segment: Segment, trace: Trace, first: int) -> None:
         self.exact: set[Participant] = set()
