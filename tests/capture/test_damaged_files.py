@@ -77,9 +77,9 @@ def test_damage_ends_the_capture_there(tmp_path):
 
 def test_what_is_not_a_capture_gets_one_message(tmp_path, monkeypatch):
     with (tmp_path / "robot.mcap").open("wb") as file:
-        writer = Writer(file)
-        writer.start("ros2")
-        writer.finish()
+        other = Writer(file)
+        other.start("ros2")
+        other.finish()
     (tmp_path / "empty.mcap").touch()
     (tmp_path / "run.scenario.json").write_text('{"version": 1}')
     (tmp_path / "early.mcap").write_bytes(SAMPLE.read_bytes()[:5000])
@@ -176,17 +176,17 @@ def test_odd_records_never_crash_the_reader(tmp_path, seed):
 def saved_again(target, profile=writer.PROFILE, **options):
     """The sample as the mcap library saves it, with all that is no message at the end."""
     with SAMPLE.open("rb") as source, target.open("wb") as file:
-        reader, writer = make_reader(source), Writer(file, **options)
-        writer.start(profile)
-        channels = {topic: writer.register_channel(topic, "", 0) for topic in writer.TOPICS[::-1]}
+        reader, copy = make_reader(source), Writer(file, **options)
+        copy.start(profile)
+        channels = {topic: copy.register_channel(topic, "", 0) for topic in writer.TOPICS[::-1]}
         for _, channel, each in reader.iter_messages():
             place = channels[channel.topic]
-            writer.add_message(place, each.log_time, each.data, each.publish_time, each.sequence)
+            copy.add_message(place, each.log_time, each.data, each.publish_time, each.sequence)
         for each in reader.iter_attachments():
-            writer.add_attachment(0, each.log_time, each.name, each.media_type, each.data)
+            copy.add_attachment(0, each.log_time, each.name, each.media_type, each.data)
         for each in reader.iter_metadata():
-            writer.add_metadata(each.name, each.metadata)
-        writer.finish()
+            copy.add_metadata(each.name, each.metadata)
+        copy.finish()
     return target
 
 

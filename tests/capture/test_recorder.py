@@ -156,7 +156,7 @@ async def main(url, folder, room_left):
     async with studio(url, pathlib.Path(folder), batch_s=1, on_error=print) as made:
         ann = await made.join("Ann")
         if room_left:
-            made.recorder.pulse()
+            made.recorder.end_batch()
             size = made.recorder.paths[0].stat().st_size + room_left
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
         while made.recorder.recording:
