@@ -56,7 +56,7 @@ def test_the_file_holds_the_game_and_who_came_and_went(match):
 
 def test_no_token_or_resume_key_is_stored(match):
     stored = b"".join(data for _, data in parts(match.path)) + match.path.read_bytes()
-    sessions = [each.guest.machine.session for each in match.studio.connections.values()]
+    sessions = [each.guest._machine.session for each in match.studio.connections.values()]
     assert b"good luck" in stored
     for secret in [*match.studio.tokens.values(), *(each.resume_key for each in sessions)]:
         assert secret.encode() not in stored
