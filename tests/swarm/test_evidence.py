@@ -10,7 +10,7 @@ from tests.swarm.helpers import bot_file, named
 from vimp_tui.protocol.events import Frame
 from vimp_tui.report.progress import ProgressLines
 from vimp_tui.swarm import coordinator, events
-from vimp_tui.swarm.workers.bot_runner import BotRunner
+from vimp_tui.swarm.workers.bot_connection import BotConnection
 
 Swarm = functools.partial(helpers.Swarm, default_thresholds=False)
 run_plan = functools.partial(helpers.run_plan, default_thresholds=False)
@@ -159,15 +159,15 @@ async def test_an_exception_in_our_listener_is_no_verdict(room):
     assert raised.traceback[-1].name == "<lambda>"
 
 
-@pytest.mark.parametrize("method", ["_prepare", "_enter", "_leave"])
+@pytest.mark.parametrize("method", ["enter", "wait_for_first_frame", "close"])
 async def test_an_exception_in_joining_or_leaving_is_no_verdict(room, monkeypatch, method):
-    original = getattr(BotRunner, method)
+    original = getattr(BotConnection, method)
 
     async def broken(*arguments):
         await original(*arguments)
         raise KeyError("seq")
 
-    monkeypatch.setattr(BotRunner, method, broken)
+    monkeypatch.setattr(BotConnection, method, broken)
     with pytest.raises(KeyError, match="seq"):
         await run_plan(room.ws_url, 1, 0.1)
 

@@ -45,6 +45,8 @@ class _Recent:
 
 
 class MessageLog:
+    """A log of the last messages between one guest and its host."""
+
     def __init__(self, guest: Guest) -> None:
         self.guest = guest
         self._recent = {

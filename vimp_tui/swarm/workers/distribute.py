@@ -1,5 +1,6 @@
 """Spreads a swarm's rooms over worker processes, on this machine or on a Ray cluster."""
 
+import gc
 import math
 import os
 from collections import Counter
@@ -39,7 +40,7 @@ async def shard_factory(
 def _on_this_machine(spec: ShardSpec, workers: int | None) -> list[Shard]:
     parts = split(spec, workers or min(_workers_needed(spec), os.cpu_count() or 1))
     if len(parts) == 1:
-        return [LocalShard(spec)]
+        return [LocalShard(spec, on_loaded=gc.freeze)]
     return [RemoteShard(part, WorkerProcess()) for part in parts]
 
 

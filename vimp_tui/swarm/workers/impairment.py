@@ -68,7 +68,10 @@ class BadNetwork(NamedTuple):
 
 
 class _Lane:
-    """One direction. A lost `state` message is gone; a lost `meta` one holds up those behind."""
+    """One direction of an impaired link.
+
+    A lost `state` message is gone, and a lost `meta` message holds up those behind it.
+    """
 
     def __init__(self, delay: float, jitter: float, loss: float, rng: random.Random) -> None:
         self._delay, self._jitter, self._loss, self._rng = delay, jitter, loss, rng
@@ -83,7 +86,9 @@ class _Lane:
         if is_ping:
             self._loop.call_later(min(delay, MAX_PING_DELAY_S), self._arrive, deliver)
         elif channel == "meta":
-            self._clear_at = max(self._clear_at, self._loop.time() + delay + lost * RETRANSMIT_S)
+            if lost:
+                delay += RETRANSMIT_S
+            self._clear_at = max(self._clear_at, self._loop.time() + delay)
             self._ordered.append(deliver)
             # Timers that are due together fire in any order, so each takes the oldest message.
             self._loop.call_at(self._clear_at, self._arrive, lambda: self._ordered.popleft()())
@@ -101,7 +106,7 @@ class _Lane:
 
 
 class ImpairedLink:
-    """Delays each message in each direction by `delay` ± `jitter` seconds, and loses some."""
+    """A link that delays each message by `delay` ± `jitter` seconds, and loses some."""
 
     def __init__(
         self, link: Link, delay: float, jitter: float, loss: float, rng: random.Random

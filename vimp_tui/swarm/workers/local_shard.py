@@ -1,7 +1,6 @@
 """The shard that runs its bots in this process, on one timer."""
 
 import asyncio
-import gc
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -38,8 +37,15 @@ DRIFT = 1.02
 
 
 class LocalShard:
-    def __init__(self, spec: ShardSpec) -> None:
+    """A shard in this process. One timer reads all its links and ticks all its bots.
+
+    `on_loaded` is called once the bots, games and libraries are loaded. A process that belongs to
+    the swarm gives `gc.freeze`, since a collection that walks all of them is a pause of 50 ms.
+    """
+
+    def __init__(self, spec: ShardSpec, on_loaded: Callable[[], None] = lambda: None) -> None:
         self.spec = spec
+        self._on_loaded = on_loaded
         self._checks = Checks(spec.plan.known_faults, spec.plan.strict_checks, self._found)
         self._events: list[ShardEvent] = []
         self._contexts: dict[str, RoomContext] = {}
@@ -47,11 +53,11 @@ class LocalShard:
         self._stack = AsyncExitStack()
         self._batch_reader = BatchReader(now_ms)
         self._stack.callback(self._batch_reader.close)
-        self._usage = ProcessStats()
+        self._process_stats = ProcessStats()
         self._timer: asyncio.TimerHandle | None = None
         self._left = False
         self._lags: list[float] = []
-        self._due = self._checked_at = self._next_dial = 0.0
+        self._due = self._checked_at = self._next_connect_at = 0.0
         self._last_lag = self._lingering_lag = 0.0
 
     async def open(self) -> None:
@@ -71,13 +77,15 @@ class LocalShard:
             )
         if not all(room.dedicated for room in spec.rooms):
             import_module("vimp_tui.net.webrtc")  # or the first join would be charged for it
-        gc.freeze()  # a collection that walks all our libraries is a pause of 50 ms
+        self._on_loaded()
         self._period = DRIFT * 1000 / max([MIN_RATE, *(driver.rate for driver in drivers)])
         self._due = self._checked_at = now_ms()
         self._tick()
 
     async def start(self, bots: list[int]) -> None:
-        runners = sorted((self._runners[index] for index in bots), key=lambda m: m.context.name)
+        runners = sorted(
+            (self._runners[index] for index in bots), key=lambda each: each.context.name
+        )
         await asyncio.gather(*(runner.start() for runner in runners))
 
     async def stop(self, bots: list[int], abrupt: bool) -> None:
@@ -87,8 +95,8 @@ class LocalShard:
         return await self._runners[bot].stop_to_rejoin(abrupt)
 
     async def collect(self) -> ShardReport:
-        self._fold()
-        return self._batch(self._checks.results())
+        self._collect_from_runners()
+        return self._report(self._checks.results())
 
     async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
         for context in self._contexts.values():
@@ -104,14 +112,14 @@ class LocalShard:
             began = now_ms()
             close_drivers([runner.driver for runner in self._runners.values()])
             self._due += now_ms() - began  # no guest is left, so a slow `shutdown` is no lag
-            self._fold()
-        return self._batch(self._checks.finish())
+            self._collect_from_runners()
+        return self._report(self._checks.finish())
 
     async def close(self) -> ShardReport:
         async with self._stack:
-            batch = await self.leave()
-        batch.events += self._events
-        return batch
+            report = await self.leave()
+        report.events += self._events
+        return report
 
     def guest(self, index: int) -> Guest | None:
         return runner.guest if (runner := self._runners.get(index)) else None
@@ -135,7 +143,7 @@ class LocalShard:
                 games[key] = await joiner.load_game(room.room, spec.profile)
             context = RoomContext(spec, room, joiner, games[key], self._checks, self._events.append)
             self._contexts[room.name] = context
-            await context.record()
+            await context.start_recorder()
             if context.recorder:
                 self._stack.push_async_callback(context.recorder.close)
 
@@ -163,8 +171,8 @@ class LocalShard:
 
     async def _stagger(self) -> None:
         now = time.monotonic()
-        self._next_dial = max(self._next_dial + STAGGER_S, now)
-        await asyncio.sleep(self._next_dial - now)
+        self._next_connect_at = max(self._next_connect_at + STAGGER_S, now)
+        await asyncio.sleep(self._next_connect_at - now)
 
     def _found(self, finding: Finding) -> None:
         context = self._contexts[finding.room]
@@ -172,34 +180,34 @@ class LocalShard:
         if finding.fails and context.recorder:
             context.recorder.mark(finding.check, finding.message)
 
-    def _fold(self) -> None:
+    def _collect_from_runners(self) -> None:
         self._batch_reader.read_all()
         now = now_ms()
         if self._timer and now > self._due + self._period:
             self._lags.append(now - self._due)  # after a pause, this may run before the timer
         for runner in self._runners.values():
-            runner.fold(now)
+            runner.collect(now)
 
-    def _batch(self, checks: list[CheckResult]) -> ShardReport:
-        own = MetricSet()
-        own.add("own_lag_ms", self._lags)
+    def _report(self, checks: list[CheckResult]) -> ShardReport:
+        own_metrics = MetricSet()
+        own_metrics.add("own_lag_ms", self._lags)
         self._lags.clear()
         # What piled up in a pause is read in the next second, and what was lost is sent later.
-        lag = own.peak("own_lag_ms")
+        lag = own_metrics.peak("own_lag_ms")
         self._lingering_lag = max(lag, self._last_lag, self._lingering_lag / 2)
         self._last_lag = lag
         events = self._events.copy()
         self._events.clear()
-        cpu, memory = self._usage.read() or (0, 0)
+        cpu, memory = self._process_stats.read() or (0, 0)
         contexts = self._contexts.values()
         return ShardReport(
             rooms=[context.collect() for context in contexts],
-            own=own,
+            own=own_metrics,
             lag=self._lingering_lag,
             cpu=cpu,
             memory=memory,
             events=events,
-            roster=[runner.row for runner in self._runners.values()],
+            roster=[runner.result for runner in self._runners.values()],
             checks=checks,
             captures=[
                 str(path)

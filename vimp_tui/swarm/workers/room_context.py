@@ -1,14 +1,18 @@
-"""What the bots of one room share: the game, the view, the checks, the pace and the recorder."""
+"""`RoomContext`, which holds what the bots of one room share."""
 
+import random
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from vimp_tui.bot import BotFactory
 from vimp_tui.capture import BaseRecorder, FlightRecorder, Recorder
-from vimp_tui.checks import DRIFT_THRESHOLDS, Checks
-from vimp_tui.guest import Joiner
+from vimp_tui.checks import DRIFT_THRESHOLDS, Checks, GuestChecks
+from vimp_tui.guest import Connection, Guest, Joiner
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
+from vimp_tui.swarm.workers.impairment import BadNetwork, ImpairedLink
 from vimp_tui.swarm.workers.join_pacing import ConnectRateLimiter, JoinBarrier
 from vimp_tui.swarm.workers.shard import BotSpec, MarkKind, RoomReport, RoomSpec, ShardSpec
 from vimp_tui.util.clock import steady_time
@@ -24,6 +28,8 @@ _ZEROS = dict.fromkeys(
 
 
 class RoomContext:
+    """The shared state of one room's bots: game, view, checks, samples, recorder and pacing."""
+
     def __init__(
         self,
         shard: ShardSpec,
@@ -47,16 +53,17 @@ class RoomContext:
                 plan.sources or [None], plan.connections_per_minute, self._waiting
             )
         self._shard = shard
-        self._wants_core = checks.wants_core
+        self._drift_checkers = _first_of_each_kind(shard, spec) if checks.wants_core else set()
         self._shared: SharedView | None = None
         self._warnings: set[str] = set()
         self._explained: set[str] = set()
 
     @property
     def at(self) -> float:
+        """The seconds since the run began."""
         return round(steady_time() - self._shard.began, 3)
 
-    async def record(self) -> None:
+    async def start_recorder(self) -> None:
         if recording := self._shard.recording:
             kind: type[BaseRecorder] = FlightRecorder if recording.failures_only else Recorder
             self.recorder = await kind.of(
@@ -76,11 +83,47 @@ class RoomContext:
             recorder.mark_provisional(name, message)
         elif kind == "withdrawal":
             recorder.withdraw(name)
-        elif name not in recorder.marked if kind == "check" else not recorder.paths:
-            recorder.mark(name, message)  # a verdict only if no capture shows its cause
+        elif kind == "check":
+            if name not in recorder.marked:
+                recorder.mark(name, message)
+        elif not recorder.paths:  # a verdict, whose cause no capture shows yet
+            recorder.mark(name, message)
 
-    def view_for(self, bot: BotSpec) -> Viewpoint:
-        if self._wants_core and bot.turn == bot.kind:  # the room's first bot of each kind
+    async def wait_for_source(self, bot: BotSpec) -> str | None:
+        """Waits until the bot may connect, and gives the local address to connect from."""
+        if self.rate_limiter:
+            return await self.rate_limiter.turn()
+        sources = self.plan.sources
+        return sources[bot.index % len(sources)] if sources else None
+
+    async def make_guest(self, bot: BotSpec, clock: Callable[[], float]) -> Guest:
+        view = self._view_for(bot)
+        return await self.joiner.make_guest(
+            self.game, bot.name, token=bot.token, view=view, clock=clock
+        )
+
+    def record_guest(self, guest: Guest, bot: BotSpec, factory: BotFactory) -> None:
+        """Records the guest if the room is recorded, with what `replay_bot` needs of its bot."""
+        if self.recorder:
+            about = {"bot": factory.source, "options": dict(factory.options), "index": bot.index}
+            self.recorder.watch(guest, seed=self.plan.seed, **about)
+
+    def watch(self, guest: Guest) -> GuestChecks:
+        guest.on(Warned, self._warn)
+        return self.checks.watch(guest)
+
+    def connection(
+        self, guest: Guest, bot: BotSpec, source: str | None, rng: random.Random
+    ) -> Connection:
+        """The guest's connection, not yet open. `rng` decides what an impaired link loses."""
+        wrap = None
+        if bot.impaired and (network := BadNetwork.of(self.plan.impair)):
+            delay, jitter = network.delay_ms / 1000, network.jitter_ms / 1000
+            wrap = partial(ImpairedLink, delay=delay, jitter=jitter, loss=network.loss, rng=rng)
+        return self.joiner.connection(guest, self.room, source=source, wrap=wrap)
+
+    def _view_for(self, bot: BotSpec) -> Viewpoint:
+        if bot.index in self._drift_checkers:
             return View(self.game, DRIFT_THRESHOLDS)
         if bot.impaired or self.plan.cores == "each":
             return View(self.game)
@@ -91,7 +134,7 @@ class RoomContext:
         self.samples.counters["joins"] += 1
         self.was_entered = True
 
-    def warn(self, warning: Warned) -> None:
+    def _warn(self, warning: Warned) -> None:
         """Passes a guest's warning on, unless another guest of the room has given it."""
         if warning.text not in self._warnings and len(self._warnings) < MAX_WARNINGS:
             self._warnings.add(warning.text)
@@ -120,3 +163,12 @@ class RoomContext:
                 f"one address, so {effect}; more --source addresses let more in at once"
             )
             self.emit(Notice(self.at, text))
+
+
+def _first_of_each_kind(shard: ShardSpec, room: RoomSpec) -> set[int]:
+    """The indices of the room's first bot of each kind."""
+    firsts: dict[int, int] = {}
+    for bot in shard.bots:
+        if bot.room == room.name:
+            firsts.setdefault(bot.kind, bot.index)
+    return set(firsts.values())

@@ -9,7 +9,7 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -47,7 +47,10 @@ class RecordQueue(Forwarder):
 async def serve(answers: BinaryIO) -> None:
     calls: asyncio.Queue[RpcCall | None] = asyncio.Queue()
     loop = asyncio.get_running_loop()
-    deliver = partial(loop.call_soon_threadsafe, calls.put_nowait)
+
+    def deliver(call: RpcCall | None) -> None:
+        loop.call_soon_threadsafe(calls.put_nowait, call)
+
     threading.Thread(target=_read, args=(deliver,), daemon=True).start()
 
     if (call := await calls.get()) is None:
@@ -71,7 +74,7 @@ class _Server:
     @cached_property
     def shard(self) -> LocalShard:
         """Made within the first call, so that a fault in making it is that call's answer."""
-        return LocalShard(self._spec)
+        return LocalShard(self._spec, on_loaded=gc.freeze)
 
     async def answer(self, call: RpcCall) -> None:
         answer = RpcAnswer(call.number)
