@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.core.hostile_cores import HOSTILE, tiny_core
-from tests.protocol.reference import decode_frame
+from tests.protocol.frame_as_json import decode_frame
 from vimp_tui.core import ClientCore, CoreModule, client_core, instance, runtime
 from vimp_tui.errors import CoreError
 from vimp_tui.practice.game.served_files import CORE_PATH, SCHEMA, SETTINGS

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.doctor.support import doctor, having
+from tests.doctor.helpers import doctor, having
 from tests.support import practice_room
 from vimp_tui import connect
 from vimp_tui.cli import run

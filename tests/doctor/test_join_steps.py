@@ -7,7 +7,7 @@ import pytest
 import trustme
 import wasmtime
 
-from tests.doctor.support import doctor, having
+from tests.doctor.helpers import doctor, having
 from tests.support import practice_room
 from vimp_tui.cli import run
 from vimp_tui.net import webrtc

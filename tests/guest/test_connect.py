@@ -10,7 +10,7 @@ import trustme
 from tests.guest.helpers import WAIT, spawned
 from tests.support import practice_room
 from vimp_tui import Disconnected, JoinError, UsageError, connect, events
-from vimp_tui.guest import connection, recovery
+from vimp_tui.guest import connection, rejoining
 
 
 @pytest.fixture(params=["url", "ws_url"])
@@ -171,7 +171,7 @@ async def test_a_kick_is_final_and_has_its_cause(room, target, code, cause):
 
 
 async def test_a_host_that_vanishes_ends_the_guest(room, target, monkeypatch):
-    monkeypatch.setattr(recovery, "RESUME_S", 0.5)
+    monkeypatch.setattr(rejoining, "RESUME_S", 0.5)
     async with connect(target) as guest:
         await spawned(guest)
         await room.misbehave("vanish")

@@ -115,13 +115,13 @@ async def test_a_failed_request_does_not_end_the_wait_for_a_rooms_new_host(room)
     async with open_server(room.url) as server:
         get, statuses = server.http.get, []
 
-        async def refused_the_second_time(path):
+        async def refused_the_second_time(path, **options):
             if path.startswith("/rooms/"):
                 statuses.append(429 if len(statuses) == 1 else 200)
                 await room.misbehave("behave")
                 if statuses[-1] == 429:
                     await room.misbehave("http", path=path, status=429)
-            return await get(path)
+            return await get(path, **options)
 
         server.http.get = refused_the_second_time
         assert (await server.room(room.room_ids[0])).id == room.room_ids[0]

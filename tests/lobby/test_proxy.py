@@ -7,7 +7,7 @@ import pytest
 import trustme
 from yarl import URL
 
-from tests.lobby.relay import basic, relay
+from tests.lobby.proxy_server import basic, relay
 from tests.support import practice_room
 from vimp_tui import JoinError, UsageError, connect
 from vimp_tui.lobby.client import open_server

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.lobby.relay import basic
+from tests.lobby.proxy_server import basic
 from vimp_tui import UsageError
 from vimp_tui.cli import run
 from vimp_tui.lobby.target import parse_target

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.protocol.reference import decode_frame
+from tests.protocol.frame_as_json import decode_frame
 from vimp_tui.core import ClientCore, CoreModule
 from vimp_tui.practice.game import motion
 from vimp_tui.practice.game.bodies import Tank

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.doctor.support import doctor, having
+from tests.doctor.helpers import doctor, having
 
 ALWAYS_JUDGED = {"C3", "C5", "C7", "D1", "D2", "D3"}
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.protocol.reference import decode_frame
+from tests.protocol.frame_as_json import decode_frame
 from vimp_tui import JoinError, UsageError, connect, events
 from vimp_tui.lobby.client import open_server
 

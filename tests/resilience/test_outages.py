@@ -7,7 +7,7 @@ from statistics import median
 
 import pytest
 
-from tests.resilience.isolation import ISOLATED, need_namespaces, run_apart
+from tests.resilience.script_runner import ISOLATED, need_namespaces, run_apart
 
 pytestmark = [
     pytest.mark.slow,
@@ -46,13 +46,13 @@ def test_cancelling_and_then_the_death_of_the_lobby_and_of_the_host():
         "lobby": UNANSWERED | guests("cancelled", PLAYING),  # these play on until told to leave
         "kill": KILLED,
     }
-    results = run_apart("tests.resilience.outages", *endings)
+    results = run_apart("tests.resilience.outage_script", *endings)
     assert results == {blow: {"endings": each, "left": []} for blow, each in endings.items()}
 
 
 def test_the_network_dies():
     need_namespaces()
-    results = run_apart("tests.resilience.outages", "outage", "no_address", prefix=ISOLATED)
+    results = run_apart("tests.resilience.outage_script", "outage", "no_address", prefix=ISOLATED)
     assert results["outage"] == results["no_address"] == {"endings": UNANSWERED, "left": []}
 
 
@@ -62,7 +62,7 @@ def test_joining_and_leaving_keeps_memory_and_descriptors_flat(tmp_path, monkeyp
     # wasmtime recompresses a cache entry that is used often, which takes memory of its own.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     joins = os.environ.get("VIMP_TEST_JOINS", "420")
-    result = run_apart("tests.resilience.churn", joins, timeout=3500)
+    result = run_apart("tests.resilience.join_leave_script", joins, timeout=3500)
     before, *_, after = result["held"]
     assert result["left"] == []
     assert after["descriptors"] == before["descriptors"]

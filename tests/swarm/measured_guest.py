@@ -5,7 +5,7 @@ import math
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.frames import HEAD, PLAYER, PLAYER_BLOCK
-from vimp_tui.protocol.machine import EntryStage
+from vimp_tui.protocol.state_machine import EntryStage
 from vimp_tui.swarm.metrics.guest_metrics import GuestMetrics, RoomSamples
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.slowdowns import SlowdownDetector

@@ -16,8 +16,8 @@ from vimp_tui.capture.records import (
 from vimp_tui.errors import ProtocolError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events, messages
-from vimp_tui.protocol.machine import EntryStage
 from vimp_tui.protocol.messages import GuestPort, HostPort
+from vimp_tui.protocol.state_machine import EntryStage
 
 CHAT_LINES = 8
 MAX_PANEL_ITEMS = 1024

@@ -72,7 +72,7 @@ def _ask(origin: "URL", kept: str | None) -> str:
 def _token_in(pasted: str, origin: "URL") -> str:
     """People paste quotes, `Bearer` or a whole sign-in link around it."""
     from vimp_tui.lobby.keychain import lifetime
-    from vimp_tui.lobby.token import read_claims
+    from vimp_tui.lobby.token_claims import read_claims
 
     found = _JWT.search(pasted[:MAX_PASTE])
     claims = read_claims(found[0] if found else "")
@@ -89,7 +89,7 @@ def _token_in(pasted: str, origin: "URL") -> str:
 
 def _describe(origin: "URL", token: str) -> str:
     from vimp_tui.lobby.keychain import lifetime
-    from vimp_tui.lobby.token import read_claims
+    from vimp_tui.lobby.token_claims import read_claims
 
     claims = read_claims(token)
     return f"The token of {sanitize(claims.nick, 40)} for {origin} {lifetime(claims)}."
@@ -107,7 +107,7 @@ def _origins(target: str) -> list["URL"]:
 
 async def _status(target: str) -> None:
     from vimp_tui.lobby.keychain import read_token
-    from vimp_tui.lobby.token import read_claims
+    from vimp_tui.lobby.token_claims import read_claims
 
     origins = _origins(target)
     for origin in origins:

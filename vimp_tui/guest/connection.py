@@ -9,18 +9,18 @@ from typing import Self
 from aiohttp import WSCloseCode
 
 from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, VimpError
+from vimp_tui.guest.connection_states import ConnectionState, Reconnection
 from vimp_tui.guest.form_refusals import explain
 from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.lobby_session import LobbySession
-from vimp_tui.guest.reconnection import ConnectionState, Reconnection
-from vimp_tui.guest.recovery import Recovery
+from vimp_tui.guest.rejoining import Rejoiner
 from vimp_tui.guest.safe_leave import LeaveGuard
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.net.websocket import SocketLink
 from vimp_tui.protocol import close_reasons, events
 from vimp_tui.protocol.link import Channel, Link
-from vimp_tui.protocol.machine import EntryStage
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES
+from vimp_tui.protocol.state_machine import EntryStage
 
 log = logging.getLogger(__name__)
 
@@ -255,7 +255,7 @@ class Connection:
         if self.guest.closed:
             raise self.guest.ending
         assert self._lobby_session  # with no lobby, every change leads to CLOSED
-        recovery = Recovery(self.guest, self._lobby_session, self._reconnection, self)
+        recovery = Rejoiner(self.guest, self._lobby_session, self._reconnection, self)
         await recovery.run(report_host=self._person)
 
     # Getting out

@@ -2,7 +2,7 @@
 
 from vimp_tui.errors import JoinError, UsageError, VimpError
 from vimp_tui.guest.guest import Guest
-from vimp_tui.lobby.token import read_claims
+from vimp_tui.lobby.token_claims import read_claims
 from vimp_tui.protocol.form import NAME_RULE, Refusal
 
 

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from vimp_tui.errors import UsageError, VimpError, unknown_name
 from vimp_tui.guest.emitter import EventEmitter
-from vimp_tui.lobby.token import read_claims
+from vimp_tui.lobby.token_claims import read_claims
 from vimp_tui.protocol import events
 from vimp_tui.protocol.capabilities import unknown_capabilities
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
@@ -15,11 +15,11 @@ from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.form import Answer, Answers, Form
 from vimp_tui.protocol.frames import Rejected
 from vimp_tui.protocol.link import Channel, Link
-from vimp_tui.protocol.machine import EntryStage, GuestProtocol
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.protocol.messages import GuestPort
 from vimp_tui.protocol.panel import Panel
 from vimp_tui.protocol.stat import Stat
+from vimp_tui.protocol.state_machine import EntryStage, GuestProtocol
 from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE
 from vimp_tui.text import sanitize
 from vimp_tui.util.clock import now_ms

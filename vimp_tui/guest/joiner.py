@@ -8,11 +8,12 @@ from typing import Self
 
 from vimp_tui.errors import CoreError, JoinError
 from vimp_tui.guest.connection import Connection
-from vimp_tui.guest.guest import Guest, now_ms
+from vimp_tui.guest.guest import Guest
 from vimp_tui.lobby.client import Room, ServerClient, open_server
 from vimp_tui.lobby.token_choice import TokenChooser
 from vimp_tui.protocol.form import Answer
 from vimp_tui.protocol.link import Link
+from vimp_tui.util.clock import now_ms
 from vimp_tui.world.game import Game
 from vimp_tui.world.profile import Profile
 from vimp_tui.world.view import Viewpoint

@@ -5,8 +5,8 @@ import logging
 import uuid
 
 from vimp_tui.errors import Disconnected, JoinError
+from vimp_tui.guest.connection_states import Reconnection
 from vimp_tui.guest.guest import Guest
-from vimp_tui.guest.reconnection import Reconnection
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.net.signaling import Signal, Signaling
 from vimp_tui.protocol import events

@@ -13,7 +13,7 @@ import aiohttp
 from yarl import URL
 
 from vimp_tui.errors import JoinError
-from vimp_tui.lobby.credentials import Credentials
+from vimp_tui.lobby.basic_auth import Credentials
 from vimp_tui.lobby.proxy import proxy_for
 from vimp_tui.lobby.target import is_loopback
 from vimp_tui.lobby.tls import Trust, explain_tls, system_context

@@ -5,13 +5,15 @@ import contextlib
 import logging
 import sys
 import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextvars import ContextVar
 from datetime import datetime
 
 from yarl import URL
 
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.lobby.token import Claims, read_claims
+from vimp_tui.lobby.token_claims import Claims, read_claims
 from vimp_tui.util.redaction import keep_secret
 
 log = logging.getLogger(__name__)
@@ -20,8 +22,20 @@ SERVICE = "vimp-tui"
 # A locked keyring asks for its password, perhaps on a screen that nobody sees.
 NOTICE_AFTER_S = 2
 UNLOCK_WAIT_S = 15
+NOTICE = "waiting for the system keyring; unlock it if it asks"
 
 _ADVICE = "or put the token in VIMP_TOKEN"
+_show_notice: ContextVar[Callable[[str], object] | None] = ContextVar("show_notice", default=None)
+
+
+@contextlib.contextmanager
+def keyring_notice_to(show: Callable[[str], object]) -> Iterator[None]:
+    """For a full-screen app, which hides standard error: gives it the notice of a long wait."""
+    previous = _show_notice.set(show)
+    try:
+        yield
+    finally:
+        _show_notice.reset(previous)
 
 
 async def stored_token(origin: URL) -> str | None:
@@ -102,8 +116,11 @@ async def _call_keyring(function: str, origin: URL, *arguments: str) -> str | No
 
 def _ask_to_unlock() -> None:
     """A prompt and not a log record, since the user has to act and may not be showing the log."""
-    with contextlib.suppress(OSError):
-        print("vimp-tui: waiting for the system keyring; unlock it if it asks", file=sys.stderr)
+    if show := _show_notice.get():
+        show(NOTICE.capitalize())
+    else:
+        with contextlib.suppress(OSError):
+            print(f"vimp-tui: {NOTICE}", file=sys.stderr)
 
 
 def _explain(error: Exception) -> UsageError:

@@ -10,7 +10,7 @@ from urllib.request import getproxies, proxy_bypass
 from yarl import URL
 
 from vimp_tui.errors import UsageError
-from vimp_tui.lobby.credentials import Credentials, credentials_in
+from vimp_tui.lobby.basic_auth import Credentials, credentials_in
 from vimp_tui.lobby.target import is_loopback, read_url
 
 

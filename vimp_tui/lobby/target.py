@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from yarl import URL
 
 from vimp_tui.errors import UsageError
-from vimp_tui.lobby.credentials import Credentials, credentials_in
+from vimp_tui.lobby.basic_auth import Credentials, credentials_in
 from vimp_tui.util.redaction import redact
 
 MAX_ADDRESS_LENGTH = 16_384

@@ -40,7 +40,9 @@ async def drive(
         game = await joiner.load_game(chosen)
         recorder = None
         if record:
-            recorder = await Recorder.of(joiner.server, chosen, game, record, on_error=shared.notify)
+            recorder = await Recorder.of(
+                joiner.server, chosen, game, record, on_error=shared.notify
+            )
             await stack.enter_async_context(recorder)
         driver = ScenarioDriver(joiner, chosen, game, recorder)
         result = await driver.play(scenario)

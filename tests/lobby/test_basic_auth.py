@@ -5,7 +5,7 @@ import traceback
 
 import pytest
 
-from tests.lobby.relay import basic, relay
+from tests.lobby.proxy_server import basic, relay
 from vimp_tui import JoinError, connect
 from vimp_tui.cli import run
 from vimp_tui.lobby.client import open_server

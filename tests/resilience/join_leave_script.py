@@ -8,7 +8,7 @@ import sys
 
 import psutil
 
-from tests.resilience.isolation import left_behind
+from tests.resilience.script_runner import left_behind
 from tests.support import practice_room
 from vimp_tui.guest import Guest, Joiner
 

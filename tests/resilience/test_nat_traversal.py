@@ -1,12 +1,12 @@
 import pytest
 
-from tests.resilience.isolation import ISOLATED, need_namespaces, run_apart
-from tests.resilience.nat import CASES
+from tests.resilience.nat_script import CASES
+from tests.resilience.script_runner import ISOLATED, need_namespaces, run_apart
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_stun_and_turn_make_links_that_are_impossible_without_them():
     need_namespaces("turnserver", "setpriv")
-    results = run_apart("tests.resilience.nat", *CASES, prefix=ISOLATED)
+    results = run_apart("tests.resilience.nat_script", *CASES, prefix=ISOLATED)
     assert results == {name: [expected] for name, (_, _, expected) in CASES.items()}

@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 import vimp_tui
-from tests.resilience.isolation import configure, enter_isolation, left_behind, until
+from tests.resilience.script_runner import configure, enter_isolation, left_behind, until
 from tests.support import practice_room
 from vimp_tui.errors import VimpError
 from vimp_tui.net import webrtc

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.protocol.entry import ENTRY
+from tests.protocol.entry_messages import ENTRY
 from vimp_tui import Disconnected, Guest, UsageError, events
 from vimp_tui.world.game import Game
 from vimp_tui.world.profile import INFERRED

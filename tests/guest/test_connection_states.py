@@ -5,7 +5,12 @@ import asyncio
 import pytest
 
 from vimp_tui import Disconnected, connect, events
-from vimp_tui.guest.reconnection import TRANSITIONS, ConnectionChange, ConnectionState, Reconnection
+from vimp_tui.guest.connection_states import (
+    TRANSITIONS,
+    ConnectionChange,
+    ConnectionState,
+    Reconnection,
+)
 
 DROP = Disconnected("the link dropped")
 

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from tests.protocol.reference import decode_frame
+from tests.protocol.frame_as_json import decode_frame
 from tests.support import needs_shared, real_capture
 from vimp_tui.errors import Disconnected
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_body, read_header, without_player
-from vimp_tui.protocol.machine import GuestProtocol
 from vimp_tui.protocol.messages import decode
+from vimp_tui.protocol.state_machine import GuestProtocol
 
 pytestmark = needs_shared
 

@@ -4,9 +4,9 @@ import logging
 from typing import Protocol
 
 from vimp_tui.errors import Disconnected, JoinError, VimpError
+from vimp_tui.guest.connection_states import ConnectionChange, ConnectionState, Reconnection
 from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.lobby_session import LobbySession
-from vimp_tui.guest.reconnection import ConnectionChange, ConnectionState, Reconnection
 from vimp_tui.protocol import close_reasons, events
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ class Links(Protocol):
     async def hang_up(self) -> None: ...
 
 
-class Recovery:
+class Rejoiner:
     """One return to the match, through the states AWAITING_HOST and REJOINING."""
 
     def __init__(

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.protocol.entry import ENTRY, MAP
+from tests.protocol.entry_messages import ENTRY, MAP
 from vimp_tui.errors import ProtocolError, UsageError, VimpError
 from vimp_tui.practice.host.frames import write_header
 from vimp_tui.protocol import events
-from vimp_tui.protocol.machine import MAX_WARNINGS, GuestProtocol
+from vimp_tui.protocol.state_machine import MAX_WARNINGS, GuestProtocol
 
 
 def feed(machine, *messages):

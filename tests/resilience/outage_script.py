@@ -9,10 +9,10 @@ import sys
 
 import vimp_tui
 from tests.faults.links import PORTS, ROUTES, SIGNALS
-from tests.resilience.isolation import configure, enter_isolation, left_behind, until
+from tests.resilience.script_runner import configure, enter_isolation, left_behind, until
 from tests.support import practice_room
 from vimp_tui.errors import VimpError
-from vimp_tui.guest import connection, recovery
+from vimp_tui.guest import connection, rejoining
 from vimp_tui.lobby import core_cache
 from vimp_tui.protocol import events
 
@@ -134,7 +134,7 @@ class LoopClock:
 
 
 async def main(blows):
-    recovery.RESUME_S = 1  # on the guest's own clock
+    rejoining.RESUME_S = 1  # on the guest's own clock
     connection.RESUMABLE_SILENCE_S = 10  # a busy machine is no blow
     core_cache.read = lambda *key: None  # or nobody would wait for the core
     results, clock = {}, LoopClock()
