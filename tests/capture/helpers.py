@@ -11,7 +11,9 @@ from vimp_tui.protocol import events
 from vimp_tui.world.shared_view import SharedView
 
 
-class Studio:
+class RecordingSession:
+    """A recorder in a live room, with a `log` of every event that its guests really had."""
+
     def __init__(self, stack, server, room, game, recorder):
         self.server, self.room, self.game, self.recorder = server, room, game, recorder
         self.log = []  # (guest's number, event), in order
@@ -40,8 +42,10 @@ class Studio:
 
 
 @asynccontextmanager
-async def studio(url, folder, kind=Recorder, *, start=True, batch_s=0.1, room=None, **options):
-    """Batches are short, so that a few seconds hold several recaps."""
+async def recording_session(
+    url, folder, kind=Recorder, *, start=True, batch_s=0.1, room=None, **options
+):
+    """Batches are short, so that a few seconds hold several keyframes."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recorder, "BATCH_S", batch_s)
         async with Joiner.open(url, ca=options.pop("ca", None)) as joiner:
@@ -52,7 +56,7 @@ async def studio(url, folder, kind=Recorder, *, start=True, batch_s=0.1, room=No
                 if start:
                     recording.start()
                 async with AsyncExitStack() as stack:
-                    yield Studio(stack, joiner.server, chosen, game, recording)
+                    yield RecordingSession(stack, joiner.server, chosen, game, recording)
             finally:
                 await recording.close()
 

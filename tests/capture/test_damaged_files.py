@@ -19,14 +19,14 @@ from vimp_tui.capture.playback import PlaybackCursor
 
 def rewrite(source, target, change):
     """A copy with valid checksums, in which `change(index, topic, value)` has edited each part."""
-    index_of_source = McapIndex(source)
+    original = McapIndex(source)
     attachments = {
-        name: zstandard.compress(index_of_source.attachment(name)) for name in writer.ATTACHMENTS
+        name: zstandard.compress(original.attachment(name)) for name in writer.ATTACHMENTS
     }
-    file = writer.CaptureWriter(target, index_of_source.info, attachments)
-    for index, entry in enumerate(index_of_source.batches):
+    file = writer.CaptureWriter(target, original.info, attachments)
+    for index, entry in enumerate(original.batches):
         parts = {
-            topic: change(index, topic, index_of_source.part(place, object))
+            topic: change(index, topic, original.part(place, object))
             for topic, place in entry.parts.items()
         }
         packed = {t: v if isinstance(v, bytes) else writer.pack(v) for t, v in parts.items()}

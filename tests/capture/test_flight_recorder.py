@@ -1,8 +1,10 @@
+"""The flight recorder keeps the recent past within its limits, and writes it for a failure."""
+
 import asyncio
 
 import pytest
 
-from tests.capture.helpers import frames, state, studio
+from tests.capture.helpers import frames, recording_session, state
 from vimp_tui import Capture
 from vimp_tui.capture import (
     CaptureReader,
@@ -24,27 +26,29 @@ def _short_memory(monkeypatch):
 
 
 async def test_nothing_is_written_without_a_failed_check(room, tmp_path):
-    async with studio(room.url, tmp_path, FlightRecorder) as made:
-        await frames(await made.join("Ann"), 5)
+    async with recording_session(room.url, tmp_path, FlightRecorder) as session:
+        await frames(await session.join("Ann"), 5)
     assert not list(tmp_path.iterdir())
 
 
 async def test_it_keeps_inputs_since_the_spawn_and_counts_the_rest(room, tmp_path):
-    async with studio(room.url, tmp_path, FlightRecorder, batch_s=0.02, seconds=0.5) as made:
-        ann = await made.join("Ann")
+    async with recording_session(
+        room.url, tmp_path, FlightRecorder, batch_s=0.02, seconds=0.5
+    ) as session:
+        ann = await session.join("Ann")
         await frames(ann, 30)
         await asyncio.gather(ann.wait_for(events.KeysetChanged), room.misbehave("new_round"))
         await frames(ann, 5)
         ann.press("left")
         await frames(ann, 60)
         now, lived = ann.clock(), state(ann)
-        path = made.recorder.mark("finiteValues", "x is NaN", 0)
+        path = session.recorder.mark("finiteValues", "x is NaN", 0)
     reader = CaptureReader(path)
-    spawn = max(e.at for _, e in made.log if type(e) is events.KeysetChanged and e.playing)
+    spawn = max(e.at for _, e in session.log if type(e) is events.KeysetChanged and e.playing)
     assert reader.start <= spawn < reader.bodies_from
     kept = [e for _, _, e in read_events(reader) if e.at >= spawn]
     assert [e.action for e in kept if type(e) is events.KeySent] == ["left"]
-    lived_frames = [e for _, e in made.log if type(e) is events.Frame]
+    lived_frames = [e for _, e in session.log if type(e) is events.Frame]
     assert [e.player for e in kept if type(e) is events.Frame] == [
         e.player for e in lived_frames if e.at >= spawn
     ]
@@ -60,13 +64,13 @@ async def test_it_keeps_inputs_since_the_spawn_and_counts_the_rest(room, tmp_pat
 
 async def test_memory_and_files_are_bounded(room, tmp_path):
     limits = {"batch_s": 0.02, "max_bytes": 40_000, "max_files": 2}
-    async with studio(room.url, tmp_path, FlightRecorder, **limits) as made:
-        ann = await made.join("Ann")
+    async with recording_session(room.url, tmp_path, FlightRecorder, **limits) as session:
+        ann = await session.join("Ann")
         paths = []
         for _ in range(8):
             await frames(ann, 15)
-            assert made.recorder.size <= 40_000
-            paths += made.recorder.mark("a", "first"), made.recorder.mark("b", "second")
+            assert session.recorder.size <= 40_000
+            paths += session.recorder.mark("a", "first"), session.recorder.mark("b", "second")
     assert paths[0] == paths[1] != paths[2] == paths[3]
     assert paths[-1] is None
     assert sorted(tmp_path.iterdir()) == sorted({paths[0], paths[2]})
@@ -74,25 +78,25 @@ async def test_memory_and_files_are_bounded(room, tmp_path):
 
 
 async def test_the_user_hears_once_that_failures_are_not_saved(room, tmp_path):
-    told = []
-    async with studio(
-        room.url, tmp_path, FlightRecorder, max_files=0, on_error=told.append
-    ) as made:
-        made.recorder.mark("a", "first")
-        made.recorder.mark("b", "second")
-    assert told == ["a and later failures have no capture: the limit is 0 captures of a room"]
+    errors = []
+    async with recording_session(
+        room.url, tmp_path, FlightRecorder, max_files=0, on_error=errors.append
+    ) as session:
+        session.recorder.mark("a", "first")
+        session.recorder.mark("b", "second")
+    assert errors == ["a and later failures have no capture: the limit is 0 captures of a room"]
 
 
 @pytest.mark.parametrize("kind", [FlightRecorder, Recorder])
 async def test_a_threshold_that_holds_after_all_leaves_no_capture_of_its_own(room, tmp_path, kind):
-    async with studio(room.url, tmp_path, kind) as made:
-        ann = await made.join("Ann")
-        made.recorder.mark_provisional("recovers", "so far")
+    async with recording_session(room.url, tmp_path, kind) as session:
+        ann = await session.join("Ann")
+        session.recorder.mark_provisional("recovers", "so far")
         await frames(ann, 10)
         broke_at = ann.clock()
-        made.recorder.mark_provisional("stays", "so far")
+        session.recorder.mark_provisional("stays", "so far")
         await frames(ann, 30)
-        made.recorder.withdraw("recovers")
-    assert [*tmp_path.iterdir()] == made.recorder.paths and len(made.recorder.paths) == 1
-    mark = CaptureReader(made.recorder.paths[0]).failures[-1]
-    assert mark.name == "stays" and 0 <= mark.at - broke_at < 500
+        session.recorder.withdraw("recovers")
+    assert [*tmp_path.iterdir()] == session.recorder.paths and len(session.recorder.paths) == 1
+    failure = CaptureReader(session.recorder.paths[0]).failures[-1]
+    assert failure.name == "stays" and 0 <= failure.at - broke_at < 500

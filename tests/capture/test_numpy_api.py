@@ -1,8 +1,10 @@
+"""`Capture` gives what the guests really got, as arrays."""
+
 import numpy as np
 import pytest
 
 from vimp_tui import Capture, UsageError, events
-from vimp_tui.capture import numpy_api as capture_module
+from vimp_tui.capture import numpy_api
 from vimp_tui.protocol.frames import read_body
 
 
@@ -12,7 +14,7 @@ def capture(match):
 
 
 def lived(match, number):
-    return [e for each, e in match.studio.log if each == number and type(e) is events.Frame]
+    return [e for each, e in match.session.log if each == number and type(e) is events.Frame]
 
 
 def test_it_says_what_it_holds(capture):
@@ -43,7 +45,7 @@ def test_a_part_is_the_same_as_in_the_whole(capture):
 
 
 def test_a_track_has_each_frame_once_with_the_games_fields(match, capture):
-    ann = match.studio.connections["Ann"].guest
+    ann = match.session.connections["Ann"].guest
     rows = {f.seq: read_body(f, ann.config.snapshot)[0].get("m1", {}) for f in lived(match, 0)}
     track = capture.tracks("m1")[ann.id]
     assert len(set(track["seq"])) == len(track)
@@ -67,7 +69,7 @@ def test_a_wrong_name_gets_the_nearest(capture):
 
 
 def test_arrays_are_bounded(capture, monkeypatch):
-    monkeypatch.setattr(capture_module, "MAX_ARRAY_BYTES", 2000)
+    monkeypatch.setattr(numpy_api, "MAX_ARRAY_BYTES", 2000)
     for read in (capture.frames, lambda: capture.tracks("m1")):
         with pytest.raises(UsageError, match="read it in parts"):
             read()

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 import pytest
 
-from tests.capture.helpers import frames, studio
+from tests.capture.helpers import frames, recording_session
 from vimp_tui.capture import CaptureReader
 from vimp_tui.capture.path_removal import without_folders
 from vimp_tui.guest import Guest
@@ -21,12 +21,14 @@ def test_text_with_no_path_of_ours_is_unchanged(text):
 async def test_a_bots_file_is_kept_by_its_name_alone(room, tmp_path, monkeypatch):
     (folder := tmp_path / "my bots").mkdir()
     monkeypatch.chdir(folder)
-    async with studio(room.url, tmp_path) as made:
+    async with recording_session(room.url, tmp_path) as session:
         options = {"routes": [str(folder / "a.csv")], "say": "/bot 2"}
-        made.recorder.watch(Guest(made.game, "Bot"), bot=f"{folder}/mine.py:Mine", options=options)
-        await frames(await made.join("Ann"), 2)
-        made.recorder.mark("botErrors", f"{folder}/mine.py:3: no '{tmp_path.parent}/x/data.csv'")
-    reader = CaptureReader(made.recorder.paths[0])
+        session.recorder.watch(
+            Guest(session.game, "Bot"), bot=f"{folder}/mine.py:Mine", options=options
+        )
+        await frames(await session.join("Ann"), 2)
+        session.recorder.mark("botErrors", f"{folder}/mine.py:3: no '{tmp_path.parent}/x/data.csv'")
+    reader = CaptureReader(session.recorder.paths[0])
     about = {"bot": "mine.py:Mine", "options": {"routes": ["a.csv"], "say": "/bot 2"}}
     assert reader.find("Bot").joined.about == about
     assert reader.failures[0].message == "mine.py:3: no 'data.csv'"

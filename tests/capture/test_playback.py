@@ -1,3 +1,5 @@
+"""Seeking, following guests, and the moments to jump to."""
+
 import random
 
 import numpy as np

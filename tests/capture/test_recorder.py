@@ -1,3 +1,5 @@
+"""What is recorded in a live room comes back the same, also after a crash."""
+
 import asyncio
 import signal
 import sys
@@ -8,7 +10,7 @@ import pytest
 import zstandard
 from mcap.reader import make_reader
 
-from tests.capture.helpers import frames, state, studio
+from tests.capture.helpers import frames, recording_session, state
 from tests.processes import start
 from tests.support import ROOT, practice_room
 from vimp_tui import UsageError
@@ -31,23 +33,23 @@ def test_every_event_of_every_guest_comes_back_in_order(match):
 
     replayed = [(number, event) for number, _, event in read_events(CaptureReader(match.path))]
     assert len(comparable(replayed)) > 600
-    assert comparable(replayed) == comparable(match.studio.log)
+    assert comparable(replayed) == comparable(match.session.log)
 
 
 def test_the_file_holds_the_game_and_who_came_and_went(match):
-    reader, game = CaptureReader(match.path), match.studio.game
+    reader, game = CaptureReader(match.path), match.session.game
     assert reader.warning is None
     assert (reader.game.manifest, reader.game.wasm) == (game.manifest, game.wasm)
     assert reader.game.profile == game.profile
     assert list(reader.maps) == ["yard", "maze", "bridge"]
-    assert (reader.info.seed, reader.info.room) == (7, match.studio.room.id)
+    assert (reader.info.seed, reader.info.room) == (7, match.session.room.id)
     assert [
         (span.name, span.joined.shared, span.joined.midway, span.left.cause)
         for span in reader.spans.values()
     ] == [
         ("Ann", False, False, "left"),
         ("Bob", True, False, "left"),
-        ("Cy", True, False, match.studio.connections["Cy"].guest.closed.cause),
+        ("Cy", True, False, match.session.connections["Cy"].guest.closed.cause),
     ]
     assert reader.spans[0].joined.about == {"role": "test"}
     (tick,) = [record for record in reader.records() if isinstance(record, records.BotTickRecord)]
@@ -56,9 +58,9 @@ def test_the_file_holds_the_game_and_who_came_and_went(match):
 
 def test_no_token_or_resume_key_is_stored(match):
     stored = b"".join(data for _, data in parts(match.path)) + match.path.read_bytes()
-    sessions = [each.guest._machine.session for each in match.studio.connections.values()]
+    sessions = [each.guest._machine.session for each in match.session.connections.values()]
     assert b"good luck" in stored
-    for secret in [*match.studio.tokens.values(), *(each.resume_key for each in sessions)]:
+    for secret in [*match.session.tokens.values(), *(each.resume_key for each in sessions)]:
         assert secret.encode() not in stored
 
 
@@ -84,28 +86,30 @@ def test_a_body_is_stored_once_across_a_batch_edge_and_twice_if_it_differs():
 
 @pytest.mark.parametrize("fault", ["differing_frames", "truncate_frames", "bad_version"])
 async def test_odd_frames_are_kept_byte_for_byte(room, tmp_path, fault):
-    async with studio(room.url, tmp_path) as made:
-        ann, _ = await made.join("Ann"), await made.join("Bob")
+    async with recording_session(room.url, tmp_path) as session:
+        ann, _ = await session.join("Ann"), await session.join("Bob")
         await room.misbehave(fault)
         await frames(ann, 25)
-    reader = CaptureReader(made.recorder.paths[0])
+    reader = CaptureReader(session.recorder.paths[0])
     for number in (0, 1):
         got = [e for _, _, e in read_events(reader, only={number}) if type(e) is events.Received]
-        assert got == [e for e in made.wire(number) if type(e) is events.Received]
+        assert got == [e for e in session.wire(number) if type(e) is events.Received]
 
 
-async def test_a_host_change_and_the_lobbys_news_are_replayed(room, tmp_path):
-    async with studio(room.url, tmp_path) as made:
-        ann = await made.join("Ann")
+async def test_a_host_change_and_the_lobbys_events_are_replayed(room, tmp_path):
+    async with recording_session(room.url, tmp_path) as session:
+        ann = await session.join("Ann")
         ann.say("/changehost")
         await ann.wait_for(events.ChatLine, lambda line: (line.code or "").startswith("v:"))
         await room.misbehave("migrate")
-        await ann.until(lambda: any(type(e) is events.Resumed for _, e in made.log), timeout=60)
+        await ann.until(lambda: any(type(e) is events.Resumed for _, e in session.log), timeout=60)
         await frames(ann, 5)
     kinds = (events.HostChanged, events.Interrupted, events.Resumed, events.ChatLine)
-    lived = [event for _, event in made.log if isinstance(event, kinds)]
+    lived = [event for _, event in session.log if isinstance(event, kinds)]
     replayed = [
-        e for _, _, e in read_events(CaptureReader(made.recorder.paths[0])) if isinstance(e, kinds)
+        e
+        for _, _, e in read_events(CaptureReader(session.recorder.paths[0]))
+        if isinstance(e, kinds)
     ]
     assert replayed == lived
     assert Counter(map(type, lived))[events.HostChanged] == 1
@@ -114,29 +118,29 @@ async def test_a_host_change_and_the_lobbys_news_are_replayed(room, tmp_path):
 async def test_a_recording_begun_in_mid_match_shows_the_same_state(tmp_path):
     async with (
         practice_room(opponents=0, seed=1, leaderboard=True) as room,
-        studio(room.url, tmp_path, start=False) as made,
+        recording_session(room.url, tmp_path, start=False) as session,
     ):
-        ann = await made.join("Ann")
+        ann = await session.join("Ann")
         ann.press("left")
         await frames(ann, 15)
         assert not list(tmp_path.iterdir())
-        made.recorder.start()
+        session.recorder.start()
         await frames(ann, 15)
         now, lived = ann.clock(), state(ann)
-        made.recorder.stop()
-    player = Replayer(CaptureReader(made.recorder.paths[0]))
-    player.advance(now)
-    assert state(player.guests[0]) == lived
+        session.recorder.stop()
+    replayer = Replayer(CaptureReader(session.recorder.paths[0]))
+    replayer.advance(now)
+    assert state(replayer.guests[0]) == lived
     assert lived["ids"]["p1"]
-    assert player.reader.spans[0].joined.midway
+    assert replayer.reader.spans[0].joined.midway
 
 
 async def test_no_recording_overwrites_another_or_leaves_its_folder(match, tmp_path):
-    made = [Recorder(tmp_path, match.studio.game, room="../../\x1b[2J con") for _ in range(3)]
-    for recorder in made * 2:
+    recorders = [Recorder(tmp_path, match.session.game, room="../../\x1b[2J con") for _ in range(3)]
+    for recorder in recorders * 2:
         recorder.start()
         recorder.stop()
-    paths = [path for recorder in made for path in recorder.paths]
+    paths = [path for recorder in recorders for path in recorder.paths]
     assert sorted(paths) == sorted(tmp_path.iterdir())
     assert len(set(paths)) == 6
     assert all("-practice-2J-con" in path.name for path in paths)
@@ -145,21 +149,21 @@ async def test_no_recording_overwrites_another_or_leaves_its_folder(match, tmp_p
 async def test_a_folder_that_cannot_be_made_is_one_message(match, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(UsageError, match=r"cannot record to .*file"):
-        Recorder(tmp_path / "file", match.studio.game).start()
+        Recorder(tmp_path / "file", match.session.game).start()
 
 
 RUN = """
 import asyncio, pathlib, resource, sys, time
-from tests.capture.helpers import frames, studio
+from tests.capture.helpers import frames, recording_session
 
 async def main(url, folder, room_left):
-    async with studio(url, pathlib.Path(folder), batch_s=1, on_error=print) as made:
-        ann = await made.join("Ann")
+    async with recording_session(url, pathlib.Path(folder), batch_s=1, on_error=print) as session:
+        ann = await session.join("Ann")
         if room_left:
-            made.recorder.end_batch()
-            size = made.recorder.paths[0].stat().st_size + room_left
+            session.recorder.end_batch()
+            size = session.recorder.paths[0].stat().st_size + room_left
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-        while made.recorder.recording:
+        while session.recorder.recording:
             await frames(ann, 1)
             print("frame", ann.frame.at, flush=True)
         await frames(ann, 5)
@@ -169,14 +173,14 @@ asyncio.run(main(*sys.argv[1:3], int(sys.argv[3])))
 """
 
 
-async def run_apart(room, folder, room_left=0):
+async def run_in_own_process(room, folder, room_left=0):
     command = sys.executable, "-c", RUN, room.url, str(folder), str(room_left)
     return await start(*command, cwd=ROOT, stdout=asyncio.subprocess.PIPE)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 async def test_a_killed_run_loses_at_most_two_seconds(room, tmp_path):
-    process = await run_apart(room, tmp_path)
+    process = await run_in_own_process(room, tmp_path)
     for _ in range(85):
         last = float((await process.stdout.readline()).split()[1])
     process.send_signal(signal.SIGKILL)
@@ -188,7 +192,7 @@ async def test_a_killed_run_loses_at_most_two_seconds(room, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 async def test_a_full_disk_stops_the_recording_and_not_the_run(room, tmp_path):
-    process = await run_apart(room, tmp_path, room_left=100)
+    process = await run_in_own_process(room, tmp_path, room_left=100)
     said = (await process.communicate())[0].decode()
     assert process.returncode == 0
     assert said.count("the recording stopped: cannot write to") == 1

@@ -36,7 +36,7 @@ def test_every_kind_of_record_of_version_1_is_read():
     assert [span.joined.shared for span in reader.spans.values()] == [False, True, True]
 
 
-def test_it_plays_from_its_recap_and_across_a_host_change():
+def test_it_plays_from_its_keyframe_and_across_a_host_change():
     reader = CaptureReader(SAMPLE)
     playback = PlaybackCursor(reader, reader.find("Ann"))
     playback.seek(reader.end - 500)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.capture.helpers import frames, state, studio
+from tests.capture.helpers import frames, recording_session, state
 from vimp_tui import Capture
 from vimp_tui.capture import CaptureReader, read_events
 from vimp_tui.capture.playback import PlaybackCursor
@@ -16,22 +16,22 @@ async def test_a_match_comes_back_whole_and_a_seek_shows_what_was_seen(
     dedicated, tmp_path, game, key
 ):
     rng, seen = random.Random(1), []
-    async with studio(dedicated(game), tmp_path, batch_s=0.2) as made:
-        ann = await made.join("Ann")
-        await made.join("Bob", shared=True)
+    async with recording_session(dedicated(game), tmp_path, batch_s=0.2) as session:
+        ann = await session.join("Ann")
+        await session.join("Bob", shared=True)
         for _ in range(30):
             ann.release_all()
             ann.press(rng.choice(ann.actions))
             await frames(ann, 10)
             seen.append((ann.clock(), state(ann)))
-    (path,) = made.recorder.paths
+    (path,) = session.recorder.paths
     capture_reader = CaptureReader(path)
     wire = events.Received | events.Sent
     for number in (0, 1):
         replayed = [
             e for _, _, e in read_events(capture_reader, only={number}) if isinstance(e, wire)
         ]
-        assert replayed == made.wire(number)
+        assert replayed == session.wire(number)
     playback = PlaybackCursor(capture_reader, capture_reader.find("Ann"))
     for at, lived in reversed(seen):
         playback.seek(at)

@@ -9,7 +9,7 @@ import random
 
 import pytest
 
-from tests.capture.helpers import frames, studio
+from tests.capture.helpers import frames, recording_session
 from tests.support import ROOT, SHARED, needs_shared, vimp_tui
 from vimp_tui import connect
 
@@ -72,15 +72,15 @@ async def test_our_sample_passes_and_is_deterministic(game_dir):
 @pytest.mark.parametrize("game", ["tanks", "snakes"])
 async def test_a_lone_player_replays_exactly(game, dedicated, game_dir, tmp_path):
     rng = random.Random(1)
-    async with studio(dedicated(game), tmp_path) as made:
-        guest = await made.join("Ann")
+    async with recording_session(dedicated(game), tmp_path) as session:
+        guest = await session.join("Ann")
         await frames(guest, 10)
         keys = [name for name in ("forward", "left", "right", "gunLeft") if name in guest.actions]
         for _ in range(40):
             await asyncio.sleep(rng.uniform(0, 0.15))
             key = rng.choice(keys)
             (guest.release if key in guest.held else guest.press)(key)
-    capture, file = made.recorder.paths[0], tmp_path / "match.json"
+    capture, file = session.recorder.paths[0], tmp_path / "match.json"
     await result("export", capture, "-o", file, "--game", game_dir(game))
     code, simulated = await result("sim", file, "--game", game_dir(game), "--against", capture)
     assert (code, simulated["against"]["parts_at_tick"]) == (0, None)

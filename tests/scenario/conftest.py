@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.capture.helpers import frames, studio
+from tests.capture.helpers import frames, recording_session
 from tests.scenario import fake_vimp_sim
 from tests.support import Finished, practice_room
 from vimp_tui import cli
@@ -46,8 +46,8 @@ def game(tmp_path_factory):
         "maps": {"list": ["yard", "maze", "bridge"]},
     }
     (dist / "manifest.json").write_text(json.dumps(manifest))
-    stand_in = Path(__file__).with_name("fake_vimp_sim.py")
-    (tools / "vimp-sim").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{stand_in}" "$@"\n')
+    script = Path(__file__).with_name("fake_vimp_sim.py")
+    (tools / "vimp-sim").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{script}" "$@"\n')
     (tools / "vimp-sim").chmod(0o755)
     return folder
 
@@ -75,7 +75,7 @@ def command(capsys):
     return run
 
 
-async def fidget(guest, seed, inputs):
+async def drive_at_random(guest, seed, inputs):
     rng = random.Random(seed)
     guest.press("forward")
     for _ in range(inputs):
@@ -90,13 +90,16 @@ async def fidget(guest, seed, inputs):
 
 
 async def record_duel(folder):
-    async with practice_room(opponents=0, seed=1) as room, studio(room.url, folder) as made:
-        ann = await made.join("Ann", team="team1")
-        bob = await made.join("Bob", team="team2", shared=True)
+    async with (
+        practice_room(opponents=0, seed=1) as room,
+        recording_session(room.url, folder) as session,
+    ):
+        ann = await session.join("Ann", team="team1")
+        bob = await session.join("Bob", team="team2", shared=True)
         await frames(bob, 5)
         ann.say("good luck")
-        await asyncio.gather(fidget(ann, 1, 30), fidget(bob, 2, 30))
-    return made.recorder.paths[0]
+        await asyncio.gather(drive_at_random(ann, 1, 30), drive_at_random(bob, 2, 30))
+    return session.recorder.paths[0]
 
 
 @pytest.fixture(scope="session")

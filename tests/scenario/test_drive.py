@@ -1,3 +1,5 @@
+"""`scenario drive` plays a scenario in the practice room."""
+
 import asyncio
 import json
 

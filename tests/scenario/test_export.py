@@ -1,3 +1,5 @@
+"""Captures of the practice room become scenarios that replay the match."""
+
 import json
 import math
 import os
@@ -7,9 +9,9 @@ import signal
 
 import pytest
 
-from tests.capture.helpers import frames, studio
+from tests.capture.helpers import frames, recording_session
 from tests.scenario import fake_vimp_sim
-from tests.scenario.conftest import fidget
+from tests.scenario.conftest import drive_at_random
 from tests.support import ROOT, practice_room
 from vimp_tui.capture import CaptureReader
 from vimp_tui.protocol import events
@@ -112,18 +114,21 @@ async def test_against_finds_the_tick_at_which_an_edited_scenario_parts(
 
 
 async def test_a_map_change_and_a_host_change_each_start_a_scenario(tmp_path):
-    async with practice_room(opponents=1, seed=1) as room, studio(room.url, tmp_path) as made:
-        ann = await made.join("Ann", team="team1")
-        await fidget(ann, 1, 3)
+    async with (
+        practice_room(opponents=1, seed=1) as room,
+        recording_session(room.url, tmp_path) as session,
+    ):
+        ann = await session.join("Ann", team="team1")
+        await drive_at_random(ann, 1, 3)
         for fault, arguments in ("change_map", {"name": "maze"}), ("migrate", {}):
-            seen = len(made.log)
+            seen = len(session.log)
             await room.misbehave(fault, **arguments)
             await ann.until(
-                lambda seen=seen: any(isinstance(e, events.Entered) for _, e in made.log[seen:]),
+                lambda seen=seen: any(isinstance(e, events.Entered) for _, e in session.log[seen:]),
                 timeout=60,
             )
             await frames(ann, 20)
-    first, second, third = exported(made.recorder.paths[0])
+    first, second, third = exported(session.recorder.paths[0])
     assert [each["map"] for each in (first, second, third)] == ["yard", "maze", "maze"]
     assert kinds(second, "p1")[:2] == ["join", "vote"]
     assert third["timeline"][0]["team"] == "team1"
@@ -133,12 +138,15 @@ async def test_a_map_change_and_a_host_change_each_start_a_scenario(tmp_path):
 
 
 async def test_a_round_that_runs_out_restarts_just_before_the_keys_are_pressed_again(tmp_path):
-    async with practice_room(opponents=0, round_time=3) as room, studio(room.url, tmp_path) as made:
-        ann = await made.join("Ann", team="team1")
+    async with (
+        practice_room(opponents=0, round_time=3) as room,
+        recording_session(room.url, tmp_path) as session,
+    ):
+        ann = await session.join("Ann", team="team1")
         ann.press("left")
         await ann.wait_for(events.KeySent, timeout=60)
         await frames(ann, 10)
-    (scenario,) = exported(made.recorder.paths[0])
+    (scenario,) = exported(session.recorder.paths[0])
     _, vote, _, again, *_ = scenario["timeline"]
     restart = vote["tick"] + scenario["config"]["timers"]["roundTime"] * 0.12
     assert again["name"] == "left"
@@ -146,13 +154,13 @@ async def test_a_round_that_runs_out_restarts_just_before_the_keys_are_pressed_a
 
 
 async def test_a_capture_begun_in_mid_match_has_the_team_and_the_held_keys(room, tmp_path):
-    async with studio(room.url, tmp_path, start=False) as made:
-        ann = await made.join("Ann", team="team2")
+    async with recording_session(room.url, tmp_path, start=False) as session:
+        ann = await session.join("Ann", team="team2")
         ann.press("left")
         await frames(ann, 10)
-        made.recorder.start()
-        await fidget(ann, 1, 3)
-    (scenario,) = exported(made.recorder.paths[0])
+        session.recorder.start()
+        await drive_at_random(ann, 1, 3)
+    (scenario,) = exported(session.recorder.paths[0])
     join, held, *_ = scenario["timeline"]
     assert (join["team"], held["action"], held["name"]) == ("team2", "down", "left")
     assert "the match before the capture began" in scenario["meta"]["unknown"]
@@ -161,15 +169,15 @@ async def test_a_capture_begun_in_mid_match_has_the_team_and_the_held_keys(room,
 async def test_leaves_are_kept_when_the_host_dies(tmp_path):
     async with (
         practice_room(opponents=0, dedicated=True) as room,
-        studio(room.url, tmp_path) as made,
+        recording_session(room.url, tmp_path) as session,
     ):
-        ann = await made.join("Ann", team="team1")
-        await made.join("Bob", team="team2")
-        await made.connections["Bob"].close(abrupt=True)
+        ann = await session.join("Ann", team="team1")
+        await session.join("Bob", team="team2")
+        await session.connections["Bob"].close(abrupt=True)
         await frames(ann, 3)
         os.kill(room.pid, signal.SIGKILL)
         await ann.until(lambda: ann.closed, timeout=60)
-    (scenario,) = exported(made.recorder.paths[0])
+    (scenario,) = exported(session.recorder.paths[0])
     assert scenario["meta"]["hostDied"]
     assert (kinds(scenario, "p1"), kinds(scenario, "p2")) == (
         ["join", "vote"],

@@ -1,3 +1,5 @@
+"""The packed store of a guest's player blocks."""
+
 from vimp_tui.protocol.events import Player
 from vimp_tui.scenario.export.player_states import PlayerStates
 

@@ -1,3 +1,5 @@
+"""`scenario shrink` keeps the failure while it cuts the scenario down."""
+
 import asyncio
 import json
 import os

@@ -1,3 +1,5 @@
+"""Finding and running `vimp-sim`, and reading its verdict."""
+
 import json
 import shutil
 

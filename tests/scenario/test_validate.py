@@ -1,3 +1,5 @@
+"""`scenario check` names each error in a scenario by its path."""
+
 import json
 import re
 

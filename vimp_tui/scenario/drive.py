@@ -22,17 +22,25 @@ from vimp_tui.world.shared_view import SharedView
 SPAWN_S = 1
 
 
-class Driven(msgspec.Struct):
-    """`skipped` counts the ops that were not sent, by the reason."""
+class DriveResult(msgspec.Struct):
+    """The outcome of a drive. `skipped` counts the ops that were not sent, by the reason."""
 
     version: int = 1
     played: int = 0
     skipped: Counter[str] = msgspec.field(default_factory=Counter)
     notes: list[str] = []
 
+    def remarks(self) -> list[str]:
+        """The notes and the skipped ops, as lines for the user."""
+        skipped = [f"skipped {count} op(s): {reason}" for reason, count in self.skipped.items()]
+        return [f"note: {note}" for note in self.notes] + skipped
+
 
 class ScenarioDriver:
-    """A join takes many ticks, so the scenario's clock stands still until the guest is in."""
+    """A player of one scenario in one live room.
+
+    A join takes many ticks, so the scenario's clock stands still until the guest is in.
+    """
 
     def __init__(
         self,
@@ -41,7 +49,7 @@ class ScenarioDriver:
         game: Game,
         recorder: BaseRecorder | None = None,
     ) -> None:
-        self.result = Driven()
+        self.result = DriveResult()
         self._joiner, self._room, self._game = joiner, room, game
         self._recorder = recorder
         self._view = SharedView(game)
@@ -49,7 +57,7 @@ class ScenarioDriver:
         self._leaving: list[asyncio.Task[None]] = []
         self._step_s = 0.0
 
-    async def play(self, scenario: Scenario) -> Driven:
+    async def play(self, scenario: Scenario) -> DriveResult:
         """Raises `UsageError`, before any op, for a name that the host does not offer."""
         clock = asyncio.get_running_loop().time
         start = clock()

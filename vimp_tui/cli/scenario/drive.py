@@ -1,3 +1,5 @@
+"""The `scenario drive` command, which plays a scenario against a live room."""
+
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -46,8 +48,7 @@ async def drive(
             await stack.enter_async_context(recorder)
         driver = ScenarioDriver(joiner, chosen, game, recorder)
         result = await driver.play(scenario)
-    lines = [f"note: {note}" for note in result.notes]
-    lines += [f"skipped {count} op(s): {reason}" for reason, count in result.skipped.items()]
+    lines = result.remarks()
     lines += [f"recorded {path}" for path in (recorder.paths if recorder else ())]
     for line in (*lines, f"{file}: played {result.played} op(s) in {game.title}"):
         print(sanitize(line), file=shared.for_people(json_file))

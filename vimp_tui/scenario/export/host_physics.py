@@ -84,8 +84,8 @@ class HostPhysics:
 
     def earliest(self, interval: FrameInterval, steps: int) -> int:
         """A key that is pressed before its actor is made is lost."""
-        made = self._spawns[: bisect.bisect(self._spawns, interval.base + steps)]
-        return max(made[-1] - interval.base + 1, 1) if made and interval.spawned else 1
+        spawns = self._spawns[: bisect.bisect(self._spawns, interval.base + steps)]
+        return max(spawns[-1] - interval.base + 1, 1) if spawns and interval.spawned else 1
 
     def trial(
         self, interval: FrameInterval, steps: int, asked: Collection[Participant]

@@ -173,7 +173,7 @@ class IntervalSolver:
         return any(sum(not each.costs[participant] for each in tried) == 1 for participant in idle)
 
     def _refine(self, fit: IntervalFit, thorough: bool) -> IntervalFit:
-        """Climbs from each guest's placement to ever better neighbours."""
+        """Climbs from each guest's placement to ever better neighbors."""
         steps, costs, best = fit.steps, dict(fit.costs), dict(fit.placements)
         seen = {participant: {placement} for participant, placement in best.items()}
         queues = {
@@ -210,7 +210,7 @@ class IntervalSolver:
             runs = [(first, last) for first, last in runs if first == 0 or last == count]
         near = {moved(placement, *run, step) for run in runs for step in allowed}
         yield from sorted(near, key=lambda each: (self._penalty(participant, each), each))
-        # A short tap turns an actor as far whenever it comes, so no neighbour leads to its place.
+        # A short tap turns an actor as far whenever it comes, so no neighbor leads to its place.
         if count <= 3 or participant in self._exact:
             yield from itertools.combinations_with_replacement(allowed, count)
 
