@@ -19,6 +19,7 @@ from vimp_tui.scenario import export_beside
 from vimp_tui.scenario.export import client_physics, host_physics
 from vimp_tui.scenario.export.from_capture import CaptureExport
 from vimp_tui.scenario.export.replay_error import compare
+from vimp_tui.scenario.export.tick_search import search
 from vimp_tui.scenario.sim.core_trace import trace_every_tick
 from vimp_tui.scenario.validate import find_problems
 
@@ -63,6 +64,34 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
     builder.repair(runner, before.append)
     assert before[0].largest > 1
     assert (builder.source, builder.replay.parted_at) == ("repair", None)
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_revision_of_earlier_inputs_stays_only_if_accepted(duel, runner, monkeypatch, accepted):
+    monkeypatch.setattr(host_physics, "GameCore", fake_vimp_sim.GameCore)
+    monkeypatch.setattr(host_physics, "_delayed_keys", lambda segment: ["forward"])
+    (builder,) = CaptureExport(CaptureReader(duel)).builders()
+    segment, offered = builder.segment, []
+    pressed = next(op for op in segment.ops if op.fields.get("name") == "forward")
+
+    def accept():
+        offered.append(pressed.tick)
+        return accepted
+
+    class RevisingOnce(host_physics.HostPhysics):
+        def commit(self, interval, steps):
+            if not offered and interval.start > pressed.acked_by:
+                before = pressed.tick
+                assert self.revise(interval, steps, accept) == accepted
+                assert pressed.tick == (offered[0] if accepted else before)
+            super().commit(interval, steps)
+
+    first = int(min(segment.ticks.values()))
+    trace = trace_every_tick(runner, builder.scenario())
+    found = search(segment, RevisingOnce(segment, trace, first), first)
+    assert offered
+    if not accepted:
+        assert found == search(segment, host_physics.HostPhysics(segment, trace, first), first)
 
 
 def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
