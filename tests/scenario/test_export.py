@@ -69,7 +69,6 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
 @pytest.mark.parametrize("accepted", [False, True])
 def test_a_revision_of_earlier_inputs_stays_only_if_accepted(duel, runner, monkeypatch, accepted):
     monkeypatch.setattr(host_physics, "GameCore", fake_vimp_sim.GameCore)
-    monkeypatch.setattr(host_physics, "_delayed_keys", lambda segment: ["forward"])
     (builder,) = CaptureExport(CaptureReader(duel)).builders()
     segment, offered = builder.segment, []
     pressed = next(op for op in segment.ops if op.fields.get("name") == "forward")
@@ -82,7 +81,9 @@ def test_a_revision_of_earlier_inputs_stays_only_if_accepted(duel, runner, monke
         def commit(self, interval, steps):
             if not offered and interval.start > pressed.acked_by:
                 before = pressed.tick
-                assert self.revise(interval, steps, accept) == accepted
+                with monkeypatch.context() as patch:
+                    patch.setattr(self, "_delayed_keys", ["forward"])
+                    assert self.revise(interval, steps, accept) == accepted
                 assert pressed.tick == (offered[0] if accepted else before)
             super().commit(interval, steps)
 

@@ -6,8 +6,7 @@ from vimp_tui.checks.definitions import Check
 from vimp_tui.checks.findings import RoomFindings
 from vimp_tui.checks.message_log import MessageLog
 from vimp_tui.core.divergence import Divergence
-from vimp_tui.errors import VimpError
-from vimp_tui.protocol.messages import parse
+from vimp_tui.errors import CoreError
 
 # The engine's own thresholds, as `vimp-sim` has them by default.
 DRIFT_THRESHOLDS: dict[str, Any] = {}
@@ -41,9 +40,8 @@ class DriftCheck:
         if not self._is_kept or (core := guest.view.core) is None:
             return None
         try:
-            answer = core.call("take_divergence") or b"null"
-            taken: Divergence | None = parse(answer, Divergence | None, "divergence record")
-        except VimpError as error:
+            taken = core.take_divergence()
+        except CoreError as error:
             guest.end(error)
             return None
         self._is_kept = taken is not None
