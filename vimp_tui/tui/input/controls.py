@@ -154,10 +154,15 @@ class Controls:
             self._latches.press(action, self._steering, shifted)
 
     def _new_actor(self, event: events.KeysetChanged) -> None:
-        """Only a finger that is still on its key carries over to a new round."""
+        """Only a finger that is still on its key carries over to a new round.
+
+        A resume also begins with a spectator's keys. So this is not taken for a death, which would
+        release the keys that the resume is about to press again.
+        """
         self._latches.release_all()
         if not event.playing:
-            self._stop()
+            self._alive = False
+            self._pointer.release()
 
     def _stop(self) -> None:
         self._latches.release_all()
