@@ -24,7 +24,8 @@ OURS = (sys.executable, "-m", "vimp_tui")
 PEER = (
     sys.executable,
     "-c",
-    "from vimp_tui.tui import terminal; terminal.can_write = lambda app: False; "
+    "from vimp_tui.tui.terminal import textual_internals; "
+    "textual_internals.can_write = lambda app: False; "
     "from vimp_tui.cli import main; main()",
 )
 LARGE, SMALL = (200, 50), (120, 40)
@@ -61,14 +62,14 @@ class Player(Terminal):
 
     async def drive(self, seconds):
         """Never stands still. Gives the bytes and the pictures of each second, and the CPU."""
-        process, dice = psutil.Process(self.process.pid), random.Random(1)
+        process, rng = psutil.Process(self.process.pid), random.Random(1)
         started, cpu, rows = time.perf_counter(), sum(process.cpu_times()[:2]), []
         for second in range(seconds):
             since = len(self.output)
             # A picture that equals the last is not written, so the gun swings too, and a tank
             # backs away from any wall. A game ignores the keys that it does not have.
             for half, gun in ((0.5, "k"), (1, "l")):
-                keys = "rj" + gun + "wwws"[second % 4] + dice.choice("aad")
+                keys = "rj" + gun + "wwws"[second % 4] + rng.choice("aad")
                 for key in keys:
                     self.press(key)
                 await asyncio.sleep(started + second + half - time.perf_counter())
@@ -82,9 +83,9 @@ class Player(Terminal):
 
     async def key_times(self, count):
         """From a turn key's press or release to the picture that shows it in the line of keys."""
-        dice, times, mark = random.Random(2), [], b"left"
+        rng, times, mark = random.Random(2), [], b"left"
         for index in range(count):
-            await asyncio.sleep(dice.uniform(0.01, 0.03))
+            await asyncio.sleep(rng.uniform(0.01, 0.03))
             since, sent = len(self.output), time.perf_counter()
             (self.release if index % 2 else self.press)("a")
             with contextlib.suppress(TimeoutError):  # a dead tank has no keys
@@ -110,7 +111,7 @@ async def large(options, command):
     return {
         "pictures a second, mean": pictures.mean(),
         "pictures a second, median": np.median(pictures),
-        "% of a core": 100 * share,
+        "% of a CPU": 100 * share,
         "KB/s": sizes.mean() / 1000,
         "keys timed": len(times),
         "key to output, median ms": np.median(times),

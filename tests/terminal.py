@@ -21,7 +21,10 @@ _UNSET = ("NO_COLOR", "COLORTERM", "COLORFGBG", "COLUMNS", "LINES", "TMUX", "PYT
 
 
 class Terminal:
-    """`kitty` answers the keyboard protocol's query. `emulate=False` only collects the output."""
+    """A pseudo-terminal with a command running in it.
+
+    `kitty` answers the keyboard protocol's query. `emulate=False` only collects the output.
+    """
 
     def __init__(
         self, *arguments, size=(100, 30), env=None, kitty=False, command=COMMAND, emulate=True
@@ -110,8 +113,8 @@ class Terminal:
         popped = keyboard.count(b"<") >= keyboard.count(b">")
         return as_found and popped and termios.tcgetattr(self._slave) == self._settings
 
-    def send(self, text):
-        os.write(self._master, text.encode())
+    def send(self, keys):
+        os.write(self._master, keys if isinstance(keys, bytes) else keys.encode())
 
     def press(self, key):
         self.send(f"\x1b[{ord(key)};1:1;{ord(key)}u")

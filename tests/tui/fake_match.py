@@ -73,7 +73,7 @@ TANKS = {
 NAMES = {"1": ("Ann", 1), "2": ("Bob", 1), "3": ("Cat", 2), "4": ("Dan", 2), "5": ("Eve", 2)}
 
 
-class Still:
+class StillView:
     """A view that always shows the same rows."""
 
     core = None
@@ -136,22 +136,22 @@ def map_data(layered):
     return data
 
 
-def tell(feed, port, payload):
-    feed.guest.receive(json.dumps([port, payload]))
-    assert not feed.guest.closed, feed.guest.closed
+def receive(match_log, port, payload):
+    match_log.guest.receive(json.dumps([port, payload]))
+    assert not match_log.guest.closed, match_log.guest.closed
 
 
-def stage(rows, effects=(), *, camera, arena="grid", stat=TEAMS, layered=False, playing=True):
-    """The feed of a guest called Ann, whose id is 1."""
+def make_match(rows, effects=(), *, camera, arena="grid", stat=TEAMS, layered=False, playing=True):
+    """The match log of a guest called Ann, whose id is 1."""
     moves = ("forward", "back", "left", "right", "fire") if arena == "grid" else ("left", "right")
     steering = {move: move for move in (*moves, "respawn")}
     settings = {"version": 1, "arena": arena, "entities": ENTITIES, "steering": steering}
     profile = msgspec.convert(settings, Profile)
-    view = Still(profile, rows, [Effect(key, row, NOW - age) for key, row, age in effects])
+    view = StillView(profile, rows, [Effect(key, row, NOW - age) for key, row, age in effects])
     guest = Guest(
         Game({"id": "x"}, b"", profile), "Ann", view=view, clock=lambda: NOW, passive=True
     )
-    feed = MatchLog(guest)
+    match_log = MatchLog(guest)
     table = [[id, team, [name, "", int(id) % 3, 1, 20]] for id, (name, team) in NAMES.items()]
     heads = [[1, [2, "", 3, 2, ""]], [2, [3, "", 3, 3, ""]]]
     for port, payload in [
@@ -160,10 +160,10 @@ def stage(rows, effects=(), *, camera, arena="grid", stat=TEAMS, layered=False, 
         (13, ["health:65", "shells:180", "mines:4", "wa:shells", "time:83"]),
         (17, int(playing)),
     ]:
-        tell(feed, port, payload)
+        receive(match_log, port, payload)
     player = events.Player(1, 0, (0,) * 8, False) if playing else None
     guest._machine.frame = events.Frame(NOW, 1, 0, camera, False, None, player, b"", 0)
-    return feed
+    return match_log
 
 
 def battle(tanks=TANKS, follow="1", **options):
@@ -174,11 +174,11 @@ def battle(tanks=TANKS, follow="1", **options):
         "gem": {"a": (60, 160, 1, 0), "b": (340, 150, 9, 1)},
     }
     effects = [("shot", (284, 87, 150, 60), 60), ("blast", (330, 175, 30), 170)]
-    feed = stage(rows, effects, camera=tanks[follow][:2], **options)
-    tell(feed, 15, "s:4:Bob,Eve")
-    tell(feed, 15, ["behind you", "Bob", 1])
-    tell(feed, 6, "bombPlanted")
-    return feed
+    match_log = make_match(rows, effects, camera=tanks[follow][:2], **options)
+    receive(match_log, 15, "s:4:Bob,Eve")
+    receive(match_log, 15, ["behind you", "Bob", 1])
+    receive(match_log, 6, "bombPlanted")
+    return match_log
 
 
 def snakes(**options):
@@ -197,4 +197,4 @@ def snakes(**options):
         },
         "gem": {str(n): (170 + n * 53 % 190, 50 + n * 37 % 170, n % 7, n) for n in range(14)},
     }
-    return stage(rows, camera=(300, 130), arena="disc", **options)
+    return make_match(rows, camera=(300, 130), arena="disc", **options)

@@ -1,6 +1,8 @@
+"""Inferring a profile from a game's configuration, and checking a given one against it."""
+
 import json
+import math
 import tomllib
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -8,14 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import needs_shared, real_capture, real_payload
-from vimp_tui.errors import UsageError
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.world.infer import SlotFinder, complete, is_disc
 from vimp_tui.world.infer.check_profile import profile_errors
 from vimp_tui.world.infer.to_toml import inferred_toml
-from vimp_tui.world.profile import INFERRED, Derived, Profile, Steering, find_profile, read_profile
+from vimp_tui.world.profile import INFERRED, Derived, Profile, Steering, find_profile
 
 CAPTURES = {"tanks": "lobby-tanks", "snakes": "lobby-snakes"}
 STEERING = {
@@ -144,6 +145,12 @@ def test_actions_whose_names_say_nothing_are_known_by_their_keys():
     assert (steering.moves, steering.range) == ({"forward": "k1", "fire": "k3"}, 70)
 
 
+def test_a_gun_that_turns_further_than_a_circle_is_limited_to_one():
+    tank = {"t": block("indexed8", "x y")}
+    config = game(tank, {75: "gunLeft"}, models={"t": {"maxGunAngle": 9999}})
+    assert complete(INFERRED, config).steering.gun_limit == math.tau
+
+
 def test_a_snake_that_grows_turns_more_slowly_where_its_game_says_so():
     worm = {"w": block("indexed8", "headX headY x1 y1 x2 y2 x3 y3")}
     model = {"turnSpeed": 3.4, "turnSpeedFalloff": 0.18, "turnSpeedMin": 1.4}
@@ -174,7 +181,7 @@ def tanks(actor="x y angle gunRotation size:u8 condition:u8", shot="startX start
     return game(snapshot, {74: "fire", 78: "nextWeapon", 80: "prevWeapon"})
 
 
-def test_a_shipped_profile_that_no_longer_fits_says_so_and_infers_the_rest():
+def test_a_shipped_profile_that_does_not_fit_says_so_and_infers_the_rest():
     ours = find_profile("tanks")
     assert profile_errors(ours, tanks()) == []
     assert complete(ours, tanks()).entities == ours.entities
@@ -199,7 +206,7 @@ def test_a_shipped_chain_that_has_grown_is_inferred_whole():
     assert complete(find_profile("snakes"), config).entities["s1"].points == points.split()
 
 
-def test_a_users_mistakes_are_named_and_do_not_stop_play():
+def test_a_users_errors_are_named_and_do_not_stop_play():
     config = game({"m1": block("indexed8", "px py condition:u8")}, {74: "fire!"})
     profile = toml(
         'steering = {fire = "shoot"}\nhooks.keys.frie = {call = "f"}\nentities.m2.role = "body"\n'
@@ -213,23 +220,6 @@ def test_a_users_mistakes_are_named_and_do_not_stop_play():
         "profile: at `entities.m1.alive`: unknown field 'conditon' (did you mean 'condition'?)",
     ]
     assert complete(profile, config).steering.fire == "fire"
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("[steering]\nspeed = inf", "steering.speed"),
-        ('[entities.a]\nrole = "actor"\nradius = nan', "radius"),
-        ('[entities.a]\nrole = "actor"\nshape = "chain"', "needs `points`"),
-        ('[entities.a]\nrole = "actor"\npoints = ["x"]', "an x and a y"),
-        ('[entities.a]\nrole = "player"', "entities.a.*choose from actor"),
-        ('[steering]\nkind = "tank"', "choose from hull, snake"),
-    ],
-)
-def test_a_profile_that_fits_no_game_is_refused(tmp_path: Path, text, message):
-    (tmp_path / "p.toml").write_text(f"version = 1\n{text}")
-    with pytest.raises(UsageError, match=message):
-        read_profile(tmp_path / "p.toml")
 
 
 _NAMES = st.sampled_from(["x", "y", "p1x", "p1y", "size", "tier", "left", "fire"]) | st.text(

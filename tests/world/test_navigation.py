@@ -1,10 +1,12 @@
+"""Finding ways across maps."""
+
 import itertools
 import math
 import random
 
 import pytest
 
-from tests.world.helpers import ROOMS, boxes, terrain
+from tests.world.sample_maps import ROOMS, boxes, terrain
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.world.navigation import Goal, find_way, length_of
 from vimp_tui.world.navigation_grid import MAX_NODES, grid_for

@@ -1,8 +1,10 @@
+"""How far a ray gets."""
+
 import math
 
 import pytest
 
-from tests.world.helpers import ROOMS, boxes, terrain
+from tests.world.sample_maps import ROOMS, boxes, terrain
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.world.sight import body_reach, wall_reach
 from vimp_tui.world.terrain import Terrain

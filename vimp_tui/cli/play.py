@@ -1,5 +1,8 @@
+"""The `play` command, and the options for the picture that it shares with `replay`."""
+
 import functools
 import gc
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +19,7 @@ from vimp_tui.cli.options import (
 )
 from vimp_tui.errors import UsageError
 from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.terminal.capabilities import has_terminal
 
 if TYPE_CHECKING:
     from vimp_tui.world.profile import Profile
@@ -73,16 +77,32 @@ async def play(
     access: Access,
 ) -> int:
     """Play or watch. With no TARGET, in the practice room."""
-    gc.set_threshold(1_000_000)  # until the match: collections would be a sixth of the start
+    if has_terminal():
+        gc.set_threshold(1_000_000)  # until the match: collections would be a sixth of the start
     from vimp_tui.tui.input.keyset import load_keyset
-    from vimp_tui.tui.play.app import PlayApp, PlayOptions
-    from vimp_tui.tui.terminal.app import has_terminal
+    from vimp_tui.tui.play.app import PlayApp
+    from vimp_tui.tui.play.options import PlayOptions
 
     play_options = PlayOptions(target, name, team, room, load_keyset(keyset), profile, record)
+
+    async def flow(app: PlayApp) -> None:
+        from vimp_tui.tui.play.join_flow import join_and_play  # only after the first paint
+
+        async with access.joiner(target) as joiner:
+            await join_and_play(app, joiner, play_options, _tune_process_for_match)
+
     if has_terminal():
-        return await PlayApp(options, play_options, access).run_until_exit()
+        first_step = "Connecting" if target else "Starting the practice room"
+        return await PlayApp(options, first_step, flow).run_until_exit()
     if target is not None:
         from vimp_tui.tui.play.join_flow import try_joining
 
-        await try_joining(play_options, access)
+        async with access.joiner(target) as joiner:
+            await try_joining(joiner, play_options)
     raise UsageError("play needs a terminal; over SSH use `ssh -t`, and in scripts use `swarm`")
+
+
+def _tune_process_for_match() -> None:
+    gc.freeze()  # a full collection of all that was imported would cost several pictures
+    gc.set_threshold(10_000)
+    sys.setswitchinterval(0.001)  # keys and pictures each pass through a thread

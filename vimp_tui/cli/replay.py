@@ -52,7 +52,7 @@ async def replay(
 async def _watch(file: Path, guest: str | None, at: str | None, options: RenderOptions) -> int:
     from vimp_tui.capture import CaptureReader
     from vimp_tui.tui.replay import watch_capture
-    from vimp_tui.tui.terminal.app import has_terminal
+    from vimp_tui.tui.terminal.capabilities import has_terminal
     from vimp_tui.util.durations import parse_duration
 
     start = None if at is None else parse_duration(at) * 1000

@@ -35,6 +35,10 @@ class Level(msgspec.Struct, frozen=True):
     walls: list[_Tile] = []
 
 
+# The step in x and y for each of a ramp's directions.
+RAMP_DIRECTIONS = {"north": (0, -1), "south": (0, 1), "west": (-1, 0), "east": (1, 0)}
+
+
 class Ramp(msgspec.Struct, frozen=True):
     """A slope: the cells of `tile` on level `start` climb toward `dir`, to level `end`."""
 

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from vimp_tui.protocol.maps import RAMP_DIRECTIONS
 from vimp_tui.world.entities import Entities
 from vimp_tui.world.sight import Point
 from vimp_tui.world.terrain import Terrain
@@ -18,8 +19,6 @@ Mask = NDArray[np.bool_]  # indexed by level, row and column
 MAX_NODES = 1 << 17
 MAX_SPREAD = 8
 MAX_SLOPES = 256
-
-_DIRECTIONS = {"north": (0, -1), "south": (0, 1), "west": (-1, 0), "east": (1, 0)}
 
 
 class Slope(NamedTuple):
@@ -45,7 +44,11 @@ class Slope(NamedTuple):
 
 
 class Grid:
-    """`split` is odd, so that a node lies in the middle of a passage one cell wide."""
+    """A map as nodes that are solid or free, with its ramps.
+
+    Each cell has `split` nodes along a side. That number is odd, so that a node lies in the middle
+    of a passage one cell wide.
+    """
 
     def __init__(self, terrain: Terrain, split: int) -> None:
         self.slopes = list(_slopes(terrain))
@@ -138,4 +141,4 @@ def _slopes(terrain: Terrain) -> Iterator[Slope]:
         if ramp.end < len(left):
             center = (column + width / 2) * cell, (row + height / 2) * cell
             half = width * cell / 2, height * cell / 2
-            yield Slope(center, half, _DIRECTIONS[ramp.dir], (ramp.start, ramp.end))
+            yield Slope(center, half, RAMP_DIRECTIONS[ramp.dir], (ramp.start, ramp.end))

@@ -1,5 +1,6 @@
 """Profiles: what the host does not say about its game. See docs/reference/profiles.md."""
 
+import logging
 import math
 from functools import cache
 from pathlib import Path
@@ -11,11 +12,18 @@ from msgspec import field
 from vimp_tui.files.read import config_dir, read_toml
 from vimp_tui.text import file_name
 
+log = logging.getLogger(__name__)
+
 Role = Literal["actor", "body", "pickup", "hazard", "shot", "blast", "none"]
 Shape = Literal["box", "chain", "disc", "line"]
 Slot = Annotated[int, msgspec.Meta(ge=0, le=7)]
 Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]  # which also keeps out nan and inf
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+
+# Angles are in radians, but a number that makes sense only in degrees is read as degrees.
+MAX_RADIANS = 7  # a full turn, rounded up
+LEAST_DEGREES_PER_S = 30  # in radians, this would be nearly five turns a second
+_RATES = ("turn_rate", "gun_rate", "least_turn_rate")
 
 MOVES = (
     *("forward", "back", "left", "right"),
@@ -24,7 +32,7 @@ MOVES = (
 
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    pass
+    """The base of a profile's tables, which refuse unknown settings."""
 
 
 class Derived(_Section, frozen=True):
@@ -40,7 +48,10 @@ Source = str | Number | Derived
 
 
 class Style(_Section, frozen=True):
-    """One snapshot key. A column that is not given comes from the field of its own name."""
+    """The role and shape of the entities under one snapshot key.
+
+    A column that is not given comes from the field of its own name.
+    """
 
     role: Role
     shape: Shape = "disc"
@@ -75,8 +86,10 @@ COLUMN_NAMES = Style.__struct_fields__[Style.__struct_fields__.index("x") :]
 
 
 class Steering(_Section, frozen=True):
-    """A `hull` turns at rest and has a throttle, and a `snake` always moves. A `walker` does not
-    turn: forward, back, left and right are the map's up, down, left and right. Names are actions.
+    """How an actor is driven: the game's action for each move, and its speeds.
+
+    A `hull` turns at rest and has a throttle, and a `snake` always moves. A `walker` does not turn:
+    forward, back, left and right are the map's up, down, left and right. Names are actions.
     """
 
     kind: Literal["hull", "snake", "walker"] = "hull"
@@ -93,7 +106,7 @@ class Steering(_Section, frozen=True):
     speed: Positive = 200  # units a second
     turn_rate: Positive = 3  # radians a second
     gun_rate: Positive = 3
-    gun_limit: Annotated[float, msgspec.Meta(ge=0, le=7)] = 0  # radians to either side
+    gun_limit: Annotated[float, msgspec.Meta(ge=0, le=360)] = 0  # radians to either side
     range: Positive = 1000
     turn_falloff: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0
     least_turn_rate: Positive = 0.1
@@ -110,7 +123,7 @@ class Steering(_Section, frozen=True):
 
 
 class State(_Section, frozen=True):
-    """Where the player block's eight numbers hold what we use."""
+    """The slots of the player block's eight numbers that hold what we use."""
 
     x: Slot | None = None
     y: Slot | None = None
@@ -139,7 +152,7 @@ class Hooks(_Section, frozen=True):
 
 
 class Profile(_Section, frozen=True):
-    """What is left out is inferred from the game's configuration."""
+    """What one game's keys, fields and actions mean. What is left out is inferred."""
 
     version: Literal[1]
     arena: Literal["grid", "disc"] | None = None
@@ -155,7 +168,46 @@ _SHIPPED = Path(__file__).parent / "profiles"
 
 
 def read_profile(path: Path) -> Profile:
-    return read_toml(path, Profile)
+    """The profile in a file, with all its angles in radians."""
+    written = read_toml(path, Profile)
+    profile = msgspec.structs.replace(
+        written,
+        steering=written.steering and _steering_in_radians(written.steering),
+        entities={key: _style_in_radians(style) for key, style in written.entities.items()},
+    )
+    if profile != written:
+        log.warning("%s has angles that are too large for radians; they are read as degrees", path)
+    return profile
+
+
+def _steering_in_radians(steering: Steering) -> Steering:
+    in_degrees = [name for name in _RATES if _is_rate_in_degrees(getattr(steering, name))]
+    if "turn_rate" in in_degrees:  # these two change it, so they share its unit
+        in_degrees.append("turn_falloff")
+        if steering.least_turn_rate != Steering().least_turn_rate:
+            in_degrees.append("least_turn_rate")
+    if steering.gun_limit > MAX_RADIANS:
+        in_degrees.append("gun_limit")
+    radians = {name: math.radians(getattr(steering, name)) for name in in_degrees}
+    return msgspec.structs.replace(steering, **radians)
+
+
+def _is_rate_in_degrees(rate: float) -> bool:
+    """A rate that is not whole may have been computed in radians, as `vimp-tui profile` does."""
+    return rate >= LEAST_DEGREES_PER_S and rate % 1 == 0
+
+
+def _style_in_radians(style: Style) -> Style:
+    gun = None if style.gun is None else _angle_in_radians(style.gun)
+    return msgspec.structs.replace(style, angle=_angle_in_radians(style.angle), gun=gun)
+
+
+def _angle_in_radians(angle: Source) -> Source:
+    if isinstance(angle, int | float) and abs(angle) > MAX_RADIANS:
+        return math.radians(angle)
+    if isinstance(angle, Derived) and any(abs(v * angle.times) > MAX_RADIANS for v in angle.table):
+        return msgspec.structs.replace(angle, times=math.radians(angle.times))
+    return angle
 
 
 @cache

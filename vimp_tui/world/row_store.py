@@ -23,6 +23,8 @@ _Keyed = dict[str, list[Any] | None]
 
 
 class RowStore:
+    """The current rows of each snapshot key, and the recent effects such as shots."""
+
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.rows: dict[str, dict[str, Row]] = {key: {} for key in schema}

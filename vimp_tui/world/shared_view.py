@@ -79,7 +79,7 @@ class SharedView:
         elif isinstance(event, events.MapLoaded) and self.view.terrain is None:
             self.view.apply(event)  # this guest may be in before the leader
 
-    def _vacate(self, viewpoint: "SharedViewpoint") -> None:
+    def _remove(self, viewpoint: "SharedViewpoint") -> None:
         self._viewpoints.discard(viewpoint)
         if viewpoint is self._leader:
             self._leader = None
@@ -118,4 +118,4 @@ class SharedViewpoint:
         return self.shared.view.rows()
 
     def close(self) -> None:
-        self.shared._vacate(self)
+        self.shared._remove(self)

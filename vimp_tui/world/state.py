@@ -149,7 +149,7 @@ class World:
         return data
 
 
-class _Plan(NamedTuple):
+class _ColumnPlan(NamedTuple):
     """How a table's fields become all the columns of `Entities` at once.
 
     They are `rows[:, fields]`, looked up in `tables`, `* times + plus`.
@@ -163,11 +163,11 @@ class _Plan(NamedTuple):
 
 # By identity, since a style holds lists and cannot be hashed. An entry holds its style and its
 # block, so that no other object can get their ids.
-_plans: dict[tuple[int, int], tuple[_Plan, Style, Block]] = {}
+_plans: dict[tuple[int, int], tuple[_ColumnPlan, Style, Block]] = {}
 _MAX_PLANS = 1024
 
 
-def _plan(style: Style, block: Block) -> _Plan:
+def _plan(style: Style, block: Block) -> _ColumnPlan:
     key = id(style), id(block)
     if key not in _plans:
         if len(_plans) >= _MAX_PLANS:
@@ -176,9 +176,9 @@ def _plan(style: Style, block: Block) -> _Plan:
     return _plans[key][0]
 
 
-def _make_plan(style: Style, block: Block) -> _Plan:
+def _make_plan(style: Style, block: Block) -> _ColumnPlan:
     count = len(COLUMNS)
-    plan = _Plan(np.zeros(count, np.intp), [], np.zeros(count), np.zeros(count))
+    plan = _ColumnPlan(np.zeros(count, np.intp), [], np.zeros(count), np.zeros(count))
     for name, index in COLUMNS.items():
         source = getattr(style, name, None)
         source = Derived(source) if isinstance(source, str) else source

@@ -46,13 +46,17 @@ class Viewpoint(Protocol):
     def close(self) -> None: ...
 
 
-class _Taken(msgspec.Struct):
+class _TakenFrame(msgspec.Struct):
+    """One frame as the game core's `take_frames` gives it."""
+
     game: dict[str, msgspec.Raw] = {}
     camera: list[Any] | int | None = None
 
 
 class View:
-    """`divergence` turns on the core's record of its prediction errors.
+    """One game core, and the world that it makes of a guest's events.
+
+    `divergence` turns on the core's record of its prediction errors.
 
     Frames wait until the core is next needed, or `batch` have come, since it is much quicker at
     several in a row. So only with a `batch` of 1 is a frame rejected as it arrives.
@@ -146,10 +150,12 @@ class View:
 
     def _take_frames(self, core: ClientCore, now: float) -> None:
         schema = self._store.schema
-        taken: list[_Taken] = parse(core.call("take_frames") or b"[]", list[_Taken], "frame")
+        taken: list[_TakenFrame] = parse(
+            core.call("take_frames") or b"[]", list[_TakenFrame], "frame"
+        )
         for frame in taken:
             for key, rows in frame.game.items():
-                # Hot rows come again in the hot buffer; only their removals are news.
+                # Hot rows come again in the hot buffer; only their removals are new.
                 if key in schema and (schema[key].class_ != "hot" or b"null" in bytes(rows)):
                     self._store.apply({key: parse(rows, Any, "frame")}, now)
             if isinstance(frame.camera, list) and frame.camera[2:3] == [True]:
@@ -170,7 +176,7 @@ class View:
 
     def _push(self, core: ClientCore, frame: events.Frame) -> None:
         if frame.at - self._pushed_at > RESYNC_MS:
-            self._rescue()
+            self._keep_unshown_changes()
             core.call("resync")
         self._pushed_at = frame.at
         if not core.push_frame(frame.data, frame.at):
@@ -181,14 +187,14 @@ class View:
             self._sample(core, frame.at)
         return None
 
-    def _rescue(self) -> None:
+    def _keep_unshown_changes(self) -> None:
         """Takes the lasting changes from frames that the core is about to throw away unshown."""
         _apply_lasting(self._recent, self._store)
         self._recent.clear()
 
     def _map(self, core: ClientCore, event: events.MapLoaded) -> None:
         if event.bare:
-            self._rescue()
+            self._keep_unshown_changes()
         self._recent.clear()
         core.set_map(event.map)
         self.terrain = Terrain(event.map, is_disc(self.profile, event.map))

@@ -1,13 +1,16 @@
+"""The entry form, filled in by keyboard against a practice room."""
+
 import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
 
 from tests.tui.entry.sample_form import PARAMS
+from tests.tui.entry.type_text import type_text
 from vimp_tui.guest import Guest, Joiner
 from vimp_tui.protocol import events
 from vimp_tui.tui.entry import EntryForm
-from vimp_tui.tui.entry.fields import Row
+from vimp_tui.tui.entry.fields import FieldRow
 from vimp_tui.tui.terminal.app import TerminalApp
 
 
@@ -35,7 +38,7 @@ async def at_the_form(room):
 
 
 def texts(pilot):
-    return {row.field.name: row.text for row in pilot.app.screen.query(Row)}
+    return {row.field.name: row.text for row in pilot.app.screen.query(FieldRow)}
 
 
 def problems(pilot):
@@ -45,7 +48,8 @@ def problems(pilot):
 async def test_every_control_is_filled_in_by_keyboard_and_remembered(room):
     await room.misbehave("patch", what="auth", changes={"params": PARAMS})
     async with at_the_form(room) as (pilot, guest):
-        await pilot.press(*"Ann", "tab", "down", "down", "enter", "tab", "down", "space")
+        await type_text(pilot, "Ann")
+        await pilot.press("tab", "down", "down", "enter", "tab", "down", "space")
         await pilot.press("tab", "space", "tab", "0")
         await pilot.pause()
         assert problems(pilot) == ["! must be at least 1"]
@@ -53,7 +57,10 @@ async def test_every_control_is_filled_in_by_keyboard_and_remembered(room):
         await pilot.pause()
         assert problems(pilot) == ["! must be at least 1", "! invalid format"]
         assert guest.submitted == {}
-        await pilot.press(*"1.5", "tab", *"#123abc", "enter")
+        await type_text(pilot, "1.5")
+        await pilot.press("tab")
+        await type_text(pilot, "#123abc")
+        await pilot.press("enter")
         await guest.until(lambda: guest.entered, timeout=30)
         assert guest.submitted == {
             **{"name": "Ann", "model": "m2", "side": "right", "loud": "true"},
@@ -66,7 +73,7 @@ async def test_every_control_is_filled_in_by_keyboard_and_remembered(room):
         }
 
 
-async def test_a_refusal_is_shown_and_can_be_mended(room):
+async def test_a_refusal_is_shown_and_can_be_corrected(room):
     loose = [{"name": "name", "value": "!"}, {"name": "model", "value": "m1"}]
     await room.misbehave("patch", what="auth", changes={"params": loose, "texts": {"title": 7}})
     async with at_the_form(room) as (pilot, guest):
@@ -74,6 +81,8 @@ async def test_a_refusal_is_shown_and_can_be_mended(room):
         await pilot.press("enter")
         await refused
         assert "The host refused name" in str(pilot.app.screen.query_one("#status").content)
-        await pilot.press("ctrl+u", *"Ann", "enter")
+        await pilot.press("ctrl+u")
+        await type_text(pilot, "Ann")
+        await pilot.press("enter")
         await guest.until(lambda: guest.entered, timeout=30)
         assert guest.name == "Ann"

@@ -1,12 +1,16 @@
+"""The room browser, against a practice lobby."""
+
 import asyncio
 import re
 from contextlib import asynccontextmanager
 
 import pytest
+from textual.events import Key, Paste
 from textual.widgets import DataTable
 
 import vimp_tui
 from tests.support import practice_room
+from tests.tui.entry.type_text import type_text
 from vimp_tui.lobby.client import open_server
 from vimp_tui.tui.entry import RoomBrowser
 from vimp_tui.tui.terminal.app import TerminalApp
@@ -54,11 +58,16 @@ async def test_listing_pinging_searching_and_quick_play(lobby):
         await until(lambda: all(re.fullmatch(r"\d+ ms", each) for each in column(pilot, "Ping")))
         await pilot.press("pagedown", "enter")
         assert (picked, column(pilot, "Room")) == ([], [busy, empty, full])
-        await pilot.press(*"zzzz")
+        await type_text(pilot, "zzzz")
         await until(lambda: "No room matches" in status(pilot))
-        await pilot.press("enter", "escape", *f"#/practice/{empty.upper()}")
+        await pilot.press("enter", "escape")
+        await type_text(pilot, f"#/practice/{empty.upper()}")
         await until(lambda: column(pilot, "Room") == [empty])
-        await pilot.press("enter")
+        await pilot.press("escape")
+        await until(lambda: len(column(pilot, "Room")) == 3)
+        # Enter must not overtake a link that arrives with it, and join the first room.
+        pilot.app.post_message(Paste(f"{lobby.url}/#/practice/{empty}"))
+        pilot.app.post_message(Key("enter", "\r"))
         await until(lambda: picked)
         assert picked[0].id == empty
     async with browsing(f"{lobby.url}/#/Practice") as (pilot, picked):

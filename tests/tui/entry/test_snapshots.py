@@ -19,6 +19,8 @@ ORIGIN = URL("https://lobby.example")
 
 
 class Showing(TerminalApp):
+    """An app that shows one screen in a fixed theme."""
+
     def __init__(self, make_screen):
         super().__init__()
         self.theme = "textual-dark"
@@ -29,7 +31,7 @@ class Showing(TerminalApp):
 
 
 class StillLobby:
-    """Real rooms have random ids and pings."""
+    """A lobby client with a fixed list, since real rooms have random ids and pings."""
 
     origin, target = ORIGIN, parse_target(str(ORIGIN))
 

@@ -16,6 +16,8 @@ def kitty(key, event, base=None, modifiers=1):
 
 
 class Keyboard:
+    """A keyboard that hands what the parser makes of its bytes to `controls`."""
+
     def __init__(self, controls):
         self.controls = controls
         self._parser = KittyParser()

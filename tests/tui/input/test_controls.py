@@ -6,11 +6,14 @@ import pytest
 
 import vimp_tui
 from tests.tui.input.keyboard import KITTY_ANSWER, Keyboard, kitty
+from tests.tui.play_session import host_holds
 from vimp_tui.protocol import events
 from vimp_tui.tui.input import Controls, load_keyset
 
 
 class Player(Keyboard):
+    """A keyboard on a connected guest, which also keeps the keys and aims that were sent."""
+
     def __init__(self, room, guest):
         self.room, self.guest, self.camera = room, guest, 0
         super().__init__(Controls(guest, load_keyset(), lambda x, y: (x + self.camera, y)))
@@ -20,12 +23,7 @@ class Player(Keyboard):
         guest.on(events.Frame, lambda _: self.controls.tick(guest.me(guest.look()) is not None))
 
     async def host_holds(self, *actions):
-        async with asyncio.timeout(30):
-            while True:
-                tank = (await self.room.misbehave("state"))["guests"]["Ann"]["tank"]
-                if tank and tank["held"] == sorted(actions):
-                    return
-                await asyncio.sleep(0.02)
+        await host_holds(self.room, *actions)
 
 
 @pytest.fixture
@@ -52,7 +50,7 @@ async def test_true_holds(player):
 async def test_the_first_release_turns_latches_into_holds(player):
     player.send(kitty("w", 1), kitty("w", 3), kitty("d", 1))
     assert player.guest.held == ("right",)
-    assert player.controls.true_releases
+    assert player.controls.reports_releases
 
 
 async def test_without_releases_the_throttle_latches_and_turns_end(player):

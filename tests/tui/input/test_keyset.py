@@ -1,3 +1,5 @@
+"""Reading keysets, and binding them to a game's actions."""
+
 import json
 
 import pytest
@@ -109,6 +111,6 @@ def test_a_users_keyset_is_found_by_name(monkeypatch, tmp_path):
         ("[player]\nfire = 1", "Expected `str"),
     ],
 )
-def test_a_mistake_is_named(keyset, text, message):
+def test_an_error_is_named(keyset, text, message):
     with pytest.raises(UsageError, match=f"mine.toml.*{message}"):
         load_keyset(keyset(f"version = 1\n{text}"))

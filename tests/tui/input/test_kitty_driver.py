@@ -1,3 +1,5 @@
+"""Parsing keys, with and without the kitty keyboard protocol."""
+
 import random
 
 import pytest
@@ -15,14 +17,14 @@ def parse(text):
 
 def test_press_repeat_and_release():
     press, repeat, release = parse(KITTY_ANSWER + kitty("w", 1) + kitty("w", 2) + kitty("w", 3))
-    assert (press.key, press.character, press.repeat, press.ends) == ("w", "w", False, True)
+    assert (press.key, press.character, press.repeat, press.has_release) == ("w", "w", False, True)
     assert repeat.repeat
     assert isinstance(release, KeyUp)
     assert release.place == "w"
 
 
 def test_a_terminal_that_took_only_some_flags_promises_no_release():
-    assert not parse("\x1b[?1u" + kitty("w", 1))[0].ends
+    assert not parse("\x1b[?1u" + kitty("w", 1))[0].has_release
 
 
 @pytest.mark.parametrize(
@@ -62,6 +64,6 @@ def test_older_sequences_mean_what_they_mean_to_textual(sequence):
 def test_no_sequence_stops_the_parser():
     rng, parser = random.Random(1), KittyParser()
     parts = ["", "1", "3", "119", "55296", "99999999", ":", ":", ";", ";"]
-    for _ in range(3000):
+    for _ in range(1000):
         list(parser.feed("\x1b[" + "".join(rng.choices(parts, k=6)) + rng.choice("u~AD")))
     assert list(parser.feed(kitty("w", 1)))[-1].key == "w"

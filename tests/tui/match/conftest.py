@@ -1,3 +1,5 @@
+"""Stops the match screen's timer in these tests."""
+
 import pytest
 
 from vimp_tui.tui.match import MatchScreen

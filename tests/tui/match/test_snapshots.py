@@ -3,10 +3,10 @@
 import pytest
 
 from tests.tui.fake_match import LEADERBOARD, NOW, TANKS, battle, snakes
-from tests.tui.match.helpers import ACCOLADES, HOST, Shown, chatting, press, told
+from tests.tui.match.match_app import ACCOLADES, HOST, Shown, chatting, having_received, press
 from vimp_tui.protocol import events
 from vimp_tui.tui.render.options import RenderOptions
-from vimp_tui.tui.terminal import textual_internals
+from vimp_tui.tui.terminal import capabilities
 
 
 def on_bridge(level):
@@ -15,23 +15,23 @@ def on_bridge(level):
 
 
 def changing_host():
-    feed = battle()
-    feed.guest.suspend()
-    return told(feed, events.Interrupted(NOW, "host_change"))
+    match_log = battle()
+    match_log.guest.suspend()
+    return having_received(match_log, events.Interrupted(NOW, "host_change"))
 
 
 MAPS = events.VoteOffered(NOW, "map", "The next map", tuple(f"map {n}" for n in range(11)), None)
 
 # What to show, and then the keys to press.
 SCREENS = {
-    "scores": (lambda: told(battle(), (18, ACCOLADES)), "tab"),
-    "leaderboard": (lambda: told(snakes(stat=LEADERBOARD), (18, ACCOLADES)), "tab"),
+    "scores": (lambda: having_received(battle(), (18, ACCOLADES)), "tab"),
+    "leaderboard": (lambda: having_received(snakes(stat=LEADERBOARD), (18, ACCOLADES)), "tab"),
     "help": (battle, "f1"),
     "network_and_core": (battle, "f4", "f5"),
     "chat": (chatting, "c", "h", "i"),
-    "host_vote": (lambda: told(battle(), HOST),),
-    "second_page": (lambda: told(battle(), MAPS), "9"),
-    "watching": (lambda: told(battle(follow="3", playing=False), (7, [0, ["team2"]])),),
+    "host_vote": (lambda: having_received(battle(), HOST),),
+    "second_page": (lambda: having_received(battle(), MAPS), "9"),
+    "watching": (lambda: having_received(battle(follow="3", playing=False), (7, [0, ["team2"]])),),
     "dead": (lambda: battle(TANKS | {"1": (200, 110, 0, 0, 1, 0, 0)}),),
     "changing_host": (changing_host,),
     "on_the_bridge": (lambda: on_bridge(1), "+", "+"),
@@ -40,7 +40,7 @@ SCREENS = {
     "snakes": (snakes,),
     "snakes_ascii": (snakes, "f3"),
 }
-LOOKS = [
+RENDERINGS = [
     (renderer, depth, theme)
     for renderer in ("blocks", "ascii")
     for depth, theme in ((256, "dark"), (256, "light"), (16, "dark"), (0, "dark"))
@@ -51,14 +51,14 @@ LOOKS = [
 def compare(snap_compare, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
 
-    def run(feed, *keys, look=None, size=(80, 24)):
+    def run(match_log, *keys, render_options=None, size=(80, 24)):
         async def settle(pilot):
             await pilot.pause()
             press(pilot.app.match, *keys)
             pilot.app.match.draw()
             await pilot.pause()
 
-        return snap_compare(Shown(feed, look), terminal_size=size, run_before=settle)
+        return snap_compare(Shown(match_log, render_options), terminal_size=size, run_before=settle)
 
     return run
 
@@ -69,10 +69,10 @@ def test_screen(compare, name):
     assert compare(make(), *keys)
 
 
-@pytest.mark.parametrize(("renderer", "depth", "theme"), LOOKS)
+@pytest.mark.parametrize(("renderer", "depth", "theme"), RENDERINGS)
 def test_look(compare, monkeypatch, renderer, depth, theme):
-    monkeypatch.setattr(textual_internals, "color_depth", lambda app: depth)
-    assert compare(battle(), look=RenderOptions(renderer, theme))
+    monkeypatch.setattr(capabilities, "color_depth", lambda app: depth)
+    assert compare(battle(), render_options=RenderOptions(renderer, theme))
 
 
 def test_a_large_terminal(compare):

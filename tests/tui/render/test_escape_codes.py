@@ -4,8 +4,9 @@ import pyte
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
+from tests.tui.cells_text import text_of
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, decode, encode
-from vimp_tui.tui.render.escape_codes import Shown, changes, segments
+from vimp_tui.tui.render.escape_codes import PackedCells, changes, segments
 from vimp_tui.tui.render.palette import DEFAULT
 
 WIDTH, HEIGHT = 14, 3
@@ -31,9 +32,9 @@ def test_the_changes_alone_keep_a_terminal_up_to_date(pictures):
         cells = Cells(WIDTH, HEIGHT, 234)
         for write in picture:
             cells.write(*write)
-        stream.feed(changes(before, Shown.of(cells), 2, 1))
-        before = Shown.of(cells)
-        for y, line in enumerate(cells.text.split("\n")):
+        stream.feed(changes(before, PackedCells.of(cells), 2, 1))
+        before = PackedCells.of(cells)
+        for y, line in enumerate(text_of(cells).split("\n")):
             row = [screen.buffer[y + 1][x + 2] for x in range(WIDTH)]
             assert "".join(cell.data for cell in row) == line
             assert sum(each.cell_length for each in segments(cells, y, 1, 9)) == 8
@@ -61,4 +62,4 @@ def test_a_wide_character_is_never_cut_in_half():
     cells.write(0, 0, "漢字漢", 1)
     patch.write(0, 0, "ab", 1)
     cells.paste(1, 0, patch)
-    assert cells.text == " ab 漢"
+    assert text_of(cells) == " ab 漢"

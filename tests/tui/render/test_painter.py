@@ -1,3 +1,5 @@
+"""What the painter draws of a world."""
+
 import math
 
 import numpy as np
@@ -5,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
-from tests.tui.fake_match import NOW, TANKS, battle, snakes, stage
+from tests.tui.cells_text import text_of
+from tests.tui.fake_match import NOW, TANKS, battle, make_match, snakes
 from vimp_tui.tui.render.camera import Camera
-from vimp_tui.tui.render.escape_codes import Shown, changes
+from vimp_tui.tui.render.escape_codes import PackedCells, changes
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, color_of, hue, palette_for
 from vimp_tui.tui.render.scene import Scene
@@ -17,16 +20,16 @@ BLOCKS = Painter(palette_for(256))
 NAMES = {"2": "Bob", "3": "Cat", "4": "Dan"}
 
 
-def paint(feed, painter, camera, scale=4.0, size=(80, 22)):
-    scene = Scene(feed.guest.look(), "1", NAMES, playing=True)
-    lens = painter.lens(camera, scale, *size)
-    return painter.paint(scene, lens, painter.radar(scene, lens))
+def paint(match_log, painter, center, scale=4.0, size=(80, 22)):
+    scene = Scene(match_log.guest.look(), "1", NAMES, playing=True)
+    camera = painter.camera_at(center, scale, *size)
+    return painter.paint(scene, camera, painter.radar(scene, camera))
 
 
 def test_a_round_arena_is_twice_as_many_cells_wide_as_high():
-    feed = snakes()
-    scene = Scene(feed.guest.look())
-    cells = ASCII.paint(scene, ASCII.lens(scene.world.terrain.center, 8, 80, 30))
+    match_log = snakes()
+    scene = Scene(match_log.guest.look())
+    cells = ASCII.paint(scene, ASCII.camera_at(scene.world.terrain.center, 8, 80, 30))
     rows, columns = np.nonzero(cells.char == ord("#"))
     assert np.ptp(columns) + 1 == pytest.approx(2 * (np.ptp(rows) + 1), abs=2)
 
@@ -34,13 +37,13 @@ def test_a_round_arena_is_twice_as_many_cells_wide_as_high():
 @pytest.mark.parametrize("step", [1, 2])
 @pytest.mark.parametrize("y", np.arange(-7, 7, 0.7))
 def test_the_camera_is_always_in_the_same_cell(step, y):
-    lens = Camera.at(3 * y, y, 1.3, 81, 22, step)
-    assert lens.cell(3 * y, y) == (40, 11)
-    assert lens.cell(*lens.place(7, 3)) == (7, 3)
+    camera = Camera.at(3 * y, y, 1.3, 81, 22, step)
+    assert camera.cell(3 * y, y) == (40, 11)
+    assert camera.cell(*camera.place(7, 3)) == (7, 3)
 
 
 def test_with_no_colour_everyone_can_be_told_apart():
-    text = paint(battle(), ASCII, (200, 110)).text
+    text = text_of(paint(battle(), ASCII, (200, 110)))
     assert text.isascii()
     assert all(mark in text for mark in ("@>@", "X<X", "O^O", "%", "(Bob)", "Cat", "Dan >"))
 
@@ -58,28 +61,33 @@ def test_an_enemy_out_of_view_is_marked_on_its_side(turn):
 def test_the_line_of_sight_lights_up_on_an_enemy_but_not_through_a_wall_or_a_crate():
     def lit(enemy_x, **more):
         tanks = {"1": (50, 110, 0, 0, 1, 1, 0), "3": (enemy_x, 110, 3, 0, 2, 1, 0)}
-        cells = paint(stage({"tank": tanks, **more}, camera=(50, 110)), BLOCKS, (50, 110), 2)
+        cells = paint(make_match({"tank": tanks, **more}, camera=(50, 110)), BLOCKS, (50, 110), 2)
         return (cells.fg[cells.char == ord("·")] == BLOCKS.palette[ColorRole.FIRE]).any()
 
     assert lit(90) and not lit(160) and not lit(95, crate={"a": (75, 110, math.pi / 2)})
 
 
-def test_a_frugal_picture_has_the_same_snakes_in_fewer_bytes():
+def test_a_low_bandwidth_picture_has_the_same_snakes_in_fewer_bytes():
     full, low_bandwidth = (
         paint(snakes(), BLOCKS._replace(low_bandwidth=f), (300, 130)) for f in (False, True)
     )
     floor = BLOCKS.palette[ColorRole.FLOOR]
     solid = low_bandwidth.char == ord("█")
     assert solid.any() and (full.bg[solid] != floor).all()
-    sizes = [len(changes(None, Shown.of(cells))) for cells in (full, low_bandwidth)]
+    sizes = [len(changes(None, PackedCells.of(cells))) for cells in (full, low_bandwidth)]
     assert sizes[1] < sizes[0]
 
 
 def test_only_the_own_level_is_bright():
     def colors(level):
-        feed = stage({"tank": {"1": (255, 180, 0, 0, 1, 1, level)}}, camera=(0, 0), layered=True)
-        cells, lens = paint(feed, BLOCKS, (255, 180)), BLOCKS.lens((255, 180), 4, 80, 22)
-        return [cells.bg[lens.cell(*point)[::-1]] for point in ((230, 150), (260, 235))]
+        match_log = make_match(
+            {"tank": {"1": (255, 180, 0, 0, 1, 1, level)}}, camera=(0, 0), layered=True
+        )
+        cells, camera = (
+            paint(match_log, BLOCKS, (255, 180)),
+            BLOCKS.camera_at((255, 180), 4, 80, 22),
+        )
+        return [cells.bg[camera.cell(*point)[::-1]] for point in ((230, 150), (260, 235))]
 
     wall, dimmed = BLOCKS.palette[ColorRole.WALL], BLOCKS.palette[ColorRole.OTHER_WALL]
     assert (colors(1), colors(0)) == ([wall, dimmed], [dimmed, wall])
@@ -111,7 +119,7 @@ def rows(width):
 )
 def test_any_rows_can_be_drawn_at_any_size(rows, effect, painter, size, scale):
     effects = [("shot", effect, 10), ("blast", effect[:3], 100)]
-    feed = stage(rows, effects, camera=(0, 0), layered=True)
-    me = feed.guest.look(NOW).actors.get("1")
-    cells = paint(feed, painter, (me.x, me.y) if me else (200, 110), scale, size)
+    match_log = make_match(rows, effects, camera=(0, 0), layered=True)
+    me = match_log.guest.look(NOW).actors.get("1")
+    cells = paint(match_log, painter, (me.x, me.y) if me else (200, 110), scale, size)
     assert (cells.width, cells.height) == size

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from vimp_tui.doctor.contract.maps import Cell, LooseLevel, LooseMap, LooseRamp
 from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
+from vimp_tui.protocol.maps import RAMP_DIRECTIONS
 
 MAX_LEVELS = 8
-HEADINGS = {"north": (0, -1), "south": (0, 1), "west": (-1, 0), "east": (1, 0)}
 
 
 def map_layers(served: ObservedGame) -> Iterator[str]:
@@ -58,7 +58,7 @@ def _upper(map: LooseMap, below: list[LooseLevel], level: LooseLevel) -> Iterato
         for tile in sorted({tile for tiles in level.layers.values() for tile in tiles}):
             if not 0 <= tile < len(frames):
                 yield f"draws tile {tile}, which the sprite sheet lacks"
-    beside = {(x + dx, y + dy) for x, y in level.walkable for dx, dy in HEADINGS.values()}
+    beside = {(x + dx, y + dy) for x, y in level.walkable for dx, dy in RAMP_DIRECTIONS.values()}
     for cell in sorted(beside - level.slab):
         landing = next((each for each in reversed(below) if cell in each.slab), below[0])
         if cell not in landing.walkable:
@@ -69,13 +69,13 @@ def _ramps(ramps: list[LooseRamp], levels: list[LooseLevel]) -> Iterator[str]:
     taken: set[Cell] = set()
     for index, ramp in enumerate(ramps):
         low, high = sorted((ramp.start, ramp.end))
-        if ramp.dir not in HEADINGS or not 0 <= low < high < len(levels):
-            yield f"ramp {index} must lead {', '.join(HEADINGS)}, between two of the levels"
+        if ramp.dir not in RAMP_DIRECTIONS or not 0 <= low < high < len(levels):
+            yield f"ramp {index} must lead {', '.join(RAMP_DIRECTIONS)}, between two of the levels"
             continue
         cells = set() if ramp.tile is None else levels[ramp.start].cells.get(ramp.tile, set())
         if not cells:
             yield f"ramp {index} has tile {ramp.tile}, which is nowhere on level {ramp.start}"
-        dx, dy = HEADINGS[ramp.dir]
+        dx, dy = RAMP_DIRECTIONS[ramp.dir]
         exits = {(x + dx, y + dy) for x, y in cells} - cells
         if blocked := exits - levels[ramp.end].walkable:
             yield f"ramp {index} ends at {min(blocked)}, where level {ramp.end} has no open floor"

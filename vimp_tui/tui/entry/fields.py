@@ -12,11 +12,11 @@ from vimp_tui.text import sanitize
 MAX_BUTTONS = 8  # more go in a list
 
 
-class Row(VerticalGroup):
-    """A label, a control, and what is wrong with its `text`."""
+class FieldRow(VerticalGroup):
+    """One field of the entry form: its label, its control, and any error in its `text`."""
 
     class Edited(Message):
-        pass
+        """The message that a row posts when the player changes its value."""
 
     def __init__(self, field: FormField, text: str) -> None:
         super().__init__()
@@ -71,16 +71,17 @@ class Row(VerticalGroup):
             self.post_message(self.Edited())
 
 
-# Textual's own tell on from off by colour alone.
-
-
 class _Checkbox(Checkbox):
+    """A checkbox that shows its state in characters, since Textual's own uses colour alone."""
+
     @property
     def _button(self) -> Content:
         return Content("[x]" if self.value else "[ ]")
 
 
 class _Radio(RadioButton):
+    """A radio button that shows its state in characters."""
+
     @property
     def _button(self) -> Content:
         return Content("(*)" if self.value else "( )")

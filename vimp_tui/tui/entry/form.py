@@ -18,29 +18,38 @@ from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.form import Form, FormField
 from vimp_tui.text import sanitize
-from vimp_tui.tui.entry.fields import Row
-from vimp_tui.tui.entry.saved_answers import recall, remember
+from vimp_tui.tui.entry.fields import FieldRow
+from vimp_tui.tui.entry.saved_answers import load_answers, save_answers
 
 MAX_LINES = 100
 
 
-class _Line(msgspec.Struct):
+class _HelpLine(msgspec.Struct):
+    """One line of the game's instructions: some keys, and what they do."""
+
     keys: str = ""
     text: str = ""
 
 
-class _Section(msgspec.Struct):
+class _HelpSection(msgspec.Struct):
+    """A heading of the game's instructions, with its lines."""
+
     heading: str = ""
-    lines: list[_Line] = []
+    lines: list[_HelpLine] = []
 
 
 class _Texts(msgspec.Struct):
+    """The title and the instructions that a host sends with its form."""
+
     title: str = ""
-    sections: list[_Section] = []
+    sections: list[_HelpSection] = []
 
 
 class EntryForm(Screen[bool]):
-    """Ends with True once the host has admitted the guest, and False if the player gives up."""
+    """The screen on which a player fills in the host's form.
+
+    Ends with True once the host has admitted the guest, and False if the player gives up.
+    """
 
     CSS_PATH = "form.tcss"
     AUTO_FOCUS = "Input, Select, RadioSet, Checkbox, Button"
@@ -54,9 +63,9 @@ class EntryForm(Screen[bool]):
         super().__init__()
         self._guest = guest
         self._form = guest.form or Form()
-        self._memory = f"{origin.host}/{guest.game.id}"
-        kept = recall(self._memory)
-        self._rows = [Row(f, self._first_text(f, kept)) for f in self._form.params if f.shown]
+        self._storage_key = f"{origin.host}/{guest.game.id}"
+        kept = load_answers(self._storage_key)
+        self._rows = [FieldRow(f, self._first_text(f, kept)) for f in self._form.params if f.shown]
         self._status = Static(id="status")
         self._waiting = False
         self._undo: list[Callable[[], None]] = []
@@ -93,8 +102,8 @@ class EntryForm(Screen[bool]):
 
     on_input_submitted = on_button_pressed
 
-    def on_row_edited(self) -> None:
-        self._say("")
+    def on_field_row_edited(self) -> None:
+        self._set_status("")
 
     def action_submit(self) -> None:
         if isinstance(self.focused, Input):
@@ -110,10 +119,10 @@ class EntryForm(Screen[bool]):
         try:
             self._guest.submit({row.field.name: row.text for row in self._rows})
         except UsageError as error:
-            self._say(f"! {error}")
+            self._set_status(f"! {error}")
         else:
             self._waiting = True
-            self._say("Entering...")
+            self._set_status("Entering...")
 
     def _first_text(self, field: FormField, kept: dict[str, str]) -> str:
         text = kept.get(str(field.option("storage")))
@@ -124,7 +133,7 @@ class EntryForm(Screen[bool]):
     def _refused(self, event: events.FormRefused) -> None:
         self._waiting = False
         problems = {refusal.name: refusal.error for refusal in event.refusals[:8]}
-        self._say("\n".join(f"! The host refused {n}: {e}" for n, e in problems.items()))
+        self._set_status("\n".join(f"! The host refused {n}: {e}" for n, e in problems.items()))
         for row in reversed(self._rows):
             if row.field.name in problems:
                 self._focus(row)
@@ -132,18 +141,20 @@ class EntryForm(Screen[bool]):
     def _admitted(self, event: events.Admitted) -> None:
         stored = [row for row in self._rows if row.field.option("storage")]
         if stored:
-            remember(self._memory, {str(row.field.option("storage")): row.text for row in stored})
+            save_answers(
+                self._storage_key, {str(row.field.option("storage")): row.text for row in stored}
+            )
         if self.is_current:
             self.dismiss(True)
 
-    def _focus(self, row: Row) -> None:
+    def _focus(self, row: FieldRow) -> None:
         self.set_focus(next((each for each in row.children if each.focusable), self.focused))
 
-    def _say(self, text: str) -> None:
+    def _set_status(self, text: str) -> None:
         self._status.update(Content(text))
 
 
-def _instructions(sections: list[_Section]) -> Content:
+def _instructions(sections: list[_HelpSection]) -> Content:
     lines: list[Content] = []
     for section in sections[:MAX_LINES]:
         rows = [(sanitize(e.keys, 24), sanitize(e.text, 100)) for e in section.lines[:MAX_LINES]]

@@ -1,4 +1,4 @@
-"""Round trips to the hosts of listed rooms, by way of the lobby."""
+"""Measures the round trip to the host of each listed room, by way of the lobby."""
 
 import asyncio
 import itertools
@@ -9,7 +9,7 @@ from vimp_tui.lobby.client import ServerClient
 from vimp_tui.net.signaling import Signal, Signaling
 
 INTERVAL_S = 0.2  # a lobby allows an address ten a second
-AGAIN_S = 3
+AGAIN_S = 3  # between two pings of one room
 
 
 async def measure_pings(
@@ -18,7 +18,7 @@ async def measure_pings(
     """Reports milliseconds for the `wanted` rooms in turn, until the lobby's socket closes."""
     asked: dict[str, tuple[int, float]] = {}
 
-    def heard(signal: Signal) -> None:
+    def on_signal(signal: Signal) -> None:
         room = signal.room_id or signal.host_id or ""
         if signal.type == "pong_host" and room in asked and asked[room][0] == signal.ping_id:
             report(room, 1000 * (time.perf_counter() - asked[room][1]))
@@ -27,7 +27,7 @@ async def measure_pings(
         return asked[room][1] if room in asked else -AGAIN_S
 
     signaling = await Signaling.open(server)
-    signaling.listeners.append(heard)
+    signaling.listeners.append(on_signal)
     try:
         for number in itertools.count(1):
             await asyncio.sleep(INTERVAL_S)

@@ -1,7 +1,7 @@
-"""The room browser."""
+"""The screen that lists a lobby's rooms and lets the player pick one."""
 
 import asyncio
-import contextlib
+import logging
 from typing import ClassVar
 
 from rich.text import Text
@@ -16,13 +16,18 @@ from vimp_tui.errors import VimpError
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.tui.entry.pings import measure_pings
 
+log = logging.getLogger(__name__)
+
 REFRESH_S = 5
 NO_TOKEN = "You are not logged in. Most lobbies need `vimp-tui login LOBBY` first."
 _COLUMNS = {"Game": 16, "Players": 10, "Ping": 7, "Room": 8, "Region": 7, "About": None}
 
 
 class RoomBrowser(Screen[Room | None]):
-    """Typing searches, so everything else is on keys that type nothing."""
+    """A searchable table of rooms, which ends with the chosen room or with None.
+
+    Typing searches, so everything else is on keys that type nothing.
+    """
 
     CSS_PATH = "room_browser.tcss"
     AUTO_FOCUS = "Input"
@@ -94,7 +99,7 @@ class RoomBrowser(Screen[Room | None]):
 
     def _join(self) -> None:
         if (room := self._selected) and room.full:
-            self._say("That room is full. Pick another, or wait for a place.")
+            self._set_status("That room is full. Pick another, or wait for a place.")
         elif room:
             self._finish(room)
 
@@ -103,7 +108,7 @@ class RoomBrowser(Screen[Room | None]):
         if free := [room for room in self._shown if not room.full]:
             self._finish(max(free, key=lambda room: room.players))
         elif self._shown:
-            self._say("Every room is full. Wait for a place, or host one in a browser.")
+            self._set_status("Every room is full. Wait for a place, or host one in a browser.")
 
     def action_back(self) -> None:
         if self._search.value:
@@ -125,8 +130,10 @@ class RoomBrowser(Screen[Room | None]):
         self._show()
 
     async def _keep_listing(self) -> None:
-        with contextlib.suppress(VimpError):  # ids will do for titles
+        try:
             self._games = await self._server.games()
+        except VimpError as error:
+            log.debug("no titles for the games, so their ids are shown: %s", error)
         await self._list()
         if linked := self._server.target.game:  # a link to a game means quick play
             self._game = next((id for id in self._games if id.lower() == linked), None)
@@ -147,8 +154,10 @@ class RoomBrowser(Screen[Room | None]):
 
     async def _keep_pinging(self) -> None:
         while True:
-            with contextlib.suppress(VimpError):  # the list is of use without them
+            try:
                 await measure_pings(self._server, self._on_screen, self._pinged)
+            except VimpError as error:
+                log.debug("the rooms are listed without pings: %s", error)
             await asyncio.sleep(REFRESH_S)
 
     def _on_screen(self) -> list[str]:
@@ -186,7 +195,9 @@ class RoomBrowser(Screen[Room | None]):
         self._shown = rooms
         self._table.clear()
         for room in rooms:
-            players = f"{room.players}/{room.size or '?'}" + " full" * room.full
+            players = f"{room.players}/{room.size or '?'}"
+            if room.full:
+                players += " full"
             left = map(Text, (self._games[room.game], players))
             right = map(Text, (room.id, room.region, room.info))
             self._table.add_row(*left, self._ping(room.id), *right, key=room.id)
@@ -206,14 +217,14 @@ class RoomBrowser(Screen[Room | None]):
 
     def _show_status(self) -> None:
         if self._problem:
-            self._say(self._problem)
+            self._set_status(self._problem)
         elif self._shown:
             players = sum(room.players for room in self._shown)
-            self._say(f"Rooms: {len(self._shown)}. Players: {players}.")
+            self._set_status(f"Rooms: {len(self._shown)}. Players: {players}.")
         elif self._search.value:
-            self._say("No room matches. Escape clears the search.")
+            self._set_status("No room matches. Escape clears the search.")
         elif self._rooms is not None:
-            self._say(f"No rooms yet. Host one at {self._server.origin} in a browser.")
+            self._set_status(f"No rooms yet. Host one at {self._server.origin} in a browser.")
 
-    def _say(self, text: str) -> None:
+    def _set_status(self, text: str) -> None:
         self.query_one("#status", Static).update(Content(text))

@@ -19,8 +19,8 @@ from vimp_tui.world.profile import MOVES, Steering
 _SPARE = (*"efqrtgvbyhiozu", *string.ascii_lowercase, *string.digits, *",./;[]")
 
 
-class Target(NamedTuple):
-    """A game's action, or one of the app's `COMMANDS`."""
+class KeyTarget(NamedTuple):
+    """What a key is bound to: a game's action, or one of the app's `COMMANDS`."""
 
     name: str
     is_command: bool = False
@@ -36,7 +36,7 @@ class Bindings:
     """The keys of a player, or those of a spectator."""
 
     def __init__(self, keyset: Keyset, config: Config, steering: Steering, playing: bool) -> None:
-        self.targets: dict[str, Target] = {}
+        self.targets: dict[str, KeyTarget] = {}
         self.clashes: list[str] = []
         actions = config.actions[playing]
         given = keyset.player if playing else keyset.spectator
@@ -45,8 +45,8 @@ class Bindings:
         modes = _by_name(config.modules.controls.modes)
         modes = {name: keys for name, keys in modes.items() if name in COMMANDS}
         own = _targets(_by_name(config.keys(playing)))
-        wanted: dict[Target, list[str]] = {}
-        for layer in (chosen, _targets(modes, True), own, _targets(keyset.usual, True)):
+        wanted: dict[KeyTarget, list[str]] = {}
+        for layer in (chosen, _targets(modes, True), own, _targets(keyset.default_app, True)):
             for target, keys in layer.items():
                 if layer is chosen or target not in chosen:
                     wanted.setdefault(target, []).extend(keys)
@@ -55,15 +55,15 @@ class Bindings:
             if asked or target not in chosen:  # an empty list in a keyset unbinds
                 self._ensure_key(target, asked)
 
-    def keys_of(self, target: Target) -> list[str]:
+    def keys_of(self, target: KeyTarget) -> list[str]:
         return [key for key, bound in self.targets.items() if bound == target]
 
-    def _give(self, target: Target, keys: Iterable[str]) -> None:
+    def _give(self, target: KeyTarget, keys: Iterable[str]) -> None:
         for key in keys:
             if key not in RESERVED:
                 self.targets.setdefault(key, target)
 
-    def _ensure_key(self, target: Target, wanted: list[str]) -> None:
+    def _ensure_key(self, target: KeyTarget, wanted: list[str]) -> None:
         """Most terminals do not report a lone Shift, so that is not enough."""
         if set(self.keys_of(target)) - set(MODIFIERS):
             return
@@ -94,8 +94,8 @@ class Bindings:
         return found
 
 
-def _targets(keys: Keys, is_command: bool = False) -> dict[Target, tuple[str, ...]]:
-    return {Target(name, is_command): each for name, each in keys.items()}
+def _targets(keys: Keys, is_command: bool = False) -> dict[KeyTarget, tuple[str, ...]]:
+    return {KeyTarget(name, is_command): each for name, each in keys.items()}
 
 
 def _by_name(by_code: dict[str, str]) -> Keys:

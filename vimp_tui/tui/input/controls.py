@@ -1,15 +1,15 @@
-"""A person's hands on a guest."""
+"""Turns a player's keys and mouse into a guest's actions."""
 
 from typing import TYPE_CHECKING
 
 from textual import events as terminal
 
 from vimp_tui.protocol import events
-from vimp_tui.tui.input.bindings import Bindings, Target
-from vimp_tui.tui.input.held_keys import Latches
+from vimp_tui.tui.input.bindings import Bindings, KeyTarget
+from vimp_tui.tui.input.held_keys import KeyLatches
 from vimp_tui.tui.input.keys import KeyDown, KeyUp, names_of
 from vimp_tui.tui.input.keyset import COMMANDS, Keyset
-from vimp_tui.tui.input.mouse_aim import Pointer, ToWorld
+from vimp_tui.tui.input.mouse_aim import MouseAim, ToWorld
 from vimp_tui.world.profile import Steering
 
 if TYPE_CHECKING:
@@ -20,14 +20,17 @@ _REPEATING_COMMANDS = ("zoom_in", "zoom_out", "scroll_up", "scroll_down")
 
 
 class Controls:
-    """`to_world` turns a screen cell's column and row into a point of the world."""
+    """A player's keyboard and mouse, bound to one guest.
+
+    `to_world` turns a screen cell's column and row into a point of the world.
+    """
 
     def __init__(self, guest: "Guest", keyset: Keyset, to_world: ToWorld) -> None:
         self.guest = guest
         self.keyset = keyset
-        self.true_releases = False
-        self._latches = Latches(guest)
-        self._pointer = Pointer(guest, to_world)
+        self.reports_releases = False
+        self._latches = KeyLatches(guest)
+        self._pointer = MouseAim(guest, to_world)
         self._down: dict[str, str] = {}  # actions by the place of the key that holds them
         self._alive = False
         self._bind()
@@ -44,7 +47,7 @@ class Controls:
         """Presses a game's key, or returns the name of the app's command."""
         target = self._target(event)
         repeat = isinstance(event, KeyDown) and event.repeat
-        self.true_releases |= isinstance(event, KeyDown) and event.ends
+        self.reports_releases |= isinstance(event, KeyDown) and event.has_release
         if target is None:
             return None
         if not target.is_command:
@@ -59,7 +62,7 @@ class Controls:
         return self._target(event) is not None
 
     def key_up(self, event: KeyUp) -> None:
-        self.true_releases = True
+        self.reports_releases = True
         action = self._down.pop(event.place, None)
         if action and action not in self._down.values():
             self._latches.release(action)
@@ -85,20 +88,20 @@ class Controls:
     def keys_for(self, name: str) -> list[str]:
         """The keys of a command, or of an action that can be pressed now."""
         bindings = self._bindings[self.guest.playing]
-        return bindings.keys_of(Target(name)) or bindings.keys_of(Target(name, True))
+        return bindings.keys_of(KeyTarget(name)) or bindings.keys_of(KeyTarget(name, True))
 
     def help(self) -> dict[str, list[tuple[str, str]]]:
         """Titled lists of keys and what they do."""
         config = self.guest.config
         in_order = dict.fromkeys((*self._steering.moves.values(), *config.actions[True]))
         sections = {
-            "Playing": self._rows(True, [Target(action) for action in in_order]),
-            "Watching": self._rows(False, [Target(action) for action in config.actions[False]]),
+            "Playing": self._rows(True, [KeyTarget(action) for action in in_order]),
+            "Watching": self._rows(False, [KeyTarget(action) for action in config.actions[False]]),
         }
         if config.takes_aim(True):
             sections["Playing"] += [("hold click", "aim"), ("right click", "aim, as a double tap")]
         app = {
-            name: " ".join(self._bindings[self.guest.playing].keys_of(Target(name, True)))
+            name: " ".join(self._bindings[self.guest.playing].keys_of(KeyTarget(name, True)))
             for name in COMMANDS
         }
         # In one row, so that the help fits in tmux on 24 lines.
@@ -111,11 +114,12 @@ class Controls:
     @property
     def advice(self) -> str:
         """How to drive in this terminal, if that needs saying."""
-        if self.true_releases:
+        if self.reports_releases:
             return ""
         turns = "Tap to turn a little, hold to keep turning, add Shift for 45 degrees."
-        throttle = " The throttle stays on until you press the opposite key."
-        return turns + throttle * bool(self._steering.forward)
+        if not self._steering.forward:
+            return turns
+        return f"{turns} The throttle stays on until you press the opposite key."
 
     @property
     def _steering(self) -> Steering:
@@ -125,11 +129,11 @@ class Controls:
         config = self.guest.config
         self._bindings = [Bindings(self.keyset, config, self._steering, p) for p in (False, True)]
 
-    def _rows(self, playing: bool, targets: list[Target]) -> list[tuple[str, str]]:
+    def _rows(self, playing: bool, targets: list[KeyTarget]) -> list[tuple[str, str]]:
         keys_of = self._bindings[playing].keys_of
         return [(" ".join(keys), each.label) for each in targets if (keys := keys_of(each))]
 
-    def _target(self, event: terminal.Key) -> Target | None:
+    def _target(self, event: terminal.Key) -> KeyTarget | None:
         targets = self._bindings[self.guest.playing].targets
         names = names_of(event)
         if isinstance(event, KeyDown):
@@ -146,7 +150,7 @@ class Controls:
             return
         if isinstance(event, KeyDown):
             self._down[event.place] = action
-        if self.true_releases and isinstance(event, KeyDown):
+        if self.reports_releases and isinstance(event, KeyDown):
             self._latches.forget(action)
             guest.press(action)  # a repeat too: it brings back a key held since before a menu
         else:

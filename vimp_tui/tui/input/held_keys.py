@@ -23,10 +23,13 @@ DRIVING_STEP = 0.2
 SNAKE_STEP = 0.4
 SHIFTED_STEP = math.pi / 4
 
-_PAIRS = (("forward", "back"), ("left", "right"), ("gun_left", "gun_right"))
+_PAIRS = {"forward": "back", "left": "right", "gun_left": "gun_right"}
+_OPPOSITES = _PAIRS | {second: first for first, second in _PAIRS.items()}
 
 
-class Latches:
+class KeyLatches:
+    """The actions that we hold down for the player, each until a timer or its opposite key."""
+
     def __init__(self, guest: "Guest") -> None:
         self._guest = guest
         self._timers: dict[str, asyncio.TimerHandle | None] = {}  # None for one that stays on
@@ -41,13 +44,11 @@ class Latches:
         self._last = action, loop.time()
         moves = steering.moves
         move = next((move for move in moves if moves[move] == action), None)
-        opposite = next(
-            (moves.get(b if move == a else a) for a, b in _PAIRS if move in (a, b)), None
-        )
+        opposite = moves.get(_OPPOSITES[move]) if move in _OPPOSITES else None
         reversing = opposite in self._timers
         if opposite:
             self.release(opposite)
-        if move in ("forward", "back") or (steering.kind == "walker" and move in _PAIRS[1]):
+        if move in ("forward", "back") or (steering.kind == "walker" and move in ("left", "right")):
             if not reversing:  # the first press of the other key only stops
                 self._hold(action, None)
         elif gap < REPEAT_GAP_S:
@@ -80,7 +81,9 @@ def _tap_time(move: str | None, steering: Steering, shifted: bool) -> float:
         step, rate = AIMING_STEP, steering.gun_rate
     elif move in ("left", "right"):
         step = DRIVING_STEP if steering.gun_left else AIMING_STEP
-        step, rate = SNAKE_STEP if steering.kind == "snake" else step, steering.turn_rate
+        if steering.kind == "snake":
+            step = SNAKE_STEP
+        rate = steering.turn_rate
     else:
         return FIRST_REPEAT_S
     return max((SHIFTED_STEP if shifted else step) / rate, SHORTEST_S)

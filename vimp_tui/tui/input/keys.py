@@ -1,14 +1,11 @@
 """Key events that Textual lacks, and the names that keysets give to keys."""
 
 import string
-import sys
 
-from textual import constants, events
-from textual.driver import Driver
+from textual import events
 from textual.keys import key_to_character
 
 MODIFIERS = ("shift", "ctrl", "alt")
-_POSIX_DRIVER = "textual.drivers.linux_driver:LinuxDriver"
 
 # The browser's `keyCode`, by which a game names its keys.
 KEY_CODES = {
@@ -46,33 +43,24 @@ _PLACES = {
 class KeyDown(events.Key):
     """A `Key` from the kitty protocol. `place` names the key that a US keyboard has there."""
 
-    def __init__(self, key: events.Key, place: str, repeat: bool, ends: bool) -> None:
+    def __init__(self, key: events.Key, place: str, repeat: bool, has_release: bool) -> None:
         super().__init__(key.key, key.character)
         self.place = place
         self.repeat = repeat
-        self.ends = ends  # whether a `KeyUp` will follow
+        self.has_release = has_release  # whether a `KeyUp` will follow
 
 
 KeyDown.handler_name = events.Key.handler_name  # every widget takes it for an ordinary key
 
 
 class KeyUp(events.InputEvent, bubble=False):
-    """Sent to the active screen when a key is let go, by terminals that can tell."""
+    """The event that the active screen gets when a key is let go, if the terminal can tell."""
 
     key = ""  # Textual's parser asks this of whatever a key's sequence gives
 
     def __init__(self, place: str) -> None:
         super().__init__()
         self.place = place
-
-
-def driver_class() -> type[Driver] | None:
-    """Our form of Textual's POSIX driver, or None where Textual is to use another one."""
-    if sys.platform == "win32" or constants.DRIVER not in (None, _POSIX_DRIVER):
-        return None
-    from vimp_tui.tui.input.kitty_driver import ReleaseDriver
-
-    return ReleaseDriver
 
 
 def names_of(event: events.Key) -> tuple[str, ...]:

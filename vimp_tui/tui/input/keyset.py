@@ -43,7 +43,9 @@ _SPELLINGS = {" ": "space", "esc": "escape", "return": "enter", "control": "ctrl
 Keys = dict[str, tuple[str, ...]]
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
+class _KeysetFile(msgspec.Struct, forbid_unknown_fields=True):
+    """The format of a keyset's TOML file."""
+
     version: Literal[1]
     player: dict[str, str | list[str]] = {}
     spectator: dict[str, str | list[str]] = {}
@@ -51,13 +53,16 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Keyset(NamedTuple):
-    """Keys by action or command. `usual` are the commands' keys where nothing else wants them."""
+    """The keys of each action and command.
+
+    `default_app` has the keys that commands get where nothing else wants them.
+    """
 
     name: str
     player: Keys
     spectator: Keys
     app: Keys
-    usual: Keys
+    default_app: Keys
 
 
 def keyset_files() -> dict[str, Path]:
@@ -73,14 +78,14 @@ def load_keyset(name: str | None = None) -> Keyset:
     path = keyset_files().get(name, Path(name))
     if not path.suffix and not path.is_file():
         raise UsageError(f"{unknown_name('keyset', name, keyset_files())}, or give a TOML file")
-    usual = _read(ours).app
+    default_app = _read(ours).app
     if path == ours:
-        return Keyset(DEFAULT, {}, {}, {}, usual)
-    return _read(path)._replace(usual=usual)
+        return Keyset(DEFAULT, {}, {}, {}, default_app)
+    return _read(path)._replace(default_app=default_app)
 
 
 def _read(path: Path) -> Keyset:
-    file = read_toml(path, _File)
+    file = read_toml(path, _KeysetFile)
     try:
         for command in file.app:
             if command not in COMMANDS:

@@ -40,6 +40,8 @@ _SIDED_MODIFIER = re.compile("(?:left|right)_(shift|control|alt)")
 
 
 class KittyParser(XTermParser):
+    """Textual's input parser, extended to read the repeats and releases of keys."""
+
     releases = False
     answered = False  # whether the terminal has told its flags
 
@@ -80,7 +82,10 @@ def _place(code: int, end: str) -> str:
 
 
 class ReleaseDriver(LinuxDriver):
-    """Reports key releases, survives bytes that are not UTF-8, and leaves no key to the shell."""
+    """A terminal driver that reports key releases.
+
+    It also survives bytes that are not UTF-8, and leaves no key to the shell.
+    """
 
     _parser: KittyParser | None = None
 
@@ -127,7 +132,8 @@ class ReleaseDriver(LinuxDriver):
                     return
                 if not data:
                     return
-                for event in parser.feed(text) if (text := decode(data)) else ():
-                    self.process_message(event)
+                if text := decode(data):  # the parser would take an empty text for the end
+                    for event in parser.feed(text):
+                        self.process_message(event)
             for event in parser.tick():
                 self.process_message(event)

@@ -1,4 +1,4 @@
-"""The mouse as a game's pointer."""
+"""Aiming with the mouse, in a game that has a pointer."""
 
 import math
 from collections.abc import Callable
@@ -17,8 +17,11 @@ _DOUBLE_TAP_CELLS = 4
 _SHORTEST_INTERVAL_MS = 30
 
 
-class Pointer:
-    """Aims while a button is down. The right button is the browser's double tap."""
+class MouseAim:
+    """The mouse as a game's pointer.
+
+    It aims while a button is down. The right button is the browser's double tap.
+    """
 
     def __init__(self, guest: "Guest", to_world: ToWorld) -> None:
         self._guest = guest

@@ -16,17 +16,17 @@ MAX_RECENT = 5
 
 
 def draw_recent(cells: Cells, chat: Sequence[ChatLine], now: float, painter: Painter) -> None:
-    """The newest lines, for as long as they are news."""
+    """Draws the newest lines, each for `LINE_MS`."""
     recent = [line for line in list(chat)[-MAX_RECENT:] if now - line.at < LINE_MS]
     _draw(cells, recent, painter, min(MAX_RECENT, cells.height // 5), ColorRole.VOID)
 
 
-def draw_history(cells: Cells, chat: Sequence[ChatLine], back: int, painter: Painter) -> None:
-    """As many lines as fit, up to the one that is `back` before the newest."""
+def draw_history(cells: Cells, chat: Sequence[ChatLine], offset: int, painter: Painter) -> None:
+    """As many lines as fit, up to the one that is `offset` before the newest."""
     rows = history_rows(cells.height)
-    lines = list(chat)[: len(chat) - back][-rows:]
-    if back:
-        lines.append(ChatLine(0, f"({back} newer)"))
+    lines = list(chat)[: len(chat) - offset][-rows:]
+    if offset:
+        lines.append(ChatLine(0, f"({offset} newer)"))
     _draw(cells, lines, painter, rows, ColorRole.PANEL)
 
 
@@ -34,34 +34,35 @@ def history_rows(height: int) -> int:
     return max(height * 2 // 5, 2)
 
 
-def _draw(cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, ink: ColorRole) -> None:
-    laid_out = _rows(tuple(lines), min(cells.width, MAX_WIDTH), rows, painter, ink)
+def _draw(
+    cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, color_role: ColorRole
+) -> None:
+    laid_out = _rows(tuple(lines), min(cells.width, MAX_WIDTH), rows, painter, color_role)
     for up, row in enumerate(laid_out, 1):
         cells.paste(0, cells.height - up, row)
 
 
 @lru_cache(maxsize=2)
 def _rows(
-    lines: tuple[ChatLine, ...], width: int, most: int, painter: Painter, ink: ColorRole
+    lines: tuple[ChatLine, ...], width: int, most: int, painter: Painter, color_role: ColorRole
 ) -> list[Cells]:
     """From the bottom up. Outside a panel, a row covers no more of the map than its text."""
     rows = []
     for line in reversed(lines):
-        block = _block(line, width - 2, painter, ink)
+        block = _block(line, width - 2, painter, color_role)
+        row_width = width if color_role == ColorRole.PANEL else block.width + 2
         for y in reversed(range(block.height)):
-            rows.append(
-                Cells(width if ink == ColorRole.PANEL else block.width + 2, 1, painter.palette[ink])
-            )
+            rows.append(Cells(row_width, 1, painter.palette[color_role]))
             rows[-1].paste(1, -y, block)
     return rows[:most]
 
 
 @lru_cache(maxsize=128)
-def _block(line: ChatLine, width: int, painter: Painter, ink: ColorRole) -> Cells:
+def _block(line: ChatLine, width: int, painter: Painter, color_role: ColorRole) -> Cells:
     palette = painter.palette
     if not line.name:
-        return painter.text(Text(line.text, palette.style(ColorRole.DIM)), width, ink)
+        return painter.text(Text(line.text, palette.style(ColorRole.DIM)), width, color_role)
     style = palette.chosen(line.color) if line.color else palette.style(hue(line.team or 0, 3))
     name = Text(f"{line.name}: ", style)
     name.stylize("bold")
-    return painter.text(Text.assemble(name, line.text), width, ink)
+    return painter.text(Text.assemble(name, line.text), width, color_role)

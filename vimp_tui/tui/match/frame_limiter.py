@@ -1,4 +1,4 @@
-"""How often the picture is drawn, and how much it may cost the line."""
+"""Limits how often the picture is drawn, and how many bytes a second go to the terminal."""
 
 import time
 from collections import deque
@@ -13,7 +13,10 @@ BURST_S = 1 / LOW_RATE
 
 
 class FrameLimiter:
-    """On a slow line, a picture waits until the ones before it have been paid for."""
+    """A rate limiter for pictures.
+
+    With `low_bandwidth`, a picture waits until a slow line would have carried the earlier ones.
+    """
 
     def __init__(self, low_bandwidth: bool) -> None:
         self.rate = LOW_RATE if low_bandwidth else RATE
@@ -34,13 +37,13 @@ class FrameLimiter:
     def has_just_drawn(self) -> bool:
         return bool(self._pictures) and time.monotonic() - self._pictures[-1][0] < 0.5 / self.rate
 
-    def spent(self, size: int, whole: bool = True) -> None:
+    def count_written(self, size: int, whole: bool = True) -> None:
         now = time.monotonic()
         self._bytes.add(now * 1000, size)
         if whole:
             self._pictures.append((now, size))
 
-    def figures(self) -> list[tuple[str, str]]:
+    def stats(self) -> list[tuple[str, str]]:
         """Nothing until pictures have gone straight to a terminal."""
         total = sum(size for _, size in self._pictures)
         if not total or not (seconds := self._pictures[-1][0] - self._pictures[0][0]):

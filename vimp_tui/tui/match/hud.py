@@ -11,15 +11,19 @@ from vimp_tui.text import sanitize
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, encode
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, hue
+from vimp_tui.util.durations import format_clock
 
 LOW = 0.35
 LAST_SECONDS = 10
+MAX_SECONDS = 359_999
 GAP = 2
 
 
 class Piece(NamedTuple):
+    """A run of text in one style. An `Item` is several pieces that stay together."""
+
     text: str
-    ink: int = ColorRole.TEXT
+    color_role: int = ColorRole.TEXT
     flags: int = 0
 
 
@@ -27,8 +31,10 @@ Item = Sequence[Piece]
 
 
 class Hint(NamedTuple):
+    """A key and what it does, as the bottom line shows it."""
+
     key: str
-    does: str
+    label: str
     active: bool = False
 
 
@@ -47,14 +53,20 @@ def _cell(
     name, shown = sanitize(field.name, 16), number(value)
     if field.type == "bar" and isinstance(value, float):
         share = min(max(value / (field.max or 100), 0), 1)
-        ink, width = ColorRole.BAD if share < LOW else ColorRole.GOOD, 10 if columns < 120 else 20
-        filled = max(round(share * width), share > 0)
-        full, empty = "#-" if painter.ascii else "■·" if painter.palette.depth < 256 else "■■"
+        color_role, width = (
+            ColorRole.BAD if share < LOW else ColorRole.GOOD,
+            10 if columns < 120 else 20,
+        )
+        filled = max(round(share * width), 1) if share else 0
+        if painter.ascii:
+            full, empty = "#", "-"
+        else:  # few colours cannot tell the two parts apart
+            full, empty = "■", "·" if painter.palette.depth < 256 else "■"
         return (
             Piece(f"{name} ", ColorRole.DIM),
-            Piece(full * filled, ink),
+            Piece(full * filled, color_role),
             Piece(empty * (width - filled), ColorRole.SIGHT),
-            Piece(f" {shown:>3}", ink, BOLD),
+            Piece(f" {shown:>3}", color_role, BOLD),
         )
     if field.type == "weapon" and weapon == field.name:
         return (Piece(f" {name} {shown} ", ColorRole.ACCENT, REVERSE),)
@@ -67,9 +79,8 @@ def clock_and_score(guest: Guest) -> list[Item]:
     items: list[Item] = []
     for field in guest.config.modules.panel.fields:
         if field.type == "time" and isinstance(seconds := guest.panel.get(field.name), float):
-            minutes, rest = divmod(int(min(max(seconds, 0), 359_999)), 60)
-            ink = ColorRole.BAD if seconds <= LAST_SECONDS else ColorRole.TEXT
-            items.append([Piece(f"{minutes}:{rest:02}", ink, BOLD)])
+            color_role = ColorRole.BAD if seconds <= LAST_SECONDS else ColorRole.TEXT
+            items.append([Piece(format_clock(min(seconds, MAX_SECONDS)), color_role, BOLD)])
     stat = guest.stat
     if "score" in stat.config.columns and len(stat.config.heads) == 2:
         column = stat.config.columns.index("score")
@@ -81,10 +92,10 @@ def clock_and_score(guest: Guest) -> list[Item]:
 
 def hint_items(hints: Sequence[Hint]) -> list[Item]:
     return [
-        [Piece(f"{key} {does}", ColorRole.ACCENT, REVERSE)]
+        [Piece(f"{key} {label}", ColorRole.ACCENT, REVERSE)]
         if active
-        else [Piece(key, ColorRole.ACCENT, BOLD), Piece(f" {does}", ColorRole.DIM)]
-        for key, does, active in hints
+        else [Piece(key, ColorRole.ACCENT, BOLD), Piece(f" {label}", ColorRole.DIM)]
+        for key, label, active in hints
     ]
 
 
@@ -109,14 +120,14 @@ def _bar(
 ) -> Cells:
     cells = Cells(width, 1, painter.palette[ColorRole.PANEL])
     end = cells.width - 1 - _width(right)
-    room = end - _width(middle) - _gap_after(middle) - _gap_after(right) - 1
-    while left and _width(left) > room:
+    space = end - _width(middle) - _gap_after(middle) - _gap_after(right) - 1
+    while left and _width(left) > space:
         left = left[:-1]
-    centre = max((cells.width - _width(middle)) // 2, 1 + _width(left) + _gap_after(left))
-    for x, items in ((1, left), (min(centre, end - GAP - _width(middle)), middle), (end, right)):
+    center = max((cells.width - _width(middle)) // 2, 1 + _width(left) + _gap_after(left))
+    for x, items in ((1, left), (min(center, end - GAP - _width(middle)), middle), (end, right)):
         for item in items:
-            for text, ink, flags in item:
-                x = cells.write(x, 0, text, painter.palette[ink], None, flags)
+            for text, color_role, flags in item:
+                x = cells.write(x, 0, text, painter.palette[color_role], None, flags)
             x += GAP
     return cells
 

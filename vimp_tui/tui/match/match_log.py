@@ -7,7 +7,7 @@ from collections import deque
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.votes import HOST_VOTE
-from vimp_tui.tui.match.network_stats import Network
+from vimp_tui.tui.match.network_stats import NetworkStats
 
 HISTORY = 300
 BANNER_MS = 2500
@@ -28,10 +28,10 @@ class MatchLog:
         self.guest = guest
         self.chat: deque[events.ChatLine] = deque(maxlen=HISTORY)
         self.votes: dict[str, events.VoteOffered] = {}
-        self.network = Network(guest)
+        self.network = NetworkStats(guest)
         self.pressed_at: dict[str, float] = {}
         self._interruption = ""
-        self._warnings_told = 0
+        self._warnings_shown = 0
         self._shaken_at = -math.inf
         self._banner: events.Announced | None = None
         self._sounds: deque[events.Sound] = deque(maxlen=3)
@@ -44,11 +44,13 @@ class MatchLog:
         guest.on(events.Interrupted, self._interrupted)
         guest.on(events.Entered, self._entered)
         guest.on(events.Loading, self._drop_votes)
-        guest.on(events.ResumeRefused, lambda _: self.tell("Your place was not kept; joining anew"))
-        guest.on(events.Warned, lambda _: self._tell_warnings())
+        guest.on(
+            events.ResumeRefused, lambda _: self.notify("Your place was not kept; joining anew")
+        )
+        guest.on(events.Warned, lambda _: self._show_warnings())
         guest.on(events.HostChanged, self._host_changed)
 
-    def tell(self, text: str) -> None:
+    def notify(self, text: str) -> None:
         """Adds a line of our own to the chat."""
         self.chat.append(events.ChatLine(self.guest.clock(), text))
 
@@ -67,7 +69,7 @@ class MatchLog:
         return list(dict.fromkeys(words))
 
     @property
-    def trouble(self) -> str:
+    def pause_reason(self) -> str:
         """Why the match stands still, if it does."""
         guest = self.guest
         if guest.closed:
@@ -104,19 +106,19 @@ class MatchLog:
 
     def _entered(self, event: events.Entered) -> None:
         if self._interruption:
-            self.tell("Back in the match")
+            self.notify("Back in the match")
         self._interruption = ""
-        self._tell_warnings()
+        self._show_warnings()
 
-    def _tell_warnings(self) -> None:
+    def _show_warnings(self) -> None:
         """Only in the match, or they would fade while a person fills in the form."""
         if self.guest.entered:
-            for text in self.guest.warnings[self._warnings_told :]:
-                self.tell(text)
-            self._warnings_told = len(self.guest.warnings)
+            for text in self.guest.warnings[self._warnings_shown :]:
+                self.notify(text)
+            self._warnings_shown = len(self.guest.warnings)
 
     def _host_changed(self, event: events.HostChanged) -> None:
         self.votes.pop(HOST_VOTE, None)
         # In the other modes the new host says so itself.
         if event.mode == "cold":
-            self.tell("The room has a new host, and the match starts over")
+            self.notify("The room has a new host, and the match starts over")

@@ -19,7 +19,10 @@ MAX_WIDTH = 44
 
 @dataclass
 class Menu:
-    """`answer` gets the chosen option's index, or None if the question is put away."""
+    """A question with numbered options, shown a page at a time.
+
+    `answer` gets the chosen option's index, or None if the question is put away.
+    """
 
     title: str
     options: Sequence[str]
@@ -55,7 +58,9 @@ def _box(
     title: str, options: tuple[str, ...], more: bool, note: str, painter: Painter, width: int
 ) -> Cells:
     style = painter.palette.style
-    rows = [*enumerate(options, 1), *[(MORE, "more...")] * more]
+    rows = [(str(number), option) for number, option in enumerate(options, 1)]
+    if more:
+        rows.append((MORE, "more..."))
     lines = [
         Text.assemble(
             (f"{key}  ", style(ColorRole.ACCENT, True)), text, no_wrap=True, overflow="crop"

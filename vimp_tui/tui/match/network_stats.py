@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from vimp_tui.core.divergence import Divergence
 from vimp_tui.errors import CoreError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
@@ -21,21 +22,17 @@ PING_COLUMNS = ("latency", "ping")
 DIVERGENCE = {"defaultThreshold": -1, "capacity": 32}
 
 
-class _Record(msgspec.Struct):
-    delta: list[float]
-
-
-class _Divergence(msgspec.Struct):
-    records: list[_Record] = []
-
-
 class _Arrival(NamedTuple):
+    """When one frame came, with its number and its size."""
+
     at: float
     seq: int
     size: int
 
 
-class Network:
+class NetworkStats:
+    """A listener that measures one guest's loss, gaps, input delay and prediction error."""
+
     def __init__(self, guest: Guest) -> None:
         self._guest = guest
         self._frames: deque[_Arrival] = deque(maxlen=1000)
@@ -60,7 +57,7 @@ class Network:
                 return stat.value(self._guest.id, column)
         return None
 
-    def figures(self, now: float) -> list[tuple[str, str]]:
+    def stats(self, now: float) -> list[tuple[str, str]]:
         frames = [each for each in self._frames if now - each.at <= WINDOW_MS]
         rows = [
             ("ping", "-" if self.ping is None else f"{number(self.ping)} ms"),
@@ -96,8 +93,11 @@ class Network:
         slots = guest.profile.state.x or 0, guest.profile.state.y or 1
         # A core that has failed ends the guest at the next look.
         with contextlib.suppress(CoreError, msgspec.ValidationError, IndexError):
-            taken = msgspec.convert(guest.view.core.ask("take_divergence"), _Divergence)
-            self._errors += (math.hypot(*(each.delta[i] for i in slots)) for each in taken.records)
+            taken = msgspec.convert(guest.view.core.ask("take_divergence"), Divergence)
+            for record in taken.records:
+                dx, dy = (record.delta[slot] for slot in slots)
+                if dx is not None and dy is not None:
+                    self._errors.append(math.hypot(dx, dy))
         return self._errors
 
     def _input(self, event: events.KeySent | events.AimSent) -> None:

@@ -1,4 +1,4 @@
-"""The help, the network figures and the core's state."""
+"""The boxes that open over the map: the help, the network's statistics and the core's state."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ MAX_HELP_ROWS = 40
 MAX_DEBUG_DEPTH = 4
 
 
-def help_sheet(sections: Mapping[str, Rows], advice: str, painter: Painter, width: int) -> Cells:
+def help_overlay(sections: Mapping[str, Rows], advice: str, painter: Painter, width: int) -> Cells:
     """The last section stands beside the others."""
     *first, last = (_section(title, rows, painter) for title, rows in sections.items())
     columns = Table.grid(padding=(0, 4))
@@ -42,12 +42,12 @@ def _section(title: str, rows: Rows, painter: Painter) -> Group:
     style = painter.palette.style
     table = Table.grid(padding=(0, 2))
     table.add_column(style=style(ColorRole.ACCENT), justify="right", min_width=11)
-    for keys, does in rows[:MAX_HELP_ROWS]:
-        table.add_row(Text(sanitize(keys, 24)), Text(sanitize(does, 40)))
+    for keys, label in rows[:MAX_HELP_ROWS]:
+        table.add_row(Text(sanitize(keys, 24)), Text(sanitize(label, 40)))
     return Group(Text(title, style(ColorRole.TEXT, bold=True)), table)
 
 
-def figures_sheet(title: str, rows: Rows, painter: Painter, width: int) -> Cells:
+def table_overlay(title: str, rows: Rows, painter: Painter, width: int) -> Cells:
     table = Table.grid(padding=(0, 2))
     table.add_column(style=painter.palette.style(ColorRole.DIM), no_wrap=True, overflow="crop")
     table.add_column(min_width=17, no_wrap=True, overflow="crop")

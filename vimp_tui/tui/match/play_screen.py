@@ -1,4 +1,4 @@
-"""The match screen with a person's hands on it: game keys, chat, votes and recording."""
+"""The match screen of a player, who has game keys, chat, votes and recording."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -12,7 +12,7 @@ from vimp_tui.protocol.events import Configured, VoteOffered
 from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.text import sanitize
 from vimp_tui.tui.input import Controls, Keyset, KeyUp
-from vimp_tui.tui.input.bindings import Target
+from vimp_tui.tui.input.bindings import KeyTarget
 from vimp_tui.tui.input.keys import KeyDown
 from vimp_tui.tui.match import hud
 from vimp_tui.tui.match.hud import Hint, Item, Piece
@@ -30,6 +30,8 @@ _MAIN_ACTIONS = ("forward", "back", "left", "right", "fire", "boost")
 
 
 class Recording(Protocol):
+    """A recording that the player can turn on and off."""
+
     @property
     def on(self) -> bool: ...
 
@@ -37,35 +39,36 @@ class Recording(Protocol):
 
 
 class PlayScreen(MatchScreen, inherit_bindings=False):
+    """A match screen that also sends the player's keys, chat and votes to the host."""
+
     def __init__(
         self,
-        feed: MatchLog,
-        look: RenderOptions,
+        match_log: MatchLog,
+        render_options: RenderOptions,
         keyset: Keyset,
         recording: Recording | None = None,
     ) -> None:
-        super().__init__(feed.guest, look, feed)
-        self.controls = Controls(feed.guest, keyset, self._to_world)
+        super().__init__(match_log.guest, render_options, match_log)
+        self.controls = Controls(match_log.guest, keyset, self.to_world)
         self._recording = recording
         self._line: str | None = None  # the chat line being typed
-        self._menu: Menu | None = None
+        self._own_menu: Menu | None = None
         self._vote: tuple[VoteOffered, Menu] | None = None
         self._hints: dict[bool, list[tuple[str | None, Hint]]] = {}
-        feed.guest.on(Configured, lambda _: self._hints.clear())
+        match_log.guest.on(Configured, lambda _: self._hints.clear())
 
     def on_mount(self) -> None:
         self.app.app_suspend_signal.subscribe(self, lambda _: self.controls.release_all(), True)
         self.app.watch(self.app, "app_focus", self._focus_changed, init=False)
         for clash in self.controls.clashes:
-            self.feed.tell(clash)
+            self.match_log.notify(clash)
 
     def _focus_changed(self, focused: bool) -> None:
         if not focused:
             self.controls.release_all()
 
     def before_frame(self) -> None:
-        scene = self.picture.scene
-        self.controls.tick(alive=scene is not None and scene.playing)
+        self.controls.tick(alive=self.scene is not None and self.scene.playing)
 
     # Keys and mouse
 
@@ -77,10 +80,10 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         if self._line is not None:
             self._type(event, self._line)
             return True
-        ballot = self._ballot(self.guest.clock())
-        if event.key == "escape" and self.close_sheets():
+        current_menu = self._current_menu(self.guest.clock())
+        if event.key == "escape" and self.close_overlays():
             return True
-        if ballot and ballot.take(getattr(event, "place", "") or event.key):
+        if current_menu and current_menu.take(getattr(event, "place", "") or event.key):
             return True
         if event.key == "escape":
             self._ask(
@@ -91,16 +94,15 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
                 },
             )
         elif event.key == "ctrl+l":
-            self.surface.forget()
+            self.grid.invalidate()
         elif command := self.controls.key(event):
-            self.obey(command)
+            self.run_command(command)
         return True
 
     def _means_escape(self, event: events.Key) -> bool:
-        can_close = self.picture.open or self.picture.back is not None
         if isinstance(event, KeyDown) or self.controls.is_bound(event):
             return False
-        return bool(can_close or self._ballot(self.guest.clock()))
+        return bool(self.has_overlays or self._current_menu(self.guest.clock()))
 
     def on_key_up(self, event: KeyUp) -> None:
         self.controls.key_up(event)
@@ -116,25 +118,24 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
     on_mouse_move = on_mouse_up = on_mouse_down
 
     def on_mouse_scroll_up(self) -> None:
-        self.obey("zoom_in" if self.picture.back is None else "scroll_up")
+        self.run_command("scroll_up" if self.shows_chat_history else "zoom_in")
 
     def on_mouse_scroll_down(self) -> None:
-        self.obey("zoom_out" if self.picture.back is None else "scroll_down")
+        self.run_command("scroll_down" if self.shows_chat_history else "zoom_out")
 
-    def _to_world(self, column: float, row: float) -> tuple[float, float]:
-        return self.picture.lens.place(column, row - 1)
-
-    def obey(self, command: str) -> bool:
+    def run_command(self, command: str) -> bool:
         if command in ("chat", "vote", "help"):
             self.controls.release_all()
         if command == "chat":
-            self._line, self.picture.back = "", 0
+            self._line = ""
+            self.close_chat_history()  # so that it opens at its newest line
+            self.open_chat_history()
         elif command == "vote":
             self._open_votes()
         elif command == "record" and self._recording:
             self._recording.toggle()
         else:
-            return super().obey(command)
+            return super().run_command(command)
         return True
 
     # Chat
@@ -143,10 +144,11 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         if event.key in ("enter", "escape"):
             if event.key == "enter":
                 self.guest.say(line)
-            self._line = self.picture.back = None
+            self._line = None
+            self.close_chat_history()
         elif event.key in ("pageup", "pagedown"):
-            self.picture.scroll(1 if event.key == "pageup" else -1)
-            self.picture.back = self.picture.back or 0
+            self.run_command("scroll_up" if event.key == "pageup" else "scroll_down")
+            self.open_chat_history()  # it stays open while a line is typed
         elif event.key in ("backspace", "ctrl+w", "ctrl+u"):
             erased = {"backspace": r".$", "ctrl+w": r"\S*\s*$", "ctrl+u": ".*"}[event.key]
             self._line = re.sub(erased, "", line, count=1)
@@ -157,55 +159,55 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     def _open_votes(self) -> None:
         guest = self.guest
-        if self._menu:
-            self._menu = None
+        if self._own_menu:
+            self._own_menu = None
         elif menu := guest.vote_menu:
             starts = {
                 title: lambda name=name: guest.open_vote(name) for name, title in menu.items()
             }
             self._ask("Votes", starts)
         else:
-            self.feed.tell("This game has no votes")
+            self.match_log.notify("This game has no votes")
 
     def _ask(self, title: str, choices: Mapping[str, Callable[[], object] | None]) -> None:
         def answer(index: int | None) -> None:
-            self._menu = None
+            self._own_menu = None
             if index is not None and (chosen := list(choices.values())[index]):
                 chosen()
 
         self.controls.release_all()
-        self._menu = Menu(title, list(choices), answer)
+        self._own_menu = Menu(title, list(choices), answer)
 
-    def _ballot(self, now: float) -> Menu | None:
+    def _current_menu(self, now: float) -> Menu | None:
         """Our own menu if one is open, else the newest vote that can still be answered."""
-        votes = self.feed.votes
+        votes = self.match_log.votes
         for name, vote in list(votes.items()):
             late = vote.duration is not None and now > vote.at + vote.duration
             decided = name == TEAM_VOTE and vote.from_host and self.guest.wanted_team
             if late or decided:
                 del votes[name]
-        if self._menu or not votes:
-            return self._menu
+        if self._own_menu or not votes:
+            return self._own_menu
         vote = max(votes.values(), key=lambda each: each.at)
         if self._vote is None or self._vote[0] is not vote:
             deadline = None if vote.duration is None else vote.at + vote.duration
-            ballot = Menu(vote.title, vote.options, lambda i: self._answer(vote, i), deadline)
-            self._vote = vote, ballot
+            current_menu = Menu(vote.title, vote.options, lambda i: self._answer(vote, i), deadline)
+            self._vote = vote, current_menu
         return self._vote[1]
 
     def _answer(self, vote: VoteOffered, index: int | None) -> None:
-        self.feed.votes.pop(vote.name, None)
+        self.match_log.votes.pop(vote.name, None)
         try:
             if index is not None:
                 self.guest.vote(vote.name, vote.options[index])
         except UsageError:
-            self.feed.tell("That is no longer on offer")
+            self.match_log.notify("That is no longer on offer")
 
     # Drawing
 
     def menu(self, now: float, columns: int) -> Cells | None:
-        ballot = self._ballot(now)
-        return ballot.draw(now, self.picture.painter, columns) if ballot else None
+        current_menu = self._current_menu(now)
+        return current_menu.draw(now, self.painter, columns) if current_menu else None
 
     def bottom_line(self, columns: int, now: float) -> Cells:
         if self._line is None:
@@ -219,20 +221,21 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
             Piece(" ", ColorRole.TEXT, REVERSE),
         )
         left = Piece(f"{MAX_CHAT_LENGTH - len(self._line):>2}", ColorRole.DIM)
-        return hud.bar(columns, self.picture.painter, [typed], right=[[left]])
+        return hud.bar(columns, self.painter, [typed], right=[[left]])
 
     def status(self) -> str:
-        guest, scene = self.guest, self.picture.scene
+        guest, scene = self.guest, self.scene
         if not guest.entered or (scene and scene.playing):
             return ""
         if guest.playing and (respawn := self._steering.respawn):
-            return "".join(f"Press {key} to respawn" for key in self.keys_for(respawn)[:1])
+            keys = self.keys_for(respawn)
+            return f"Press {keys[0]} to respawn" if keys else ""
         advice = ""
         if not guest.playing and guest.map and guest.team in guest.map.respawns:
             advice = "You play in the next round"
-        elif guest.team and not guest.playing and not self._ballot(guest.clock()):
+        elif guest.team and not guest.playing and not self._current_menu(guest.clock()):
             keys = self.keys_for("vote") if TEAM_VOTE in guest.vote_menu else []
-            advice = "".join(f"Press {key} to join" for key in keys[:1])
+            advice = f"Press {keys[0]} to join" if keys else ""
         return ". ".join(filter(None, (advice, super().status())))
 
     def badges(self) -> list[Item]:
@@ -258,7 +261,7 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
             *dict.fromkeys([*(getattr(self._steering, name) for name in main), *guest.actions])
         ]
         hints = [
-            (action, Hint(keys[0], Target(action).label[:20]))
+            (action, Hint(keys[0], KeyTarget(action).label[:20]))
             for action in actions[:MAX_HINTS]
             if (keys := self.keys_for(action))
         ]
@@ -269,7 +272,7 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
     def _is_lit(self, action: str, now: float) -> bool:
         if self.guest.config.is_held(action):
             return action in self.guest.held
-        return 0 <= now - self.feed.pressed_at.get(action, -FLASH_MS) < FLASH_MS
+        return 0 <= now - self.match_log.pressed_at.get(action, -FLASH_MS) < FLASH_MS
 
     def keys_for(self, command: str) -> list[str]:
         return self.controls.keys_for(command)

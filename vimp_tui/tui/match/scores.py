@@ -45,8 +45,8 @@ def _table(columns: Sequence[str], palette: Palette, left: int) -> Table:
 
 def _teams(stat: Stat, own: str | None, palette: Palette, lines: int) -> RenderableType:
     columns = stat.config.columns[:MAX_COLUMNS] or ["name"]
-    honoured = any(_honours(stat, id) for id in stat.rows)
-    table = _table([*columns, "rank"] if honoured else columns, palette, left=0)
+    has_accolades = any(_accolades(stat, id) for id in stat.rows)
+    table = _table([*columns, "rank"] if has_accolades else columns, palette, left=0)
     teams = {id: stat.table(name) for id, name in list(stat.config.bodies.items())[:MAX_TEAMS]}
     teams = {id: rows for id, rows in teams.items() if rows or id in stat.config.heads}
     spaced = sum(map(len, teams.values())) + 2 * len(teams) <= lines
@@ -54,18 +54,18 @@ def _teams(stat: Stat, own: str | None, palette: Palette, lines: int) -> Rendera
     for index, (id, rows) in enumerate(teams.items()):
         if index and spaced:
             table.add_row()
-        ink = hue(id) if id in stat.config.heads else ColorRole.DIM
+        color_role = hue(id) if id in stat.config.heads else ColorRole.DIM
         title = f"{sanitize(stat.config.bodies[id], 24)} ({len(rows)})"
         totals = map(number, stat.heads.get(id, ())[1 : len(columns)])
-        table.add_row(*map(Text, (title, *totals)), style=palette.style(ink, bold=True))
+        table.add_row(*map(Text, (title, *totals)), style=palette.style(color_role, bold=True))
         mine = next((row for row in rows if str(row.id) == own), None)
         for row in _top(rows, mine, most):
             cells = _cells(row, len(columns), row is mine)
             style = palette.style(
                 ColorRole.ACCENT if row is mine else ColorRole.TEXT, bold=row is mine
             )
-            if honoured:
-                cells.append(_honours(stat, str(row.id)))
+            if has_accolades:
+                cells.append(_accolades(stat, str(row.id)))
             table.add_row(*map(Text, cells), style=style)
     return table
 
@@ -87,7 +87,7 @@ def _top(rows: list[T], mine: T | None, most: int) -> list[T]:
     return top if mine is None or mine in top else [*top[:-1], mine]
 
 
-def _honours(stat: Stat, id: str) -> str:
+def _accolades(stat: Stat, id: str) -> str:
     places = list((stat.accolades.places.get(id) or {}).items())[:2]
     return ", ".join(
         f"#{place} {_PERIODS.get(period, sanitize(period, 12))}"

@@ -1,8 +1,7 @@
-"""A person's way into a room and out again."""
+"""The steps of `vimp-tui play`: pick a room, fill in the form, join a team, and play."""
 
 import asyncio
-import gc
-import sys
+from collections.abc import Callable
 from typing import TypeVar
 
 from textual.screen import Screen
@@ -13,7 +12,8 @@ from vimp_tui.protocol import events
 from vimp_tui.tui.match.match_log import MatchLog
 from vimp_tui.tui.match.network_stats import DIVERGENCE
 from vimp_tui.tui.match.play_screen import PlayScreen
-from vimp_tui.tui.play.app import PlayApp, PlayOptions, ServerAccess
+from vimp_tui.tui.play.app import PlayApp
+from vimp_tui.tui.play.options import PlayOptions
 from vimp_tui.tui.play.recording import RecordToggle
 from vimp_tui.world.view import View
 
@@ -22,57 +22,55 @@ T = TypeVar("T")
 DEFAULT_NAME = "Player"
 
 
-async def visit(app: PlayApp) -> None:
+async def join_and_play(
+    app: PlayApp, joiner: Joiner, options: PlayOptions, on_match_start: Callable[[], None]
+) -> None:
     """Returns if the player turns back before the match. Raises what ends the guest."""
-    play_options = app.play_options
-    async with app.server_access.joiner(play_options.target) as joiner:
-        server = joiner.server
-        token = await joiner.tokens.choose(_name(play_options))
-        if (room := await _pick_room(app, joiner, token is not None)) is None:
-            return
-        app.show_step(f"Loading {room.game}")
-        by_hand = play_options.name is None and play_options.target is not None
-        game = await joiner.load_game(room, play_options.profile)
-        guest = await joiner.make_guest(
-            game, _name(play_options), answers=None if by_hand else {}, view=View(game, DIVERGENCE)
-        )
-        feed = MatchLog(guest)
-        app.record_toggle = await RecordToggle.of(server, room, feed, play_options.record)
-        if by_hand:
-            guest.on(events.FormOffered, lambda _: _show_form(app, guest, server))
-        app.show_step(f"Joining {guest.game.title}")
-        async with app.record_toggle, joiner.connection(guest, room, person=True):
-            if play_options.team is not None or play_options.target is None:
-                await join_team(guest, play_options.team)
-            app.push_screen(PlayScreen(feed, app.look, play_options.keyset, app.record_toggle))
-            gc.freeze()  # a full collection of all that was imported would cost several pictures
-            gc.set_threshold(10_000)
-            sys.setswitchinterval(0.001)  # keys and pictures each pass through a thread
-            await guest.until(lambda: False, timeout=None)  # until it ends, or we are cancelled
+    server = joiner.server
+    token = await joiner.tokens.choose(_name(options))
+    if (room := await _pick_room(app, joiner, options, token is not None)) is None:
+        return
+    app.show_step(f"Loading {room.game}")
+    shows_form = options.name is None and options.target is not None
+    game = await joiner.load_game(room, options.profile)
+    guest = await joiner.make_guest(
+        game, _name(options), answers=None if shows_form else {}, view=View(game, DIVERGENCE)
+    )
+    match_log = MatchLog(guest)
+    recording = await RecordToggle.of(server, room, match_log, options.record)
+    app.after_exit.append(recording.report)
+    if shows_form:
+        guest.on(events.FormOffered, lambda _: _show_form(app, guest, server))
+    app.show_step(f"Joining {guest.game.title}")
+    async with recording, joiner.connection(guest, room, person=True):
+        if options.team is not None or options.target is None:
+            await join_team(guest, options.team)
+        app.push_screen(PlayScreen(match_log, app.render_options, options.keyset, recording))
+        on_match_start()
+        await guest.until(lambda: False, timeout=None)  # until it ends, or we are cancelled
 
 
-async def try_joining(play_options: PlayOptions, server_access: ServerAccess) -> None:
+async def try_joining(joiner: Joiner, options: PlayOptions) -> None:
     """Enters and leaves with no screen, so that a script still learns why it could not join."""
-    async with (
-        server_access.joiner(play_options.target) as joiner,
-        joiner.join(_name(play_options), play_options.room, profile=play_options.profile) as guest,
-    ):
-        if play_options.team is not None:
-            await join_team(guest, play_options.team)
+    async with joiner.join(_name(options), options.room, profile=options.profile) as guest:
+        if options.team is not None:
+            await join_team(guest, options.team)
 
 
-async def _pick_room(app: PlayApp, joiner: Joiner, logged_in: bool) -> Room | None:
-    play_options, server = app.play_options, joiner.server
-    settled = play_options.room or play_options.name is not None or server.target.room
-    if settled or server.dedicated or play_options.target is None:
-        return await joiner.pick_room(play_options.room)
+async def _pick_room(
+    app: PlayApp, joiner: Joiner, options: PlayOptions, logged_in: bool
+) -> Room | None:
+    server = joiner.server
+    settled = options.room or options.name is not None or server.target.room
+    if settled or server.dedicated or options.target is None:
+        return await joiner.pick_room(options.room)
     from vimp_tui.tui.entry import RoomBrowser
 
     return await _answer_of(app, RoomBrowser(server, logged_in))
 
 
-def _name(play_options: PlayOptions) -> str:
-    return DEFAULT_NAME if play_options.name is None else play_options.name
+def _name(options: PlayOptions) -> str:
+    return DEFAULT_NAME if options.name is None else options.name
 
 
 def _show_form(app: PlayApp, guest: Guest, server: ServerClient) -> None:

@@ -18,21 +18,23 @@ EXPORT_BUDGET_S = 5  # for each capture
 
 
 class RecordToggle:
-    def __init__(self, recorder: Recorder, feed: MatchLog, at_once: bool) -> None:
+    """The recorder of a player's match, which a key starts and stops."""
+
+    def __init__(self, recorder: Recorder, match_log: MatchLog, at_once: bool) -> None:
         self._recorder = recorder
-        self._feed = feed
+        self._match_log = match_log
         self._at_once = at_once
 
     @classmethod
     async def of(
-        cls, server: ServerClient, room: Room, feed: MatchLog, folder: Path | None
+        cls, server: ServerClient, room: Room, match_log: MatchLog, folder: Path | None
     ) -> Self:
         """Call before the guest connects. With no `folder`, nothing is written until `toggle`."""
         recorder = await Recorder.of(
-            server, room, feed.guest.game, folder or DEFAULT_FOLDER, on_error=feed.tell
+            server, room, match_log.guest.game, folder or DEFAULT_FOLDER, on_error=match_log.notify
         )
-        recorder.watch(feed.guest)
-        return cls(recorder, feed, folder is not None)
+        recorder.watch(match_log.guest)
+        return cls(recorder, match_log, folder is not None)
 
     async def __aenter__(self) -> None:
         if self._at_once:
@@ -49,14 +51,14 @@ class RecordToggle:
         recorder = self._recorder
         if self.on:
             recorder.stop()
-            self._feed.tell(f"Saved {recorder.paths[-1]}")
+            self._match_log.notify(f"Saved {recorder.paths[-1]}")
             return
         try:
             recorder.start()
         except UsageError as error:
-            self._feed.tell(str(error))
+            self._match_log.notify(str(error))
         else:
-            self._feed.tell(f"Recording to {recorder.paths[-1]}")
+            self._match_log.notify(f"Recording to {recorder.paths[-1]}")
 
     def report(self) -> None:
         """Writes each capture's scenarios, and names every file. For after the match."""

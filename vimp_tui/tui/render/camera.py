@@ -17,7 +17,9 @@ Number = TypeVar("Number", float, Floats)
 
 
 class Camera(NamedTuple):
-    """`scale` is world units to a pixel, and `left` and `top` are the corner in pixels.
+    """The rectangle of the world that a picture shows.
+
+    `scale` is world units to a pixel, and `left` and `top` are the corner in pixels.
 
     The corner is whole, so that walls keep their shape while they scroll.
     """
@@ -34,7 +36,8 @@ class Camera(NamedTuple):
     ) -> "Camera":
         """With that point in the middle cell. It scrolls up and down by `step` pixels."""
         x, y = (min(max(each / scale, -1e9), 1e9) for each in (x, y))
-        top = math.floor(y / step + (step == 1) / 2) * step - (step == 1)
+        # With a step of one pixel, the point stays nearest to the middle of its cell.
+        top = math.floor(y + 0.5) - 1 if step == 1 else math.floor(y / step) * step
         return cls(columns, rows, scale, math.floor(x) - columns // 2, top - rows // 2 * 2)
 
     def pixel(self, x: Number, y: Number) -> tuple[Number, Number]:

@@ -1,7 +1,7 @@
 """Pixels and glyphs, and the two renderers that turn them into cells.
 
-Everything is drawn once, as inks on square pixels. `Blocks` shows each pixel in its colour, two
-to a cell; `Ascii` gives each cell one character.
+Everything is drawn once, as colour roles on square pixels. `Blocks` shows each pixel in its colour,
+two to a cell; `Ascii` gives each cell one character.
 """
 
 import math
@@ -14,19 +14,22 @@ from numpy.typing import NDArray
 
 from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.cells import BOLD, SPACE, Cells
-from vimp_tui.tui.render.palette import INKS, ColorRole, Palette
-from vimp_tui.tui.render.terrain import Inks
+from vimp_tui.tui.render.palette import ROLE_COUNT, ColorRole, Palette
+from vimp_tui.tui.render.terrain import ColorRoles
 from vimp_tui.world.entities import Floats
 
 Indexes = NDArray[np.intp]
 Spots = NDArray[np.complex128]  # x + y·i
 
 MAX_BRUSH = 24
-MAX_DABS = 1_000_000
+MAX_BRUSH_PIXELS = 1_000_000
 
 
 class Canvas(ABC):
-    """Coordinates are pixels. Shapes may lie partly or wholly outside, and be of any size."""
+    """A grid of pixels to draw shapes on.
+
+    Coordinates are pixels. Shapes may lie partly or wholly outside, and be of any size.
+    """
 
     ARROWS: ClassVar[str]  # by angle, clockwise from the right
     POINTERS: ClassVar[str]  # likewise, for what is off screen
@@ -37,24 +40,26 @@ class Canvas(ABC):
     STEP: ClassVar[int]  # pixels by which the picture scrolls up and down
 
     def __init__(
-        self, lens: Camera, palette: Palette, ground: Inks, low_bandwidth: bool = False
+        self, camera: Camera, palette: Palette, ground: ColorRoles, low_bandwidth: bool = False
     ) -> None:
-        self.lens = lens
+        self.camera = camera
         self.palette = palette
         self.ground = ground
         self.low_bandwidth = low_bandwidth
-        self.inks = ground.copy()
+        self.color_roles = ground.copy()
         self.height, self.width = ground.shape
-        # What ASCII shows of a pixel, where its ink does not say.
+        # What ASCII shows of a pixel, where its colour role does not say.
         self.letters = np.zeros(ground.shape, np.uint8)
 
-    def dots(self, x: Floats, y: Floats, ink: int | Inks, letter: int | Inks = 0) -> None:
+    def dots(
+        self, x: Floats, y: Floats, color_role: int | ColorRoles, letter: int | ColorRoles = 0
+    ) -> None:
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
         where = y[inside].astype(np.intp) * self.width + x[inside].astype(np.intp)
-        for pixels, value in ((self.inks, ink), (self.letters, letter)):
+        for pixels, value in ((self.color_roles, color_role), (self.letters, letter)):
             pixels.put(where, value[inside] if isinstance(value, np.ndarray) else value)
 
-    def line(self, x: float, y: float, end_x: float, end_y: float, ink: int) -> None:
+    def line(self, x: float, y: float, end_x: float, end_y: float, color_role: int) -> None:
         dx, dy = end_x - x, end_y - y
         # Only the part within the picture's reach is stepped along.
         steps = max(abs(dx), abs(dy), 1)
@@ -62,35 +67,50 @@ class Canvas(ABC):
         first = max(0, -start if delta > 0 else start - size)
         along = np.arange(math.floor(first), min(steps + 0.5, first + size + 1)) / steps
         letter = by_angle(Ascii.STROKES * 2, math.atan2(dy, dx))
-        self.dots(x + dx * along, y + dy * along, ink, ord(letter))
+        self.dots(x + dx * along, y + dy * along, color_role, ord(letter))
 
-    def stroke(self, spots: Spots, radii: Floats, inks: Inks, letters: Inks) -> None:
+    def stroke(
+        self, spots: Spots, radii: Floats, color_roles: ColorRoles, letters: ColorRoles
+    ) -> None:
         """A round brush set down at each spot. Later spots lie over earlier ones."""
         brushes, firsts, sizes = _brushes()
         kinds = np.rint(4 * radii.clip(0, MAX_BRUSH)).astype(np.intp)
         # The last spots only, if all together would take too long.
-        kept = len(kinds) - sizes[kinds[::-1]].cumsum().searchsorted(MAX_DABS, "right")
+        kept = len(kinds) - sizes[kinds[::-1]].cumsum().searchsorted(MAX_BRUSH_PIXELS, "right")
         counts = sizes[kinds[kept:]]
         ends = counts.cumsum()
         offsets = (firsts[kinds[kept:]] + counts - ends).repeat(counts) + np.arange(ends[-1])
-        dabs = spots[kept:].repeat(counts) + brushes[offsets]
-        self.dots(dabs.real, dabs.imag, inks[kept:].repeat(counts), letters[kept:].repeat(counts))
+        covered = spots[kept:].repeat(counts) + brushes[offsets]
+        self.dots(
+            covered.real,
+            covered.imag,
+            color_roles[kept:].repeat(counts),
+            letters[kept:].repeat(counts),
+        )
 
     def ring(
-        self, x: float, y: float, inner: float, outer: float, ink: int, letter: str = "\0"
+        self, x: float, y: float, inner: float, outer: float, color_role: int, letter: str = "\0"
     ) -> None:
         window, dx, dy = self._around(x, y, outer)
         squares = dx * dx + dy * dy
-        self._fill(window, (squares <= outer * outer) & (squares >= inner * inner), ink, letter)
+        self._fill(
+            window, (squares <= outer * outer) & (squares >= inner * inner), color_role, letter
+        )
 
     def box(
-        self, x: float, y: float, size: tuple[float, float], angle: float, ink: int, letter: str
+        self,
+        x: float,
+        y: float,
+        size: tuple[float, float],
+        angle: float,
+        color_role: int,
+        letter: str,
     ) -> None:
         length, width = size[0] / 2, size[1] / 2
         window, dx, dy = self._around(x, y, math.hypot(length, width))
         cos, sin = math.cos(angle), math.sin(angle)
         inside = (abs(dx * cos + dy * sin) <= length) & (abs(dy * cos - dx * sin) <= width)
-        self._fill(window, inside, ink, letter)
+        self._fill(window, inside, color_role, letter)
 
     def _around(
         self, x: float, y: float, reach: float
@@ -102,20 +122,22 @@ class Canvas(ABC):
         return np.s_[top:bottom, left:right], dx[None], dy[:, None]
 
     def _fill(
-        self, window: tuple[slice, slice], mask: NDArray[np.bool_], ink: int, letter: str
+        self, window: tuple[slice, slice], mask: NDArray[np.bool_], color_role: int, letter: str
     ) -> None:
-        self.inks[window][mask] = ink
+        self.color_roles[window][mask] = color_role
         self.letters[window][mask] = ord(letter)
 
-    def scatter(self, cells: Cells, x: Floats, y: Floats, chars: Indexes, inks: Indexes) -> None:
+    def scatter(
+        self, cells: Cells, x: Floats, y: Floats, chars: Indexes, color_roles: Indexes
+    ) -> None:
         """Puts small glyphs wherever there is nothing but ground."""
         inside = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
         column, row = x[inside].astype(np.intp), y[inside].astype(np.intp) // 2
-        lying = np.maximum(self.inks[2 * row, column], self.inks[2 * row + 1, column])
+        lying = np.maximum(self.color_roles[2 * row, column], self.color_roles[2 * row + 1, column])
         free = lying <= ColorRole.RAMP.value
         where = row[free], column[free]
         cells.char[where] = chars[inside][free]
-        cells.fg[where] = self.palette.colors[inks[inside][free]]
+        cells.fg[where] = self.palette.colors[color_roles[inside][free]]
         under = np.minimum(self.ground[2 * row, column], self.ground[2 * row + 1, column])
         cells.bg[where] = self.palette.colors[_BEHIND[under[free]]]
 
@@ -133,6 +155,8 @@ class Canvas(ABC):
 
 
 class Blocks(Canvas):
+    """A canvas that shows two coloured pixels in each cell, with half-block characters."""
+
     ARROWS = "→↘↓↙←↖↑↗"
     POINTERS = "▶◢▼◣◀◤▲◥"
     DOT = "·"
@@ -142,18 +166,20 @@ class Blocks(Canvas):
     STEP = 1
 
     def overlay(self, cells: Cells, column: int, row: int, glyph: str, color: int) -> None:
-        behind = self.palette[self.inks[2 * row : 2 * row + 2, column].min()]
+        behind = self.palette[self.color_roles[2 * row : 2 * row + 2, column].min()]
         cells.put(column, row, glyph, color, behind, BOLD)
 
     def cells(self) -> Cells:
         cells = Cells(self.width, self.height // 2)
-        pairs = self.inks[::2].astype(np.intp) * INKS + self.inks[1::2]
+        pairs = self.color_roles[::2].astype(np.intp) * ROLE_COUNT + self.color_roles[1::2]
         halves = _halves(self.palette, self.low_bandwidth)
         cells.char, cells.fg, cells.bg = (table.take(pairs) for table in halves)
         return cells
 
 
 class Ascii(Canvas):
+    """A canvas that shows one ASCII character in each cell."""
+
     ARROWS = ">v<^"
     POINTERS = ARROWS
     DOT = "`"  # a full stop is the line of sight
@@ -163,18 +189,18 @@ class Ascii(Canvas):
     STEP = 2
 
     def overlay(self, cells: Cells, column: int, row: int, glyph: str, color: int) -> None:
-        if self.inks[2 * row : 2 * row + 2, column].max() < ColorRole.HUE:
+        if self.color_roles[2 * row : 2 * row + 2, column].max() < ColorRole.HUE:
             cells.put(column, row, glyph, color, None, BOLD)
 
     def cells(self) -> Cells:
         cells = Cells(self.width, self.height // 2)
-        on_top = self.inks[::2] > self.inks[1::2]
-        inks = np.where(on_top, self.inks[::2], self.inks[1::2])
+        on_top = self.color_roles[::2] > self.color_roles[1::2]
+        color_roles = np.where(on_top, self.color_roles[::2], self.color_roles[1::2])
         letters = np.where(on_top, self.letters[::2], self.letters[1::2])
-        cells.char[:] = np.where(letters, letters, _LETTERS[inks])
-        cells.fg = self.palette.colors[_PENS[inks]]
+        cells.char[:] = np.where(letters, letters, _LETTERS[color_roles])
+        cells.fg = self.palette.colors[_ASCII_FOREGROUNDS[color_roles]]
         cells.bg = self.palette.colors[_BEHIND[np.minimum(self.ground[::2], self.ground[1::2])]]
-        cells.flags[inks >= ColorRole.EMBER] = BOLD
+        cells.flags[color_roles >= ColorRole.EMBER] = BOLD
         return cells
 
 
@@ -185,12 +211,12 @@ def by_angle(glyphs: str, angle: float) -> str:
 
 @lru_cache(maxsize=8)
 def _halves(palette: Palette, low_bandwidth: bool) -> tuple[NDArray[Any], ...]:
-    """The character and the two colours of a cell, for each upper and lower ink."""
-    upper, lower = np.indices((INKS, INKS))
-    # The background is the lesser ink, so that a run of cells seldom has to change it.
+    """The character and the two colours of a cell, for each upper and lower colour role."""
+    upper, lower = np.indices((ROLE_COUNT, ROLE_COUNT))
+    # The background is the lesser colour role, so that a run of cells seldom has to change it.
     fg, bg = palette.colors[np.maximum(upper, lower)], palette.colors[np.minimum(upper, lower)]
     chars = np.where(fg == bg, SPACE, np.where(upper > lower, ord("▀"), ord("▄")))
-    if low_bandwidth:  # a figure's inside is then written with the same pen as its edge
+    if low_bandwidth:  # an actor's inside is then written with the same pen as its edge
         inside = (upper == lower) & (upper >= ColorRole.HUE)
         chars[inside], bg[inside] = ord("█"), palette[ColorRole.FLOOR]
     if not palette.depth:
@@ -214,25 +240,26 @@ def _brushes() -> tuple[Spots, Indexes, Indexes]:
     return np.concatenate(discs), sizes.cumsum() - sizes, sizes
 
 
-def _table(values: dict[ColorRole, int], others: Indexes | int) -> Inks:
-    table = np.full(INKS, others, np.uint8)
+def _table(values: dict[ColorRole, int], others: Indexes | int) -> ColorRoles:
+    table = np.full(ROLE_COUNT, others, np.uint8)
     table[list(values)] = list(values.values())
     return table
 
 
-_SAME = np.arange(INKS)
+_SAME = np.arange(ROLE_COUNT)
 _GLYPHS = {
-    **{
-        ColorRole.OTHER_WALL: ":",
-        ColorRole.WALL: "#",
-        ColorRole.WALL_TOP: "#",
-        ColorRole.SMOKE: ".",
-    },
-    **{ColorRole.EMBER: "~", ColorRole.FIRE: "*", ColorRole.FLASH: "*", ColorRole.ABOVE: "'"},
+    ColorRole.OTHER_WALL: ":",
+    ColorRole.WALL: "#",
+    ColorRole.WALL_TOP: "#",
+    ColorRole.SMOKE: ".",
+    ColorRole.EMBER: "~",
+    ColorRole.FIRE: "*",
+    ColorRole.FLASH: "*",
+    ColorRole.ABOVE: "'",
 }
-_LETTERS = _table({ink: ord(glyph) for ink, glyph in _GLYPHS.items()}, SPACE)
+_LETTERS = _table({color_role: ord(glyph) for color_role, glyph in _GLYPHS.items()}, SPACE)
 # Thin strokes need more contrast than filled pixels do.
-_PENS = _table(
+_ASCII_FOREGROUNDS = _table(
     {
         ColorRole.WALL: ColorRole.WALL_TOP,
         ColorRole.OTHER_WALL: ColorRole.SIGHT,

@@ -24,16 +24,14 @@ _CONSOLE = Console(legacy_windows=False, force_jupyter=False, markup=False, high
 
 
 class Cells:
+    """A rectangle of terminal cells, as arrays of characters, colours and flags."""
+
     def __init__(self, width: int, height: int, bg: int = DEFAULT) -> None:
         self.width, self.height = width, height
         self.char = np.full((height, width), SPACE, np.uint64)
         self.fg = np.full((height, width), DEFAULT, np.uint16)
         self.bg = np.full((height, width), bg, np.uint16)
         self.flags = np.zeros((height, width), np.uint8)
-
-    @property
-    def text(self) -> str:
-        return "\n".join(decode(row) for row in self.char)
 
     def put(
         self, x: int, y: int, char: str, fg: int, bg: int | None = None, flags: int = 0
@@ -55,8 +53,8 @@ class Cells:
             self.fg[y, start:end], self.flags[y, start:end] = fg, flags
             if bg is not None:
                 self.bg[y, start:end] = bg
-            self._mend(y, start)
-            self._mend(y, end)
+            self._repair_edge(y, start)
+            self._repair_edge(y, end)
         return x + len(codes)
 
     def paste(self, x: int, y: int, other: "Cells") -> None:
@@ -70,10 +68,10 @@ class Cells:
             getattr(self, name)[top:bottom, left:right] = getattr(other, name)[source]
         if not self.char[top:bottom, left : right + 1].all() or not other.char.all() or cut:
             for row in range(top, bottom):
-                self._mend(row, left)
-                self._mend(row, right)
+                self._repair_edge(row, left)
+                self._repair_edge(row, right)
 
-    def _mend(self, y: int, x: int) -> None:
+    def _repair_edge(self, y: int, x: int) -> None:
         """Blanks half of a wide character, if the edge before column `x` has cut one."""
         char = self.char
         wide = x > 0 and (code := char.item(y, x - 1)) >= 0x1100 and _is_wide(code)
@@ -90,7 +88,7 @@ def _is_wide(code: int) -> bool:
 
 @lru_cache(maxsize=4096)
 def encode(text: str) -> NDArray[np.uint64]:
-    """The cells of some text. This is the last gate: nothing that drives a terminal gets by.
+    """The cells of some text. Control characters are dropped, so no text drives the terminal.
 
     Terminals disagree on the width of joined emoji, so joiners and selectors are left out.
     """
@@ -104,7 +102,8 @@ def encode(text: str) -> NDArray[np.uint64]:
         elif width := get_character_cell_size(char):
             codes += [ord(char), TAIL][:width]
         elif category in ("Mn", "Me") and codes and 0 < codes[-1] < 1 << 2 * BITS:
-            codes[-1] |= ord(char) << BITS * (1 + (codes[-1] >= 1 << BITS))
+            has_mark = codes[-1] >= 1 << BITS
+            codes[-1] |= ord(char) << (2 * BITS if has_mark else BITS)
     return np.array(codes, np.uint64)
 
 
@@ -124,7 +123,9 @@ def render(renderable: RenderableType, width: int, fg: int, bg: int) -> Cells:
         x = 0
         for text, style, _ in line:
             color = style.color.number if style and style.color else None
-            flags = BOLD * bool(style.bold) | REVERSE * bool(style.reverse) if style else 0
+            flags = BOLD if style and style.bold else 0
+            if style and style.reverse:
+                flags |= REVERSE
             x = cells.write(x, y, text, fg if color is None else color, None, flags)
     return cells
 

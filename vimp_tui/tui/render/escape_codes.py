@@ -1,4 +1,7 @@
-"""Turns cells into what a terminal or Textual takes."""
+"""Turns cells into escape codes for a terminal, or into segments for Textual.
+
+A cell's pen is its two colours and its flags, packed into one number.
+"""
 
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -39,21 +42,21 @@ def _style(pen: int) -> Style:
     return Style(color=color_of(fg), bgcolor=color_of(pen & 511), bold=bold, reverse=reverse)
 
 
-class Shown(NamedTuple):
-    """Cells as they are compared."""
+class PackedCells(NamedTuple):
+    """Cells as characters and pens, in which form two pictures are quick to compare."""
 
     chars: NDArray[np.uint64]
     pens: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, cells: Cells) -> "Shown":
+    def of(cls, cells: Cells) -> "PackedCells":
         return cls(cells.char, _pens(cells))
 
-    def same_as(self, other: "Shown | None") -> bool:
+    def same_as(self, other: "PackedCells | None") -> bool:
         return not _to_write(other, self).any()
 
 
-def changes(before: Shown | None, after: Shown, left: int = 0, top: int = 0) -> str:
+def changes(before: PackedCells | None, after: PackedCells, left: int = 0, top: int = 0) -> str:
     """The escape codes that turn one picture into the next, with its corner at `left`, `top`.
 
     A change of colour costs more than a jump, so cells are written pen by pen. Blanks come last,
@@ -96,7 +99,7 @@ def changes(before: Shown | None, after: Shown, left: int = 0, top: int = 0) -> 
     return "".join(out)
 
 
-def _to_write(before: Shown | None, after: Shown) -> NDArray[np.bool_]:
+def _to_write(before: PackedCells | None, after: PackedCells) -> NDArray[np.bool_]:
     if before is None or before.chars.shape != after.chars.shape:
         return np.ones(after.chars.size, bool)
     chars, pens = after.chars.ravel(), after.pens.ravel()

@@ -1,4 +1,4 @@
-"""Where guns point: a barrel on each actor, and the player's line of fire."""
+"""Draws where guns point: a barrel on each actor, and the player's line of fire."""
 
 import math
 
@@ -21,21 +21,16 @@ def draw_guns(canvas: Canvas, cells: Cells, scene: Scene) -> None:
     steering = scene.world.profile.steering
     if not steering or not steering.fire:
         return
-    for actor, column, row in scene.in_view(canvas.lens):
-        ink = ColorRole.TEXT if actor.level == scene.level else ColorRole.FADED
+    for actor, column, row in scene.in_view(canvas.camera):
+        color_role = ColorRole.TEXT if actor.level == scene.level else ColorRole.FADED
         if scene.is_played(actor):
-            seen = math.hypot(canvas.width, canvas.height) * canvas.lens.scale
-            reach, hit = _trace(scene, actor, min(steering.range, seen), canvas.lens.scale)
-            ink = ColorRole.FIRE if hit and scene.is_enemy(hit) else ink
-            _sight(
-                canvas,
-                cells,
-                actor,
-                reach,
-                ColorRole.FIRE if ink == ColorRole.FIRE else ColorRole.DIM,
-            )
+            seen = math.hypot(canvas.width, canvas.height) * canvas.camera.scale
+            reach, hit = _trace(scene, actor, min(steering.range, seen), canvas.camera.scale)
+            color_role = ColorRole.FIRE if hit and scene.is_enemy(hit) else color_role
+            sight_role = ColorRole.FIRE if color_role == ColorRole.FIRE else ColorRole.DIM
+            _sight(canvas, cells, actor, reach, sight_role)
         if actor.points is None:
-            _barrel(canvas, cells, actor, (column, row), canvas.palette[ink])
+            _barrel(canvas, cells, actor, (column, row), canvas.palette[color_role])
 
 
 def _trace(scene: Scene, me: Entity, reach: float, step: float) -> tuple[float, Entity | None]:
@@ -56,18 +51,18 @@ def _trace(scene: Scene, me: Entity, reach: float, step: float) -> tuple[float, 
     return reach, hit
 
 
-def _sight(canvas: Canvas, cells: Cells, me: Entity, reach: float, ink: ColorRole) -> None:
-    column, row = canvas.lens.cell(me.x, me.y)
-    along = np.arange(SIGHT_STEP, reach / canvas.lens.scale, SIGHT_STEP)
+def _sight(canvas: Canvas, cells: Cells, me: Entity, reach: float, color_role: ColorRole) -> None:
+    column, row = canvas.camera.cell(me.x, me.y)
+    along = np.arange(SIGHT_STEP, reach / canvas.camera.scale, SIGHT_STEP)
     x, y = column + 0.5 + along * math.cos(me.gun), 2 * row + 1 + along * math.sin(me.gun)
     heights = (y % 2 / 2 * len(canvas.SIGHT)).astype(np.intp)
     chars = np.array([*map(ord, canvas.SIGHT)]).take(heights, mode="clip")
-    canvas.scatter(cells, x, y, chars, np.full(len(x), ink.value))
+    canvas.scatter(cells, x, y, chars, np.full(len(x), color_role.value))
 
 
 def _barrel(canvas: Canvas, cells: Cells, actor: Entity, at: tuple[int, int], color: int) -> None:
     """In line glyphs, which are thinner than a pixel."""
-    length = min(max(actor.length / canvas.lens.scale, MIN_HULL[0]), canvas.width)
+    length = min(max(actor.length / canvas.camera.scale, MIN_HULL[0]), canvas.width)
     dx, dy = math.cos(actor.gun), math.sin(actor.gun) / 2
     glyph = by_angle(canvas.STROKES * 2, actor.gun)
     step = abs(dx if glyph == canvas.STROKES[0] else dy)  # glyphs to a pixel
@@ -77,5 +72,5 @@ def _barrel(canvas: Canvas, cells: Cells, actor: Entity, at: tuple[int, int], co
         dx, dy, step = round(math.cos(eighth)), round(math.sin(eighth)), 1
     for count in range(1, glyphs + 1):
         across, down = round(dx / step * count), round(dy / step * count)
-        if canvas.lens.shows(at[0] + across, at[1] + down):
+        if canvas.camera.shows(at[0] + across, at[1] + down):
             canvas.overlay(cells, at[0] + across, at[1] + down, glyph, color)

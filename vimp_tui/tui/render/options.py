@@ -6,7 +6,10 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class RenderOptions:
-    """`auto` leaves the choice to what the terminal can show."""
+    """The user's choice of renderer, theme and bandwidth.
+
+    `auto` leaves the choice to what the terminal can show.
+    """
 
     renderer: Literal["auto", "blocks", "ascii"] = "auto"
     theme: Literal["auto", "dark", "light"] = "auto"

@@ -15,12 +15,13 @@ from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.canvas import Ascii, Blocks, Canvas
 from vimp_tui.tui.render.cells import SPACE, Cells, render
 from vimp_tui.tui.render.palette import ColorRole, Palette
+from vimp_tui.tui.render.radar import draw_radar
 from vimp_tui.tui.render.scene import Scene
-from vimp_tui.tui.render.terrain import Inks, ground, light_walls, ramp_marks
+from vimp_tui.tui.render.terrain import ColorRoles, ground, light_walls, ramp_marks
 from vimp_tui.world.terrain import Terrain
 
 DOT_PIXELS = 12
-FRUGAL_DOT_PIXELS = 20
+LOW_BANDWIDTH_DOT_PIXELS = 20
 SPARE_PIXELS = 32
 
 
@@ -39,13 +40,15 @@ class Painter(NamedTuple):
     def box(self) -> box.Box:
         return box.ASCII2 if self.ascii else box.ROUNDED
 
-    def lens(self, camera: tuple[float, float], scale: float, columns: int, rows: int) -> Camera:
-        return Camera.at(*camera, scale, columns, rows, self.kind.STEP)
+    def camera_at(
+        self, center: tuple[float, float], scale: float, columns: int, rows: int
+    ) -> Camera:
+        return Camera.at(*center, scale, columns, rows, self.kind.STEP)
 
-    def paint(self, scene: Scene, lens: Camera, radar: Cells | None = None) -> Cells:
-        inks = _ground(scene.world.terrain, lens, scene.level, self.low_bandwidth)
-        canvas = self.kind(lens, self.palette, inks, self.low_bandwidth)
-        entities.draw_figures(canvas, scene)
+    def paint(self, scene: Scene, camera: Camera, radar: Cells | None = None) -> Cells:
+        color_roles = _ground(scene.world.terrain, camera, scene.level, self.low_bandwidth)
+        canvas = self.kind(camera, self.palette, color_roles, self.low_bandwidth)
+        entities.draw_entities(canvas, scene)
         cells = canvas.cells()
         _draw_dots(canvas, cells)
         _draw_ramps(canvas, cells, scene)
@@ -53,20 +56,20 @@ class Painter(NamedTuple):
         entities.draw_pickups(canvas, cells, scene)
         entities.draw_headings(canvas, cells, scene)
         corner = radar or Cells(0, 0)
-        cells.paste(lens.columns - corner.width, 0, corner)
+        cells.paste(camera.columns - corner.width, 0, corner)
         name_tags.draw_tags(canvas, cells, scene, (corner.width, corner.height))
         return cells
 
-    def radar(self, scene: Scene, lens: Camera) -> Cells | None:
+    def radar(self, scene: Scene, camera: Camera) -> Cells | None:
         """None where there is no room for one."""
-        inner = name_tags.radar(self.kind, self.palette, lens, scene)
+        inner = draw_radar(self.kind, self.palette, camera, scene)
         return inner and self._framed(inner)
 
     def text(
-        self, renderable: RenderableType, width: int, ink: ColorRole = ColorRole.PANEL
+        self, renderable: RenderableType, width: int, color_role: ColorRole = ColorRole.PANEL
     ) -> Cells:
-        """Text or a table, on a background of `ink`."""
-        return render(renderable, width, self.palette[ColorRole.TEXT], self.palette[ink])
+        """Text or a table, on a background of `color_role`."""
+        return render(renderable, width, self.palette[ColorRole.TEXT], self.palette[color_role])
 
     def panel(self, body: RenderableType, title: str, width: int, note: str = "") -> Cells:
         """A box of at most `width` cells, with `note` in its lower edge."""
@@ -94,31 +97,34 @@ class Painter(NamedTuple):
         return cells
 
 
-def _ground(terrain: Terrain | None, lens: Camera, level: int, low_bandwidth: bool) -> Inks:
+def _ground(terrain: Terrain | None, camera: Camera, level: int, low_bandwidth: bool) -> ColorRoles:
     """Cut from a larger piece, which lasts until the camera has moved off it."""
-    x, y = lens.left % SPARE_PIXELS, lens.top % SPARE_PIXELS
-    size = lens.columns + SPARE_PIXELS, lens.rows + SPARE_PIXELS // 2
+    x, y = camera.left % SPARE_PIXELS, camera.top % SPARE_PIXELS
+    size = camera.columns + SPARE_PIXELS, camera.rows + SPARE_PIXELS // 2
     piece = _piece(
-        terrain, Camera(*size, lens.scale, lens.left - x, lens.top - y - 1), level, low_bandwidth
+        terrain,
+        Camera(*size, camera.scale, camera.left - x, camera.top - y - 1),
+        level,
+        low_bandwidth,
     )
-    return piece[y + 1 : y + 1 + 2 * lens.rows, x : x + lens.columns]
+    return piece[y + 1 : y + 1 + 2 * camera.rows, x : x + camera.columns]
 
 
 @lru_cache(maxsize=2)
-def _piece(terrain: Terrain | None, lens: Camera, level: int, low_bandwidth: bool) -> Inks:
-    inks = ground(terrain, lens, level)
+def _piece(terrain: Terrain | None, camera: Camera, level: int, low_bandwidth: bool) -> ColorRoles:
+    color_roles = ground(terrain, camera, level)
     if low_bandwidth:
-        inks[inks == ColorRole.PATCH] = ColorRole.FLOOR
+        color_roles[color_roles == ColorRole.PATCH] = ColorRole.FLOOR
     else:
-        light_walls(inks)
-    return inks
+        light_walls(color_roles)
+    return color_roles
 
 
 def _draw_dots(canvas: Canvas, cells: Cells) -> None:
     """Marks on the floor, without which open ground would not seem to move."""
-    lens, apart = canvas.lens, FRUGAL_DOT_PIXELS if canvas.low_bandwidth else DOT_PIXELS
-    where = np.s_[-lens.top % apart // 2 :: apart // 2, -lens.left % apart :: apart]
-    under, chars = canvas.inks[::2][where], cells.char[where]
+    camera, apart = canvas.camera, LOW_BANDWIDTH_DOT_PIXELS if canvas.low_bandwidth else DOT_PIXELS
+    where = np.s_[-camera.top % apart // 2 :: apart // 2, -camera.left % apart :: apart]
+    under, chars = canvas.color_roles[::2][where], cells.char[where]
     bare = (chars == SPACE) & ((under == ColorRole.FLOOR.value) | (under == ColorRole.PATCH.value))
     chars[bare] = ord(canvas.DOT)
     cells.fg[where][bare] = canvas.palette[ColorRole.DOT]
@@ -132,5 +138,5 @@ def _draw_ramps(canvas: Canvas, cells: Cells, scene: Scene) -> None:
     marks = ramp_marks(terrain)
     marks = marks[(marks[:, 3:] == scene.level).any(axis=1)]
     chars = np.array([*map(ord, Ascii.ARROWS)])[np.rint(marks[:, 2] / math.pi * 2).astype(int) % 4]
-    x, y = canvas.lens.pixel(marks[:, 0], marks[:, 1])
+    x, y = canvas.camera.pixel(marks[:, 0], marks[:, 1])
     canvas.scatter(cells, x, y, chars, np.full(len(marks), ColorRole.GOOD))

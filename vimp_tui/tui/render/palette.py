@@ -14,7 +14,10 @@ HUES = 12
 
 
 class ColorRole(IntEnum):
-    """Of two inks that meet in one ASCII cell, the later one shows."""
+    """What a pixel or a text stands for, which a `Palette` turns into a colour.
+
+    Of two roles that meet in one ASCII cell, the later one shows.
+    """
 
     VOID = 0
     FLOOR = auto()
@@ -47,9 +50,10 @@ class ColorRole(IntEnum):
 
 
 _FIRST_HUE = ColorRole.HUE.value
-INKS = _FIRST_HUE + 2 * HUES
+ROLE_COUNT = _FIRST_HUE + 2 * HUES
 
-# The columns are 256 colours on dark, 256 on light, 16 on dark and 16 on light.
+# The column of the tables below, by colour depth and by whether the background is light.
+_COLUMNS = {(256, False): 0, (256, True): 1, (16, False): 2, (16, True): 3}
 _COLORS = {
     ColorRole.VOID: (232, 252, 0, 15),
     ColorRole.FLOOR: (234, 231, 0, 15),
@@ -97,22 +101,31 @@ Depth = Literal[256, 16, 0]
 
 
 class Palette:
-    """Paints its own background, so that it reads the same on a dark and a light terminal."""
+    """The colour of each `ColorRole` on one kind of terminal.
+
+    It includes the background, so that the picture reads the same whatever the terminal's own is.
+    """
 
     def __init__(self, depth: Depth, light: bool) -> None:
         self.depth = depth
         self.light = light
-        column = 2 * (depth == 16) + light
-        colors = [*(_COLORS[ink][column] for ink in ColorRole if ink != ColorRole.HUE)]
+        column = _COLUMNS[16 if depth == 16 else 256, light]
+        colors = [
+            *(
+                _COLORS[color_role][column]
+                for color_role in ColorRole
+                if color_role != ColorRole.HUE
+            )
+        ]
         colors += *_HUES[column], *_SHADES[column]
-        self.colors = np.array(colors if depth else [DEFAULT] * INKS, np.uint16)
+        self.colors = np.array(colors if depth else [DEFAULT] * ROLE_COUNT, np.uint16)
         self._numbers: list[int] = self.colors.tolist()
 
-    def __getitem__(self, ink: int) -> int:
-        return self._numbers[ink]
+    def __getitem__(self, color_role: int) -> int:
+        return self._numbers[color_role]
 
-    def style(self, ink: int, bold: bool = False) -> Style:
-        return Style(color=color_of(self[ink]), bold=bold)
+    def style(self, color_role: int, bold: bool = False) -> Style:
+        return Style(color=color_of(self[color_role]), bold=bold)
 
     def chosen(self, color: str) -> Style:
         """A player's own `#rgb` or `#rrggbb`, moved just enough to be read on our background."""
@@ -138,9 +151,9 @@ def color_of(number: int) -> Color:
 
 
 def hue(team: float, color: float = 0) -> int:
-    """The ink of a team, or of a player's own colour in a game with no teams."""
+    """The colour role of a team, or of a player's own colour in a game with no teams."""
     return _FIRST_HUE + int(team - 1 if team else color) % HUES
 
 
-def shade(ink: int) -> int:
-    return ink + HUES if ink >= _FIRST_HUE else ink
+def shade(color_role: int) -> int:
+    return color_role + HUES if color_role >= _FIRST_HUE else color_role

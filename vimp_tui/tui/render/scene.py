@@ -12,7 +12,10 @@ from vimp_tui.world.state import World
 
 @dataclass(frozen=True)
 class Scene:
-    """`own` is the id of the actor that the viewer plays or follows. `names` go by actor id."""
+    """A world, and the viewer that it is drawn for.
+
+    `own` is the id of the actor that the viewer plays or follows. `names` go by actor id.
+    """
 
     world: World
     own: str | None = None
@@ -25,30 +28,33 @@ class Scene:
         """In drawing order: wrecks first, and the own actor last."""
         return sorted(self.world.actors, key=lambda actor: (actor.alive, actor.id == self.own))
 
-    def in_view(self, lens: Camera) -> list[tuple[Entity, int, int]]:
+    def in_view(self, camera: Camera) -> list[tuple[Entity, int, int]]:
         """The living actors whose middle is in the picture, each with its column and row."""
-        if lens not in self._in_view:
-            placed = ((actor, *lens.cell(actor.x, actor.y)) for actor in self.actors if actor.alive)
-            self._in_view[lens] = [each for each in placed if lens.shows(each[1], each[2])]
-        return self._in_view[lens]
+        if camera not in self._in_view:
+            placed = (
+                (actor, *camera.cell(actor.x, actor.y)) for actor in self.actors if actor.alive
+            )
+            self._in_view[camera] = [each for each in placed if camera.shows(each[1], each[2])]
+        return self._in_view[camera]
 
     @cached_property
-    def me(self) -> Entity | None:
-        return next((actor for actor in self.actors if actor.id == self.own), None)
+    def followed(self) -> Entity | None:
+        """The actor whose id is `own`, also when it is a wreck or another player's."""
+        return self.world.actors.get(self.own)
 
     @cached_property
     def level(self) -> int:
-        return int(self.me.level) if self.me else 0
+        return int(self.followed.level) if self.followed else 0
 
     def is_enemy(self, actor: Entity) -> bool:
-        if self.me is None:
+        if self.followed is None:
             return actor.team != 1  # only so that two teams look different to an onlooker
-        return actor.id != self.own and (not actor.team or actor.team != self.me.team)
+        return actor.id != self.own and (not actor.team or actor.team != self.followed.team)
 
     def is_played(self, actor: Entity) -> bool:
         return self.playing and actor.id == self.own
 
-    def ink(self, actor: Entity) -> int:
+    def color_role(self, actor: Entity) -> int:
         if not actor.alive or actor.level != self.level:
             return ColorRole.FADED
         return self.hue(actor)
@@ -61,4 +67,6 @@ class Scene:
         """Tells the viewer, friends and enemies apart where colours cannot."""
         if not actor.alive:
             return "%"
-        return "@" if actor.id == self.own else "X" if self.is_enemy(actor) else "O"
+        if actor.id == self.own:
+            return "@"
+        return "X" if self.is_enemy(actor) else "O"

@@ -19,8 +19,8 @@ from vimp_tui.tui.match.hud import Hint
 from vimp_tui.tui.render.cells import Cells
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.replay import time_controls
-from vimp_tui.tui.replay.app import OneScreenApp
 from vimp_tui.tui.replay.time_controls import TimeControls
+from vimp_tui.tui.terminal.app import OneScreenApp
 from vimp_tui.util.clock import now_ms
 
 NOTICE_MS = 4000
@@ -38,20 +38,27 @@ _JUMPS: dict[str, tuple[Finder, str]] = {
 
 
 class ReplayScreen(MatchScreen):
-    """Starts `at` milliseconds from the start, paused, if that is given."""
+    """A match screen that plays a capture.
+
+    If `at` is given, it starts paused, that many milliseconds from the start.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [("q", "app.leave(0)")]
 
     def __init__(
-        self, capture_reader: CaptureReader, visit: GuestSpan, at: float | None, look: RenderOptions
+        self,
+        reader: CaptureReader,
+        span: GuestSpan,
+        at: float | None,
+        render_options: RenderOptions,
     ) -> None:
-        self.playback = playback = PlaybackCursor(capture_reader, visit, self._new_guest)
+        self.playback = playback = PlaybackCursor(reader, span, self._new_guest)
         if at is not None:
-            playback.watch(visit, playback.start + at)
+            playback.watch(span, playback.start + at)
             playback.paused = True
-        super().__init__(playback.guest, look, self._newest_feed)
-        self._transport = TimeControls(playback)
-        self._transport.keys |= {
+        super().__init__(playback.guest, render_options, self._newest_log)
+        self._time_controls = TimeControls(playback)
+        self._time_controls.keys |= {
             "n": partial(self._switch, 1),
             "p": partial(self._switch, -1),
         } | {key: partial(self._search, *jump) for key, jump in _JUMPS.items()}
@@ -65,25 +72,25 @@ class ReplayScreen(MatchScreen):
         self._warned: str | None = None
         self._searching: Worker[None] | None = None
         self._landed: dict[Finder, tuple[float, float]] = {}  # where, and for which moment
-        if capture_reader.bodies_from > capture_reader.start:
-            self._tell("A flight recording: only its last part has pictures")
+        if reader.bodies_from > reader.start:
+            self._show_notice("A flight recording: only its last part has pictures")
 
     def before_frame(self) -> None:
-        self._transport.run()
+        self._time_controls.run()
 
     def draw(self) -> None:
         if self.guest is not self.playback.guest:
-            self.follow(self.playback.guest, self._newest_feed)
+            self.follow(self.playback.guest, self._newest_log)
         if (warning := self.playback.reader.warning) != self._warned:
             self._warned = warning
-            self._tell("The file is cut or damaged, so it ends early")
+            self._show_notice("The file is cut or damaged, so it ends early")
         super().draw()
 
     def take_key(self, event: events.Key) -> bool:
-        return self._transport.take_key(event) or super().take_key(event)
+        return self._time_controls.take_key(event) or super().take_key(event)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._transport.click(event)
+        self._time_controls.click(event)
 
     def status(self) -> str:
         text, until = self._notice
@@ -96,14 +103,12 @@ class ReplayScreen(MatchScreen):
             Hint("n", "next guest"),
         ]
         marks = (mark.at for mark in self.playback.reader.failures[:MAX_MARKS_SHOWN])
-        return self._transport.draw(
-            columns, self.size.height - 1, self.picture.painter, hints, marks
-        )
+        return self._time_controls.draw(columns, self.size.height - 1, self.painter, hints, marks)
 
     def _new_guest(self, guest: Guest) -> None:
-        self._newest_feed = MatchLog(guest)
+        self._newest_log = MatchLog(guest)
 
-    def _tell(self, text: str) -> None:
+    def _show_notice(self, text: str) -> None:
         self._notice = text, now_ms() + NOTICE_MS
 
     def _switch(self, steps: int) -> None:
@@ -111,13 +116,13 @@ class ReplayScreen(MatchScreen):
         if playback.switch(steps):
             present = playback.present()
             place = present.index(playback.span) + 1
-            self._tell(f"{playback.span.name}, guest {place} of {len(present)}")
+            self._show_notice(f"{playback.span.name}, guest {place} of {len(present)}")
         else:
-            self._tell("No other guest was recorded at this time")
+            self._show_notice("No other guest was recorded at this time")
 
     def _search(self, find: Finder, what: str) -> None:
         if not self._searching or self._searching.is_finished:
-            self._tell(f"Looking for the next {what}...")
+            self._show_notice(f"Looking for the next {what}...")
             self._searching = self.run_worker(self._jump(find, what))
 
     async def _jump(self, find: Finder, what: str) -> None:
@@ -129,20 +134,20 @@ class ReplayScreen(MatchScreen):
         moment = await asyncio.to_thread(next, find(playback.reader, playback.span, after), None)
         if moment is None:
             whose = "" if find is markers.failed_checks else f" for {playback.span.name}"
-            self._tell(f"No later {what}{whose}")
+            self._show_notice(f"No later {what}{whose}")
             return
         lead_in = 0 if playback.paused or find is markers.chat_lines else LEAD_IN_MS
         playback.watch(playback.reader.spans.get(moment.guest, playback.span), moment.at - lead_in)
         self._landed[find] = playback.position, moment.at
-        self._tell(moment.text)
+        self._show_notice(moment.text)
 
 
 async def watch_capture(
-    capture_reader: CaptureReader, visit: GuestSpan, at: float | None, look: RenderOptions
+    reader: CaptureReader, span: GuestSpan, at: float | None, render_options: RenderOptions
 ) -> int:
     """Gives the exit code."""
-    screen = ReplayScreen(capture_reader, visit, at, look)
+    screen = ReplayScreen(reader, span, at, render_options)
     try:
-        return await OneScreenApp(screen, look).run_until_exit()
+        return await OneScreenApp(screen, render_options).run_until_exit()
     finally:
         screen.playback.close()

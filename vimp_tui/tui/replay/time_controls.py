@@ -13,6 +13,7 @@ from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole
 from vimp_tui.util.clock import now_ms
+from vimp_tui.util.durations import format_clock
 
 SKIP_MS = 5000
 LONG_SKIP_MS = 60_000
@@ -32,7 +33,7 @@ HINTS = [Hint("space", "pause"), Hint("arrows", "seek, speed"), Hint(", .", "ste
 
 
 class TimeControls:
-    """`keys` may be given more entries."""
+    """The keys and the time bar of one timeline. A screen may add its own `keys`."""
 
     def __init__(self, timeline: PlaybackClock) -> None:
         self.timeline = timeline
@@ -79,39 +80,47 @@ class TimeControls:
         marks: Iterable[float] = (),
     ) -> Cells:
         """The line for `row` of the screen. Where it is too short, the last hints go."""
-        line, palette = self.timeline, painter.palette
-        length, state = line.end - line.start, self._state()
+        timeline, palette = self.timeline, painter.palette
+        length, state = timeline.end - timeline.start, self._state()
         x = sum(len(piece.text) for piece in state)
-        room = columns - x - 1
-        while hints and room - _width(hints) < max(SHORTEST_BAR, room // 3):
+        space = columns - x - 1
+        while hints and space - _width(hints) < max(SHORTEST_BAR, space // 3):
             hints = hints[:-1]
         cells = Cells(columns, 1)
         cells.paste(0, 0, hud.bar(columns, painter, [], right=hud.hint_items(hints)))
         written = 0
-        for text, ink, flags in state:
-            written = cells.write(written, 0, text, palette[ink], None, flags)
-        self._bar, self._row = range(x, x + max(room - _width(hints), 1)), row
+        for text, color_role, flags in state:
+            written = cells.write(written, 0, text, palette[color_role], None, flags)
+        self._bar, self._row = range(x, x + max(space - _width(hints), 1)), row
 
         def column(at: float) -> int:
-            share = min(max(at - line.start, 0), length) / (length or 1)
+            share = min(max(at - timeline.start, 0), length) / (length or 1)
             return x + round(share * (len(self._bar) - 1))
 
         played, ahead, knob = "=-O" if painter.ascii else "━─●"
         cells.write(x, 0, ahead * len(self._bar), palette[ColorRole.DIM])
-        cells.write(x, 0, played * (column(line.position) - x), palette[ColorRole.ACCENT])
+        cells.write(x, 0, played * (column(timeline.position) - x), palette[ColorRole.ACCENT])
         for place in set(map(column, marks)):
             cells.write(place, 0, "!", palette[ColorRole.BAD], None, BOLD)
-        cells.write(column(line.position), 0, knob, palette[ColorRole.ACCENT], None, BOLD)
+        cells.write(column(timeline.position), 0, knob, palette[ColorRole.ACCENT], None, BOLD)
         return cells
 
     def _state(self) -> list[Piece]:
-        line = self.timeline
-        speed = f"{line.speed:g}x" if line.speed >= 1 else f"1/{1 / line.speed:g}x"
-        word = "end" if line.position >= line.end else "paused" if line.paused else "playing"
-        total = clock_text(line.end - line.start)
+        timeline = self.timeline
+        speed = f"{timeline.speed:g}x" if timeline.speed >= 1 else f"1/{1 / timeline.speed:g}x"
+        word = "paused" if timeline.paused else "playing"
+        if timeline.position >= timeline.end:
+            word = "end"
+        total = clock_text(timeline.end - timeline.start)
         return [
-            Piece(f" {word:<7} {speed:>4} ", ColorRole.ACCENT, REVERSE if line.paused else BOLD),
-            Piece(f" {clock_text(line.position - line.start):>{len(total)}}", ColorRole.TEXT, BOLD),
+            Piece(
+                f" {word:<7} {speed:>4} ", ColorRole.ACCENT, REVERSE if timeline.paused else BOLD
+            ),
+            Piece(
+                f" {clock_text(timeline.position - timeline.start):>{len(total)}}",
+                ColorRole.TEXT,
+                BOLD,
+            ),
             Piece(f" / {total} ", ColorRole.DIM),
         ]
 
@@ -123,11 +132,10 @@ class TimeControls:
 
 
 def _width(hints: Sequence[Hint]) -> int:
-    return sum(len(hint.key) + 1 + len(hint.does) + hud.GAP for hint in hints)
+    return sum(len(hint.key) + 1 + len(hint.label) + hud.GAP for hint in hints)
 
 
 def clock_text(ms: float) -> str:
     """`1:05.25`, or from an hour on `1:01:05.25`."""
-    minutes, hundredths = divmod(int(max(ms, 0) / 10), 6000)
-    start = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{start}:{hundredths / 100:05.2f}"
+    seconds, hundredths = divmod(int(max(ms, 0) / 10), 100)
+    return f"{format_clock(seconds)}.{hundredths:02}"

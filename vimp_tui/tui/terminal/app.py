@@ -7,13 +7,14 @@ import sys
 import threading
 from typing import Any, ClassVar
 
+from textual import constants
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
+from textual.screen import Screen
 
-from vimp_tui.tui.input.keys import driver_class
 from vimp_tui.tui.render.options import RenderOptions
-from vimp_tui.tui.terminal import textual_internals
+from vimp_tui.tui.terminal import capabilities, textual_internals
 from vimp_tui.tui.terminal.job_control import JobControl
 from vimp_tui.util.logs import screen_taken
 from vimp_tui.util.signals import ENDING_SIGNALS, INTERRUPTED
@@ -21,11 +22,16 @@ from vimp_tui.util.streams import discard
 
 # How long the way out may wait for a terminal that takes no output.
 LAST_WRITE_S = 5
+_POSIX_DRIVER = "textual.drivers.linux_driver:LinuxDriver"
 
 
-def has_terminal() -> bool:
-    streams = sys.stdin, sys.stdout
-    return all(each and each.isatty() for each in streams) and os.environ.get("TERM") != "dumb"
+def driver_class() -> type[Driver] | None:
+    """Our form of Textual's POSIX driver, or None where Textual is to use another one."""
+    if sys.platform == "win32" or constants.DRIVER not in (None, _POSIX_DRIVER):
+        return None
+    from vimp_tui.tui.input.kitty_driver import ReleaseDriver  # Windows lacks termios
+
+    return ReleaseDriver
 
 
 class FullScreenApp(App[None]):
@@ -42,7 +48,7 @@ class FullScreenApp(App[None]):
             return await super().run_async(**options)
 
     def _fatal_error(self) -> None:
-        # Textual would print every local variable, tokens included. See `terminal.crash_of`.
+        # Textual would print every local variable, tokens included. See `crash_of`.
         self._close_messages_no_wait()
 
 
@@ -56,14 +62,14 @@ class TerminalApp(FullScreenApp):
         Binding("ctrl+z", "suspend_process", show=False, priority=True),
     ]
 
-    def __init__(self, look: RenderOptions | None = None) -> None:
+    def __init__(self, render_options: RenderOptions | None = None) -> None:
         if os.environ.get("NO_COLOR") == "":  # which counts as unset, though not for Textual
             del os.environ["NO_COLOR"]
         # Otherwise Textual turns the terminal's own colours to black on black for NO_COLOR.
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
-        self.look = look or RenderOptions()
-        kind = "textual" if textual_internals.color_depth(self) == 256 else "ansi"
-        self.theme = f"{kind}-{'light' if textual_internals.is_light(self.look) else 'dark'}"
+        self.render_options = render_options or RenderOptions()
+        kind = "textual" if capabilities.color_depth(self) == 256 else "ansi"
+        self.theme = f"{kind}-{'light' if capabilities.is_light(self.render_options) else 'dark'}"
         self._code = 0
         self._jobs: JobControl | None = None
         self._failure: BaseException | None = None
@@ -112,10 +118,10 @@ class TerminalApp(FullScreenApp):
             await self.cleanup()
         except Exception as error:
             self._failure = self._failure or error
-        threading.Thread(target=self._last_resort, daemon=True).start()
+        threading.Thread(target=self._exit_if_stuck, daemon=True).start()
         self.exit()
 
-    def _last_resort(self) -> None:
+    def _exit_if_stuck(self) -> None:
         """Textual ends only when all is written, which on a stalled terminal is never."""
         while not self._ended.wait(LAST_WRITE_S):
             if textual_internals.is_stuck(self):
@@ -131,3 +137,14 @@ class TerminalApp(FullScreenApp):
         if driver.can_suspend and hasattr(signal, "SIGTSTP"):
             self._jobs = JobControl(self, driver)
         return driver
+
+
+class OneScreenApp(TerminalApp):
+    """An app that shows one given screen."""
+
+    def __init__(self, screen: Screen[None], render_options: RenderOptions) -> None:
+        super().__init__(render_options)
+        self._only_screen = screen
+
+    def on_mount(self) -> None:
+        self.push_screen(self._only_screen)

@@ -18,6 +18,8 @@ FOREGROUND_POLL_S = 0.2
 
 
 class JobControl:
+    """The handlers that give the terminal to the shell at Ctrl-Z, and take it back at `fg`."""
+
     def __init__(self, app: App[Any], driver: Driver) -> None:
         self._app = app
         self._driver = driver
@@ -28,7 +30,7 @@ class JobControl:
 
     def suspend(self) -> None:
         if self._away is None or self._away.done():
-            self._away = asyncio.create_task(self._step_aside())
+            self._away = asyncio.create_task(self._suspend_and_resume())
 
     def close(self) -> None:
         if self._away:
@@ -36,7 +38,7 @@ class JobControl:
         signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         signal.signal(signal.SIGCONT, signal.SIG_DFL)
 
-    async def _step_aside(self) -> None:
+    async def _suspend_and_resume(self) -> None:
         self._app.app_suspend_signal.publish(self._app)
         await asyncio.sleep(SEND_S)
         self._driver.suspend_application_mode()

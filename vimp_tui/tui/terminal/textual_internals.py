@@ -1,15 +1,13 @@
-"""What the terminal can show, and the short way to it. Our use of Textual's private names."""
+"""Our uses of Textual's private names, mostly to write straight to the terminal."""
 
 import os
 import sys
-from typing import Any, Literal
+from typing import Any
 
 from textual.app import App
 from textual.driver import Driver
 from textual.drivers import _writer_thread
 from textual.worker import WorkerFailed
-
-from vimp_tui.tui.render.options import RenderOptions
 
 
 def never_block() -> None:
@@ -49,19 +47,3 @@ def write(app: App[Any], codes: str) -> None:
 def crash_of(app: App[Any]) -> BaseException | None:
     error = app._exception
     return error.error if isinstance(error, WorkerFailed) else error
-
-
-def color_depth(app: App[Any]) -> Literal[256, 16, 0]:
-    if app.no_color:
-        return 0
-    return 256 if app.is_headless or app.console.color_system in ("256", "truecolor") else 16
-
-
-def has_unicode() -> bool:
-    return sys.__stdout__ is None or sys.__stdout__.encoding.lower().startswith("utf")
-
-
-def is_light(look: RenderOptions) -> bool:
-    if look.theme != "auto":
-        return look.theme == "light"
-    return os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")

@@ -5,19 +5,19 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from vimp_tui.tui.render.cells import TAIL, Cells
-from vimp_tui.tui.render.escape_codes import Shown, changes, segments
+from vimp_tui.tui.render.escape_codes import PackedCells, changes, segments
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import palette_for
-from vimp_tui.tui.terminal import textual_internals
+from vimp_tui.tui.terminal import capabilities, textual_internals
 
 
 class CellGridWidget(Widget):
-    """Has no border or padding of its own.
+    """A widget that shows `Cells`, with no border or padding.
 
-    Textual repaints whole lines, on a timer. So a `direct` surface, which nothing may overlap,
-    writes the cells that changed straight to the terminal. Textual can still repaint it at any
-    time, from the same cells.
+    Textual repaints whole lines, on a timer. So a `direct` one, which nothing may overlap, writes
+    the cells that changed straight to the terminal. Textual can still repaint it at any time, from
+    the same cells.
     """
 
     ALLOW_SELECT = False
@@ -27,25 +27,27 @@ class CellGridWidget(Widget):
         super().__init__(id=id)
         self.cells = Cells(0, 0)
         self._direct = direct
-        self._on_terminal: Shown | None = None
+        self._on_terminal: PackedCells | None = None
 
-    def painter(self, look: RenderOptions) -> Painter:
+    def painter(self, render_options: RenderOptions) -> Painter:
         """The renderer and colours that suit this terminal."""
-        depth = textual_internals.color_depth(self.app)
-        unicode = textual_internals.has_unicode()
-        blocks = look.renderer == "blocks" or (look.renderer == "auto" and depth and unicode)
+        depth = capabilities.color_depth(self.app)
+        unicode = capabilities.has_unicode()
+        blocks = render_options.renderer == "blocks" or (
+            render_options.renderer == "auto" and depth and unicode
+        )
         return Painter(
-            palette_for(depth, textual_internals.is_light(look)), not blocks, look.low_bandwidth
+            palette_for(depth, capabilities.is_light(render_options)),
+            not blocks,
+            render_options.low_bandwidth,
         )
 
     def put(self, cells: Cells) -> int:
         """Shows the cells, and gives the number of bytes that went straight to the terminal."""
         self.cells = cells
-        if (
-            not textual_internals.has_unicode()
-        ):  # Python would write an escape of several characters
+        if not capabilities.has_unicode():  # Python would write an escape of several characters
             cells.char[(cells.char > 127) | (cells.char == TAIL)] = ord("?")
-        before, self._on_terminal = self._on_terminal, Shown.of(cells)
+        before, self._on_terminal = self._on_terminal, PackedCells.of(cells)
         if not (self._direct and self.screen.is_active and textual_internals.can_write(self.app)):
             if not self._on_terminal.same_as(before):
                 self.refresh()
@@ -55,7 +57,7 @@ class CellGridWidget(Widget):
             textual_internals.write(self.app, codes)
         return len(codes.encode())
 
-    def forget(self) -> None:
+    def invalidate(self) -> None:
         """The terminal may no longer hold the last picture."""
         self._on_terminal = None
 

@@ -11,34 +11,38 @@ from vimp_tui.world.state import World
 
 
 class MapView(CellGridWidget):
-    def __init__(self, look: RenderOptions | None = None, id: str | None = None) -> None:
+    """A widget that draws a world which it is given, and needs no guest."""
+
+    def __init__(self, render_options: RenderOptions | None = None, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._look = look or RenderOptions()
+        self._render_options = render_options or RenderOptions()
         self._scene: Scene | None = None
-        self._camera: tuple[float, float] | None = None
+        self._center: tuple[float, float] | None = None
         self._span: float = DEFAULT_SPAN
 
     def show(
         self,
         world: World,
-        camera: tuple[float, float] | None = None,
+        center: tuple[float, float] | None = None,
         own: str | None = None,
         names: Mapping[str, str] | None = None,
         span: float | None = None,
     ) -> None:
-        """Draws about `span` units across around `camera`, or with no camera the whole map."""
+        """Draws about `span` units across around `center`, or with no center the whole map."""
         self._scene = Scene(world, own, names or {})
-        self._camera, self._span = camera, span or DEFAULT_SPAN
+        self._center, self._span = center, span or DEFAULT_SPAN
         self.on_resize()
 
     def on_resize(self) -> None:
         columns, rows = self.size
         if self._scene is None or not columns or not rows:
             return
-        terrain, camera = self._scene.world.terrain, self._camera
+        terrain, center = self._scene.world.terrain, self._center
         scale = scale_for(self._span, columns, rows)
-        if camera is None and terrain:
-            camera = terrain.center
+        if center is None and terrain:
+            center = terrain.center
             scale = scale_to_fit(terrain, columns, rows)
-        painter = self.painter(self._look)
-        self.put(painter.paint(self._scene, painter.lens(camera or (0, 0), scale, columns, rows)))
+        painter = self.painter(self._render_options)
+        self.put(
+            painter.paint(self._scene, painter.camera_at(center or (0, 0), scale, columns, rows))
+        )

@@ -25,7 +25,7 @@ def complete(profile: Profile, config: Config) -> Profile:
     chained = any(style.role == "actor" and style.points for style in entities.values())
     steering = infer_steering(config, chained)
     if profile.steering:
-        steering = _mend(profile.steering, steering, config)
+        steering = _replace_unknown_actions(profile.steering, steering, config)
     hooks = profile.hooks or infer_hooks(config, steering)
     return msgspec.structs.replace(profile, steering=steering, hooks=hooks, entities=entities)
 
@@ -38,6 +38,6 @@ def is_disc(profile: Profile, data: MapData) -> bool:
     return snake and not data.physics_static and not data.levels
 
 
-def _mend(given: Steering, inferred: Steering, config: Config) -> Steering:
+def _replace_unknown_actions(given: Steering, inferred: Steering, config: Config) -> Steering:
     lacking = [move for move, action in given.moves.items() if action not in config.actions[True]]
     return msgspec.structs.replace(given, **{move: inferred.moves.get(move) for move in lacking})

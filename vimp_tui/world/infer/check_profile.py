@@ -8,7 +8,7 @@ from vimp_tui.errors import unknown_name
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.schema import Block
 from vimp_tui.text import sanitize
-from vimp_tui.world.infer.field_meanings import Columns
+from vimp_tui.world.infer.field_meanings import FieldMeanings
 from vimp_tui.world.profile import COLUMN_NAMES, Derived, Profile, State, Style, shipped_profiles
 
 # The shipped profiles name these fields, which older versions of their games lack.
@@ -17,7 +17,7 @@ _PLAIN_STYLE = Style("none")
 
 
 def profile_errors(profile: Profile, config: Config) -> list[str]:
-    """One line for each mistake in a user's profile, or one for a shipped profile's misfits."""
+    """One line for each error in a user's profile, or one for all those of a shipped one."""
     if profile not in shipped_profiles():
         return [sanitize(f"profile: {line}", 400) for line in _profile_errors(profile, config)]
     fitting = fitting_part(profile, config)
@@ -38,7 +38,7 @@ def profile_errors(profile: Profile, config: Config) -> list[str]:
 def fitting_part(profile: Profile, config: Config) -> Profile:
     """A shipped profile without the tables that this version of its game has outgrown.
 
-    A user's profile stays whole: its author is told of each mistake, and can mend it.
+    A user's profile stays whole: its author is told of each error, and can correct it.
     """
     if profile not in shipped_profiles():
         return profile
@@ -57,7 +57,7 @@ def fitting_part(profile: Profile, config: Config) -> Profile:
 
 
 def _fits(style: Style, block: Block) -> bool:
-    if style.points and len(Columns(block).chain) > len(style.points):
+    if style.points and len(FieldMeanings(block).chain) > len(style.points):
         return False
     return all(field in block.columns or field in _OPTIONAL_FIELDS for _, field in _fields(style))
 

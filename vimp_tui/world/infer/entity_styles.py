@@ -8,7 +8,7 @@ import msgspec
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.schema import Block
 from vimp_tui.world.infer import name_hints
-from vimp_tui.world.infer.field_meanings import Columns
+from vimp_tui.world.infer.field_meanings import FieldMeanings
 from vimp_tui.world.infer.name_hints import mentions, pick
 from vimp_tui.world.profile import Derived, Role, Source, Style
 
@@ -27,7 +27,7 @@ _SPRITE = {"length": 4, "width": 3}
 
 def infer_styles(config: Config) -> dict[str, Style]:
     actors = _actor_keys(config)
-    guesser = _Guesser(config)
+    guesser = _StyleGuesser(config)
     return {key: guesser.style(key, block, key in actors) for key, block in config.snapshot.items()}
 
 
@@ -41,7 +41,9 @@ def _actor_keys(config: Config) -> list[str]:
     return [key for key, block in able.items() if best and block.fields == best.fields]
 
 
-class _Guesser:
+class _StyleGuesser:
+    """A guesser of each snapshot key's `Style`, with the evidence from one configuration."""
+
     def __init__(self, config: Config) -> None:
         self._prediction = prediction = config.prediction
         self._span = name_hints.browser_span(config)
@@ -57,7 +59,7 @@ class _Guesser:
         self._core = name_hints.numbers(prediction.core_params)
 
     def style(self, key: str, block: Block, is_actor: bool) -> Style:
-        columns = Columns(block)
+        columns = FieldMeanings(block)
         if (position := columns.position) is None:
             return Style("none")
         role = "actor" if is_actor else self._role(key, columns)
@@ -87,7 +89,7 @@ class _Guesser:
         known = {name: value for name, value in style.items() if value is not None}
         return msgspec.structs.replace(Style(role), **known)
 
-    def _role(self, key: str, columns: Columns) -> Role:
+    def _role(self, key: str, columns: FieldMeanings) -> Role:
         if columns.block.kind == "indexedNoNull8":
             return "body"
         if columns.block.kind == "list16":
@@ -103,7 +105,7 @@ class _Guesser:
         armed = columns.named(f"{_OWNER} damage fuse") or columns.velocity
         return "hazard" if armed else "pickup"
 
-    def _size(self, key: str, role: Role, columns: Columns) -> dict[str, Any]:
+    def _size(self, key: str, role: Role, columns: FieldMeanings) -> dict[str, Any]:
         """From the row, else from the model or weapon of that name, else from the view."""
         prediction = self._prediction
         stated = name_hints.numbers(prediction.models.get(key), prediction.weapons.get(key))
@@ -127,7 +129,7 @@ class _Guesser:
         radius_stated = pick(stated, own if role == "hazard" else f"radius {own}")
         return {"radius": radius_stated or round(self._span / _ACROSS[role] / 2, 2)}
 
-    def _tiered(self, columns: Columns, wanted: str) -> Derived | None:
+    def _tiered(self, columns: FieldMeanings, wanted: str) -> Derived | None:
         """A field such as `tier` that indexes a list such as `tiers` among the settings."""
         for field in columns.block.fields:
             rows = (
@@ -141,7 +143,7 @@ class _Guesser:
         return None
 
 
-def _alive(columns: Columns, role: Role) -> Source | None:
+def _alive(columns: FieldMeanings, role: Role) -> Source | None:
     if dead := columns.named("dead isdead destroyed"):
         return Derived(dead, table=[1, 0])
     state = next((field.name for field in columns.block.fields if field.role == "state"), None)

@@ -13,7 +13,9 @@ _START = "start from origin source src begin muzzle"
 _END = "end to target hit dest impact"
 
 
-class Columns:
+class FieldMeanings:
+    """The fields of one snapshot key, found by what their names suggest."""
+
     def __init__(self, block: Block) -> None:
         self.block = block
         self._names = {squash(field.name): field.name for field in block.fields}

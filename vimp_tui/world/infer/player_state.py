@@ -16,47 +16,50 @@ from vimp_tui.world.profile import Profile, State, Style
 ROUNDING = 0.011  # rows have two decimals
 CHANGE = 0.1
 SMALL = 0.5  # below this, an angle and its sine are alike
-MAX_LOOKS = 200
+MAX_FRAMES_READ = 200
 
 _NAMES = ("x", "y", "angle", "cos", "sin", "vx", "vy", "gun")
 
 
 class SlotFinder:
-    """A slot is known once it alone has agreed with a field, at two different values."""
+    """A learner of the player block's layout.
+
+    A slot is known once it alone has agreed with a field, at two different values.
+    """
 
     def __init__(self) -> None:
         self._possible = {name: set(range(8)) for name in _NAMES}
         self._first: tuple[float, ...] | None = None
         self._found: dict[str, int] = {}
-        self._looks = 0
+        self._frames_read = 0
 
     def see(self, frame: Frame, profile: Profile, schema: Schema) -> Profile:
         """The profile, with whatever this frame has added to its `state`."""
-        if frame.player is None or not self._has_news(frame.player.state):
+        if frame.player is None or not self._could_settle(frame.player.state):
             return profile
-        self._looks += 1
+        self._frames_read += 1
         state, values = frame.player.state, _own_values(frame, profile, schema)
         if not values or not math.isfinite(sum(state)):
             return profile
         first = self._first = self._first or state
         for name, slots in list(self._possible.items()):
             slots &= {slot for slot in slots if _agree(name, state[slot], values.get(name))}
-            if len(slots) == 1 and _tells(state, first, *slots):
+            if len(slots) == 1 and _has_changed(state, first, *slots):
                 self._found[name] = slots.pop()
             if not slots:
                 del self._possible[name]
         return msgspec.structs.replace(profile, state=State(**self._found))
 
-    def _has_news(self, state: tuple[float, ...]) -> bool:
-        """Reading a frame's body is dear, so it is done only when it could settle something."""
-        if self._looks >= MAX_LOOKS or not self._possible:
+    def _could_settle(self, state: tuple[float, ...]) -> bool:
+        """Reading a frame's body is slow, so it is done only when it could settle something."""
+        if self._frames_read >= MAX_FRAMES_READ or not self._possible:
             return False
         first = self._first
         open_slots = set().union(*self._possible.values())
-        return first is None or any(_tells(state, first, slot) for slot in open_slots)
+        return first is None or any(_has_changed(state, first, slot) for slot in open_slots)
 
 
-def _tells(state: tuple[float, ...], first: tuple[float, ...], slot: int) -> bool:
+def _has_changed(state: tuple[float, ...], first: tuple[float, ...], slot: int) -> bool:
     return abs(state[slot] - first[slot]) > CHANGE and abs(state[slot]) > SMALL
 
 

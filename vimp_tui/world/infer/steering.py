@@ -44,16 +44,16 @@ def infer_steering(config: Config, chained: bool) -> Steering:
     stated = name_hints.numbers(model, prediction.core_params)
     reach = pick(name_hints.numbers(prediction.weapons), "range maxrange distance")
     limit = _radians(pick(stated, "maxgunangle maxturretangle gunlimit"), 2 * math.pi)
-    figures = {
+    numbers = {
         "speed": pick(stated, "maxforwardspeed forwardspeed maxspeed topspeed basespeed speed"),
         "turn_rate": _turn_rate(stated),
         "turn_falloff": pick(stated, "turnspeedfalloff") if chained else None,
         "least_turn_rate": _radians(pick(stated, "turnspeedmin")),
         "gun_rate": _radians(pick(stated, "gunrotationspeed turretspeed gunspeed turretturnspeed")),
-        "gun_limit": (limit or math.pi) if "gun_left" in moves else None,
+        "gun_limit": min(limit or math.pi, math.tau) if "gun_left" in moves else None,
         "range": (reach or name_hints.browser_span(config) / 2) if "fire" in moves else None,
     }
-    known: dict[str, Any] = {name: value for name, value in figures.items() if value}
+    known: dict[str, Any] = {name: value for name, value in numbers.items() if value}
     kind = _kind(moves, model, chained)
     return msgspec.convert({"kind": kind} | moves | known, Steering)
 

@@ -37,7 +37,7 @@ def inferred_toml(title: str, config: Config, data: MapData | None) -> str:
 
 
 def _all_of(steering: Steering) -> dict[str, Any]:
-    """Also the figures that are only our defaults, which are the first to need correcting."""
+    """Also the numbers that are only our defaults, which are the first to need correcting."""
     unused = [] if steering.gun_left else ["gun_rate", "gun_limit"]
     unused += [] if steering.fire else ["range"]
     unused += [] if steering.turn_falloff else ["turn_falloff", "least_turn_rate"]

@@ -2,7 +2,7 @@
 
 from textual.events import Key
 
-from tests.tui.fake_match import NOW, battle, tell
+from tests.tui.fake_match import NOW, battle, receive
 from vimp_tui.protocol import events
 from vimp_tui.protocol.votes import HOST_VOTE
 from vimp_tui.tui.input import load_keyset
@@ -17,25 +17,29 @@ ACCOLADES = {
 }
 
 
-def told(feed, *messages):
+def having_received(match_log, *messages):
     for message in messages:
-        feed.guest.emit(message) if isinstance(message, events.Event) else tell(feed, *message)
-    return feed
+        match_log.guest.emit(message) if isinstance(message, events.Event) else receive(
+            match_log, *message
+        )
+    return match_log
 
 
 def chatting():
     lines = [(15, [f"line {n}", "Cat", 2]) for n in range(20)]
     colors = [(15, ["in my colour", "Dan", 2, color]) for color in ("#f0f", "#000010")]
-    return told(battle(), *lines, *colors, (15, ["漢字 [b]e\u0301 שלום " * 6, "Bob", 1]))
+    return having_received(battle(), *lines, *colors, (15, ["漢字 [b]e\u0301 שלום " * 6, "Bob", 1]))
 
 
 HOST = events.VoteOffered(NOW - 3000, HOST_VOTE, "Cat wants another host", ("Yes", "No"), 15_000)
 
 
 class Shown(TerminalApp):
-    def __init__(self, feed, look=None):
-        super().__init__(look or RenderOptions("blocks", "dark"))
-        self.match = PlayScreen(feed, self.look, load_keyset())
+    """An app that shows one match log on a player's screen."""
+
+    def __init__(self, match_log, render_options=None):
+        super().__init__(render_options or RenderOptions("blocks", "dark"))
+        self.match = PlayScreen(match_log, self.render_options, load_keyset())
 
     def on_mount(self):
         self.push_screen(self.match)

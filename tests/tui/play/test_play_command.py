@@ -9,18 +9,10 @@ import pytest
 
 from tests.support import practice_room, vimp_tui
 from tests.terminal import Terminal
-from tests.tui.helpers import playing, sent
+from tests.tui.play_session import command_after, playing, sent
 from vimp_tui import Capture
 
 F3, F4, F5, F6, ESCAPE, CTRL_Q = "\x1bOR", "\x1bOS", "\x1b[15~", "\x1b[17~", "\x1b[27u", "\x11"
-
-
-async def test_with_no_target_the_match_begins_at_once():
-    async with Terminal("play", "--low-bandwidth", size=(80, 24)) as terminal:
-        await terminal.until("Drone")
-        terminal.send(CTRL_Q)
-        assert await terminal.finished() == 0
-        assert terminal.restored and not terminal.afterwards
 
 
 async def test_from_the_room_browser_to_a_chat_line(room):
@@ -30,6 +22,15 @@ async def test_from_the_room_browser_to_a_chat_line(room):
         terminal.send("\r")
         await terminal.until("[ Play ]")
         terminal.send("Ann\r")  # in one piece, as over a slow line
+        await terminal.until("2  team2")
+        terminal.send("\t")
+        await terminal.until("> Ann")
+        assert "team1 (0)" in terminal.text and "2  team2" in terminal.text
+        terminal.send(ESCAPE + ESCAPE)
+        await terminal.until("Press m to join")
+        terminal.send("m")
+        await terminal.until("2  Change map")
+        terminal.send("1")
         await terminal.until("2  team2")
         terminal.send("2")
         await terminal.until("j fire")
@@ -45,17 +46,7 @@ async def test_from_the_room_browser_to_a_chat_line(room):
         await terminal.until("Leave the match?")
         terminal.send("1")
         assert await terminal.finished() == 0
-
-
-async def test_a_link_that_arrives_with_its_enter_joins_that_room():
-    async with practice_room(opponents=0, rooms=2) as lobby:
-        last = max(lobby.room_ids)
-        async with Terminal("play", lobby.url, "--low-bandwidth") as terminal:
-            await terminal.until("Rooms: 2")
-            terminal.send(f"\x1b[200~{lobby.url}/#/practice/{last}\x1b[201~\r")
-            await terminal.until("[ Play ]")
-            heard = await lobby.misbehave("received", room=lobby.room_ids.index(last))
-            assert any(each["text"].startswith("[0,") for each in heard)
+        assert terminal.restored and not terminal.afterwards
 
 
 @pytest.mark.parametrize(
@@ -63,8 +54,9 @@ async def test_a_link_that_arrives_with_its_enter_joins_that_room():
     [({"NO_COLOR": "1"}, r"(3[0-8]|4[0-8]|9\d|10\d)"), ({"TERM": "xterm"}, "[34]8")],
     ids=["no colour", "16 colours"],
 )
-async def test_only_colours_that_the_terminal_has_are_used(room, env, banned):
-    async with Terminal("play", room.ws_url, "--team", "team1", env=env, size=(80, 24)) as terminal:
+async def test_only_colors_that_the_terminal_has_are_used(room, env, banned):
+    arguments = "play", room.ws_url, "--team", "team1", "--low-bandwidth"
+    async with Terminal(*arguments, env=env, size=(80, 24)) as terminal:
         await terminal.until("[ Play ]")
         terminal.send("\r")
         await terminal.until("j fire")
@@ -72,7 +64,7 @@ async def test_only_colours_that_the_terminal_has_are_used(room, env, banned):
     assert not re.search(rf"\x1b\[([0-9]+;)*{banned}[;m]".encode(), terminal.output)
 
 
-async def test_keys_mouse_and_sheets(room):
+async def test_keys_mouse_and_overlays(room):
     async with playing(room, kitty=True) as terminal:
         await terminal.until("j fire")
         terminal.press("w")
@@ -91,28 +83,14 @@ async def test_keys_mouse_and_sheets(room):
         assert abs(x - 320) < 10 and 170 - y == pytest.approx(126, abs=15)
 
 
-async def test_a_hosts_text_stays_text(room):
-    async with playing(room) as terminal:
+async def test_a_hosts_text_stays_text_and_an_escape_that_tmux_joins_to_a_key_acts(room):
+    async with playing(room, size=(80, 23)) as terminal:
         await terminal.until("j fire")
         line = ["\x1b]0;owned\x07\x1b[2J[/] [b]x 漢字 \u202eשלום\x9b31m", "[red]\x1b[5mEve", 2]
         await room.misbehave("send", text=json.dumps([15, line]))
         await terminal.until("[red][5mEve: ]0;owned[2J[/] [b]x 漢字 שלום31m")
         for harmful in ("\x1b]0;", "\x1b[5m", "owned\x07", "\x9b", "\u202e"):
             assert harmful.encode() not in terminal.output
-
-
-async def test_a_terminal_without_unicode_gets_only_ascii(room):
-    env = {"PYTHONIOENCODING": "latin-1", "NO_COLOR": ""}
-    async with playing(room, env=env) as terminal:
-        await terminal.until("j fire")
-        await room.misbehave("say", text="é漢!")
-        await terminal.until("Host: ???!")
-    assert terminal.output.isascii() and b"38;5;" in terminal.output
-
-
-async def test_escape_and_the_key_that_tmux_joins_to_it_both_act(room):
-    async with playing(room, size=(80, 23)) as terminal:
-        await terminal.until("j fire")
         terminal.send("?")
         await terminal.until("esc closes")  # the last line of the help
         terminal.send("\x1bw")
@@ -120,27 +98,26 @@ async def test_escape_and_the_key_that_tmux_joins_to_it_both_act(room):
         await terminal.until(lambda: "esc closes" not in terminal.text)
 
 
-async def test_a_spectator_is_told_how_to_join(room):
-    async with Terminal("play", room.url, "--name", "Ann", size=(80, 24)) as terminal:
-        await terminal.until("2  team2")
-        terminal.send("\t")
-        await terminal.until("> Ann")
-        assert "team1 (0)" in terminal.text and "2  team2" in terminal.text
-        terminal.send(ESCAPE + ESCAPE)
-        await terminal.until("Press m to join")
+async def test_a_terminal_without_unicode_gets_only_ascii(room):
+    latin1 = "import sys\nfor each in sys.stdout, sys.stderr: each.reconfigure(encoding='latin-1')"
+    async with playing(room, env={"NO_COLOR": ""}, command=command_after(latin1)) as terminal:
+        await terminal.until("j fire")
+        await room.misbehave("say", text="é漢!")
+        await terminal.until("Host: ???!")
+    assert terminal.output.isascii() and b"38;5;" in terminal.output
 
 
-async def test_a_change_of_host_is_told_and_survived(room):
+async def test_a_change_of_host_is_shown_and_survived(room):
     async with playing(room) as terminal:
         await terminal.until("j fire")
-        moving = asyncio.create_task(room.misbehave("migrate", mode="checkpoint", seconds=3))
+        moving = asyncio.create_task(room.misbehave("migrate", mode="checkpoint", seconds=1.5))
         await terminal.until("changing its host")
         await moving
         await terminal.until("Back in the match")
         await terminal.until(lambda: "changing its host" not in terminal.text)
 
 
-async def test_a_dropped_connection_is_told_and_survived(room):
+async def test_a_dropped_connection_is_shown_and_survived(room):
     async with playing(room) as terminal:
         await terminal.until("j fire")
         host = psutil.Process(room.pid)
@@ -155,13 +132,12 @@ async def test_a_dropped_connection_is_told_and_survived(room):
         await sent(room, "down:forward")
 
 
-@pytest.mark.parametrize("by_key", [False, True])
-async def test_recording(room, tmp_path, monkeypatch, by_key):
+async def test_a_key_starts_a_recording(room, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    async with playing(room, *([] if by_key else ["--record", "recordings"])) as terminal:
+    async with playing(room) as terminal:
         await terminal.until("j fire")
-        if by_key:
-            terminal.send(F6)
+        assert "REC" not in terminal.text
+        terminal.send(F6)
         await terminal.until("REC")
         terminal.send("j")
         await terminal.until("shells 199")

@@ -1,0 +1,31 @@
+"""What the terminal can show. This module does not import Textual, so it is quick to load."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any, Literal
+
+from vimp_tui.tui.render.options import RenderOptions
+
+if TYPE_CHECKING:
+    from textual.app import App
+
+
+def has_terminal() -> bool:
+    streams = sys.stdin, sys.stdout
+    return all(each and each.isatty() for each in streams) and os.environ.get("TERM") != "dumb"
+
+
+def color_depth(app: "App[Any]") -> Literal[256, 16, 0]:
+    if app.no_color:
+        return 0
+    return 256 if app.is_headless or app.console.color_system in ("256", "truecolor") else 16
+
+
+def has_unicode() -> bool:
+    return sys.__stdout__ is None or sys.__stdout__.encoding.lower().startswith("utf")
+
+
+def is_light(render_options: RenderOptions) -> bool:
+    if render_options.theme != "auto":
+        return render_options.theme == "light"
+    return os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
