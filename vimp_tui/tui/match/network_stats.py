@@ -7,9 +7,6 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-import msgspec
-
-from vimp_tui.core.divergence import Divergence
 from vimp_tui.errors import CoreError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
@@ -92,9 +89,9 @@ class NetworkStats:
             return self._errors
         slots = guest.profile.state.x or 0, guest.profile.state.y or 1
         # A core that has failed ends the guest at the next look.
-        with contextlib.suppress(CoreError, msgspec.ValidationError, IndexError):
-            taken = msgspec.convert(guest.view.core.ask("take_divergence"), Divergence)
-            for record in taken.records:
+        with contextlib.suppress(CoreError, IndexError):
+            taken = guest.view.core.take_divergence()
+            for record in taken.records if taken else ():
                 dx, dy = (record.delta[slot] for slot in slots)
                 if dx is not None and dy is not None:
                     self._errors.append(math.hypot(dx, dy))

@@ -8,6 +8,7 @@ from textual.screen import Screen
 
 from vimp_tui.guest import Guest, Joiner, join_team
 from vimp_tui.lobby.client import Room, ServerClient
+from vimp_tui.lobby.keychain import keyring_notice_to
 from vimp_tui.protocol import events
 from vimp_tui.tui.match.match_log import MatchLog
 from vimp_tui.tui.match.network_stats import DIVERGENCE
@@ -27,7 +28,8 @@ async def join_and_play(
 ) -> None:
     """Returns if the player turns back before the match. Raises what ends the guest."""
     server = joiner.server
-    token = await joiner.tokens.choose(_name(options))
+    with keyring_notice_to(app.show_step):
+        token = await joiner.tokens.choose(_name(options))
     if (room := await _pick_room(app, joiner, options, token is not None)) is None:
         return
     app.show_step(f"Loading {room.game}")
