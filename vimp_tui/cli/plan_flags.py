@@ -1,119 +1,128 @@
-"""Lays a command line's flags over a plan."""
+"""Makes the `swarm` command's options from the flags that a plan declares, and applies them."""
 
-import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
+import asyncclick as click
 import msgspec
+from msgspec.structs import fields, replace
 
+from vimp_tui.cli.options import Command
 from vimp_tui.errors import UsageError
-from vimp_tui.swarm.plan.format import Plan
-from vimp_tui.util.durations import has_no_unit, parse_duration
-
-_STAGE = {"count": "bots", "ramp": "ramp", "hold": "hold", "churn": "churn", "abrupt": "abrupt"}
-_IMPAIRMENT = ("delay", "jitter", "loss", "share")
-_ADDED = ("thresholds", "known_faults", "strict_checks")
-_FLAG_OF = {
-    "bots": "-n",
-    "hold": "--for",
-    "weight": "--bot",
-    "share": "--impaired",
-    "thresholds": "--threshold",
-}
-_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e-\d+)?"
+from vimp_tui.swarm.plan.flags import Flag
+from vimp_tui.swarm.plan.format import Impairment, Plan
+from vimp_tui.util.durations import Duration
 
 
-def apply_flags(plan: Plan, flags: Mapping[str, Any]) -> Plan:
-    """`flags` are named as the plan's keys, or a stage's. One that is None or () was not given."""
-    given = {key: value for key, value in flags.items() if value not in (None, ())}
-    for key in given.keys() & _READERS.keys():
-        try:
-            given[key] = _READERS[key](given[key])
-        except UsageError as error:
-            raise UsageError(f"{_flag(key)}: {error}") from None
-    table = msgspec.to_builtins(plan)
-    if stage := {key: given.pop(flag) for flag, key in _STAGE.items() if flag in given}:
+class _Key(NamedTuple):
+    """A key of a plan that has a flag, and its value in one table."""
+
+    name: str
+    kind: Any
+    value: Any
+    flag: Flag
+
+    @property
+    def parameter(self) -> str:
+        return self.flag.parameter or self.name
+
+
+def plan_options(command: Command) -> Command:
+    """Adds an option for each flag. One that is not given is None, so the plan's value stands."""
+    for key in reversed([*_keys_in_help_order()]):
+        flag = key.flag
+        command = click.option(
+            flag.name,
+            key.parameter,
+            help=_help(key),
+            metavar=flag.metavar,
+            default=None,
+            multiple=flag.repeated is not None,
+            **_click_type(key.kind),
+        )(command)
+    return command
+
+
+def apply_flags(plan: Plan, options: Mapping[str, Any]) -> Plan:
+    """The plan with those of the command's `options` that override it."""
+    changes = _changes(plan, options)
+    if stage := _changes(plan.stages[0], options):
         if len(plan.stages) > 1:
             raise UsageError("-n, --for, --ramp and --churn are for one stage; edit the plan's")
-        table["stages"][0] |= stage
-    if impairment := {key: given.pop(key) for key in _IMPAIRMENT if key in given}:
-        if not plan.impair and impairment.keys() == {"share"}:
+        changes["stages"] = [replace(plan.stages[0], **stage)]
+    impairment = plan.impair or Impairment()
+    if impair := _changes(impairment, options):
+        if not plan.impair and impair.keys() == {"share"}:
             raise UsageError("--impaired alone impairs nothing; add --delay, --jitter or --loss")
-        table["impair"] = (table["impair"] or {}) | impairment
-    for key in _ADDED:
-        table[key] += given.pop(key, ())
-    if "bots" in given:
-        table["bots"] = [_mix(text) for text in given.pop("bots")]
-    if "tokens" in given:
-        table["dev_login"] = None
+        changes["impair"] = replace(impairment, **impair)
+    if "tokens" in changes:
+        changes["dev_login"] = None
+    return replace(plan, **changes)
+
+
+def _keys(table: msgspec.Struct) -> Iterator[_Key]:
+    for field in fields(table):
+        for annotation in get_args(field.type):
+            if isinstance(annotation, Flag):
+                yield _Key(field.name, field.type, getattr(table, field.name), annotation)
+
+
+def _keys_in_help_order() -> Iterator[_Key]:
+    """The keys with their defaults. Those of a stage and of the impairment stand in their place."""
+    plan = Plan()
+    inner = {"stages": plan.stages[0], "impair": Impairment()}
+    own = {key.name: key for key in _keys(plan)}
+    for name in Plan.__struct_fields__:
+        if name in inner:
+            yield from _keys(inner[name])
+        elif name in own:
+            yield own[name]
+
+
+def _help(key: _Key) -> str:
+    match key.flag.show_default, key.value:
+        case False, _:
+            return key.flag.help
+        case str(text), _:
+            default = text
+        case _, bool(is_on):
+            default = "on" if is_on else "off"
+        case _, Duration() as seconds:
+            default = f"{seconds:g}s"
+        case _, value:
+            default = str(value)
+    return f"{key.flag.help} [default: {default}]"
+
+
+def _click_type(kind: Any) -> dict[str, Any]:
+    """The option's settings for a key's type, looking through `Annotated`, lists and `| None`."""
+    if get_origin(kind) is Literal:
+        return {"type": click.Choice(get_args(kind))}
+    if get_args(kind):
+        return _click_type(get_args(kind)[0])
+    if kind is bool:
+        return {"is_flag": True}
+    return {"type": int if kind is int else str}
+
+
+def _changes(table: msgspec.Struct, options: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key.name: _new_value(key, options[key.parameter])
+        for key in _keys(table)
+        if options.get(key.parameter) not in (None, ())
+    }
+
+
+def _new_value(key: _Key, given: Any) -> Any:
+    flag = key.flag
+    parse = flag.parse or (lambda value: value)
     try:
-        return msgspec.convert(table | given, Plan)
+        value = [parse(each) for each in given] if flag.repeated else parse(given)
+        if flag.repeated == "adds":
+            value = [*key.value, *value]
+        # A key of type float takes text as a number, since its flag may have no parser.
+        return msgspec.convert(value, key.kind, strict=False)
+    except UsageError as error:
+        raise UsageError(f"{flag.name}: {error}") from None
     except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at ")
-        key = re.findall(r"[a-z_]+", place)[-1]
-        raise UsageError(f"{_flag(key)} is out of range: {problem.lower()}") from error
-
-
-def _flag(key: str) -> str:
-    return _FLAG_OF.get(key, f"--{key.replace('_', '-')}")
-
-
-def _mix(text: str) -> dict[str, Any]:
-    if weighted := re.fullmatch(rf"(.+?)\s*=\s*({_NUMBER})\s*", text):
-        return {"bot": weighted[1], "weight": float(weighted[2])}
-    if re.fullmatch(r".+[=:]\s*-?[\d.,]+\s*%?", text):
-        raise UsageError(f"--bot {text}: write a weight as a plain number, like hunter=3")
-    return {"bot": text}
-
-
-def _time(value: str | float) -> str | float:
-    parse_duration(value)
-    return value
-
-
-def _delay(value: str | float) -> str | float:
-    """Other times are in seconds, but a network's are usually given in milliseconds."""
-    if parse_duration(value) >= 1 and has_no_unit(value):
-        raise UsageError(f"{value} needs a unit; write {value}ms, or {value}s if you mean seconds")
-    return value
-
-
-def _share(value: str | float) -> float:
-    written = re.fullmatch(rf"\s*({_NUMBER})\s*(%?)\s*", str(value))
-    if not written:
-        raise UsageError(f"{value!r} is not a share; write it like 5% or 0.05")
-    number = float(written[1])
-    if number > 100:
-        raise UsageError(f"{value} is over 100%")
-    if number > 1 and not written[2]:
-        raise UsageError(f"{value} is not a share from 0 to 1; write {value}% or {number / 100:g}")
-    return number / 100 if written[2] else number
-
-
-def _loss(value: str | float) -> float:
-    share = _share(value)
-    if share == 1 and "%" not in str(value):
-        raise UsageError(f"{value} would lose every message; write 1%, or 100% if you mean that")
-    return share
-
-
-def _churn(value: str | float) -> float:
-    written = re.fullmatch(rf"\s*({_NUMBER})\s*(?:/\s*(\w+))?\s*", str(value))
-    if not written:
-        raise UsageError(f"{value!r} is not a number of bots a minute; write it like 12 or 0.5")
-    period = written[2] or "min"
-    seconds = parse_duration(period if period[0].isdigit() else f"1{period}")
-    if not seconds:
-        raise UsageError(f"{value!r} is not a rate; write it like 12 or 12/min")
-    return float(written[1]) * 60 / seconds
-
-
-_READERS: dict[str, Callable[[str | float], str | float]] = {
-    "ramp": _time,
-    "hold": _time,
-    "delay": _delay,
-    "jitter": _delay,
-    "share": _share,
-    "loss": _loss,
-    "churn": _churn,
-}
+        raise UsageError(f"{flag.name} is out of range: {str(error).lower()}") from error

@@ -83,7 +83,7 @@ class OutputWriter:
         self._display: LiveDisplay | None = None
         self._run: RunStatus | None = None
         self._export: AutomaticExport | None = None
-        self._hurried = False
+        self._signaled = False
 
     async def __aenter__(self) -> Self:
         outputs = self._outputs
@@ -127,9 +127,9 @@ class OutputWriter:
         if self._display:
             self._display.event(event)
 
-    def hurry(self) -> None:
+    def shorten_export(self) -> None:
         """For a signal's handler: shortens the export that is to come, or stops the one begun."""
-        self._hurried = True
+        self._signaled = True
         if self._export:
             self._export.stop_soon()
 
@@ -139,11 +139,11 @@ class OutputWriter:
             return self._report(result, self._outputs.reports)
         from vimp_tui.scenario import AutomaticExport
 
-        hurried = self._hurried
+        signaled = self._signaled
         self._export = AutomaticExport(id if self._outputs.quiet else notify)
         # A pipe takes a report only once. It waits for the scenarios' names, but not after a
         # signal, which a kill may follow.
-        pipes = [] if hurried else [*self._opened]
+        pipes = [] if signaled else [*self._opened]
         files = [path for path in self._outputs.reports if path not in self._opened]
         try:
             self._report(result, files if pipes else self._outputs.reports)
@@ -165,7 +165,7 @@ class OutputWriter:
 
     def _add_scenarios(self, result: Result, export: "AutomaticExport") -> None:
         least, most = EXPORT_BUDGET_S
-        budget = least if self._hurried else min(max(result.seconds / 4, least), most)
+        budget = least if self._signaled else min(max(result.seconds / 4, least), most)
         export.run([Path(path) for path in result.recordings], budget)
         result.recordings = [*result.recordings, *map(str, export.made)]
         summaries = [f"{path.name}: {text}" for path, text in export.made.items()]

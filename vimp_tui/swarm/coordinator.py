@@ -20,7 +20,7 @@ from vimp_tui.swarm.plan.format import Stage
 from vimp_tui.swarm.plan.setup import Setup
 from vimp_tui.swarm.result import EXIT_CODES, Bots, Frames, Result, Timeline
 from vimp_tui.swarm.result_builder import ResultBuilder
-from vimp_tui.swarm.schedule import Schedule, describe
+from vimp_tui.swarm.schedule import Schedule, describe_stage
 from vimp_tui.swarm.status import Phase, RunProgress
 from vimp_tui.swarm.verdict import decide
 from vimp_tui.swarm.workers.local_shard import LocalShard
@@ -201,7 +201,7 @@ class Coordinator:
             self._notice(f"the lobby lists {free:.0f} free places for {len(bots)} bots")
 
     def _stage_began(self, number: int, stage: Stage) -> None:
-        self._stage = describe(stage)
+        self._stage = describe_stage(stage)
         log.info("stage %d: %s", number, self._stage)
         self._result_builder.tell(events.StageBegan(self._at, number, self._stage))
 

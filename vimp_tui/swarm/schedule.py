@@ -8,19 +8,18 @@ from typing import Any
 
 from vimp_tui.swarm.plan.format import Plan, Stage
 from vimp_tui.swarm.workers.shard_group import ShardGroup
-from vimp_tui.util.durations import parse_duration
+from vimp_tui.text import counted
 
-# Time for an order to start to reach its shard.
+# The time that a call to start a bot needs to reach its shard.
 START_S = 0.1
 
 
-def describe(stage: Stage) -> str:
-    ramp, hold = parse_duration(stage.ramp), parse_duration(stage.hold)
-    text = "1 bot" if stage.bots == 1 else f"{stage.bots} bots"
-    if ramp:
-        text += f" over {ramp:g} s"
-    if hold:
-        text += f", for {hold:g} s" if ramp else f" for {hold:g} s"
+def describe_stage(stage: Stage) -> str:
+    text = counted(stage.bots, "bot")
+    if stage.ramp:
+        text += f" over {stage.ramp:g} s"
+    if stage.hold:
+        text += f", for {stage.hold:g} s" if stage.ramp else f" for {stage.hold:g} s"
     if stage.churn:
         text += f", replacing {stage.churn:g} a minute"
     if stage.abrupt:
@@ -29,9 +28,10 @@ def describe(stage: Stage) -> str:
 
 
 class Schedule:
-    """The bots that are `wanted` are always the first so many.
+    """The timetable of a run, which starts and stops bots as the plan's stages ask.
 
-    `on_stage` is told as each stage begins, and `on_entered` whenever a batch of bots is in.
+    The bots that should be in a room are always those with an index below `wanted`. `on_stage` is
+    called as each stage begins, and `on_entered` whenever a group of bots has finished joining.
     """
 
     def __init__(
@@ -47,12 +47,12 @@ class Schedule:
         self._shard_group, self._has_failed = shard_group, has_failed
         self._on_stage, self._on_entered = on_stage, on_entered
         self._rng = random.Random(f"{plan.seed} churn")
-        self._later = sum(stage.seconds for stage in plan.stages)
-        self._until = 0.0
+        self._seconds_after_step = sum(stage.seconds for stage in plan.stages)
+        self._step_ends_at = 0.0
 
     @property
     def remaining(self) -> float:
-        return self._later + max(self._until - time.monotonic(), 0)
+        return self._seconds_after_step + max(self._step_ends_at - time.monotonic(), 0)
 
     async def run(self) -> None:
         for number, stage in enumerate(self._stages, 1):
@@ -60,20 +60,22 @@ class Schedule:
             await self._ramp(stage)
             await self._hold(stage)
 
-    def _spend(self, seconds: float) -> None:
-        self._later = max(self._later - seconds, 0)
-        self._until = time.monotonic() + seconds
+    def _begin_step(self, seconds: float) -> None:
+        """A step is one ramp or one hold."""
+        self._seconds_after_step = max(self._seconds_after_step - seconds, 0)
+        self._step_ends_at = time.monotonic() + seconds
 
     async def _ramp(self, stage: Stage) -> None:
-        seconds = parse_duration(stage.ramp)
-        self._spend(seconds)
+        seconds = stage.ramp
+        self._begin_step(seconds)
         steps = abs(stage.bots - self.wanted) if seconds else 1
         direction = 1 if stage.bots > self.wanted else -1
         async with asyncio.TaskGroup() as moves:
             for left in range(steps, 0, -1):
-                await asyncio.sleep(self._until - seconds * left / steps - time.monotonic())
+                due = self._step_ends_at - seconds * left / steps
+                await asyncio.sleep(due - time.monotonic())
                 moves.create_task(self._move(stage.bots - direction * (left - 1), stage.abrupt))
-            await asyncio.sleep(self._until - time.monotonic())
+            await asyncio.sleep(self._step_ends_at - time.monotonic())
 
     def _move(self, wanted: int, abrupt: bool) -> Coroutine[Any, Any, None]:
         before, self.wanted = self.wanted, wanted
@@ -86,7 +88,7 @@ class Schedule:
         self._on_entered()
 
     async def _hold(self, stage: Stage) -> None:
-        self._spend(parse_duration(stage.hold))
+        self._begin_step(stage.hold)
         leaving: dict[int, asyncio.Task[None]] = {}
         joining: dict[int, asyncio.Task[None]] = {}
 
@@ -103,12 +105,14 @@ class Schedule:
         async with asyncio.TaskGroup() as tasks:
             at = time.monotonic()
             while stage.churn and self.wanted:
-                if (at := at + self._rng.expovariate(stage.churn / 60)) >= self._until:
+                at += self._rng.expovariate(stage.churn / 60)
+                if at >= self._step_ends_at:
                     break
                 await asyncio.sleep(at - time.monotonic())
-                if is_free(bot := self._rng.randrange(self.wanted)):
+                bot = self._rng.randrange(self.wanted)
+                if is_free(bot):
                     leaving[bot] = tasks.create_task(replace(bot))
-            await asyncio.sleep(self._until - time.monotonic())
+            await asyncio.sleep(self._step_ends_at - time.monotonic())
             await asyncio.gather(*leaving.values())
             await asyncio.sleep(START_S if stage.churn else 0)
             for join in joining.values():

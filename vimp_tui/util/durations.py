@@ -1,6 +1,7 @@
 """Reads lengths of time as people write them, and shows them as a clock does."""
 
 import re
+from typing import Self
 
 from vimp_tui.errors import UsageError
 
@@ -14,9 +15,33 @@ _SPELLINGS = {
     86400: "d day days",
 }
 _UNITS = {word: seconds for seconds, words in _SPELLINGS.items() for word in words.split()}
-# The unit that a last number goes without, as in 1h30 and 1m30.
+# The unit of a last number that has none, by the unit before it, as in 1h30 and 1m30.
 _IMPLIED: dict[float, float] = {3600: 60.0, 60: 1.0}
 _NUMBER = r"\d+(?:\.\d+)?|\.\d+"
+
+
+class Duration(float):
+    """A number of seconds in a user's file, parsed as the file is read.
+
+    msgspec needs `decode_duration` as its `dec_hook` for one, and `float` as its `enc_hook`.
+    """
+
+    written_without_unit: bool
+
+    def __new__(cls, written: str | float) -> Self:
+        duration = super().__new__(cls, parse_duration(written))
+        duration.written_without_unit = has_no_unit(written)
+        return duration
+
+
+def decode_duration(kind: type, written: object) -> Duration:
+    """Raises `ValueError`, to which msgspec adds the place in the file."""
+    try:
+        if isinstance(written, bool) or not isinstance(written, str | int | float):
+            raise _refusal(written)
+        return Duration(written)
+    except UsageError as error:
+        raise ValueError(str(error)) from None
 
 
 def parse_duration(value: str | float) -> float:
@@ -56,11 +81,11 @@ def _read(value: str) -> float:
     seconds, larger = 0.0, float("inf")
     for number, word in re.findall(rf"({_NUMBER}) ?([a-z]*)", text):
         unit = _UNITS.get(word) if word else _IMPLIED.get(larger)
-        if unit is None or unit >= larger:  # 1s500m is a slip for 1s500ms, not eight hours
+        if unit is None or unit >= larger:  # 1s500m is a typo for 1s500ms, not eight hours
             raise _refusal(value)
         seconds, larger = seconds + float(number) * unit, unit
     return seconds
 
 
-def _refusal(value: str | float, fix: str = "write it like 500ms, 30s or 1h30m") -> UsageError:
+def _refusal(value: object, fix: str = "write it like 500ms, 30s or 1h30m") -> UsageError:
     return UsageError(f"{value!r} is not a length of time; {fix}")

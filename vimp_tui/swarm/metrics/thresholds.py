@@ -4,7 +4,6 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.swarm.metrics.default_thresholds import DefaultThreshold, defaults
@@ -12,9 +11,7 @@ from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.workers.impairment import BadNetwork
 from vimp_tui.util.durations import parse_duration
-
-if TYPE_CHECKING:
-    from vimp_tui.swarm.plan.format import Impairment  # which imports this
+from vimp_tui.swarm.plan.format import Impairment
 
 # For a host that sends 30 frames a second, and bots that are not impaired.
 DEFAULTS = tuple(default.text() for default in defaults())
@@ -98,7 +95,7 @@ def parse_threshold(text: str) -> Threshold:
 
 
 def choose_thresholds(
-    expressions: Sequence[str], with_defaults: bool, impair: "Impairment | None" = None
+    expressions: Sequence[str], with_defaults: bool, impair: Impairment | None = None
 ) -> list[Threshold]:
     """A user's threshold on a metric takes the place of the defaults on that metric."""
     own = [parse_threshold(text) for text in dict.fromkeys(expressions)]

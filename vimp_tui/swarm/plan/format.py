@@ -1,38 +1,38 @@
-"""A plan: a swarm's bots, stages and thresholds, from a TOML file or from flags."""
+"""The format of a plan: a swarm's bots, stages and thresholds.
 
-import os
-import re
-from pathlib import Path
+Each key is declared here once, with its type, its range, its default and the `Flag` that
+overrides it. `vimp-tui swarm --help` lists the flags in the order of the keys.
+"""
+
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
-from msgspec.structs import replace
 
-from vimp_tui.bot import load_bot
-from vimp_tui.checks import CHECK_NAMES
-from vimp_tui.errors import UsageError, unknown_name
-from vimp_tui.files.read import read_text, read_toml
-from vimp_tui.files.syntax_errors import name_character
-from vimp_tui.swarm.metrics.thresholds import parse_threshold
-from vimp_tui.util.durations import has_no_unit, parse_duration
+from vimp_tui.swarm.plan.flags import (
+    Flag,
+    parse_bot,
+    parse_churn,
+    parse_delay,
+    parse_loss,
+    parse_share,
+)
+from vimp_tui.util.durations import Duration
 from vimp_tui.util.redaction import redact
 
 MAX_BOTS = 100_000
 MAX_CHURN = 60_000
-MAX_TOKENS_BYTES = 128 << 20
-DEFAULT_BOTS = 4
-DEFAULT_SECONDS = 30
+NO_TIME = Duration(0)
 
-Duration = str | float
 Share = Annotated[float, Meta(ge=0, le=1, description="a share is from 0 to 1, so 5% is 0.05")]
-Churn = Annotated[float, Meta(ge=0, le=MAX_CHURN, description="churn is in bots a minute")]
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    """A table of a plan, in which an unknown key is an error."""
 
 
 class BotEntry(_Table, frozen=True):
+    """One kind of bot in a plan, and its weight among the others."""
+
     bot: str = "wander"
     weight: Annotated[float, Meta(gt=0, le=1e6)] = 1
     team: str | None = None
@@ -40,73 +40,195 @@ class BotEntry(_Table, frozen=True):
 
 
 class Stage(_Table, frozen=True):
-    """Goes to `bots` over `ramp`, then holds, replacing `churn` of them a minute."""
+    """One step of a plan: it goes to `bots` over `ramp`, and keeps that many for `hold`."""
 
-    bots: Annotated[int, Meta(ge=0, le=MAX_BOTS)]
-    ramp: Duration = 0
-    hold: Duration = 0
-    churn: Churn = 0
-    abrupt: bool = False
+    bots: Annotated[
+        int,
+        Meta(ge=0, le=MAX_BOTS),
+        Flag("-n", "How many bots.", metavar="N", show_default=True, parameter="count"),
+    ]
+    ramp: Annotated[
+        Duration,
+        Flag("--ramp", "Spread the joins over this time.", metavar="TIME", parse=Duration),
+    ] = NO_TIME
+    hold: Annotated[
+        Duration,
+        Flag(
+            "--for",
+            "How long, once all have entered.",
+            metavar="TIME",
+            show_default=True,
+            parse=Duration,
+        ),
+    ] = NO_TIME
+    churn: Annotated[
+        float,
+        Meta(ge=0, le=MAX_CHURN, description="churn is in bots a minute"),
+        Flag("--churn", "Replace this many bots a minute.", metavar="N", parse=parse_churn),
+    ] = 0
+    abrupt: Annotated[bool, Flag("--abrupt", "Churn at any instant. This can kill a server.")] = (
+        False
+    )
 
     @property
     def seconds(self) -> float:
-        return parse_duration(self.ramp) + parse_duration(self.hold)
+        return self.ramp + self.hold
 
 
 class Impairment(_Table, frozen=True):
-    share: Share = 1
-    delay: Duration = 0
-    jitter: Duration = 0
-    loss: Share = 0
+    """The bad network that a plan gives to a `share` of its bots."""
+
+    delay: Annotated[
+        Duration,
+        Flag(
+            "--delay",
+            "Impair links: add this each way, such as 80ms.",
+            metavar="TIME",
+            parse=parse_delay,
+        ),
+    ] = NO_TIME
+    jitter: Annotated[
+        Duration,
+        Flag(
+            "--jitter",
+            "Impair links: vary the delay by this much.",
+            metavar="TIME",
+            parse=parse_delay,
+        ),
+    ] = NO_TIME
+    loss: Annotated[
+        Share,
+        Flag(
+            "--loss",
+            "Impair links: lose this share of messages, such as 5%.",
+            metavar="SHARE",
+            parse=parse_loss,
+        ),
+    ] = 0
+    share: Annotated[
+        Share,
+        Flag(
+            "--impaired",
+            "Of the bots, such as 25%.",
+            metavar="SHARE",
+            show_default="all",
+            parse=parse_share,
+        ),
+    ] = 1
 
     @property
-    def doubts(self) -> list[str]:
-        """The values that are valid in a plan, but were probably meant in another unit."""
-        doubts = [
-            f'{key} = {number:g} is read as seconds; for milliseconds write "{number:g}ms"'
+    def warnings(self) -> list[str]:
+        """A sentence for each value that is valid, but was probably meant in another unit."""
+        warnings = [
+            f'{key} = {value:g} is read as seconds; for milliseconds write "{value:g}ms"'
             for key, value in (("delay", self.delay), ("jitter", self.jitter))
-            if has_no_unit(value) and (number := parse_duration(value)) >= 1
+            if value.written_without_unit and value >= 1
         ]
         if self.loss == 1:
-            doubts.append("a loss of 1 is every message; 1% is 0.01")
-        return doubts
+            warnings.append("a loss of 1 is every message; 1% is 0.01")
+        return warnings
 
 
 class Plan(_Table, frozen=True):
+    """All that a swarm is to do, from a TOML file, from flags, or from both."""
+
     version: Literal[1] = 1
     target: str | list[str] = []
-    rooms: list[str] | str = []
-    name: str = "Bot"
-    team: str | None = None
-    seed: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] = 0
-    bots: Annotated[list[BotEntry], Meta(min_length=1, max_length=100)] = field(
-        default_factory=lambda: [BotEntry()]
-    )
     stages: Annotated[list[Stage], Meta(min_length=1, max_length=1000)] = field(
-        default_factory=lambda: [Stage(DEFAULT_BOTS, hold=DEFAULT_SECONDS)]
+        default_factory=lambda: [Stage(4, hold=Duration(30))]
     )
-    thresholds: Annotated[list[str], Meta(max_length=200)] = []
-    default_thresholds: bool = True
-    known_faults: list[str] = []
-    strict_checks: list[str] = []
-    room_size: Annotated[int, Meta(ge=1)] | None = None
-    tokens: str | None = None
+    bots: Annotated[
+        list[BotEntry],
+        Meta(min_length=1, max_length=100),
+        Flag(
+            "--bot",
+            "The bot to run; repeat for a mix, with weights like hunter=3.",
+            metavar="NAME_OR_FILE",
+            show_default=BotEntry().bot,
+            parse=parse_bot,
+            repeated="replaces",
+        ),
+    ] = field(default_factory=lambda: [BotEntry()])
+    seed: Annotated[
+        int,
+        Meta(ge=-(2**63), le=2**63 - 1),
+        Flag("--seed", "Seeds every bot's randomness.", show_default=True),
+    ] = 0
+    name: Annotated[
+        str, Flag("--name", "The bots' name, before their number.", show_default=True)
+    ] = "Bot"
+    team: Annotated[str | None, Flag("--team", "The team to join.")] = None
+    rooms: Annotated[
+        list[str] | str,
+        Flag(
+            "--room",
+            "A room to join, or `all`; repeatable.",
+            metavar="ID",
+            show_default="the emptiest",
+            repeated="replaces",
+        ),
+    ] = []
+    thresholds: Annotated[
+        list[str],
+        Meta(max_length=200),
+        Flag(
+            "--threshold",
+            "Such as 'input_ack_ms.p95<100'; repeatable.",
+            metavar="EXPR",
+            repeated="adds",
+        ),
+    ] = []
+    default_thresholds: Annotated[
+        bool,
+        Flag("--default-thresholds/--no-default-thresholds", "Also hold these.", show_default=True),
+    ] = True
+    known_faults: Annotated[
+        list[str], Flag("--known-fault", "Report, not fail.", metavar="CHECK", repeated="adds")
+    ] = []
+    strict_checks: Annotated[
+        list[str], Flag("--strict-check", "Fail on any finding.", metavar="CHECK", repeated="adds")
+    ] = []
+    room_size: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Flag("--room-size", "Fail if a room admits more.", metavar="N"),
+    ] = None
+    sources: Annotated[
+        list[str],
+        Flag("--source", "Connect from here; repeatable.", metavar="IP", repeated="replaces"),
+    ] = []
+    connections_per_minute: Annotated[
+        int,
+        Meta(ge=0, le=1_000_000),
+        Flag(
+            "--connections-per-minute",
+            "To a dedicated server, from each source; 0 for no pacing.",
+            metavar="N",
+            show_default=True,
+        ),
+    ] = 30
+    reconnect: Annotated[
+        bool, Flag("--reconnect/--no-reconnect", "Bring back bots that drop or fail to join.")
+    ] = False
+    impair: Impairment | None = None
+    cores: Annotated[
+        Literal["shared", "each"],
+        Flag("--cores", "One game core a room, or one a bot.", show_default=True),
+    ] = "shared"
+    tokens: Annotated[
+        str | None, Flag("--tokens", "A token for each bot, one a line.", metavar="FILE")
+    ] = None
+    # Other commands have the flags for these keys too, so cli/options.py declares them.
     dev_login: str | None = None
     ca: str | None = None
     insecure: bool = False
-    sources: list[str] = []
-    connections_per_minute: Annotated[int, Meta(ge=0, le=1_000_000)] = 30
-    reconnect: bool = False
-    impair: Impairment | None = None
-    cores: Literal["shared", "each"] = "shared"
     profile: str | None = None
+
+    def __repr__(self) -> str:
+        return redact(super().__repr__())  # an address may hold a password or a token
 
     @property
     def most_bots(self) -> int:
         return max(stage.bots for stage in self.stages)
-
-    def __repr__(self) -> str:
-        return redact(super().__repr__())  # an address may hold a password or a token
 
     @property
     def targets(self) -> list[str]:
@@ -116,84 +238,3 @@ class Plan(_Table, frozen=True):
     def room_ids(self) -> list[str]:
         ids = [self.rooms] if isinstance(self.rooms, str) else self.rooms
         return [id.strip().lower() for id in ids]
-
-
-class _Versioned(Struct):
-    version: Literal[1] | None = None
-
-
-def read_plan(path: Path) -> Plan:
-    """The plan, checked, with the files that it names found beside it."""
-    # First, since a later version's keys would be unknown; and an empty file must not pass.
-    if read_toml(path, _Versioned).version is None:
-        raise UsageError(f"{path} has no version; begin the plan with `version = 1`")
-    plan = read_toml(path, Plan)
-
-    def beside(name: str | None) -> str | None:
-        # Unlike `Path.expanduser`, this leaves the `~` of an unknown user as it is.
-        return name and str(path.parent / os.path.expanduser(name))  # noqa: PTH111
-
-    bots = [
-        replace(mix, bot=beside(mix.bot)) if "." in mix.bot else mix  # a shipped one has no suffix
-        for mix in plan.bots
-    ]
-    profile = plan.profile if plan.profile == "infer" else beside(plan.profile)
-    plan = replace(plan, bots=bots, tokens=beside(plan.tokens), ca=beside(plan.ca), profile=profile)
-    try:
-        check_plan(plan)
-    except UsageError as error:
-        raise UsageError(f"{path}: at `{error.cause}`: {error}") from None
-    return plan
-
-
-def check_plan(plan: Plan) -> None:
-    """Raises a `UsageError` whose `cause` is the place of the mistake."""
-    place = "$"
-    try:
-        for index, text in enumerate(plan.thresholds):
-            place = f"$.thresholds[{index}]"
-            parse_threshold(text)
-        for index, mix in enumerate(plan.bots):
-            place = f"$.bots[{index}]"
-            load_bot(mix.bot, mix.options)
-        for key in "known_faults", "strict_checks":
-            for index, name in enumerate(getattr(plan, key)):
-                place = f"$.{key}[{index}]"
-                if name not in CHECK_NAMES:
-                    raise UsageError(unknown_name("check", name, CHECK_NAMES))
-        for index, stage in enumerate(plan.stages):
-            for key in "ramp", "hold":
-                place = f"$.stages[{index}].{key}"
-                parse_duration(getattr(stage, key))
-        for key in ("delay", "jitter") if plan.impair else ():
-            place = f"$.impair.{key}"
-            if parse_duration(value := getattr(plan.impair, key)) > 10:
-                raise UsageError(f"a {key} of {value} is over the limit of 10s; write it like 80ms")
-        place = "$.stages"
-        if not plan.most_bots or not any(stage.seconds for stage in plan.stages):
-            raise UsageError("the swarm would do nothing; it needs some bots and some time to hold")
-    except UsageError as error:
-        raise UsageError(str(error), place) from None
-
-
-def read_tokens(path: Path, needed: int) -> list[str]:
-    """One token a line. Blank lines and those that begin with `#` are passed over."""
-    tokens = []
-    for number, line in enumerate(read_text(path, MAX_TOKENS_BYTES).split("\n"), 1):
-        token = line.strip().strip("\"'")
-        if not token or token.startswith("#"):
-            continue
-        if not re.fullmatch(r"[\w-]+\.[\w-]+\.[\w-]*", token, re.ASCII):
-            raise UsageError(f"{path}: line {number} is not a token (a JWT); {_token_fix(token)}")
-        tokens.append(token)
-    if len(tokens) < needed:
-        raise UsageError(f"{path} has {len(tokens)} tokens for {needed} bots; add one for each")
-    return tokens
-
-
-def _token_fix(line: str) -> str:
-    """Never quotes the line, which may hold a token."""
-    if line.startswith("```"):
-        return "remove this Markdown code fence"
-    odd = next((each for each in line if not (each.isascii() or each.isalnum())), None)
-    return name_character(odd) if odd else "write one token a line, with nothing beside it"

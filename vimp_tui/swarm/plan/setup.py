@@ -1,18 +1,20 @@
-"""A plan with all its files read, so that each mistake in them shows before anything connects."""
+"""Reads all the files that a plan names, so that an error in one shows before any bot connects."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vimp_tui.bot import load_bot
 from vimp_tui.swarm.metrics.process_stats import ProcessStats
-from vimp_tui.swarm.plan.format import Plan, check_plan, read_tokens
+from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.plan.read import check_plan
+from vimp_tui.swarm.plan.tokens_file import read_tokens
 from vimp_tui.swarm.workers.shard import BotKind, RecordingSpec
 from vimp_tui.world.profile import INFERRED, Profile, read_profile
 
 
-@dataclass
+@dataclass(frozen=True)
 class Setup:
-    """What a run needs before it starts. `tokens` has the one that was given for each bot."""
+    """A plan together with what its files hold. `tokens` has the one given for each bot."""
 
     plan: Plan = field(repr=False)  # its targets may hold passwords
     kinds: list[BotKind]
@@ -33,8 +35,8 @@ def set_up(
     """`token` is for all bots, unless the plan has one for each. `profile` overrides the plan's."""
     check_plan(plan)
     kinds = [
-        BotKind(load_bot(mix.bot, mix.options).source, mix.options, mix.team or plan.team)
-        for mix in plan.bots
+        BotKind(load_bot(entry.bot, entry.options).source, entry.options, entry.team or plan.team)
+        for entry in plan.bots
     ]
     tokens = [token if plan.targets else None] * plan.most_bots  # the practice room needs none
     if plan.tokens:

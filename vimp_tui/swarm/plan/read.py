@@ -1,0 +1,90 @@
+"""Reads a plan's TOML file, and checks what the types of its keys cannot."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from vimp_tui.bot import load_bot
+from vimp_tui.checks import CHECK_NAMES
+from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.files.read import read_toml
+from vimp_tui.swarm.metrics.thresholds import parse_threshold
+from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.util.durations import decode_duration
+
+MAX_DELAY_S = 10
+
+
+class PlanError(UsageError):
+    """An error in a plan. `place` is the path of its key, such as `$.bots[0]`."""
+
+    def __init__(self, message: str, place: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+class _PlanVersion(Struct):
+    """The version of a plan, which can be read whatever its other keys are."""
+
+    version: Literal[1] | None = None
+
+
+def read_plan(path: Path) -> Plan:
+    """The plan, checked. The files that it names are relative to its own folder."""
+    # This comes first, since a later version's keys would be unknown.
+    if read_toml(path, _PlanVersion).version is None:
+        raise UsageError(f"{path} has no version; begin the plan with `version = 1`")
+    plan = _with_paths_from(path.parent, read_toml(path, Plan, decode_duration))
+    try:
+        check_plan(plan)
+    except PlanError as error:
+        raise UsageError(f"{path}: at `{error.place}`: {error}") from None
+    return plan
+
+
+def check_plan(plan: Plan) -> None:
+    """Raises `PlanError` for the first value that cannot be used."""
+    for index, text in enumerate(plan.thresholds):
+        with _errors_at(f"$.thresholds[{index}]"):
+            parse_threshold(text)
+    for index, entry in enumerate(plan.bots):
+        with _errors_at(f"$.bots[{index}]"):
+            load_bot(entry.bot, entry.options)
+    for key, names in ("known_faults", plan.known_faults), ("strict_checks", plan.strict_checks):
+        for index, name in enumerate(names):
+            if name not in CHECK_NAMES:
+                raise PlanError(unknown_name("check", name, CHECK_NAMES), f"$.{key}[{index}]")
+    if plan.impair:
+        for key, seconds in ("delay", plan.impair.delay), ("jitter", plan.impair.jitter):
+            if seconds > MAX_DELAY_S:
+                problem = f"a {key} of {seconds:g}s is over the limit of {MAX_DELAY_S}s"
+                raise PlanError(f"{problem}; write it like 80ms", f"$.impair.{key}")
+    if not plan.most_bots or not any(stage.seconds for stage in plan.stages):
+        problem = "the swarm would do nothing; it needs some bots and some time to hold"
+        raise PlanError(problem, "$.stages")
+
+
+@contextmanager
+def _errors_at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise PlanError(str(error), place) from None
+
+
+def _with_paths_from(folder: Path, plan: Plan) -> Plan:
+    def resolve(name: str | None) -> str | None:
+        # Unlike `Path.expanduser`, this leaves the `~` of an unknown user as it is.
+        return name and str(folder / os.path.expanduser(name))  # noqa: PTH111
+
+    # The name of a shipped bot has no suffix.
+    bots = [replace(each, bot=resolve(each.bot)) if "." in each.bot else each for each in plan.bots]
+    profile = plan.profile if plan.profile == "infer" else resolve(plan.profile)
+    return replace(
+        plan, bots=bots, tokens=resolve(plan.tokens), ca=resolve(plan.ca), profile=profile
+    )
