@@ -1,6 +1,7 @@
 """Opens the outputs that the user asked for, feeds them during a run, and writes them after it."""
 
 import contextlib
+import logging
 import os
 import sys
 from collections.abc import AsyncIterator, Iterator
@@ -32,13 +33,15 @@ from vimp_tui.swarm.status import RunStatus
 if TYPE_CHECKING:
     from vimp_tui.scenario import AutomaticExport
 
+log = logging.getLogger(__name__)
+
 # The export of scenarios gets a quarter of the run's time, within these bounds.
 EXPORT_BUDGET_S = (3, 60)
 
 
 @dataclass(frozen=True)
 class OutputOptions:
-    """What the user asked for. With `dashboard` None, there is one on a terminal."""
+    """The outputs that the user asked for. With `dashboard` None, there is one on a terminal."""
 
     json: Path | None = None
     html: Path | None = None
@@ -51,7 +54,7 @@ class OutputOptions:
 
     @property
     def reports(self) -> list[Path]:
-        """Those that are written after the run, the most important first."""
+        """The files that are written after the run, the most important first."""
         return [path for path in (self.json, self.junit, self.html) if path]
 
     @property
@@ -61,15 +64,18 @@ class OutputOptions:
 
 
 class LiveDisplay(Protocol):
+    """What shows a run while it goes on: the dashboard, or progress lines."""
+
     def event(self, event: RunEvent) -> None: ...
 
     def showing(self, run: RunStatus) -> contextlib.AbstractAsyncContextManager[None]: ...
 
 
 class OutputWriter:
-    """Entering raises `UsageError` for an output that cannot be had, before any bot connects.
+    """The owner of all of a run's outputs, used as an asynchronous context manager.
 
-    `-` is what standard output was when this was made.
+    Entering raises `UsageError` for an output that cannot be opened, before any bot connects. The
+    path `-` means what standard output was when this object was made.
     """
 
     def __init__(self, outputs: OutputOptions) -> None:
@@ -77,7 +83,7 @@ class OutputWriter:
         self._stdout = sys.stdout
         self._stack = contextlib.AsyncExitStack()
         self._baseline: Result | None = None
-        self._opened: dict[Path, TextIO] = {}
+        self._pipes: dict[Path, TextIO] = {}
         self._written: list[Path] = []
         self._stream: EventStream | None = None
         self._display: LiveDisplay | None = None
@@ -92,18 +98,18 @@ class OutputWriter:
         self._display = self._choose_display()
         async with contextlib.AsyncExitStack() as stack:
             if outputs.prometheus is not None:
-                from vimp_tui.report.prometheus import serving
+                from vimp_tui.report.prometheus import serve_metrics
 
                 url = await stack.enter_async_context(
-                    serving(outputs.prometheus, lambda: self._run)
+                    serve_metrics(outputs.prometheus, lambda: self._run)
                 )
                 notify(f"Prometheus metrics are at {url}")
             # A pipe may wait for its reader, which it must not do once signals are held back.
             with contextlib.redirect_stdout(self._stdout):
                 for path in filter(is_stream, outputs.reports):
-                    self._opened[path] = stack.enter_context(_opened(path))
+                    self._pipes[path] = stack.enter_context(_open_output(path))
                 if outputs.events:
-                    self._stream = EventStream(stack.enter_context(_opened(outputs.events)))
+                    self._stream = EventStream(stack.enter_context(_open_output(outputs.events)))
             self._stack = stack.pop_all()
         return self
 
@@ -136,24 +142,24 @@ class OutputWriter:
     def finish(self, result: Result) -> None:
         """Writes the reports and the summary, and only then the scenarios of any captures."""
         if not result.recordings:
-            return self._report(result, self._outputs.reports)
+            self._write_and_summarize(result, self._outputs.reports)
+            return
         from vimp_tui.scenario import AutomaticExport
 
         signaled = self._signaled
-        self._export = AutomaticExport(id if self._outputs.quiet else notify)
+        self._export = AutomaticExport(log.info if self._outputs.quiet else notify)
         # A pipe takes a report only once. It waits for the scenarios' names, but not after a
         # signal, which a kill may follow.
-        pipes = [] if signaled else [*self._opened]
-        files = [path for path in self._outputs.reports if path not in self._opened]
+        pipes = [] if signaled else [*self._pipes]
+        files = [path for path in self._outputs.reports if path not in self._pipes]
         try:
-            self._report(result, files if pipes else self._outputs.reports)
+            self._write_and_summarize(result, files if pipes else self._outputs.reports)
             self._add_scenarios(result, self._export)
         finally:
             self._write(result, pipes)
         self._write(result, [path for path in files if path in self._written])
-        return None
 
-    def _report(self, result: Result, paths: list[Path]) -> None:
+    def _write_and_summarize(self, result: Result, paths: list[Path]) -> None:
         """Files come first, since after a hang-up there is no terminal to print to."""
         try:
             self._write(result, paths)
@@ -170,13 +176,15 @@ class OutputWriter:
         result.recordings = [*result.recordings, *map(str, export.made)]
         summaries = [f"{path.name}: {text}" for path, text in export.made.items()]
         result.notes = [*result.notes, *summaries, *export.problems]
-        made = [] if self._outputs.quiet else export.made.items()
-        if lines := [*(f"Wrote {path}: {text}" for path, text in made), *export.problems]:
-            for line in (*lines, f"{result.verdict.upper()}: {result.reason}"):
-                notify(line)
+        wrote = [f"Wrote {path}: {text}" for path, text in export.made.items()]
+        lines = export.problems if self._outputs.quiet else [*wrote, *export.problems]
+        for line in lines:
+            notify(line)
+        if lines:  # the verdict is still the last line
+            notify(f"{result.verdict.upper()}: {result.reason}")
 
     def _write(self, result: Result, paths: list[Path]) -> None:
-        """A report that cannot be written costs neither the others nor the verdict."""
+        """A report that cannot be written stops neither the others nor the verdict."""
         outputs = self._outputs
         for path, render in (
             (outputs.json, json_text),
@@ -186,7 +194,7 @@ class OutputWriter:
             if path is None or path not in paths:
                 continue
             try:
-                if file := self._opened.get(path):
+                if file := self._pipes.get(path):
                     with writing_to(path):
                         print(render(result), end="", file=file, flush=True)
                 else:
@@ -196,10 +204,9 @@ class OutputWriter:
                 notify(str(error))
 
     def _html(self, result: Result) -> str:
-        from vimp_tui.report.html import html_report
 
         assert self._outputs.html
-        return html_report(result, self._compare(result), self._outputs.html.parent)
+        return html_write_and_summarize(result, self._compare(result), self._outputs.html.parent)
 
     def _compare(self, result: Result) -> BaselineComparison | None:
         return compare(self._baseline, result) if self._baseline else None
@@ -228,8 +235,8 @@ def _junit(result: Result) -> str:
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
-    """Each write is flushed and its failure told, so closing has nothing new to say."""
+def _open_output(path: Path) -> Iterator[TextIO]:
+    """Each write is flushed and its failure reported, so an error in closing can be ignored."""
     with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
         with writing_to(path):
             if is_stream(path):

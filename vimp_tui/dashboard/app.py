@@ -20,25 +20,27 @@ from vimp_tui.dashboard import panes
 from vimp_tui.dashboard.debugger import suspending_for_pdb
 from vimp_tui.dashboard.map_screen import BotMapScreen
 from vimp_tui.dashboard.widgets import SelectionPane, TextPane
-from vimp_tui.report.format import clock, news
+from vimp_tui.report.format import event_line, safe_text
 from vimp_tui.report.progress import ProgressLines
-from vimp_tui.report.summary import text
 from vimp_tui.report.terminal import notify
 from vimp_tui.swarm.events import RunEvent, Sampled
 from vimp_tui.swarm.status import RunStatus
 from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.app import FullScreenApp
 from vimp_tui.util.crashes import report_crash
+from vimp_tui.util.durations import format_clock
 
 MAX_LOG_LINES = 200
 MAX_BOTS = 200
-RATE_S = 5
+FRAME_RATE_WINDOW_S = 5
 
 
 class Dashboard:
+    """The live display that runs `DashboardApp`, and falls back to progress lines if it crashes."""
+
     def __init__(self) -> None:
-        self._samples: deque[dict[str, float]] = deque(maxlen=panes.HISTORY)
-        self._news: deque[Text] = deque(maxlen=MAX_LOG_LINES)
+        self._samples: deque[dict[str, float]] = deque(maxlen=panes.MAX_SAMPLES)
+        self._new_lines: deque[Text] = deque(maxlen=MAX_LOG_LINES)
         self._fallback: ProgressLines | None = None
 
     def event(self, event: RunEvent) -> None:
@@ -46,12 +48,14 @@ class Dashboard:
             self._fallback.event(event)
         elif isinstance(event, Sampled):
             self._samples.append(event.values)
-        elif line := news(event):
-            self._news.append(Text.assemble((f"{clock(event.at):>5} ", "dim"), text(*line)))
+        elif line := event_line(event):
+            self._new_lines.append(
+                Text.assemble((f"{format_clock(event.at):>5} ", "dim"), safe_text(*line))
+            )
 
     @contextlib.asynccontextmanager
     async def showing(self, run: RunStatus) -> AsyncIterator[None]:
-        app = DashboardApp(run, self._samples, self._news)
+        app = DashboardApp(run, self._samples, self._new_lines)
         task = asyncio.create_task(self._show(app, run))
         await app.drawn.wait()  # so that its start does not count as our lag
         try:
@@ -74,7 +78,7 @@ class Dashboard:
 
 
 class DashboardApp(FullScreenApp):
-    """It empties `news` into its log."""
+    """The dashboard's Textual app. It moves the lines that appear in `new_lines` into its log."""
 
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "#bots"
@@ -83,31 +87,36 @@ class DashboardApp(FullScreenApp):
         Binding("q,ctrl+c,ctrl+q", "stop", "stop the run", key_display="q", priority=True),
     ]
 
-    def __init__(self, run: RunStatus, samples: deque[dict[str, float]], news: deque[Text]) -> None:
+    def __init__(
+        self, run: RunStatus, samples: deque[dict[str, float]], new_lines: deque[Text]
+    ) -> None:
         super().__init__()
         self.drawn = asyncio.Event()
         self._run = run
         self._samples = samples
-        self._news = news
-        self._told: deque[Text] = deque(maxlen=MAX_LOG_LINES)
-        self._counted: tuple[float, dict[int, int]] = 0, {}
-        self._rates: dict[int, float] = {}
-        self._head = TextPane("head")
+        self._new_lines = new_lines
+        self._log_lines: deque[Text] = deque(maxlen=MAX_LOG_LINES)
+        self._frame_counts: tuple[float, dict[int, int]] = (
+            0,
+            {},
+        )  # when, and each bot's frames by then
+        self._frame_rates: dict[int, float] = {}
+        self._header = TextPane("header")
         self._readings = TextPane("readings", "Now")
-        self._verdicts = TextPane("verdicts", "Checks and thresholds")
+        self._outcomes = TextPane("outcomes", "Checks and thresholds")
         self._bots = SelectionPane("bots")
         self._events = TextPane("events", "Events")
 
     def compose(self) -> ComposeResult:
-        self._head.can_focus = False
-        yield self._head
-        yield Horizontal(self._readings, self._verdicts, id="top")
+        self._header.can_focus = False
+        yield self._header
+        yield Horizontal(self._readings, self._outcomes, id="top")
         yield self._bots
         yield self._events
         yield Footer()
 
     def on_mount(self) -> None:
-        draws = self._draw_head, self._draw_bots, self._draw_readings, self._draw_verdicts
+        draws = self._draw_header, self._draw_bots, self._draw_readings, self._draw_outcomes
         turns = itertools.cycle(draws)
 
         def draw_next() -> None:
@@ -121,40 +130,40 @@ class DashboardApp(FullScreenApp):
         return action != "watch" or len(self.screen_stack) == 1
 
     def action_watch(self) -> None:
-        if self._bots.chosen is not None:
-            self.push_screen(BotMapScreen(self._run, self._bots.chosen))
+        if self._bots.selected is not None:
+            self.push_screen(BotMapScreen(self._run, self._bots.selected))
 
     def action_stop(self) -> None:
         self._run.interrupt()
 
-    def _draw_head(self) -> None:
-        self._head.show([panes.head(self._run.progress(), self._run.result())])
-        if self._news:
+    def _draw_header(self) -> None:
+        self._header.show([panes.header(self._run.progress(), self._run.result())])
+        if self._new_lines:
             log = self._events
-            self._told += log.wrapped([*self._news])
-            self._news.clear()
+            self._log_lines += log.wrapped([*self._new_lines])
+            self._new_lines.clear()
             following = log.is_vertical_scroll_end
-            log.show([*self._told])
+            log.show([*self._log_lines])
             if following:
                 log.scroll_end(animate=False)
 
     def _draw_readings(self) -> None:
         self._readings.show(panes.readings(self._samples, self._readings.width))
 
-    def _draw_verdicts(self) -> None:
-        self._verdicts.show(self._verdicts.wrapped(panes.verdicts(self._run.result())))
+    def _draw_outcomes(self) -> None:
+        self._outcomes.show(self._outcomes.wrapped(panes.outcome_lines(self._run.result())))
 
     def _draw_bots(self) -> None:
         result = self._run.result()
-        then, before = self._counted
+        then, before = self._frame_counts
         # Over a few seconds, since the result's clock and its counts move in different steps.
-        if (seconds := result.seconds - then) >= RATE_S:
+        if (seconds := result.seconds - then) >= FRAME_RATE_WINDOW_S:
             frames = {bot.index: bot.frames for bot in result.roster}
-            self._rates = {index: (frames[index] - before[index]) / seconds for index in before}
-            self._counted = result.seconds, frames
+            self._frame_rates = {bot: (frames[bot] - before[bot]) / seconds for bot in before}
+            self._frame_counts = result.seconds, frames
         bots = sorted(result.roster, key=lambda bot: not panes.is_troubled(bot))[:MAX_BOTS]
-        rooms = len(result.rooms) > 1
-        rows = {bot.index: panes.bot_row(bot, self._rates.get(bot.index), rooms) for bot in bots}
-        self._bots.offer(panes.bot_heading(rooms), rows)
+        with_room, rates = len(result.rooms) > 1, self._frame_rates
+        rows = {bot.index: panes.bot_row(bot, rates.get(bot.index), with_room) for bot in bots}
+        self._bots.show_rows(panes.bot_heading(with_room), rows)
         if (title := panes.bots_title(result, len(bots))) != self._bots.border_title:
             self._bots.border_title = title

@@ -15,7 +15,7 @@ from textual.strip import Strip
 
 
 class TextPane(ScrollView, can_focus=True):
-    """Lines that are too long are cut."""
+    """A scrolling pane of lines, which cuts those that are too long."""
 
     ALLOW_SELECT = False
 
@@ -52,7 +52,7 @@ class TextPane(ScrollView, can_focus=True):
 
 
 class SelectionPane(TextPane):
-    """A heading, and under it rows of which one is chosen. The cursor stays with its key."""
+    """A pane with a heading and rows, of which one is selected and stays so if it moves."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(key, f"move({step})", show=False)
@@ -62,31 +62,31 @@ class SelectionPane(TextPane):
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
-        self.chosen: int | None = None
+        self.selected: int | None = None
         self._keys: list[int] = []
 
-    def offer(self, heading: Text, rows: dict[int, Text]) -> None:
+    def show_rows(self, heading: Text, rows: dict[int, Text]) -> None:
         self._keys = list(rows)
-        if self.chosen not in rows:
-            self.chosen = next(iter(rows), None)
+        if self.selected not in rows:
+            self.selected = next(iter(rows), None)
         self.show([heading, *rows.values()])
 
     def action_move(self, step: int) -> None:
-        if self.chosen is not None:
-            self._choose(self._keys.index(self.chosen) + step)
+        if self.selected is not None:
+            self._select(self._keys.index(self.selected) + step)
 
     def on_click(self, click: Click) -> None:
         if self._keys and (offset := click.get_content_offset(self)):
-            self._choose(self.scroll_offset.y + offset.y - 1)
+            self._select(self.scroll_offset.y + offset.y - 1)
 
     def render_line(self, y: int) -> Strip:
         strip = super().render_line(y)
         row = self.scroll_offset.y + y - 1
-        is_chosen = 0 <= row < len(self._keys) and self._keys[row] == self.chosen
-        return strip.apply_style(Style(reverse=True)) if is_chosen else strip
+        is_selected = 0 <= row < len(self._keys) and self._keys[row] == self.selected
+        return strip.apply_style(Style(reverse=True)) if is_selected else strip
 
-    def _choose(self, row: int) -> None:
+    def _select(self, row: int) -> None:
         row = min(max(row, 0), len(self._keys) - 1)
-        self.chosen = self._keys[row]
+        self.selected = self._keys[row]
         self.scroll_to_region(Region(0, row, 1, 2), animate=False)
         self.refresh()

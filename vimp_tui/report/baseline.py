@@ -1,4 +1,4 @@
-"""What got worse, or better, since an earlier run. It informs; thresholds decide."""
+"""Compares a run with an earlier one. The comparison is reported, and never changes the verdict."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,21 +8,23 @@ import msgspec
 
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
-from vimp_tui.report.format import headline, number, share
+from vimp_tui.report.format import headline, number, percent
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import VERSION, Distribution, Result
 
 MAX_BYTES = 64 << 20
 
 # Two healthy runs differ too. A change must pass both a ratio and a floor.
-SLOWER, SLOWER_MS = 1.25, 10
-FEWER = 1.05
-MORE, MORE_POINTS = 1.5, 0.5
+TIME_RATIO, TIME_FLOOR_MS = 1.25, 10
+RATE_RATIO = 1.05
+COUNT_RATIO, PERCENT_FLOOR = 1.5, 0.5
 # A percentile of fewer samples than this is only their largest few.
-SAMPLES = {"p50": 5, "p95": 100, "p99": 500}
+MIN_SAMPLES = {"p50": 5, "p95": 100, "p99": 500}
 
 
 class BaselineChange(NamedTuple):
+    """One figure or status that differs from the baseline's, with both values as text."""
+
     name: str
     before: str
     after: str
@@ -30,7 +32,7 @@ class BaselineChange(NamedTuple):
 
 
 class BaselineComparison(NamedTuple):
-    """`caveat` says how the two runs were unlike, if they were."""
+    """All that differs from the baseline. `caveat` says how the runs were unlike, if they were."""
 
     against: str
     caveat: str
@@ -38,13 +40,15 @@ class BaselineComparison(NamedTuple):
     better: list[BaselineChange]
 
 
-class _Versioned(msgspec.Struct):
+class _ResultVersion(msgspec.Struct):
+    """The version of a result, which can be read whatever its other fields are."""
+
     version: int
 
 
 def read_baseline(path: Path) -> Result:
     try:
-        if (version := read_json(path, _Versioned, MAX_BYTES).version) <= VERSION:
+        if (version := read_json(path, _ResultVersion, MAX_BYTES).version) <= VERSION:
             return read_json(path, Result, MAX_BYTES)
     except UsageError as error:
         raise UsageError(f"{error}; a baseline is a file written by `swarm --json`") from error
@@ -52,11 +56,11 @@ def read_baseline(path: Path) -> Result:
 
 
 def compare(old: Result, new: Result) -> BaselineComparison:
-    changes = [*_statuses(old, new), *_shares(old, new)]
+    changes = [*_status_changes(old, new), *_counter_changes(old, new)]
     for name, after in new.metrics.items():
         if before := old.metrics.get(name):
-            changes += _distribution(name, before, after)
-    alike = all(facts(old) == facts(new) for facts in (_games, lambda run: run.bots.started))
+            changes += _distribution_changes(name, before, after)
+    alike = _games(old) == _games(new) and old.bots.started == new.bots.started
     return BaselineComparison(
         f"the run of {old.started}",
         "" if alike else f"That run was different: {headline(old)}.",
@@ -69,7 +73,7 @@ def _games(result: Result) -> list[str]:
     return sorted(room.game for room in result.rooms)
 
 
-def _statuses(old: Result, new: Result) -> Iterator[BaselineChange]:
+def _status_changes(old: Result, new: Result) -> Iterator[BaselineChange]:
     before, after = (
         {each.name: each.status for each in run.checks}
         | {each.name: each.status for each in run.thresholds}
@@ -81,30 +85,36 @@ def _statuses(old: Result, new: Result) -> Iterator[BaselineChange]:
             yield BaselineChange(name, was, status, status == "fail")
 
 
-def _shares(old: Result, new: Result) -> Iterator[BaselineChange]:
+def _counter_changes(old: Result, new: Result) -> Iterator[BaselineChange]:
     for name in METRICS:
-        before, after = share(old, name), share(new, name)
-        if before is not None and after is not None and _apart(before, after, MORE, MORE_POINTS):
+        before, after = percent(old, name), percent(new, name)
+        if before is None or after is None:
+            continue
+        if _differ(before, after, COUNT_RATIO, PERCENT_FLOOR):
             yield BaselineChange(name, f"{number(before)}%", f"{number(after)}%", after > before)
     errors = [run.counters.get("bot_errors", 0) for run in (old, new)]
-    if _apart(errors[0], errors[1], MORE, 0):
+    if _differ(errors[0], errors[1], COUNT_RATIO, 0):
         yield BaselineChange("bot_errors", str(errors[0]), str(errors[1]), errors[1] > errors[0])
 
 
-def _distribution(name: str, old: Distribution, new: Distribution) -> Iterator[BaselineChange]:
-    is_rate = name.endswith("_rate")
+def _distribution_changes(
+    name: str, old: Distribution, new: Distribution
+) -> Iterator[BaselineChange]:
+    is_rate = METRICS[name].unit == "frames/s"
     if is_rate:
-        figures, ratio, floor = ["mean"], FEWER, 0
+        figures, ratio, floor = ["mean"], RATE_RATIO, 0
     else:
-        figures = [each for each, least in SAMPLES.items() if min(old.count, new.count) >= least]
-        ratio, floor = SLOWER, SLOWER_MS
+        figures = [
+            each for each, least in MIN_SAMPLES.items() if min(old.count, new.count) >= least
+        ]
+        ratio, floor = TIME_RATIO, TIME_FLOOR_MS
     for figure in figures:
         before, after = getattr(old, figure), getattr(new, figure)
-        if _apart(before, after, ratio, floor):
+        if _differ(before, after, ratio, floor):
             growth = f" ({after / before - 1:+.0%})" if before else ""
             worse = (after < before) == is_rate
             yield BaselineChange(f"{name}.{figure}", number(before), number(after) + growth, worse)
 
 
-def _apart(a: float, b: float, ratio: float, floor: float) -> bool:
+def _differ(a: float, b: float, ratio: float, floor: float) -> bool:
     return max(a, b) > min(a, b) * ratio and abs(a - b) > floor

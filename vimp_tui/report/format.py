@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from vimp_tui import checks
+from rich.text import Text
+
 from vimp_tui.checks.results import CheckResult, Finding
 from vimp_tui.swarm import events
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import BotResult, Distribution, Result, ThresholdResult
-from vimp_tui.text import counted as counted
-from vimp_tui.text import sanitize
+from vimp_tui.text import counted, sanitize
+from vimp_tui.util.durations import format_clock
 
 Tone = Literal["good", "bad", "warn", "dim", "none"]
 
@@ -25,7 +26,7 @@ VERDICT_TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "unreachabl
 SLOW_PARTIES = {"server": "the server", "link": "the link", "generator": "we ourselves"}
 COLUMNS = ("min", "p50", "p95", "p99", "max", "count")
 
-_TALLIED = {
+_LONG_STATUS = {
     "FAIL": "failed",
     "unsure": "inconclusive",
     "known": "known",
@@ -36,11 +37,18 @@ _TALLIED = {
 
 
 class Label(NamedTuple):
+    """A text, and the tone that gives it its color."""
+
     text: str
     tone: Tone
 
 
-def label(outcome: CheckResult | ThresholdResult) -> Label:
+def safe_text(value: object, tone: Tone = "none") -> Text:
+    """The value as Rich text, in which neither markup nor control characters have an effect."""
+    return Text(sanitize(value, 1000), STYLES[tone])
+
+
+def status_label(outcome: CheckResult | ThresholdResult) -> Label:
     """A status in a word, which tells apart the reasons for `skip` that need attention."""
     if outcome.status != "skip":
         return Label("pass", "good") if outcome.status == "pass" else Label("FAIL", "bad")
@@ -53,39 +61,29 @@ def label(outcome: CheckResult | ThresholdResult) -> Label:
 
 def urgency(outcome: CheckResult | ThresholdResult) -> int:
     """Sorts failures first, and what was skipped last."""
-    return ("bad", "warn", "good", "dim").index(label(outcome).tone)
+    return ("bad", "warn", "good", "dim").index(status_label(outcome).tone)
 
 
-def failed_checks(result: Result) -> list[CheckResult]:
-    """First the one that the verdict names: the others may only be its effects."""
-    return checks.failed_checks(result.checks)
-
-
-def tally(outcomes: Iterable[CheckResult | ThresholdResult]) -> str:
-    counts = Counter(label(outcome).text for outcome in sorted(outcomes, key=urgency))
-    return ", ".join(f"{count} {_TALLIED[word]}" for word, count in counts.items())
+def status_counts(outcomes: Iterable[CheckResult | ThresholdResult]) -> str:
+    """Such as `1 failed, 18 passed`."""
+    counts = Counter(status_label(outcome).text for outcome in sorted(outcomes, key=urgency))
+    return ", ".join(f"{count} {_LONG_STATUS[word]}" for word, count in counts.items())
 
 
 def number(value: float | None) -> str:
-    """Three digits, and all those of a larger whole number."""
+    """The value with three significant digits, or as a whole number from 100 on."""
     if value is None:
         return "-"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3):.3g}"
 
 
-def clock(seconds: float) -> str:
-    minutes, second = divmod(max(int(seconds), 0), 60)
-    hour, minute = divmod(minutes, 60)
-    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
-
-
-def cells(distribution: Distribution) -> list[str]:
+def distribution_cells(distribution: Distribution) -> list[str]:
     return [number(getattr(distribution, column)) for column in COLUMNS]
 
 
-def share(result: Result, counter: str) -> float | None:
+def percent(result: Result, counter: str) -> float | None:
     """A counter as a percentage of what it is a part of."""
-    parts = METRICS[counter].of if counter in METRICS else ()
+    parts = METRICS[counter].percent_of if counter in METRICS else ()
     whole = sum(result.counters.get(part, 0) for part in parts)
     return 100 * result.counters.get(counter, 0) / whole if whole else None
 
@@ -95,33 +93,33 @@ def headline(result: Result) -> str:
     where = result.rooms[0].name if len(result.rooms) == 1 else counted(len(result.rooms), "room")
     bots = counted(result.bots.started, "bot")
     place = f" in {where} ({games})" if result.rooms else ""
-    return sanitize(f"{bots}{place} for {clock(result.seconds)}, seed {result.seed}")
+    return sanitize(f"{bots}{place} for {format_clock(result.seconds)}, seed {result.seed}")
 
 
-def place(finding: Finding) -> str:
+def finding_place(finding: Finding) -> str:
     facts = {"room": finding.room, "bot": finding.bot, "seq": finding.seq, "value": finding.value}
     return ", ".join(f"{name} {sanitize(fact)}" for name, fact in facts.items() if fact is not None)
 
 
-def evidence(check: CheckResult) -> list[str]:
+def finding_lines(check: CheckResult) -> list[str]:
     """Every finding that was kept, as lines."""
     lines = []
     for finding in check.findings:
-        lines += [sanitize(finding.message), f"  {place(finding)}"]
+        lines += [sanitize(finding.message), f"  {finding_place(finding)}"]
         lines += [f"  {sanitize(message)}" for message in finding.messages]
     return lines
 
 
-def troubles(bot: BotResult) -> list[str]:
-    """Why its breaker is open, and the last line of each traceback."""
-    errors = [
-        f"{trace.strip().rpartition(chr(10))[2]} ({counted(count, 'time')})"
-        for trace, count in bot.errors.items()
-    ]
-    return errors if bot.health == "ok" else [bot.health, *errors]
+def bot_problems(bot: BotResult) -> list[str]:
+    """Why the bot was stopped, and the last line of each traceback."""
+    problems = [] if bot.health == "ok" else [bot.health]
+    for traceback, count in bot.errors.items():
+        last_line = traceback.strip().split("\n")[-1]
+        problems.append(f"{last_line} ({counted(count, 'time')})")
+    return problems
 
 
-def news(event: events.RunEvent) -> Label | None:
+def event_line(event: events.RunEvent) -> Label | None:
     """An event as a line for someone who watches the run; None for what is routine."""
     match event:
         case events.StageBegan():
@@ -138,7 +136,9 @@ def news(event: events.RunEvent) -> Label | None:
         case events.BotCustomEvent():
             return Label(f"{event.bot}: {event.name} {event.text or event.value}", "none")
         case events.CheckFailed(finding=finding) if finding.fails:
-            return Label(f"FAIL {finding.check}: {finding.message} ({place(finding)})", "bad")
+            return Label(
+                f"FAIL {finding.check}: {finding.message} ({finding_place(finding)})", "bad"
+            )
         case events.ThresholdFailed():
             return Label(f"FAIL {event.name}: {event.reason}", "bad")
         case events.SlowdownBegan():

@@ -1,4 +1,4 @@
-"""One HTML file that opens with no network."""
+"""The HTML report: one file with charts, which opens with no network."""
 
 import os
 from pathlib import Path
@@ -9,19 +9,21 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from vimp_tui.checks import failed_checks
 from vimp_tui.report import charts, format
 from vimp_tui.report.baseline import BaselineComparison
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
-from vimp_tui.text import sanitize
+from vimp_tui.text import counted, sanitize
+from vimp_tui.util.durations import format_clock
 
 MAX_BOTS = 200
 
 
 def html_report(result: Result, comparison: BaselineComparison | None, folder: Path) -> str:
     """`folder` is where the file will be: links to recordings are relative to it."""
-    pages = Environment(
-        loader=PackageLoader(__package__, "page"),
+    templates = Environment(
+        loader=PackageLoader(__package__, "templates"),
         autoescape=True,
         finalize=_printable,
         undefined=StrictUndefined,
@@ -30,19 +32,22 @@ def html_report(result: Result, comparison: BaselineComparison | None, folder: P
     )
     figures = charts.figures(result)
     bots = sorted(result.roster, key=lambda bot: not (bot.state == "failed" or bot.errors))
-    return pages.get_template("report.html").render(
+    return templates.get_template("report.html").render(
         result=result,
         comparison=comparison,
         thresholds=sorted(result.thresholds, key=format.urgency),
         checks=sorted(result.checks, key=format.urgency),
         bots=bots[:MAX_BOTS],
         recordings={path: _link(Path(path), folder) for path in result.recordings},
-        charts=[chart for chart, _ in figures],
-        figures=[figure for _, figure in figures],
-        colors=charts.PARTY_COLORS,
-        when=lambda finding: format.clock(charts.seconds_into(result, finding.time)),
+        charts=list(figures),
+        figures=list(figures.values()),
+        colors=charts.COLORS,
+        when=lambda finding: format_clock(charts.seconds_into(result, finding.time)),
         plotly=Markup(get_plotlyjs() if figures else ""),
-        words=format,
+        format=format,
+        clock=format_clock,
+        counted=counted,
+        failed_checks=failed_checks(result.checks),
         metrics=METRICS,
     )
 

@@ -14,7 +14,7 @@ VERSION = 1
 
 
 class EventStream:
-    """Writes events to an open file. If that fails, it says so once and writes no more."""
+    """A writer of events to an open file. If a write fails, it says so once and stops."""
 
     def __init__(self, file: TextIO) -> None:
         self._file: TextIO | None = file
@@ -22,7 +22,7 @@ class EventStream:
     def write(self, event: RunEvent) -> None:
         if self._file is None:
             return
-        record = _tame(msgspec.to_builtins(event, enc_hook=str)) | {"version": VERSION}
+        record = _sanitized(msgspec.to_builtins(event, enc_hook=str)) | {"version": VERSION}
         try:
             print(json.dumps(record, separators=(",", ":")), file=self._file, flush=True)
         except OSError as error:
@@ -30,12 +30,12 @@ class EventStream:
             self._file = None
 
 
-def _tame(value: Any) -> Any:
-    """Safe for `jq -r` to print, and free of the NaN that JSON lacks."""
+def _sanitized(value: Any) -> Any:
+    """The value made safe for `jq -r` to print, and with null for NaN, which JSON lacks."""
     if isinstance(value, dict):
-        return {sanitize(key): _tame(each) for key, each in value.items()}
+        return {sanitize(key): _sanitized(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_tame(each) for each in value]
+        return [_sanitized(each) for each in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return sanitize(value, 2000) if isinstance(value, str) else value

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from vimp_tui.checks.results import CheckResult
-from vimp_tui.report.format import evidence, headline, number
+from vimp_tui.report.format import finding_lines, headline, number
 from vimp_tui.swarm.result import Result, ThresholdResult
 from vimp_tui.text import sanitize
 
@@ -45,7 +45,7 @@ def _verdict(result: Result) -> TestCase:
 def _case(outcome: CheckResult | ThresholdResult) -> TestCase:
     case = TestCase(sanitize(outcome.name), time=0)
     if isinstance(outcome, CheckResult):
-        reason, details = sanitize(outcome.reason), "\n".join(evidence(outcome))
+        reason, details = sanitize(outcome.reason), "\n".join(finding_lines(outcome))
     else:
         reason, details = sanitize(outcome.reason or number(outcome.value)), ""
     if outcome.status == "pass":

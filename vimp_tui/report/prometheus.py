@@ -21,12 +21,12 @@ QUANTILES = {"0": "min", "0.5": "p50", "0.9": "p90", "0.95": "p95", "0.99": "p99
 
 
 @contextlib.asynccontextmanager
-async def serving(port: int, run: Callable[[], RunStatus | None]) -> AsyncIterator[str]:
-    """Gives the address. It is served from the event loop, where alone a run may be read."""
+async def serve_metrics(port: int, run: Callable[[], RunStatus | None]) -> AsyncIterator[str]:
+    """Serves the metrics, and gives their URL. It uses the event loop, as `RunStatus` requires."""
 
     async def scrape(request: web.Request) -> web.Response:
-        live = run()
-        body = generate_latest(_Collector(live)) if live else b""
+        status = run()
+        body = generate_latest(_Collector(status)) if status else b""
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     app = web.Application()
@@ -47,6 +47,8 @@ async def serving(port: int, run: Callable[[], RunStatus | None]) -> AsyncIterat
 
 
 class _Collector(Collector):
+    """A run's current figures, as Prometheus' client library asks for them."""
+
     def __init__(self, run: RunStatus) -> None:
         self._run = run
 
@@ -54,30 +56,32 @@ class _Collector(Collector):
         result, progress = self._run.result(), self._run.progress()
         yield GaugeMetricFamily("vimp_bots_wanted", "bots that the plan wants now", progress.wanted)
         states = Counter[str](bot.state for bot in result.roster)
-        yield _labelled(GaugeMetricFamily("vimp_bots", "bots by state"), "state", states)
-        for name, value in progress.now.items():
+        yield _with_samples(GaugeMetricFamily("vimp_bots", "bots by state"), "state", states)
+        for name, value in progress.latest_values.items():
             series = SERIES[name]
             about = f"{series.text}, in the last second ({series.unit})"
             yield GaugeMetricFamily(f"vimp_now_{name}", about, value)
         for name, count in result.counters.items():
             yield CounterMetricFamily(f"vimp_{name}", METRICS[name].text, count)
         endings = CounterMetricFamily("vimp_endings", "kicks, drops and failed joins by cause")
-        yield _labelled(endings, "cause", result.endings)
+        yield _with_samples(endings, "cause", result.endings)
         yield from _summaries(result)
         for what, outcomes in (("check", result.checks), ("threshold", result.thresholds)):
             family = GaugeMetricFamily(f"vimp_{what}_failed", f"1 for a {what} that has failed")
-            yield _labelled(family, what, {each.name: each.status == "fail" for each in outcomes})
+            yield _with_samples(
+                family, what, {each.name: each.status == "fail" for each in outcomes}
+            )
 
 
-def _labelled(family: Metric, label: str, values: Mapping[str, float]) -> Metric:
-    name = family.name + "_total" * (family.type == "counter")
+def _with_samples(family: Metric, label: str, values: Mapping[str, float]) -> Metric:
+    name = f"{family.name}_total" if family.type == "counter" else family.name
     for key, value in values.items():
         family.add_sample(name, {label: sanitize(key, 200)}, value)
     return family
 
 
 def _summaries(result: Result) -> Iterator[Metric]:
-    """By room, since the end of the warm-up. What belongs to no room has an empty label."""
+    """Each histogram by room, since the warm-up. What belongs to no room has an empty label."""
     for name, overall in result.metrics.items():
         family = Metric(f"vimp_{name}", METRICS[name].text, "summary")
         rooms = {room.name: room.metrics[name] for room in result.rooms if name in room.metrics}

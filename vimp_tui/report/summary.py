@@ -8,12 +8,15 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from vimp_tui.checks import failed_checks
 from vimp_tui.checks.results import CheckResult
 from vimp_tui.report import format
 from vimp_tui.report.baseline import BaselineComparison
-from vimp_tui.report.format import STYLES, Tone, clock, counted, label, number, urgency
+from vimp_tui.report.format import STYLES, Tone, number, safe_text, status_label, urgency
+from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
-from vimp_tui.text import sanitize
+from vimp_tui.text import counted, sanitize
+from vimp_tui.util.durations import format_clock
 
 MAX_ROWS = 8  # of a list that the other reports hold in full
 MAX_MESSAGES = 12
@@ -24,30 +27,27 @@ Cell = str | Text
 def summary(
     result: Result, comparison: BaselineComparison | None, written: list[Path], brief: bool = False
 ) -> RenderableType:
-    """A `brief` one has only the failures, the comparison and the verdict."""
+    """The summary of a run. A `brief` one has only the failures, the comparison and the verdict."""
     sections: list[RenderableType | None] = []
     if not brief:
-        sections += [_totals(result), metrics_table(result), _thresholds(result), _checks(result)]
+        sections += [_totals(result), _metrics(result), _thresholds(result), _checks(result)]
         sections += [_slow(result), _troubled_bots(result), _notes(result)]
     sections += [_comparison(comparison), *_failures(result)]
     if not brief:
         sections.append(_files(result, written))
     tone = format.VERDICT_TONES.get(result.verdict, "warn")
-    verdict = Text.assemble(text(result.verdict.upper(), tone), ": ", text(result.reason))
-    spaced = (part for section in sections if section for part in (section, ""))
-    return Group(*([] if brief else [""]), *spaced, _Unwrapped(verdict))
+    verdict = Text.assemble(safe_text(result.verdict.upper(), tone), ": ", safe_text(result.reason))
+    parts: list[RenderableType] = [] if brief else [""]
+    for section in filter(None, sections):
+        parts += [section, ""]
+    return Group(*parts, _Unwrapped(verdict))
 
 
-def text(value: object, tone: Tone = "none") -> Text:
-    """Whatever the value holds, it is shown and not obeyed."""
-    return Text(sanitize(value, 1000), STYLES[tone])
-
-
-def grid(rows: Iterable[Iterable[Cell]], right: Iterable[int] = ()) -> Table:
+def _grid(rows: Iterable[Iterable[Cell]], right: Iterable[int] = ()) -> Table:
     """Aligned columns, of which only the last may wrap."""
     table = Table.grid(padding=(0, 2))
     for row in rows:
-        table.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+        table.add_row(*(cell if isinstance(cell, Text) else safe_text(cell) for cell in row))
     for index, column in enumerate(table.columns):
         column.overflow = "fold"
         column.no_wrap = index < len(table.columns) - 1
@@ -55,15 +55,17 @@ def grid(rows: Iterable[Iterable[Cell]], right: Iterable[int] = ()) -> Table:
     return table
 
 
-def metrics_table(result: Result) -> Table | None:
-    """The phases of joining are left to the other reports."""
+def _metrics(result: Result) -> Table | None:
     rows: list[list[Cell]] = [
-        [name, *format.cells(distribution)]
+        [name, *format.distribution_cells(distribution)]
         for name, distribution in result.metrics.items()
-        if name == "join_ms" or not name.startswith("join_")
+        if METRICS[name].in_summary
     ]
-    head: list[Cell] = [Text("Metrics", "bold"), *(text(each, "dim") for each in format.COLUMNS)]
-    return grid([head, *rows], right=range(1, len(head))) if rows else None
+    head: list[Cell] = [
+        Text("Metrics", "bold"),
+        *(safe_text(each, "dim") for each in format.COLUMNS),
+    ]
+    return _grid([head, *rows], right=range(1, len(head))) if rows else None
 
 
 class _Unwrapped:
@@ -77,7 +79,7 @@ class _Unwrapped:
 
 
 def _section(title: str, remark: str, *body: RenderableType, tone: Tone = "none") -> Group:
-    heading = Text.assemble((sanitize(title), f"bold {STYLES[tone]}"), "  ", text(remark))
+    heading = Text.assemble((sanitize(title), f"bold {STYLES[tone]}"), "  ", safe_text(remark))
     return Group(_Unwrapped(heading), *body)
 
 
@@ -86,7 +88,7 @@ def _indented(table: Table) -> Padding:
 
 
 def _lines(lines: Iterable[str], tone: Tone = "none") -> list[RenderableType]:
-    return [_Unwrapped(text(f"  {line}", tone)) for line in lines]
+    return [_Unwrapped(safe_text(f"  {line}", tone)) for line in lines]
 
 
 def _totals(result: Result) -> RenderableType:
@@ -98,29 +100,39 @@ def _totals(result: Result) -> RenderableType:
     ]
     if result.endings:
         rows.append(["drops", ", ".join(f"{n} {cause}" for cause, n in result.endings.items())])
-    return _section("Swarm", format.headline(result), _indented(grid(rows)))
+    return _section("Swarm", format.headline(result), _indented(_grid(rows)))
 
 
 def _thresholds(result: Result) -> RenderableType | None:
     rows: list[list[Cell]] = [
-        [text(*label(each)), each.name, each.reason or number(each.value)]
+        [safe_text(*status_label(each)), each.name, each.reason or number(each.value)]
         for each in sorted(result.thresholds, key=urgency)
     ]
-    remark = format.tally(result.thresholds)
-    return _section("Thresholds", remark, _indented(grid(rows))) if rows else None
+    remark = format.status_counts(result.thresholds)
+    return _section("Thresholds", remark, _indented(_grid(rows))) if rows else None
 
 
 def _checks(result: Result) -> RenderableType | None:
     rows: list[list[Cell]] = [
-        [text(*label(each)), each.name, text(each.reason, "none" if each.findings else "dim")]
+        [
+            safe_text(*status_label(each)),
+            each.name,
+            safe_text(each.reason, "none" if each.findings else "dim"),
+        ]
         for each in sorted(result.checks, key=urgency)
     ]
-    return _section("Checks", format.tally(result.checks), _indented(grid(rows))) if rows else None
+    return (
+        _section("Checks", format.status_counts(result.checks), _indented(_grid(rows)))
+        if rows
+        else None
+    )
 
 
 def _slow(result: Result) -> RenderableType | None:
     worst = sorted(result.slow, key=lambda each: -each.worst_ms)[:MAX_ROWS]
-    lines = [f"{clock(each.at)}  {each.text}" for each in sorted(worst, key=lambda each: each.at)]
+    lines = [
+        f"{format_clock(each.at)}  {each.text}" for each in sorted(worst, key=lambda each: each.at)
+    ]
     who = ", ".join(dict.fromkeys(format.SLOW_PARTIES[each.who] for each in worst))
     return _section("Who was slow", who, *_lines(lines)) if lines else None
 
@@ -132,7 +144,7 @@ def _troubled_bots(result: Result) -> RenderableType | None:
     lines = [
         f"{bot.name} ({bot.kind}): {problem}"
         for bot in troubled[:MAX_ROWS]
-        for problem in format.troubles(bot)
+        for problem in format.bot_problems(bot)
     ]
     return _section("Bots in trouble", counted(len(troubled), "bot"), *_lines(lines))
 
@@ -146,20 +158,21 @@ def _comparison(comparison: BaselineComparison | None) -> RenderableType | None:
         return None
     rows: list[list[Cell]] = [
         [
-            text("worse", "bad") if change.worse else text("better", "good"),
+            safe_text("worse", "bad") if change.worse else safe_text("better", "good"),
             change.name,
             f"{change.before} -> {change.after}",
         ]
         for change in (*comparison.worse, *comparison.better)
     ]
     worse = counted(len(comparison.worse), "thing") if comparison.worse else "nothing"
-    body = _lines(filter(None, [comparison.caveat]), "warn")
-    body += [_indented(grid(rows))] if rows else []
+    body = _lines([comparison.caveat], "warn") if comparison.caveat else []
+    if rows:
+        body.append(_indented(_grid(rows)))
     return _section("Baseline", f"{worse} got worse since {comparison.against}", *body)
 
 
 def _failures(result: Result) -> Iterator[RenderableType]:
-    checks = format.failed_checks(result)
+    checks = failed_checks(result.checks)
     yield from map(_failed_check, checks)
     if checks and checks[0].definition.means_server_died:
         return  # the thresholds that broke with it are in their table
@@ -170,11 +183,10 @@ def _failures(result: Result) -> Iterator[RenderableType]:
 
 
 def _failed_check(check: CheckResult) -> RenderableType:
-    body: list[RenderableType] = []
-    for index, finding in enumerate(each for each in check.findings if each.fails):
-        body += _lines([f"also: {finding.message}"] if index else [format.place(finding)])
-        if not index:
-            body += _lines(finding.messages[-MAX_MESSAGES:], "dim")
+    first, *others = (finding for finding in check.findings if finding.fails)
+    body = _lines([format.finding_place(first)])
+    body += _lines(first.messages[-MAX_MESSAGES:], "dim")
+    body += _lines(f"also: {finding.message}" for finding in others)
     times = f" (found {check.found:,} times)" if check.found > 1 else ""
     return _section(f"FAIL {check.name}", check.reason + times, *body, tone="bad")
 

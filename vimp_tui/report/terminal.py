@@ -1,4 +1,4 @@
-"""Printing that outlives a closed pipe, a hung-up terminal and a narrow encoding."""
+"""Prints for the user, without failing on a closed pipe, a lost terminal or a narrow encoding."""
 
 import contextlib
 import sys

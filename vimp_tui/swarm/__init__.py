@@ -1,1 +1,1 @@
-"""Many bots, and a verdict on the server that they played on."""
+"""A swarm runs many bots against a server, measures the server, and gives a verdict."""

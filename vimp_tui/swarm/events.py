@@ -9,16 +9,22 @@ from vimp_tui.swarm.result import Slowdown, Verdict
 
 
 class RunEvent(Struct, frozen=True, tag_field="event"):
+    """Something that happened `at` so many seconds into a run."""
+
     at: float
 
 
 class Started(RunEvent, frozen=True, tag="started"):
+    """The event that the rooms are found, and bots are about to join."""
+
     rooms: list[str]
     bots: int
     seed: int
 
 
 class StageBegan(RunEvent, frozen=True, tag="stage"):
+    """The event that a stage of the plan has begun. They are numbered from 1."""
+
     number: int
     text: str
 
@@ -30,13 +36,18 @@ class Notice(RunEvent, frozen=True, tag="notice"):
 
 
 class BotJoined(RunEvent, frozen=True, tag="joined"):
+    """The event that a bot has joined a room, which took it `ms`."""
+
     room: str
     bot: str
     ms: float
 
 
 class BotEnded(RunEvent, frozen=True, tag="ended"):
-    """`cause` is `left` for a bot that went by itself. It had not `entered` if its join failed."""
+    """The event that a bot is out of its room or, if it had not `entered`, could not join.
+
+    `cause` is `left` for a bot that went by itself.
+    """
 
     room: str
     bot: str
@@ -46,7 +57,7 @@ class BotEnded(RunEvent, frozen=True, tag="ended"):
 
 
 class BotTrouble(RunEvent, frozen=True, tag="bot_trouble"):
-    """A bot raised a new exception, or its breaker opened."""
+    """The event that a bot raised a new exception, or was stopped for its errors or slowness."""
 
     room: str
     bot: str
@@ -54,7 +65,7 @@ class BotTrouble(RunEvent, frozen=True, tag="bot_trouble"):
 
 
 class BotCustomEvent(RunEvent, frozen=True, tag="custom"):
-    """Raised by a bot or its triggers. An assertion that has `failed` fails the run."""
+    """An event that a bot or its triggers emitted. One that has `failed` fails the run."""
 
     room: str
     bot: str
@@ -66,29 +77,33 @@ class BotCustomEvent(RunEvent, frozen=True, tag="custom"):
 
 
 class CheckFailed(RunEvent, frozen=True, tag="check_failed"):
+    """The event that a check has a new finding."""
+
     finding: Finding
 
 
 class ThresholdFailed(RunEvent, frozen=True, tag="threshold_failed"):
-    """Comes once, as soon as a threshold over a window, or one that aborts, is broken."""
+    """The event that a threshold over a window, or one that aborts, broke for the first time."""
 
     name: str
     reason: str
 
 
 class SlowdownBegan(RunEvent, frozen=True, tag="slow"):
-    """Comes when a stretch of slowness begins."""
+    """The event that the server, a link or we ourselves have become slow."""
 
     slowdown: Slowdown
 
 
 class Sampled(RunEvent, frozen=True, tag="sample"):
-    """Once a second: those of `metrics.SERIES` that have a value."""
+    """The event, once a second, that gives those of `SERIES` that have a value."""
 
     values: dict[str, float]
 
 
 class Finished(RunEvent, frozen=True, tag="finished"):
+    """The last event of a run."""
+
     verdict: Verdict
     reason: str
 

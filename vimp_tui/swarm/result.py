@@ -13,6 +13,7 @@ from vimp_tui.util.check_status import Status
 VERSION = 1
 
 Verdict = Literal["running", "passed", "failed", "unreachable", "inconclusive", "interrupted"]
+SlowParty = Literal["server", "link", "generator"]  # the generator of the load is this program
 BotState = Literal["unused", "waiting", "joining", "playing", "watching", "left", "failed"]
 
 EXIT_CODES: dict[Verdict, int] = {
@@ -25,7 +26,7 @@ EXIT_CODES: dict[Verdict, int] = {
 
 
 class Bots(Struct):
-    """Each bot counts once. It has `failed` if it could not join, or was kicked or dropped."""
+    """The counts of a run's bots. One has `failed` if it could not join, or was kicked or dropped."""
 
     started: int = 0
     joined: int = 0
@@ -33,7 +34,7 @@ class Bots(Struct):
 
 
 class Frames(Struct):
-    """Of all bots over the whole run, warm-up included."""
+    """The counts of all bots' frames over the whole run, warm-up included."""
 
     received: int = 0
     bytes: int = 0
@@ -42,6 +43,8 @@ class Frames(Struct):
 
 
 class Distribution(Struct):
+    """The statistics of one metric's samples."""
+
     count: int
     min: float
     mean: float
@@ -53,7 +56,10 @@ class Distribution(Struct):
 
 
 class ThresholdResult(Struct):
-    """`name` is the expression. One that only our own lag broke is `skip` and `inconclusive`."""
+    """The outcome of one threshold, whose `name` is its expression.
+
+    One that only our own lag broke is `skip` and `inconclusive`.
+    """
 
     name: str
     status: Status
@@ -64,9 +70,9 @@ class ThresholdResult(Struct):
 
 
 class Slowdown(Struct):
-    """A stretch of time in which one party was slow. `text` is a whole sentence."""
+    """A period in which one party was slow. `text` is a whole sentence."""
 
-    who: Literal["server", "link", "generator"]
+    who: SlowParty
     room: str | None
     at: float
     seconds: float
@@ -75,7 +81,7 @@ class Slowdown(Struct):
 
 
 class RoomResult(Struct):
-    """`name` is unique in the run: the room's id, or a dedicated server's address."""
+    """One room's part of the result. Its `name` is its id, or a dedicated server's address."""
 
     name: str
     target: str
@@ -96,7 +102,8 @@ class BotResult(Struct):
     name: str
     kind: str
     room: str
-    state: BotState = "unused"
+    state: SlowParty = Literal["server", "link", "generator"]  # the generator of the load is this program
+BotState = "unused"
     team: str | None = None
     plays: bool = False
     impaired: bool = False
@@ -116,16 +123,20 @@ class BotResult(Struct):
 
 
 class Timeline(Struct):
-    """Columns of one length, named as in `metrics.SERIES`. A long run has fewer, wider points."""
+    """The run over time: columns of one length, named as in `SERIES`.
+
+    In a long run, each point stands for several seconds.
+    """
 
     at: list[float] = []
     series: dict[str, list[float | None]] = {}
 
 
 class Result(Struct, kw_only=True):
-    """`metrics` and `counters` are named as in `metrics.METRICS`, and leave out the warm-up.
+    """The result of a run.
 
-    `endings` counts kicks, drops and failed joins by cause. `slow` holds the worst stretches.
+    `metrics` and `counters` are named as in `METRICS`, and leave out the warm-up. `endings` counts
+    kicks, drops and failed joins by cause. `slow` holds the longest slowdowns.
     """
 
     version: int = VERSION

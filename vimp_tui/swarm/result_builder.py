@@ -1,197 +1,253 @@
-"""Merges the shards' batches into one account of the run."""
+"""Merges the shards' reports into the result of a run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from vimp_tui.checks import CheckResult, Checks, Finding, merge_results
 from vimp_tui.swarm import events
-from vimp_tui.swarm.metrics.definitions import IMPAIRED, METRICS
+from vimp_tui.swarm.metrics import definitions
+from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
+from vimp_tui.swarm.metrics.process_stats import ProcessLoad
 from vimp_tui.swarm.metrics.slowdowns import SlowdownDetector
-from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
+from vimp_tui.swarm.metrics.threshold_monitor import RoomSample, ThresholdMonitor, ThresholdOutcome
 from vimp_tui.swarm.metrics.thresholds import choose_thresholds
-from vimp_tui.swarm.metrics.timeline import TimelineBuilder, Values, sample
-from vimp_tui.swarm.plan.format import Plan
-from vimp_tui.swarm.result import (
-    BotResult,
-    Bots,
-    Frames,
-    Result,
-    RoomResult,
-    Slowdown,
-    ThresholdResult,
+from vimp_tui.swarm.metrics.timeline import (
+    TimelineBuilder,
+    Values,
+    count_of_all_bots,
+    series_values,
 )
-from vimp_tui.swarm.workers.shard import RoomSpec, ShardReport
+from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.result import BotResult, Bots, Frames, Result, RoomResult, Slowdown
+from vimp_tui.swarm.workers.shard import BotSpec, RoomSpec, ShardLost, ShardReport
 
 MAX_NOTES = 50
+# A shorter time gives no point in the timeline, since its rates would be noise.
+MIN_POINT_S = 0.5
+# Our own lag belongs to no room, and is kept under this name.
+_NO_ROOM = ""
 _FROM_THE_START = tuple(name for name, metric in METRICS.items() if metric.from_start)
+
+Reports = Mapping[int, ShardReport]  # by shard
 
 
 class ResultBuilder:
-    """`checks` is for what only the coordinator can see. `tell` gets every event."""
+    """All that is known of a run so far. Others read its public attributes, and never write them.
 
-    def __init__(self, plan: Plan, began: float, tell: Callable[[events.RunEvent], None]) -> None:
-        self.rooms: list[RoomSpec] = []
-        self.roster: dict[int, BotResult] = {}
-        self.checks = Checks(plan.known_faults, plan.strict_checks, self._found)
+    Every event of the run passes through `emit`, and on to `on_event`. `began` is a Unix time.
+    """
+
+    def __init__(
+        self, plan: Plan, began: float, on_event: Callable[[events.RunEvent], None]
+    ) -> None:
+        self.rooms: Sequence[RoomSpec] = []
         self.measured_from: float | None = None
-        self.aborted_by: str | None = None
+        self.aborted_by: str | None = None  # a threshold
         self.first_refusal: str | None = None
-        self.now: Values = {}
-        self._began, self._tell = began, tell
+        self.latest_values: Values = {}
+        self._seed, self._began, self._on_event = plan.seed, began, on_event
+        self._roster: dict[int, BotResult] = {}
+        # The shards have checks of their own. These are for what no shard can see.
+        self._checks = Checks(plan.known_faults, plan.strict_checks, self._on_finding)
         thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds, plan.impair)
         self._monitors = [ThresholdMonitor(threshold) for threshold in thresholds]
         self._announced: set[ThresholdMonitor] = set()
-        self._totals: dict[str, MetricSet] = {}  # by room; our own lag is under ""
+        self._totals: dict[str, MetricSet] = {}  # by room
         self._frames = Frames()
-        self._latest: dict[int, ShardReport] = {}  # by shard
+        self._latest_reports: dict[int, ShardReport] = {}
         self._endings: Counter[str] = Counter()
         self._notes: list[str] = []
-        self._slowdown_detector, self._history = SlowdownDetector(), TimelineBuilder()
-        self._at = 0.0
+        self._slowdowns, self._timeline = SlowdownDetector(), TimelineBuilder()
+        self._reported_at = 0.0
 
     @property
-    def captures(self) -> list[str]:
-        return [path for batch in self._latest.values() for path in batch.captures]
+    def bots(self) -> Iterable[BotResult]:
+        return self._roster.values()
 
     @property
-    def entered(self) -> int:
-        return sum(row.is_in_room for row in self.roster.values())
+    def bots_in_rooms(self) -> int:
+        return sum(bot.is_in_room for bot in self.bots)
 
     @property
     def needs_measuring(self) -> bool:
         """Whether some threshold is judged only after the warm-up."""
         return any(monitor.threshold.metric not in _FROM_THE_START for monitor in self._monitors)
 
+    def has_failed(self, index: int) -> bool:
+        bot = self._roster.get(index)
+        return bot is not None and bot.state == "failed"
+
     def frames_by_room(self) -> Counter[str]:
         frames: Counter[str] = Counter()
-        for row in self.roster.values():
-            frames[row.room] += row.frames
+        for bot in self.bots:
+            frames[bot.room] += bot.frames
         return frames
 
     def unmeasured_rooms(self) -> list[str]:
         """The rooms from which no frame came after the warm-up."""
-        tallies = ((room.name, self._totals.get(room.name, MetricSet())) for room in self.rooms)
-        return [name for name, measured in tallies if "frame_bytes" not in measured.histograms]
+        names = (room.name for room in self.rooms)
+        return [name for name in names if "frame_bytes" not in self._total(name).histograms]
 
-    def tell(self, event: events.RunEvent) -> None:
+    def use_rooms(self, rooms: Sequence[RoomSpec]) -> None:
+        self.rooms = rooms
+
+    def start_measuring(self, at: float) -> None:
+        self.measured_from = at
+
+    def add_dead_room(self, room: str, reason: str) -> None:
+        self._checks.room(room).died(reason)
+
+    def add_lost_bots(self, bots: Iterable[BotSpec], error: ShardLost) -> None:
+        """Fails the bots of a shard that is lost."""
+        for bot in bots:
+            self._checks.room(bot.room).missing(bot.name, str(error))
+            if row := self._roster.get(bot.index):
+                self._roster[bot.index] = replace(
+                    row, state="failed", ending=error.cause, failures=row.failures + 1
+                )
+
+    def emit(self, event: events.RunEvent) -> None:
         match event:
             case events.Started():
-                self._at = event.at
+                self._reported_at = event.at
             case events.Notice(text=text) if text in self._notes:
-                return  # each room and worker says it
+                return  # every room and worker sends the same one
             case events.Notice(text=text) if len(self._notes) < MAX_NOTES:
                 self._notes.append(text)
             case events.BotEnded(cause=cause) if cause != "left":
                 self._endings[cause] += 1
                 self.first_refusal = self.first_refusal or event.message
-        self._tell(event)
+        self._on_event(event)
 
-    def add(self, at: float, batches: Mapping[int, ShardReport], others: Values | None) -> None:
-        """Takes each shard's batch up to `at`. With `others` to chart, it makes a point too."""
-        since, self._at = self._at, at
-        seconds = at - since
-        self._latest |= batches
-        parts: list[tuple[str, MetricSet, float]] = []
-        for batch in batches.values():
-            self.roster |= {row.index: row for row in batch.roster}
-            for event in batch.events:
+    def add_sample(self, at: float, reports: Reports, server: ProcessLoad | None) -> None:
+        """Takes the shards' reports up to `at`, and makes a point of the timeline from them."""
+        measured = self.add_reports(at, reports)
+        if measured.seconds <= MIN_POINT_S:
+            return
+        values = series_values(measured)
+        values[definitions.BOTS.name] = self.bots_in_rooms
+        values[definitions.OWN_CPU.name] = sum(report.cpu for report in reports.values())
+        values[definitions.OWN_MEMORY.name] = sum(report.memory for report in reports.values())
+        if server:
+            values[definitions.SERVER_CPU.name] = server.cpu
+            values[definitions.SERVER_MEMORY.name] = server.memory
+        self.latest_values = {name: round(value, 2) for name, value in values.items()}
+        self._timeline.add(at, self.latest_values)
+        self.emit(events.Sampled(at, self.latest_values))
+
+    def add_reports(self, at: float, reports: Reports) -> MetricSet:
+        """Takes the shards' reports up to `at`, and returns the sum of their measurements."""
+        since, self._reported_at = self._reported_at, at
+        self._latest_reports |= reports
+        samples: list[RoomSample] = []
+        for report in reports.values():
+            self._roster |= {bot.index: bot for bot in report.roster}
+            for event in report.events:
                 # A worker on another machine has a clock of its own.
-                self.tell(replace(event, at=min(max(event.at, since), at)))
-            parts += [(room.name, room.measured, batch.lag) for room in batch.rooms]
-            parts.append(("", batch.own, batch.lag))
-            for slowdown in self._slowdowns(at, batch):
-                self.tell(events.SlowdownBegan(at, slowdown))
-        whole = self._sum(seconds, parts)
-        self._monitor(at, seconds, parts)
-        if others is not None and seconds > 0.5:
-            self.now = sample(whole) | others | {"bots": self.entered}
-            self.now["own_cpu"] = sum(batch.cpu for batch in batches.values())
-            self.now["own_memory"] = sum(batch.memory for batch in batches.values())
-            self.now = {name: round(value, 2) for name, value in self.now.items()}
-            self._history.add(at, self.now)
-            self.tell(events.Sampled(at, self.now))
+                self.emit(replace(event, at=min(max(event.at, since), at)))
+            samples += [RoomSample(room.name, room.measured, report.lag) for room in report.rooms]
+            samples.append(RoomSample(_NO_ROOM, report.own, report.lag))
+            for slowdown in self._new_slowdowns(at, report):
+                self.emit(events.SlowdownBegan(at, slowdown))
+        measured = self._add_to_totals(at - since, samples)
+        self._add_to_monitors(at, at - since, samples)
+        return measured
 
-    def add_closing(self, batches: Mapping[int, ShardReport]) -> None:
-        """Takes batches that come after the last measurements, for their captures and events."""
-        self._latest |= batches
-        for batch in batches.values():
-            for event in batch.events:
-                self.tell(replace(event, at=self._at))
+    def add_closing_reports(self, reports: Reports) -> None:
+        """Takes reports that come after the last measurements, for their captures and events."""
+        self._latest_reports |= reports
+        for report in reports.values():
+            for event in report.events:
+                self.emit(replace(event, at=self._reported_at))
 
-    def threshold_results(self, final: bool) -> list[ThresholdResult]:
-        return [monitor.result(final) for monitor in self._monitors]
+    def threshold_outcomes(self, *, final: bool) -> list[ThresholdOutcome]:
+        if final:
+            for monitor in self._monitors:
+                monitor.finish(self._reported_at)
+        return [monitor.outcome(final) for monitor in self._monitors]
 
     def check_results(self) -> list[CheckResult]:
-        return merge_results(
-            [*(each.checks for each in self._latest.values()), self.checks.results()]
-        )
+        of_shards = (report.checks for report in self._latest_reports.values())
+        return merge_results([*of_shards, self._checks.results()])
 
-    def fill(self, result: Result, final: bool) -> None:
-        """Writes all that was measured into `result`."""
+    def build(self, seconds: float, phase: str, *, final: bool) -> Result:
+        """The result after so many `seconds`, with the verdict `running`."""
         total = MetricSet()
         for measured in self._totals.values():
             total.merge(measured)
-        for monitor in self._monitors if final else ():
-            monitor.finish(self._at)
-        rows = [row for _, row in sorted(self.roster.items()) if row.state != "unused"]
-        joined, failed = sum(row.joins > 0 for row in rows), sum(row.failures > 0 for row in rows)
-        result.bots, result.frames = Bots(len(rows), joined, failed), self._frames
-        result.measured_from = self.measured_from
-        result.thresholds, result.checks = self.threshold_results(final), self.check_results()
-        result.slow = self._slowdown_detector.stretches()
-        result.endings = dict(self._endings.most_common())
-        result.metrics, result.counters = (
-            total.distributions(),
-            dict(sorted(total.counters.items())),
+        bots = [bot for _, bot in sorted(self._roster.items()) if bot.state != "unused"]
+        return Result(
+            passed=False,
+            verdict="running",
+            reason=phase,
+            started=datetime.fromtimestamp(self._began, UTC).isoformat(timespec="seconds"),
+            seconds=seconds,
+            measured_from=self.measured_from,
+            seed=self._seed,
+            bots=Bots(
+                started=len(bots),
+                joined=sum(bot.joins > 0 for bot in bots),
+                failed=sum(bot.failures > 0 for bot in bots),
+            ),
+            frames=self._frames,
+            thresholds=[outcome.result for outcome in self.threshold_outcomes(final=final)],
+            checks=self.check_results(),
+            slow=self._slowdowns.all(),
+            endings=dict(self._endings.most_common()),
+            metrics=total.distributions(),
+            counters=dict(sorted(total.counters.items())),
+            rooms=list(self._room_results()),
+            roster=bots,
+            recordings=[path for each in self._latest_reports.values() for path in each.captures],
+            notes=self._notes,
+            timeline=self._timeline.build(),
         )
-        result.rooms, result.roster = list(self._room_results(rows)), rows
-        result.recordings, result.notes = self.captures, self._notes
-        result.timeline = self._history.timeline()
 
-    def _slowdowns(self, at: float, batch: ShardReport) -> Iterator[Slowdown]:
-        yield from self._slowdown_detector.own(at, batch.own.peak("own_lag_ms"))
-        for room in batch.rooms:
-            yield from self._slowdown_detector.room(
-                at, room.name, room.measured, room.delayed, batch.lag
+    def _total(self, room: str) -> MetricSet:
+        return self._totals.get(room, MetricSet())
+
+    def _new_slowdowns(self, at: float, report: ShardReport) -> Iterator[Slowdown]:
+        yield from self._slowdowns.add_own_lag(at, report.own.peak("own_lag_ms"))
+        for room in report.rooms:
+            yield from self._slowdowns.add_room(
+                at, room.name, room.measured, room.delayed, report.lag
             )
 
-    def _sum(self, seconds: float, parts: list[tuple[str, MetricSet, float]]) -> MetricSet:
-        whole = MetricSet(seconds)
-        counted = _FROM_THE_START if self.measured_from is None else None
-        for room, measured, _ in parts:
-            whole.merge(measured)
-            self._totals.setdefault(room, MetricSet()).merge(measured, counted)
-        if sizes := whole.histograms.get("frame_bytes"):
+    def _add_to_totals(self, seconds: float, samples: list[RoomSample]) -> MetricSet:
+        all_rooms = MetricSet(seconds)
+        only = _FROM_THE_START if self.measured_from is None else None
+        for room, measured, _ in samples:
+            all_rooms.merge(measured)
+            self._totals.setdefault(room, MetricSet()).merge(measured, only)
+        if sizes := all_rooms.histograms.get("frame_bytes"):
             self._frames.received += sizes.count
             self._frames.bytes += round(sizes.total)
-        for prefix in "", IMPAIRED:
-            self._frames.lost += whole.counters.get(prefix + "frames_lost", 0)
-            self._frames.late += whole.counters.get(prefix + "frames_late", 0)
-        return whole
+        self._frames.lost += count_of_all_bots(all_rooms, "frames_lost")
+        self._frames.late += count_of_all_bots(all_rooms, "frames_late")
+        return all_rooms
 
-    def _monitor(
-        self, at: float, seconds: float, parts: list[tuple[str, MetricSet, float]]
-    ) -> None:
+    def _add_to_monitors(self, at: float, seconds: float, samples: list[RoomSample]) -> None:
         for monitor in self._monitors:
             threshold = monitor.threshold
             if self.measured_from is not None or threshold.metric in _FROM_THE_START:
-                monitor.add(at, seconds, parts)
+                monitor.add(at, seconds, samples)
             if monitor not in self._announced and monitor.failed_early:
                 self._announced.add(monitor)
-                outcome = monitor.result()
-                self.tell(events.ThresholdFailed(at, outcome.name, outcome.reason))
+                result = monitor.outcome().result
+                self.emit(events.ThresholdFailed(at, result.name, result.reason))
                 if threshold.abort:
                     self.aborted_by = self.aborted_by or threshold.text
 
-    def _found(self, finding: Finding) -> None:
-        self.tell(events.CheckFailed(round(finding.time - self._began, 3), finding))
+    def _on_finding(self, finding: Finding) -> None:
+        self.emit(events.CheckFailed(round(finding.time - self._began, 3), finding))
 
-    def _room_results(self, rows: list[BotResult]) -> Iterator[RoomResult]:
-        bots: Counter[str] = Counter(row.room for row in rows if row.joins)
+    def _room_results(self) -> Iterator[RoomResult]:
+        joined = Counter(bot.room for bot in self.bots if bot.joins)
         frames = self.frames_by_room()
         for spec in self.rooms:
-            name, metrics = spec.name, self._totals.get(spec.name, MetricSet()).distributions()
-            yield RoomResult(name, spec.origin, spec.room.game, bots[name], frames[name], metrics)
+            name, metrics = spec.name, self._total(spec.name).distributions()
+            yield RoomResult(name, spec.origin, spec.room.game, joined[name], frames[name], metrics)

@@ -11,7 +11,10 @@ Phase = Literal["preparing", "joining", "warming up", "measuring", "leaving", "d
 
 
 class RunProgress(Struct):
-    """`remaining` leaves out waits for joins. `now` is the newest `Sampled.values`."""
+    """How far a run has come, and how many of the bots that it wants are in a room.
+
+    `remaining` leaves out the waits for joins. `latest_values` are those of the newest `Sampled`.
+    """
 
     phase: Phase
     stage: str
@@ -20,11 +23,11 @@ class RunProgress(Struct):
     wanted: int
     entered: int
     failed: int
-    now: dict[str, float]
+    latest_values: dict[str, float]
 
 
 class RunStatus(Protocol):
-    """Call these on the run's event loop only."""
+    """A run that is going on. Call these methods on its event loop only."""
 
     def progress(self) -> RunProgress: ...
 

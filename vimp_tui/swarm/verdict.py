@@ -6,28 +6,29 @@ from vimp_tui.text import counted
 
 
 def decide(
-    result: Result, *, interrupted: bool, refusal: str | None, shortfall: str | None
+    result: Result, *, interrupted: bool, refusal: str | None, missing_evidence: str | None
 ) -> tuple[Verdict, str]:
-    """`refusal` is why the first bot to fail could not join.
+    """The verdict and its reason.
 
-    `shortfall` is why the run, if nothing failed, has too little evidence for a pass.
+    `refusal` says why the first bot to fail could not join. `missing_evidence` says why the run
+    cannot pass even if nothing failed.
     """
     if interrupted:
         return "interrupted", f"interrupted after {result.seconds:.0f} s"
     if not result.bots.joined:
         return "unreachable", refusal or "no bot got into a room; hold the stage for longer"
-    if failure := _failure(result):
+    if failure := _failure_reason(result):
         return "failed", failure
-    if shortfall:
-        return "inconclusive", shortfall
+    if missing_evidence:
+        return "inconclusive", missing_evidence
     for threshold in result.thresholds:
         if threshold.inconclusive:
             advice = "run fewer bots here, or use a less busy machine"
             return "inconclusive", f"{threshold.reason}; {advice}"
-    return "passed", _what_held(result)
+    return "passed", _pass_reason(result)
 
 
-def _failure(result: Result) -> str | None:
+def _failure_reason(result: Result) -> str | None:
     checks = failed_checks(result.checks)
     failed: list[CheckResult | ThresholdResult] = [
         *checks,
@@ -41,7 +42,7 @@ def _failure(result: Result) -> str | None:
     return f"{first} (and {len(failed) - 1} more)"
 
 
-def _what_held(result: Result) -> str:
+def _pass_reason(result: Result) -> str:
     def count(status: str) -> str:
         thresholds = sum(each.status == status for each in result.thresholds)
         checks = sum(each.status == status for each in result.checks)

@@ -11,17 +11,18 @@ UNDER_WAY_MS = 250
 
 
 class AckTimer:
-    """Gives every input that was sent with an actor a time, also one that is never acknowledged.
+    """A timer of the inputs that one guest sends while it has an actor, acknowledged or not.
 
-    Only an actor acknowledges. When it goes, an input that is still waiting counts for as long as
-    that actor was seen to ignore it, and the time without an actor counts for nothing.
+    The host acknowledges inputs only while there is an actor. When the actor goes, an input that
+    is still waiting counts for as long as the actor was seen to ignore it. Time without an actor
+    does not count.
     """
 
     def __init__(self, guest: Guest) -> None:
         self._guest = guest
         self._pending: deque[tuple[int, float]] = deque()  # each input's `seq`, and when it left
         self._times: list[float] = []
-        self._usual = 0.0  # the latest time of an input that was acknowledged
+        self._latest_time = 0.0  # the latest time of an input that was acknowledged
         self._acknowledged = 0
         self._actor_seen_at = 0.0
         guest.on(events.KeysetChanged, lambda _: self.give_up())
@@ -40,13 +41,13 @@ class AckTimer:
             return
         self._acknowledged, self._actor_seen_at = frame.player.input_seq, frame.at
         while pending and pending[0][0] <= self._acknowledged:
-            self._usual = frame.at - pending.popleft()[1]
-            self._times.append(self._usual)
+            self._latest_time = frame.at - pending.popleft()[1]
+            self._times.append(self._latest_time)
 
     def give_up(self) -> None:
         """No acknowledgement will come for the inputs that wait."""
         waits = (self._actor_seen_at - sent_at for _, sent_at in self._pending)
-        self._times += (wait for wait in waits if wait > max(UNDER_WAY_MS, self._usual))
+        self._times += (wait for wait in waits if wait > max(UNDER_WAY_MS, self._latest_time))
         self._pending.clear()
 
     def take(self, now: float) -> list[float]:

@@ -19,7 +19,10 @@ JOIN_ROUND_TRIPS, LOAD_ROUND_TRIPS = 7, 3
 
 
 class DefaultThreshold(NamedTuple):
-    """An expression with `{}` for its limit, and that limit for a time between frames."""
+    """A threshold whose limit is a function of the time between the host's frames.
+
+    `template` is its expression, with `{}` for the limit.
+    """
 
     template: str
     limit: Callable[[float], float]
@@ -33,7 +36,7 @@ def starved_rate(frame_ms: float) -> float:
 
 
 def defaults(plain_bots: bool = True, network: BadNetwork | None = None) -> list[DefaultThreshold]:
-    """Those for the host, for the links of bots that are not impaired, and for impaired ones."""
+    """The defaults for the host, for bots that are not impaired, and for those on a `network`."""
     chosen = [
         DefaultThreshold("host_rate.mean>={} every 10s", starved_rate),
         DefaultThreshold("host_lag_ms.max<{}", lambda _: STALL_MS),
@@ -41,18 +44,18 @@ def defaults(plain_bots: bool = True, network: BadNetwork | None = None) -> list
     if plain_bots:
         chosen += [
             DefaultThreshold("frames_lost.percent<{}", lambda _: 5),
-            *_times("", BadNetwork()),
+            *_time_limits("", BadNetwork()),
         ]
     if network:
         upstream = DefaultThreshold(IMPAIRED + "frames_lost_upstream.percent<{}", lambda _: 5)
-        chosen += [upstream, *_times(IMPAIRED, network)]
+        chosen += [upstream, *_time_limits(IMPAIRED, network)]
     none = (
         DefaultThreshold(name + ".count=={}", lambda _: 0) for name in ("join_failures", "drops")
     )
     return [*chosen, *none]
 
 
-def _times(prefix: str, network: BadNetwork) -> list[DefaultThreshold]:
+def _time_limits(prefix: str, network: BadNetwork) -> list[DefaultThreshold]:
     def default(name: str, base: float, added: float, chance: float) -> DefaultThreshold:
         """`chance` is how often the frames that we lose in a row may exceed those allowed for."""
 

@@ -1,4 +1,7 @@
-"""Measures bots. A frame costs one append; once a second the lot is folded."""
+"""Measures the frames and inputs of each guest.
+
+A frame costs only one append as it arrives. Once a second, `fold` turns them all into samples.
+"""
 
 import math
 from bisect import bisect_right
@@ -47,9 +50,9 @@ class RoomSamples:
 
 
 class GuestMetrics:
-    """One guest's frames and inputs. Make it just before the guest dials.
+    """The measurements of one guest. Make it just before the guest starts to connect.
 
-    All the time from the dial to the end is in some sample: a join, a gap between frames, a map
+    All the time from then to the end is in some sample: a join, a gap between frames, a map
     load or a resume.
     """
 
@@ -58,21 +61,21 @@ class GuestMetrics:
         self._guest = guest
         self._samples = samples
         self._prefix = IMPAIRED if impaired else ""
-        self._rows: list[float] = []
+        self._rows: list[float] = []  # four numbers for each frame since the last fold
         self._acks = AckTimer(guest)
-        self._dialled_at: float | None = guest.clock()  # until the join has been recorded
+        self._connecting_since: float | None = guest.clock()  # until the join has been recorded
         self._arrived: float | None = None  # the last frame in the match
         self._pause: str | None = None  # the metric for the wait since then, if it is no gap
         self._folded_at: float | None = None
-        self._begin()
-        guest.on(events.Frame, self._frame)
-        guest.on(events.KeySent, self._input)
-        guest.on(events.AimSent, self._input)
-        guest.on(events.Loading, lambda _: self._break("map_load_ms"))
-        guest.on(events.Entered, lambda _: self._break("resume_ms"))
-        guest.on(events.HostChanged, lambda _: self._break("resume_ms"))
-        guest.on(events.Interrupted, self._interrupted)
-        guest.on(events.Closed, self._closed)
+        self._reset_sequence()
+        guest.on(events.Frame, self._on_frame)
+        guest.on(events.KeySent, self._on_input)
+        guest.on(events.AimSent, self._on_input)
+        guest.on(events.Loading, lambda _: self._begin_pause("map_load_ms"))
+        guest.on(events.Entered, lambda _: self._begin_pause("resume_ms"))
+        guest.on(events.HostChanged, lambda _: self._begin_pause("resume_ms"))
+        guest.on(events.Interrupted, self._on_interrupted)
+        guest.on(events.Closed, self._on_closed)
 
     def joined(self, timings: Mapping[str, float]) -> float:
         """Records each phase of joining, and gives the whole. With no frame yet, it ends now."""
@@ -83,7 +86,7 @@ class GuestMetrics:
                 self._samples.values[f"join_{name}_ms"].append(at - before)
         whole = phases[-1][1] - phases[0][1]
         self._add("join_ms", [whole])
-        self._dialled_at = None
+        self._connecting_since = None
         return whole
 
     def take_frames(self) -> int:
@@ -99,7 +102,7 @@ class GuestMetrics:
         self._folded_at = now if self._newest is not None else None
         self._add("input_ack_ms", self._acks.take(now))
 
-    def _begin(self) -> None:
+    def _reset_sequence(self) -> None:
         self._newest: Arrival | None = None  # the frame with the highest `seq`
         self._folded_at = None
         self._fastest: deque[float] = deque(maxlen=BASELINE_FOLDS)
@@ -107,39 +110,39 @@ class GuestMetrics:
         self._overcounted = 0
         self._in_match = self._guest.entered
 
-    def _frame(self, frame: events.Frame) -> None:
+    def _on_frame(self, frame: events.Frame) -> None:
         self._rows += frame.at, frame.seq, frame.server_time, len(frame.data)
         self._acks.frame(frame)
 
-    def _input(self, event: events.KeySent | events.AimSent) -> None:
+    def _on_input(self, event: events.KeySent | events.AimSent) -> None:
         self._samples.counters["inputs"] += 1
         self._acks.sent(event)
 
-    def _break(self, pause: str) -> None:
-        """The next frame will not follow from the last.
+    def _begin_pause(self, pause: str) -> None:
+        """Notes that the next frame will not follow from the last. `pause` is the wait's metric.
 
-        The pause is timed from the last frame, since a host builds a map before it tells of it.
+        The pause is timed from the last frame, since a host builds a map before it announces it.
         """
         self._fold_frames()
         self._acks.give_up()
         self._pause = self._pause or pause
-        self._begin()
+        self._reset_sequence()
 
-    def _interrupted(self, event: events.Interrupted) -> None:
+    def _on_interrupted(self, event: events.Interrupted) -> None:
         self._samples.counters["interruptions"] += 1
         if event.cause == "dropped":
             self._count_silence(event.at)
-        self._break("resume_ms")
+        self._begin_pause("resume_ms")
 
-    def _closed(self, event: events.Closed) -> None:
+    def _on_closed(self, event: events.Closed) -> None:
         self._count_silence(event.at)
         if self._pause and self._arrived is not None:
             self._add_unfinished(self._pause, event.at - self._arrived)
-        if self._dialled_at is not None and event.cause == "left":
-            self._add_unfinished("join_ms", event.at - self._dialled_at)
+        if self._connecting_since is not None and event.cause == "left":
+            self._add_unfinished("join_ms", event.at - self._connecting_since)
         self._acks.give_up()
         self._add("input_ack_ms", self._acks.take(event.at))
-        self._begin()
+        self._reset_sequence()
 
     def _count_silence(self, now: float) -> None:
         """A gap that no frame will ever close counts too."""

@@ -14,7 +14,7 @@ _SMALLEST, _LARGEST = 0.01, 1e12
 
 
 class Histogram(Struct):
-    """Sparse, so that a second's worth is cheap to merge and to send."""
+    """A histogram with logarithmic buckets. It is sparse, so it is cheap to merge and to send."""
 
     buckets: dict[int, int] = {}
     count: int = 0
@@ -69,7 +69,7 @@ class Histogram(Struct):
 
 
 class MetricSet(Struct):
-    """What was measured over `seconds`. A histogram is present only if it has samples.
+    """The histograms and counters of some `seconds`. A histogram is present only with samples.
 
     `frame_ms` is the time that the room's host means to leave between frames, as last known.
     """

@@ -28,7 +28,7 @@ ON_TIME_FRAMES = 12
 # Until there are this many frames, the commonest spacing stands in for a schedule.
 GUESSING_FRAMES = 48
 KEPT_FRAMES = 512
-SMALLEST_CLOCK_STEP_MS = 20
+SMALLEST_CLOCK_JUMP_MS = 20
 
 
 class Arrival(NamedTuple):
@@ -40,7 +40,7 @@ class Arrival(NamedTuple):
 
 
 class SendRate:
-    """Learns the time that a room's host means to leave between frames, which it never announces.
+    """An estimate of the time that a host means to leave between frames, which it never announces.
 
     The engine sends a frame every so many steps of a fixed length, and makes up for a late step.
     So a healthy host stays on a schedule of a whole number of steps a frame. A starved host drifts
@@ -52,7 +52,7 @@ class SendRate:
         self._made: dict[float, float] = {}  # by `seq`
         self._spacings: Counter[int] = Counter()  # frames, by the steps since the frame before
         self._on_time: Counter[int] = Counter()  # comparisons, by the schedule that they fit
-        self._kept: set[int] = set()
+        self._schedules_kept: set[int] = set()
         self._compared = 0
 
     def learn(self, frames: Sequence[Arrival], config: Config) -> None:
@@ -89,33 +89,35 @@ class SendRate:
     def _steps(self) -> int:
         """The fastest schedule that the host has kept: one that slows down later is starved."""
         enough = max(self._compared * ON_TIME_SHARE, ON_TIME_FRAMES)
-        self._kept.update(steps for steps, count in self._on_time.items() if count >= enough)
-        if self._kept:
-            return min(self._kept)
+        self._schedules_kept.update(
+            steps for steps, count in self._on_time.items() if count >= enough
+        )
+        if self._schedules_kept:
+            return min(self._schedules_kept)
         if 0 < self._spacings.total() < GUESSING_FRAMES:
             return self._spacings.most_common(1)[0][0]
         return USUAL_STEPS
 
 
 class HostClock:
-    """Takes the steps out of the wall clock by which a host stamps one guest's frames.
+    """The wall clock by which a host stamps one guest's frames, with its jumps taken out.
 
-    A stall moves the stamps and the arrivals alike. After a step forward, frames seem to come
-    sooner than the fastest one ever did. After a step back, the stamps run backwards.
+    A stall moves the stamps and the arrivals alike. After a jump forward, frames seem to come
+    sooner than the fastest one ever did. After a jump back, the stamps run backwards.
     """
 
     def __init__(self) -> None:
         self._shift = 0.0
-        self._stepped_at = -math.inf  # the `seq` after the last step
+        self._jumped_at = -math.inf  # the `seq` after the last jump
 
     def corrected(
         self, frames: list[Arrival], before: Arrival | None, fastest: float, frame_ms: float
     ) -> list[Arrival]:
-        """Gives the frames, which are in order, as a clock with no steps would have stamped them.
+        """Gives the frames, which are in order, as a clock with no jumps would have stamped them.
 
         `before` is the newest frame given so far, and `fastest` the least `at - made` of late.
         """
-        # A delay may hide a step in one frame, and then a later one shows it.
+        # A delay may hide a jump in one frame, and then a later one shows it.
         soonest = [*accumulate((each.at - each.made for each in reversed(frames)), min)]
         result = []
         for seq, stamp, at in frames:
@@ -123,12 +125,12 @@ class HostClock:
             if before and seq > before.seq:
                 spacing = stamp - self._shift - before.made
                 excess = spacing - (seq - before.seq) * frame_ms
-                step = excess if spacing < 0 else min(excess, fastest - offset)
-                if spacing < 0 or step >= SMALLEST_CLOCK_STEP_MS:
-                    log.debug("the host's clock stepped by %.0f ms at frame %d", step, seq)
-                    self._shift, self._stepped_at = self._shift + step, seq
-            # A frame from before the last step that comes after it is taken to be on time.
-            made = stamp - self._shift if seq >= self._stepped_at else at - fastest
+                jump = excess if spacing < 0 else min(excess, fastest - offset)
+                if spacing < 0 or jump >= SMALLEST_CLOCK_JUMP_MS:
+                    log.debug("the host's clock jumped by %.0f ms at frame %d", jump, seq)
+                    self._shift, self._jumped_at = self._shift + jump, seq
+            # A frame from before the last jump that comes after it is taken to be on time.
+            made = stamp - self._shift if seq >= self._jumped_at else at - fastest
             result.append(frame := Arrival(seq, made, at))
             if before is None or seq > before.seq:
                 before = frame

@@ -1,12 +1,22 @@
 """The CPU and memory of a process on this machine."""
 
+from contextlib import suppress
+from typing import NamedTuple
+
 import psutil
 
 from vimp_tui.errors import UsageError
 
 
+class ProcessLoad(NamedTuple):
+    """What a process uses: percent of one CPU since the last reading, and resident MiB."""
+
+    cpu: float
+    memory: float
+
+
 class ProcessStats:
-    """Of the process `pid`, or of this one."""
+    """A reader of the load of the process `pid`, or of this one."""
 
     def __init__(self, pid: int | None = None) -> None:
         try:
@@ -17,12 +27,10 @@ class ProcessStats:
                 f"cannot watch process {pid}; give the id of a server on this machine"
             ) from error
 
-    def read(self) -> tuple[float, float] | None:
-        """Percent of a core since the last reading, and resident MiB. None once it has ended."""
+    def read(self) -> ProcessLoad | None:
+        """None once the process has ended."""
         process = self._process
-        try:
+        with suppress(psutil.NoSuchProcess):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                return process.cpu_percent(), process.memory_info().rss / 2**20
-        except psutil.NoSuchProcess:
-            pass
+                return ProcessLoad(process.cpu_percent(), process.memory_info().rss / 2**20)
         return None

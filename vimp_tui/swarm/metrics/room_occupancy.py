@@ -17,12 +17,10 @@ MIN_JUDGED_S = 2.5
 # The dead wait for the next round, so bots in a healthy fight have an actor about half the time.
 MIN_ACTOR_SHARE = 0.1
 
-_STAY = "keep some bot in it for the whole run"
-
 
 @dataclass
-class _Room:
-    """Seconds. Those of `playing` and `with_actor` are summed over the bots."""
+class _RoomTimes:
+    """The seconds that one room spent in each state. The last two are summed over its bots."""
 
     wanted: float = 0
     empty: float = 0
@@ -33,10 +31,10 @@ class _Room:
 
 
 class RoomOccupancy:
-    """How much of the time each room had the bots that the plan wanted there."""
+    """A record of how much of the time each room had the bots that the plan wanted there."""
 
     def __init__(self) -> None:
-        self._rooms: defaultdict[str, _Room] = defaultdict(_Room)
+        self._rooms: defaultdict[str, _RoomTimes] = defaultdict(_RoomTimes)
 
     def add(self, seconds: float, wanted: Iterable[BotResult]) -> None:
         """Takes the state of the `wanted` bots as that of the last `seconds`."""
@@ -59,12 +57,15 @@ class RoomOccupancy:
                 room.empty_now += seconds
                 room.longest_empty = max(room.longest_empty, room.empty_now)
 
-    def shortfall(self) -> str | None:
+    def missing_evidence(self) -> str | None:
         """Why the run says too little about some room, if it does."""
         judged = {name: room for name, room in self._rooms.items() if room.wanted >= MIN_JUDGED_S}
         for name, room in judged.items():
             if room.longest_empty > MAX_EMPTY_S or room.empty > room.wanted * MAX_EMPTY_SHARE:
-                return f"{name} stood empty for {room.empty:.0f} of {room.wanted:.0f} s; {_STAY}"
+                return (
+                    f"{name} stood empty for {room.empty:.0f} of {room.wanted:.0f} s; "
+                    "keep some bot in it for the whole run"
+                )
         for name, room in judged.items():
             if room.with_actor < room.playing * MIN_ACTOR_SHARE:
                 share = room.with_actor / room.playing

@@ -12,22 +12,34 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vimp_tui.swarm.metrics.default_thresholds import STALL_MS
-from vimp_tui.swarm.metrics.definitions import IMPAIRED, METRICS
+from vimp_tui.swarm.metrics.definitions import METRICS, SPOILING_LAG_MS
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.thresholds import Threshold
 from vimp_tui.swarm.result import ThresholdResult
 
-SPOILING_LAG_MS = 50
 DEFAULT_WINDOW_S = 10
-# A window slides by a tenth of its length.
+# A window is kept as this many parts, or panes, and slides by one at a time.
 PANES = 10
 # A percentile of the first second or two would abort a healthy run.
 ABORT_AFTER_S = 5
 # Fewer bad samples, seconds or lost frames than these do not break a default. One hiccup can
 # touch two seconds, and be all that a window with a handful of samples has.
 BAD_SAMPLES, BAD_SECONDS, BAD_FRAMES = 3, 3, 10
-# Only a long pause overflows our sockets, or suggests that the whole machine stood still.
-_SPOILED_ONLY_BY = {"frames_lost": 300, "frames_lost_upstream": 300, "host_rate": 300}
+
+
+class RoomSample(NamedTuple):
+    """What was measured in one room in a second or so, and our own lag meanwhile."""
+
+    room: str
+    measured: MetricSet
+    lag: float
+
+
+class ThresholdOutcome(NamedTuple):
+    """A threshold's result, and the room that gave it its worst value if it was judged by room."""
+
+    result: ThresholdResult
+    room: str | None = None
 
 
 class _Span:
@@ -57,41 +69,44 @@ class _Span:
 
 
 class _Reading(NamedTuple):
-    """Readings compare by how bad they are. `name` has the limit that applied."""
+    """A threshold's value over one span. Of two readings, the greater is the worse."""
 
-    failed: bool
+    failed: bool  # broken, and not by our own lag
     broken: bool
     badness: float
     value: float
     lag: float
-    where: str
-    name: str
+    window: str  # such as " from 10 to 20 s", or "" for the whole run
+    room: str  # or "" for all rooms
+    name: str  # the expression, with the limit that applied
 
 
 class ThresholdMonitor:
-    """Judges one threshold."""
+    """The judge of one threshold, which is given the run's samples as they come."""
 
     def __init__(self, threshold: Threshold) -> None:
         self.threshold = threshold
-        self._needs = threshold.needs
+        self._metrics = threshold.needed_metrics
         self._window = threshold.window
         if threshold.default and threshold.statistic not in ("max", "count"):
             self._window = threshold.window or DEFAULT_WINDOW_S
-        self._runs: dict[str, _Span] = {}  # by room; a user's threshold has all rooms under ""
+        self._whole_runs: dict[
+            str, _Span
+        ] = {}  # by room; a user's threshold has all rooms under ""
         self._panes: dict[str, deque[_Span]] = {}
         self._worst_window: _Reading | None = None
 
-    def add(self, at: float, seconds: float, parts: Iterable[tuple[str, MetricSet, float]]) -> None:
-        """Takes the `seconds` up to `at`: for each room, its tally and our lag meanwhile."""
+    def add(self, at: float, seconds: float, samples: Iterable[RoomSample]) -> None:
+        """Takes the rooms' samples of the `seconds` up to `at`."""
         threshold, worst_lag = self.threshold, 0.0
-        for room, measured, lag in parts:
+        for room, measured, lag in samples:
             worst_lag = max(worst_lag, lag)
             if self._window:
                 self._slide(self._window, room, at, seconds, measured, lag)
             if threshold.default or not self._window:
-                run = self._runs.setdefault(room if threshold.default else "", _Span())
-                run.add(measured, self._needs, lag)
-        for run in self._runs.values():
+                run = self._whole_runs.setdefault(room if threshold.default else "", _Span())
+                run.add(measured, self._metrics, lag)
+        for run in self._whole_runs.values():
             run.lengthen(seconds, worst_lag)
 
     def finish(self, at: float) -> None:
@@ -101,43 +116,43 @@ class ThresholdMonitor:
 
     @property
     def failed_early(self) -> bool:
-        """Broken by the server, in a way that can be told before the end."""
+        """Whether the server has broken the threshold in a way that is certain before the end."""
         threshold = self.threshold
         if self._window:
             return bool(self._worst_window and self._worst_window.failed)
-        if not threshold.abort or (run := self._runs.get("")) is None:
+        if not threshold.abort or (run := self._whole_runs.get("")) is None:
             return False
         if (reading := self._read(run)) is None or not reading.failed:
             return False
         if threshold.statistic in ("count", "max", "min"):
-            # These move one way only: broken for good unless that way leads to the limit.
-            way = -1 if threshold.statistic == "min" else 1
-            ahead = (threshold.limit - reading.value) * way >= 0
-            return not (ahead and any(threshold.holds(threshold.limit + s) for s in (0, way)))
+            return not _can_recover(threshold, reading.value)
         return run.all.seconds >= ABORT_AFTER_S
 
-    def result(self, final: bool = True) -> ThresholdResult:
+    def outcome(self, final: bool = True) -> ThresholdOutcome:
+        """In the `final` outcome, a user's threshold that has no samples fails."""
         threshold = self.threshold
-        readings = [
-            self._read(run, f" in {room}" if room else "") for room, run in self._runs.items()
-        ]
+        readings = [self._read(run, room) for room, run in self._whole_runs.items()]
         reading = max(filter(None, [self._worst_window, *readings]), default=None)
         if reading is None:
-            has_some = any(threshold.value(run.all) is not None for run in self._runs.values())
+            has_some = any(
+                threshold.value(run.all) is not None for run in self._whole_runs.values()
+            )
             reason = "too few samples" if has_some else "no samples"
             result = ThresholdResult(threshold.text, "skip", None, reason, bool(threshold.default))
             result.status = "fail" if final and not threshold.default else "skip"
-            return result
+            return ThresholdOutcome(result)
         value = round(reading.value, 2)
         unit = "%" if threshold.statistic == "percent" else ""
-        reason = f"{threshold.metric}.{threshold.statistic} was {value:.10g}{unit}{reading.where}"
+        reason = f"{threshold.metric}.{threshold.statistic} was {value:.10g}{unit}{reading.window}"
+        if reading.room:
+            reason += f" in {reading.room}"
         result = ThresholdResult(reading.name, "skip", value, reason, bool(threshold.default))
         if reading.broken and not reading.failed:
             result.inconclusive = True
             result.reason += f", but we ourselves lagged by up to {reading.lag:.0f} ms"
         else:
             result.status = "fail" if reading.failed else "pass"
-        return result
+        return ThresholdOutcome(result, reading.room or None)
 
     def _slide(
         self, window: float, room: str, at: float, seconds: float, measured: MetricSet, lag: float
@@ -145,10 +160,11 @@ class ThresholdMonitor:
         panes = self._panes.setdefault(room, deque([_Span()]))
         if panes[-1].all.seconds >= window / PANES * 0.9:
             panes.append(_Span())
-        panes[-1].add(measured, self._needs, lag)
+        panes[-1].add(measured, self._metrics, lag)
         panes[-1].lengthen(seconds, lag)
         if self.threshold.default and (value := self.threshold.value(measured)) is not None:
-            panes[-1].bad_seconds += not self.threshold.for_host(measured.frame_ms).holds(value)
+            holds = self.threshold.for_host(measured.frame_ms).holds(value)
+            panes[-1].bad_seconds += 0 if holds else 1
         full = window - 0.5  # seconds are never exact
         while sum(pane.all.seconds for pane in panes) - panes[0].all.seconds >= full:
             panes.popleft()
@@ -159,26 +175,34 @@ class ThresholdMonitor:
         if not self.threshold.window and not any(pane.bad_seconds for pane in panes):
             return  # what holds in each second holds in all of them, and merging them is costly
         span = _Span(panes)
-        where = f" from {max(at - span.all.seconds, 0):.0f} to {at:.0f} s"
-        reading = self._read(span, f"{where} in {room}" if room else where, is_window=True)
+        window = f" from {max(at - span.all.seconds, 0):.0f} to {at:.0f} s"
+        reading = self._read(span, room, window)
         if reading and (reading.broken or self.threshold.window):
             self._worst_window = max(self._worst_window or reading, reading)
 
-    def _read(self, span: _Span, where: str = "", is_window: bool = False) -> _Reading | None:
+    def _read(self, span: _Span, room: str = "", window: str = "") -> _Reading | None:
         threshold = self.threshold.for_host(span.all.frame_ms)
         if (value := threshold.value(span.all)) is None:
             return None
         broken = not threshold.holds(value)
-        if broken and threshold.default and _is_chance(threshold, span, value, is_window):
+        if broken and threshold.default and _is_chance(threshold, span, value, bool(window)):
             return None
         failed = broken and not _is_spoiled(threshold, span, value)
         excess = value - threshold.limit
         badness = -excess if threshold.sign.startswith(">") else excess
-        return _Reading(failed, broken, badness, value, span.lag, where, threshold.text)
+        return _Reading(failed, broken, badness, value, span.lag, window, room, threshold.text)
+
+
+def _can_recover(threshold: Threshold, value: float) -> bool:
+    """Whether a count, maximum or minimum, which moves only one way, may yet come to hold."""
+    step = -1 if threshold.statistic == "min" else 1
+    is_limit_ahead = (threshold.limit - value) * step >= 0
+    holds_there = threshold.holds(threshold.limit) or threshold.holds(threshold.limit + step)
+    return is_limit_ahead and holds_there
 
 
 def _is_chance(threshold: Threshold, span: _Span, value: float, is_window: bool) -> bool:
-    """Whether a healthy server may break this default so, because the samples are few."""
+    """Whether a healthy server may have given this value, because the samples are few."""
     brief = is_window and span.bad_seconds < BAD_SECONDS
     if threshold.statistic == "mean":
         return brief
@@ -192,12 +216,12 @@ def _is_chance(threshold: Threshold, span: _Span, value: float, is_window: bool)
 
 def _is_spoiled(threshold: Threshold, span: _Span, value: float) -> bool:
     """Whether our own lag can explain that the threshold is broken."""
-    enough = _SPOILED_ONLY_BY.get(threshold.metric.removeprefix(IMPAIRED), SPOILING_LAG_MS)
-    if span.lag < enough or not METRICS[threshold.metric].timing:
+    spoiling_lag = METRICS[threshold.metric].spoiled_by_lag_ms
+    if spoiling_lag is None or span.lag < spoiling_lag:
         return False
     # Lag cannot make a time shorter, nor much longer than itself.
-    is_time = threshold.metric.endswith("_ms") and threshold.statistic != "count"
-    if is_time and (threshold.sign.startswith(">") or value - threshold.limit > 2 * span.lag):
+    beyond_lag = threshold.sign.startswith(">") or value - threshold.limit > 2 * span.lag
+    if threshold.is_time and beyond_lag:
         return False
     clean = threshold.value(span.clean)
     return clean is None or threshold.holds(clean)

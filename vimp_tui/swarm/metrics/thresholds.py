@@ -9,12 +9,9 @@ from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.swarm.metrics.default_thresholds import DefaultThreshold, defaults
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
+from vimp_tui.swarm.plan.format import Impairment
 from vimp_tui.swarm.workers.impairment import BadNetwork
 from vimp_tui.util.durations import parse_duration
-from vimp_tui.swarm.plan.format import Impairment
-
-# For a host that sends 30 frames a second, and bots that are not impaired.
-DEFAULTS = tuple(default.text() for default in defaults())
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<=": operator.le,
@@ -39,7 +36,7 @@ _EXPRESSION = re.compile(
 
 @dataclass(frozen=True)
 class Threshold:
-    """A parsed expression. `default` is what it was made from, unless a user wrote it."""
+    """A parsed threshold expression. `default` is what it was made from, unless a user wrote it."""
 
     text: str
     metric: str
@@ -51,17 +48,19 @@ class Threshold:
     default: DefaultThreshold | None = None
 
     @property
-    def needs(self) -> tuple[str, ...]:
+    def needed_metrics(self) -> tuple[str, ...]:
         """The metrics that its value is computed from."""
-        return tuple(dict.fromkeys((self.metric, *METRICS[self.metric].of)))
+        return tuple(dict.fromkeys((self.metric, *METRICS[self.metric].percent_of)))
+
+    @property
+    def is_time(self) -> bool:
+        return _is_time(self.metric, self.statistic)
 
     def for_host(self, frame_ms: float | None) -> "Threshold":
         """A default with its limit for this time between frames. A user's stays as it is."""
-        if (
-            not self.default
-            or not frame_ms
-            or (limit := self.default.limit(frame_ms)) == self.limit
-        ):
+        if not self.default or not frame_ms:
+            return self
+        if (limit := self.default.limit(frame_ms)) == self.limit:
             return self
         return replace(self, text=self.default.text(frame_ms), limit=limit)
 
@@ -69,7 +68,7 @@ class Threshold:
         return _COMPARISONS[self.sign](value, self.limit)
 
     def value(self, measured: MetricSet) -> float | None:
-        """None if there is nothing to compute it from."""
+        """The value to compare with the limit, or None if there is nothing to compute it from."""
         metric = METRICS[self.metric]
         if metric.kind == "histogram":
             if (histogram := measured.histograms.get(self.metric)) is None:
@@ -82,7 +81,7 @@ class Threshold:
             return count
         if self.statistic == "rate":
             return count / measured.seconds if measured.seconds else None
-        whole = sum(measured.counters.get(name, 0) for name in metric.of)
+        whole = sum(measured.counters.get(name, 0) for name in metric.percent_of)
         return 100 * count / whole if whole else None
 
 
@@ -110,6 +109,10 @@ def choose_thresholds(
     return own + [threshold for threshold in ours if threshold.metric not in taken]
 
 
+def _is_time(metric: str, statistic: str) -> bool:
+    return METRICS[metric].unit == "ms" and statistic != "count"
+
+
 def _parse(text: str) -> Threshold:
     if len(text) > 200 or not (parts := _EXPRESSION.fullmatch(text.lower())):
         raise UsageError("write it like 'input_ack_ms.p95<100' or 'host_rate.mean>=28 every 10s'")
@@ -117,7 +120,7 @@ def _parse(text: str) -> Threshold:
     if name not in METRICS:
         raise UsageError(unknown_name("metric", name, METRICS))
     sign, unit = parts["sign"], parts["unit"]
-    implied = "percent" if unit == "%" and METRICS[name].of else None
+    implied = "percent" if unit == "%" and METRICS[name].percent_of else None
     statistic = _statistic(name, parts["statistic"] or implied, sign)
     window = parse_duration(parts["window"]) if parts["window"] else None
     if window is not None and window < 1:
@@ -132,14 +135,14 @@ def _limit(name: str, statistic: str, sign: str, number: str, unit: str | None) 
             f"the comma in {number} may mark thousands or a fraction; write it like 1000 or 1.5"
         )
     limit = float(number)
-    is_time = name.endswith("_ms") and statistic != "count"
+    is_time = _is_time(name, statistic)
     if is_time and unit in _TIME_UNITS:
         return round(limit * parse_duration(f"1{unit}") * 1000, 9)
     if unit and (statistic, unit) != ("percent", "%"):
         takes = "a time, such as 100ms or 1s" if is_time else "a number with no unit"
         if statistic == "percent":
             takes = "a percentage, such as 5%"
-        elif unit == "%" and METRICS[name].of:
+        elif unit == "%" and METRICS[name].percent_of:
             takes += f"; for a share, use {name}.percent"
         raise UsageError(f"{name}.{statistic} is not in {unit!r}; it takes {takes}")
     if statistic == "percent" and limit > 100:
@@ -152,7 +155,7 @@ def _limit(name: str, statistic: str, sign: str, number: str, unit: str | None) 
 
 def _statistic(name: str, given: str | None, sign: str) -> str:
     metric = METRICS[name]
-    choices = [each for each in _STATISTICS[metric.kind] if each != "percent" or metric.of]
+    choices = [each for each in _STATISTICS[metric.kind] if each != "percent" or metric.percent_of]
     if given is None:
         if metric.kind == "counter":
             return "count"
