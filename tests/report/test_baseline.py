@@ -1,10 +1,12 @@
+"""The comparison of a run with an earlier one."""
+
 import json
 
 import msgspec
 import pytest
 
 from tests.report.helpers import report
-from tests.report.sample import failed, passed, spread
+from tests.report.sample_results import distribution, failed, passed
 from vimp_tui.errors import UsageError
 from vimp_tui.report.baseline import compare, read_baseline
 from vimp_tui.swarm.result import Bots
@@ -15,13 +17,17 @@ def names(changes):
 
 
 def test_the_noise_between_two_healthy_runs_is_no_change():
-    metrics = {"input_ack_ms": spread(24), "frame_rate": spread(29), "join_ms": spread(900, 2)}
+    metrics = {
+        "input_ack_ms": distribution(24),
+        "frame_rate": distribution(29),
+        "join_ms": distribution(900, 2),
+    }
     now = passed(metrics=metrics, counters={"frames": 1800, "frames_lost": 2})
     assert compare(passed(), now)[1:] == ("", [], [])
 
 
 def test_slower_is_worse_and_so_are_fewer_frames_and_more_losses():
-    metrics = {"input_ack_ms": spread(40, 200), "frame_rate": spread(20)}
+    metrics = {"input_ack_ms": distribution(40, 200), "frame_rate": distribution(20)}
     sick = passed(metrics=metrics, counters={"frames": 900, "frames_lost": 100, "bot_errors": 1})
     worse = compare(passed(), sick).worse
     assert names(worse) == [

@@ -1,9 +1,11 @@
+"""The HTML report, read back as a browser would parse it."""
+
 import json
 from collections import Counter
 from html.parser import HTMLParser
 from pathlib import Path
 
-from tests.report.sample import HOSTILE, HTML, assert_tame, failed, passed
+from tests.report.sample_results import HOSTILE, HTML, assert_harmless, failed, passed
 from vimp_tui.report.baseline import compare
 from vimp_tui.report.html import html_report
 from vimp_tui.swarm.result import Bots, Frames, Result, Timeline
@@ -59,7 +61,7 @@ def test_hostile_text_adds_no_tag_and_reaches_no_chart():
     assert page.tags == Page(harmless, compare(harmless, passed())).tags
     assert page.figures == Page(harmless).figures
     assert HTML in page.text
-    assert_tame(page.text.replace("\nPASSED", ""))  # a traceback keeps its lines
+    assert_harmless(page.text.replace("\nPASSED", ""))  # a traceback keeps its lines
 
 
 def test_a_run_that_reached_nothing_has_a_small_report():

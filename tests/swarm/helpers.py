@@ -8,22 +8,31 @@ import msgspec
 
 from tests.processes import start
 from tests.support import COMMAND
-from vimp_tui.swarm.coordinator import Coordinator
+from vimp_tui.swarm.coordinator import Coordinator, in_process
+from vimp_tui.swarm.metrics.default_thresholds import defaults
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.setup import set_up
+from vimp_tui.util.durations import decode_duration
+
+# For a host that sends 30 frames a second, and bots that are not impaired.
+DEFAULTS = tuple(default.text() for default in defaults())
 
 
 class Swarm:
-    """`async with Swarm(url, **plan) as swarm`; `await swarm.result` is the verdict."""
+    """A swarm in this process: `async with Swarm(url, **plan) as swarm: await swarm.result`."""
 
-    def __init__(self, target, bots=2, hold=120, *, mix=None, setup=None, shards=None, **keys):
+    def __init__(
+        self, target, bots=2, hold=120, *, mix=None, setup=None, shards=in_process, **keys
+    ):
         table = {"target": target, "stages": [{"bots": bots, "hold": hold}]} | keys
-        plan = msgspec.convert(table | ({"bots": mix} if mix else {}), Plan)
+        if mix:
+            table["bots"] = mix
+        plan = msgspec.convert(table, Plan, dec_hook=decode_duration)
         self.events = []
         self.on_event = lambda event: None
-        self.run = Coordinator(set_up(plan, **setup or {}), self._tell, *filter(None, [shards]))
+        self.run = Coordinator(set_up(plan, **(setup or {})), self._record, shards)
 
-    def _tell(self, event):
+    def _record(self, event):
         self.events.append(event)
         self.on_event(event)
 
@@ -59,7 +68,7 @@ async def run_plan(target, bots=2, hold=1, **keys):
 
 
 async def emptied(room):
-    """Sooner than the 20 s for which the place of a guest that said no goodbye is held."""
+    """Waits until all have left, for less than the 20 s that a host keeps a lost guest's place."""
     async with asyncio.timeout(15):
         while (await room.misbehave("state"))["guests"]:
             await asyncio.sleep(0.05)

@@ -1,4 +1,4 @@
-"""A guest with a meter, fed by frames whose times the test chooses."""
+"""A guest with `GuestMetrics`, which receives frames at the times that a test chooses."""
 
 import math
 
@@ -14,7 +14,9 @@ from vimp_tui.world.game import Game
 FRAME_MS = 1000 / 30
 
 
-class Blind:
+class NoView:
+    """A view that keeps no world."""
+
     def apply(self, event):
         pass
 
@@ -23,14 +25,16 @@ class Blind:
 
 
 class MeasuredGuest:
+    """A guest with no link, whose clock is `now`."""
+
     def __init__(self, entered=True, frame_ms=FRAME_MS, impaired=False):
         self.now, self.frame_ms = 0, frame_ms
         game = Game({"id": "any"}, b"")
-        self.guest = Guest(game, "Ann", view=Blind(), clock=lambda: self.now, passive=True)
+        self.guest = Guest(game, "Ann", view=NoView(), clock=lambda: self.now, passive=True)
         if entered:
             self.guest._machine.stage, self.guest._machine.playing = EntryStage.ENTERED, True
         self.samples = RoomSamples()
-        self.collector = GuestMetrics(self.guest, self.samples, impaired)
+        self.metrics = GuestMetrics(self.guest, self.samples, impaired)
         self.total = MetricSet()
 
     def enter(self):
@@ -45,16 +49,17 @@ class MeasuredGuest:
             self.guest.receive(frame(seq, 1.7e12 + made + step, ack))
 
     def fold(self):
-        self.collector.fold(self.now)
+        self.metrics.fold(self.now)
         measured, delayed = self.samples.take()
         self.total.merge(measured)
         return measured, delayed
 
-    def blamed(self, lag=0):
-        slowdown_detector, at = SlowdownDetector(), self.now / 1000
+    def slow_parties(self, lag=0):
+        """Folds, and gives who has become slow."""
+        detector, at = SlowdownDetector(), self.now / 1000
         slow = [
-            *slowdown_detector.own(at, lag),
-            *slowdown_detector.room(at, "room", *self.fold(), lag),
+            *detector.add_own_lag(at, lag),
+            *detector.add_room(at, "room", *self.fold(), lag),
         ]
         return [each.who for each in slow]
 

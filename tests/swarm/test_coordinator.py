@@ -1,4 +1,4 @@
-"""Whole runs against the practice room. Timing is not judged here: test_defaults.py does that."""
+"""Whole runs against the practice room, with no default thresholds, so timing is not judged."""
 
 import functools
 import sys
@@ -11,18 +11,14 @@ from tests.swarm import helpers
 from tests.swarm.helpers import bot_file, emptied, named
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.events import Entered, Loading, VoteOffered
-from vimp_tui.swarm import coordinator, events
+from vimp_tui.swarm import events
 from vimp_tui.swarm.workers import join_pacing
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.shard import RecordingSpec, ShardLost, ShardReport, ShardSpec
+from vimp_tui.util.durations import decode_duration
 
 Swarm = functools.partial(helpers.Swarm, default_thresholds=False)
 run_plan = functools.partial(helpers.run_plan, default_thresholds=False)
-
-
-@pytest.fixture(autouse=True)
-def _short_warm_up(monkeypatch):
-    monkeypatch.setattr(coordinator, "WARM_UP_S", 0.2)
 
 
 async def test_stages_ramp_churn_and_shrink_and_all_leave(room):
@@ -37,8 +33,8 @@ async def test_stages_ramp_churn_and_shrink_and_all_leave(room):
     await emptied(room)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the beat")
-async def test_a_link_is_read_on_the_beat_except_while_a_map_loads(room):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reads links in batches")
+async def test_a_link_is_read_in_batches_except_while_a_map_loads(room):
     async with Swarm(room.url, 1) as swarm:
         await swarm.measuring()
         guest, is_batched = swarm.run.guest(0), []
@@ -163,12 +159,13 @@ async def test_a_source_that_is_not_an_address_is_refused(room):
         await run_plan(room.url, sources=["eth0"])
 
 
-class Distant:
+class SerializingShard:
     """A shard that is reached only through bytes, and that can be lost."""
 
     def __init__(self, spec):
         self.spec, self.lost = spec, False
-        self.local = LocalShard(msgspec.json.decode(msgspec.json.encode(spec), type=ShardSpec))
+        sent = msgspec.json.encode(spec, enc_hook=float)
+        self.local = LocalShard(msgspec.json.decode(sent, type=ShardSpec, dec_hook=decode_duration))
         self.open, self.start, self.stop = self.local.open, self.local.start, self.local.stop
 
     async def collect(self):
@@ -189,7 +186,7 @@ async def test_shards_add_up_and_one_that_is_lost_takes_only_its_own_bots():
     def one_a_room(spec):
         for room in spec.rooms:
             bots = [bot for bot in spec.bots if bot.room == room.name]
-            shards.append(Distant(msgspec.structs.replace(spec, rooms=[room], bots=bots)))
+            shards.append(SerializingShard(msgspec.structs.replace(spec, rooms=[room], bots=bots)))
         return shards
 
     async with (

@@ -8,10 +8,10 @@ import asyncio
 import psutil
 import pytest
 
-from tests.swarm.helpers import Swarm, named, run_plan
+from tests.swarm.helpers import DEFAULTS, Swarm, named, run_plan
 from vimp_tui.errors import UsageError
-from vimp_tui.swarm import coordinator, events
-from vimp_tui.swarm.metrics.thresholds import DEFAULTS
+from vimp_tui.swarm import events
+from vimp_tui.swarm.metrics import threshold_monitor
 
 FAULTS = [
     ("slow_frames", {"rate": 1}, ["host_rate.mean>=20 every 10s", "frame_gap_ms.p95<200"]),
@@ -21,11 +21,6 @@ FAULTS = [
     ("kick", {"guest": "Bot1"}, ["drops.count==0"]),
 ]
 OF_ENTRY = ["map_load_ms.max<3000", "join_ms.p95<5000", "join_failures.count==0"]
-
-
-@pytest.fixture(autouse=True)
-def _short_warm_up(monkeypatch):
-    monkeypatch.setattr(coordinator, "WARM_UP_S", 0.2)
 
 
 def failing(result):
@@ -80,13 +75,15 @@ async def test_an_impairment_that_no_bot_could_join_through_is_refused(room):
         await run_plan(room.ws_url, impair={"delay": "5s"})
 
 
-async def test_slow_joins_fail(room):
+async def test_slow_joins_fail(room, monkeypatch):
+    # The join is only just too slow, so a busy machine's lag would otherwise excuse it.
+    monkeypatch.setattr(threshold_monitor, "_is_spoiled", lambda *arguments: False)
     server = psutil.Process(room.pid)
 
     def pause(event):
         if isinstance(event, events.Started):
             server.suspend()
-            asyncio.get_running_loop().call_later(6, server.resume)
+            asyncio.get_running_loop().call_later(5.5, server.resume)
 
     swarm = Swarm(room.ws_url, bots=1, hold=0.1)
     swarm.on_event = pause
@@ -94,4 +91,4 @@ async def test_slow_joins_fail(room):
         result = await swarm.result
     threshold = named(result.thresholds, "join_ms.p95<5000")
     assert threshold.value > 5000
-    assert (threshold.status, result.exit_code) == ("fail", 1) or result.slow
+    assert (threshold.status, result.exit_code) == ("fail", 1)

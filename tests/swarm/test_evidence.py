@@ -9,16 +9,11 @@ from tests.swarm import helpers
 from tests.swarm.helpers import bot_file, named
 from vimp_tui.protocol.events import Frame
 from vimp_tui.report.progress import ProgressLines
-from vimp_tui.swarm import coordinator, events
+from vimp_tui.swarm import coordinator, events, final_liveness_check
 from vimp_tui.swarm.workers.bot_connection import BotConnection
 
 Swarm = functools.partial(helpers.Swarm, default_thresholds=False)
 run_plan = functools.partial(helpers.run_plan, default_thresholds=False)
-
-
-@pytest.fixture(autouse=True)
-def _short_warm_up(monkeypatch):
-    monkeypatch.setattr(coordinator, "WARM_UP_S", 0.5)
 
 
 async def test_churn_does_not_outrun_the_joins_allowed(room):
@@ -73,7 +68,7 @@ async def test_a_live_server_passes_with_its_room_empty_by_plan(room):
 
 
 async def test_a_host_that_falls_silent_at_the_very_end_fails(room, monkeypatch):
-    monkeypatch.setattr(coordinator, "LAST_FRAME_S", 0.5)
+    monkeypatch.setattr(final_liveness_check, "LAST_FRAME_S", 0.5)
     async with Swarm(room.ws_url, hold=2) as swarm:
         await swarm.until(lambda: len(swarm.seen(events.BotJoined)) == 2)
         await room.misbehave("silence")
@@ -101,8 +96,8 @@ async def test_a_death_is_said_first_and_once(room, capsys):
         result = await swarm.result
     assert result.reason == "serverAlive: the server is gone: every link closed with no kick"
     assert [check.name for check in result.checks if check.status == "fail"] == ["serverAlive"]
-    news = [line for line in capsys.readouterr().err.splitlines() if "bots in" not in line]
-    assert len(news) == 1 and "FAIL serverAlive" in news[0]
+    printed = [line for line in capsys.readouterr().err.splitlines() if "bots in" not in line]
+    assert len(printed) == 1 and "FAIL serverAlive" in printed[0]
 
 
 async def test_a_death_that_is_a_known_fault_is_still_no_pass(room):

@@ -9,7 +9,10 @@ from vimp_tui.util.durations import has_no_unit, parse_duration
 
 
 class DurationType(click.ParamType):  # type: ignore[type-arg]
-    """Reads a time above zero, such as `30s`. It gives a number in `unit`, as a bare one is."""
+    """The click type of a time above zero, such as `30s`.
+
+    The option's value is a number in `unit`, which is also the unit of a bare number.
+    """
 
     name = "time"
 

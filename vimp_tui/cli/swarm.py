@@ -98,17 +98,16 @@ def _set_up(access: Access, options: dict[str, Any]) -> "Setup":
     if everything and failures:
         raise UsageError("--record includes failures; leave out --record-failures")
     folder = everything or failures
-    plan = _plan(access, options)
-    if plan.impair:
-        for warning in plan.impair.warnings:
-            notify(f"warning: {warning}")
-    return set_up(
-        plan,
+    setup = set_up(
+        _plan(access, options),
         token=access.token,
         profile=options["profile"],
         recording=RecordingSpec(str(folder), failures_only=not everything) if folder else None,
         server_pid=options["server_pid"],
     )
+    for warning in dict.fromkeys(setup.warnings):
+        notify(f"warning: {warning}")
+    return setup
 
 
 def _plan(access: Access, options: dict[str, Any]) -> Plan:

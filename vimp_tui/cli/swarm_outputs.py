@@ -205,8 +205,10 @@ class OutputWriter:
 
     def _html(self, result: Result) -> str:
 
+        from vimp_tui.report.html import html_report
+
         assert self._outputs.html
-        return html_write_and_summarize(result, self._compare(result), self._outputs.html.parent)
+        return html_report(result, self._compare(result), self._outputs.html.parent)
 
     def _compare(self, result: Result) -> BaselineComparison | None:
         return compare(self._baseline, result) if self._baseline else None

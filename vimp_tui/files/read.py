@@ -17,6 +17,7 @@ from vimp_tui.files.validation_errors import explain
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+DecodeHook = Callable[[type, object], object]  # msgspec calls it for a type of our own
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -64,9 +65,9 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         raise UsageError(f"{path}: line {line} is not UTF-8 text; save it as UTF-8") from error
 
 
-def read_toml(path: Path, kind: type[T]) -> T:
+def read_toml(path: Path, kind: type[T], dec_hook: DecodeHook | None = None) -> T:
     """A user's TOML file as `kind`. An error is named with its place."""
-    return _read(path, kind, "TOML", MAX_FILE_BYTES)
+    return _read(path, kind, "TOML", MAX_FILE_BYTES, dec_hook)
 
 
 def read_json(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:
@@ -74,13 +75,15 @@ def read_json(path: Path, kind: type[T], limit: int = MAX_FILE_BYTES) -> T:
     return _read(path, kind, "JSON", limit)
 
 
-def _read(path: Path, kind: type[T], format: Format, limit: int) -> T:
+def _read(
+    path: Path, kind: type[T], format: Format, limit: int, dec_hook: DecodeHook | None = None
+) -> T:
     decode: Callable[..., T] = msgspec.toml.decode if format == "TOML" else msgspec.json.decode
     text = read_text(path, limit)
     if not text.strip():
         raise UsageError(f"{path} is empty")
     try:
-        return decode(text, type=kind)
+        return decode(text, type=kind, dec_hook=dec_hook)
     except msgspec.ValidationError as error:
         raise UsageError(f"{path}: {explain(str(error), kind, text, decode)}") from error
     except msgspec.DecodeError as error:

@@ -65,7 +65,7 @@ def _figure(chart: Chart, lines: dict[str, ChartLine], result: Result) -> Figure
 
 
 def _background_shapes(result: Result) -> list[Figure]:
-    """Shown behind every chart: what was not measured, who was slow when, and where a check failed."""
+    """The marks behind every chart: the warm-up, the slowdowns, and when checks first failed."""
     shapes = [_band(0, result.measured_from or 0, COLORS["secondary"])]
     shapes += [_band(s.at, s.at + s.seconds, COLORS[s.who]) for s in result.slow]
     for check in failed_checks(result.checks):

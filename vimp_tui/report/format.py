@@ -129,8 +129,8 @@ def event_line(event: events.RunEvent) -> Label | None:
         case events.BotEnded() if event.cause != "left":
             what = "dropped out" if event.entered else "could not join"
             return Label(f"{event.bot} {what}: {event.message}", "bad")
-        case events.CheckFailed(finding=Finding(check="botErrors" | "botAssertions")):
-            return None  # `BotTrouble` or `Custom` has said it
+        case events.CheckFailed(finding=finding) if finding.definition.has_own_event:
+            return None  # `BotTrouble` or `BotCustomEvent` has said it
         case events.BotTrouble():
             return Label(f"{event.bot}: {event.text}", "bad")
         case events.BotCustomEvent():

@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections.abc import AsyncIterator
 
-from vimp_tui.checks import DEATHS, DOWN_TICKS, Finding
+from vimp_tui.checks import DEATHS, DOWN_TICKS
 from vimp_tui.report.format import event_line, number
 from vimp_tui.report.terminal import notify
 from vimp_tui.swarm.events import BotEnded, CheckFailed, RunEvent, Sampled
@@ -46,9 +46,9 @@ class ProgressLines:
                 self._print_progress(event.at, self._run.progress())
             case BotEnded(cause=cause) if cause in DEATHS:
                 self._withheld.append(event)
-            case CheckFailed(finding=Finding(check="serverAlive", room=room)):
-                if room not in self._dead_rooms:
-                    self._dead_rooms.add(room)
+            case CheckFailed(finding=finding) if finding.definition.means_server_died:
+                if finding.room not in self._dead_rooms:
+                    self._dead_rooms.add(finding.room)
                     self._print_event(event)
             case _:
                 self._print_event(event)
@@ -82,9 +82,8 @@ class ProgressLines:
 
     def _print_count_left_out(self) -> None:
         if self._event_lines > MAX_EVENT_LINES:
-            notify(
-                f"{'':>6}  and {self._event_lines - MAX_EVENT_LINES} more; --events FILE keeps them all"
-            )
+            left_out = self._event_lines - MAX_EVENT_LINES
+            notify(f"{'':>6}  and {left_out} more; --events FILE keeps them all")
         self._event_lines = 0
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from vimp_tui.checks import Check
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm import events
@@ -191,7 +192,7 @@ class Coordinator:
         self._builder.use_rooms(rooms)
         if any(parse_threshold(text).metric == "bot_errors" for text in plan.thresholds):
             # The plan says how many errors it allows, so the first one does not fail the run.
-            plan = replace(plan, known_faults=[*plan.known_faults, "botErrors"])
+            plan = replace(plan, known_faults=[*plan.known_faults, Check.botErrors.name])
         spec = ShardSpec(
             plan, self._began, rooms, setup.kinds, bots, setup.profile, setup.recording
         )

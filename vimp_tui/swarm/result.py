@@ -26,7 +26,7 @@ EXIT_CODES: dict[Verdict, int] = {
 
 
 class Bots(Struct):
-    """The counts of a run's bots. One has `failed` if it could not join, or was kicked or dropped."""
+    """The counts of a run's bots. One that could not join, was kicked or dropped has `failed`."""
 
     started: int = 0
     joined: int = 0
@@ -102,8 +102,7 @@ class BotResult(Struct):
     name: str
     kind: str
     room: str
-    state: SlowParty = Literal["server", "link", "generator"]  # the generator of the load is this program
-BotState = "unused"
+    state: BotState = "unused"
     team: str | None = None
     plays: bool = False
     impaired: bool = False

@@ -22,6 +22,7 @@ class Setup:
     profile: Profile | None
     recording: RecordingSpec | None
     server: ProcessStats | None
+    warnings: list[str]  # about values that are valid, but were probably meant in another unit
 
 
 def set_up(
@@ -34,14 +35,16 @@ def set_up(
 ) -> Setup:
     """`token` is for all bots, unless the plan has one for each. `profile` overrides the plan's."""
     check_plan(plan)
-    kinds = [
-        BotKind(load_bot(entry.bot, entry.options).source, entry.options, entry.team or plan.team)
-        for entry in plan.bots
-    ]
+    warnings = plan.impair.warnings if plan.impair else []
+    kinds = []
+    for entry in plan.bots:
+        factory = load_bot(entry.bot, entry.options)
+        kinds.append(BotKind(factory.source, entry.options, entry.team or plan.team))
+        warnings += factory.doubts
     tokens = [token if plan.targets else None] * plan.most_bots  # the practice room needs none
     if plan.tokens:
         tokens = [*read_tokens(Path(plan.tokens), plan.most_bots)]
     if profile is None and plan.profile:
         profile = INFERRED if plan.profile == "infer" else read_profile(Path(plan.profile))
     server = None if server_pid is None else ProcessStats(server_pid)
-    return Setup(plan, kinds, tokens, profile, recording, server)
+    return Setup(plan, kinds, tokens, profile, recording, server, warnings)

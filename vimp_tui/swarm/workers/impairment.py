@@ -6,16 +6,13 @@ import random
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.frames import HEAD
 from vimp_tui.protocol.link import Channel, Link, Receiver
 from vimp_tui.protocol.messages import GuestPort, HostPort, port_of
-from vimp_tui.util.durations import parse_duration
-
-if TYPE_CHECKING:
-    from vimp_tui.swarm.plan.format import Impairment  # which imports this, through the thresholds
+from vimp_tui.swarm.plan.format import Impairment
 
 RETRANSMIT_S = 0.2
 # From the form to the match are three round trips, and a guest waits 15 s for them.
@@ -34,12 +31,11 @@ class BadNetwork(NamedTuple):
     loss: float = 0
 
     @classmethod
-    def of(cls, impairment: "Impairment | None") -> Self | None:
+    def of(cls, impairment: Impairment | None) -> Self | None:
         """None if no bot is impaired."""
         if impairment is None or not impairment.share:
             return None
-        delay, jitter = parse_duration(impairment.delay), parse_duration(impairment.jitter)
-        return cls(delay * 1000, jitter * 1000, impairment.loss)
+        return cls(impairment.delay * 1000, impairment.jitter * 1000, impairment.loss)
 
     @property
     def spread_ms(self) -> float:

@@ -63,9 +63,10 @@ class RemoteShard:
         await self._call("open", [spec, log.getEffectiveLevel()])
 
     async def _call(self, method: Method, arguments: Any) -> bytes:
+        encoded = msgpack.encode(arguments, enc_hook=float)  # for a plan's durations
         try:
             async with asyncio.timeout(DEADLINES_S.get(method)):
-                answer = await self._worker.call(method, msgpack.encode(arguments))
+                answer = await self._worker.call(method, encoded)
         except (ConnectionError, TimeoutError) as error:
             await self._worker.end(kill=True)
             rooms = ", ".join(room.name for room in self.spec.rooms)

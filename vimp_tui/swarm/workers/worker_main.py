@@ -21,6 +21,7 @@ from vimp_tui.swarm.workers.rpc import LENGTH, RpcAnswer, RpcCall, RpcError, fra
 from vimp_tui.swarm.workers.shard import ShardSpec
 from vimp_tui.util.child_logs import Forwarder, Logged
 from vimp_tui.util.crashes import catching_strays
+from vimp_tui.util.durations import decode_duration
 from vimp_tui.util.event_loop import new_loop
 from vimp_tui.util.logs import logging_to, safe_lines
 from vimp_tui.util.memory_limit import OutOfMemory, is_out_of_memory
@@ -55,7 +56,9 @@ async def serve(answers: BinaryIO) -> None:
 
     if (call := await calls.get()) is None:
         return
-    spec, level = msgpack.decode(call.arguments, type=tuple[ShardSpec, int])
+    spec, level = msgpack.decode(
+        call.arguments, type=tuple[ShardSpec, int], dec_hook=decode_duration
+    )
     for token in {bot.token for bot in spec.bots}:
         keep_secret(token)
     records = RecordQueue()

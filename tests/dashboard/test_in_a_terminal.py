@@ -1,13 +1,8 @@
-"""The real command on a terminal."""
+"""The `swarm` command with its dashboard, on a real terminal."""
 
 import json
-import os
 import sys
 
-import pytest
-
-from tests.processes import start
-from tests.support import COMMAND
 from tests.terminal import Terminal
 
 
@@ -37,23 +32,10 @@ async def test_every_report_is_written_when_the_window_closes(room, tmp_path):
     assert json.loads((tmp_path / "events").read_text().splitlines()[-1])["event"] == "finished"
 
 
-@pytest.mark.parametrize("flags", [(), ("--events", "-")])
-async def test_the_exit_code_is_the_verdict_when_nobody_reads_the_output(room, tmp_path, flags):
-    report = tmp_path / "report.json"
-    arguments = "-n", "1", "--for", "1s", "--no-default-thresholds", "--json", report, *flags
-    reader, writer = os.pipe()
-    os.close(reader)
-    process = await start(*COMMAND, "swarm", room.ws_url, *arguments, stdout=writer, stderr=writer)
-    os.close(writer)
-    code = await process.wait()
-    verdict = json.loads(report.read_bytes())["verdict"]
-    assert (verdict, code) in (("passed", 0), ("inconclusive", 4))
-
-
 BROKEN_PANE = """
 from vimp_tui.cli import main
 from vimp_tui.dashboard import panes
-panes.verdicts = None
+panes.outcome_lines = None
 main()
 """
 

@@ -1,9 +1,12 @@
+"""Threshold expressions, and how they are judged over made-up seconds."""
+
 import pytest
 
+from tests.swarm.helpers import DEFAULTS
 from vimp_tui.errors import UsageError
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
-from vimp_tui.swarm.metrics.thresholds import DEFAULTS, choose_thresholds, parse_threshold
+from vimp_tui.swarm.metrics.thresholds import choose_thresholds, parse_threshold
 
 
 def second(**metrics):
@@ -28,7 +31,7 @@ def judged(text, seconds, lags=None, default=False):
 def verdict(*arguments, **options):
     monitor = judged(*arguments, **options)
     monitor.finish(1000)
-    result = monitor.result()
+    result = monitor.outcome().result
     return "inconclusive" if result.inconclusive else result.status, result.value
 
 
@@ -77,7 +80,7 @@ def test_statistics(text, value):
         ("frame_bytes.max<4kB", "not in 'kb'"),
     ],
 )
-def test_a_mistake_is_named(text, message):
+def test_an_error_is_named(text, message):
     with pytest.raises(UsageError, match=message):
         parse_threshold(text)
 
@@ -112,7 +115,7 @@ def test_with_no_samples_a_default_is_skipped_and_a_users_fails():
 
 
 @pytest.mark.parametrize("start", [0, 15, 37, 90])
-def test_a_window_finds_a_bad_stretch_that_the_whole_run_hides(start):
+def test_a_window_finds_a_bad_period_that_the_whole_run_hides(start):
     seconds = [second(host_rate=[10 if start <= at < start + 10 else 30]) for at in range(100)]
     assert verdict("host_rate.mean>=25", seconds) == ("pass", 28)
     assert verdict("host_rate.mean>=25 every 10s", seconds) == ("fail", 10)
@@ -126,7 +129,8 @@ def test_healthy_rooms_do_not_hide_a_sick_one_from_a_window():
     monitor = ThresholdMonitor(parse_threshold("host_rate.mean>=25 every 2s"))
     for at in 1, 2:
         monitor.add(at, 1, [(f"r{n}", second(host_rate=[30 if n else 5]), 0) for n in range(20)])
-    assert monitor.result().reason == "host_rate.mean was 5 from 0 to 2 s in r0"
+    result, room = monitor.outcome()
+    assert (result.reason, room) == ("host_rate.mean was 5 from 0 to 2 s in r0", "r0")
 
 
 def test_our_own_lag_excuses_only_what_it_can_explain():

@@ -1,3 +1,5 @@
+"""The dashboard, run without a terminal over made-up results."""
+
 import asyncio
 from collections import deque
 from functools import partialmethod
@@ -6,7 +8,7 @@ from rich.text import Text
 from textual.app import App
 
 import vimp_tui
-from tests.report.sample import ESCAPES, FakeRun, assert_tame, failed, passed
+from tests.report.sample_results import ESCAPES, FakeRun, assert_harmless, failed, passed
 from vimp_tui.dashboard.app import Dashboard, DashboardApp
 from vimp_tui.tui.widgets.map_view import MapView
 
@@ -28,7 +30,7 @@ async def test_the_dashboard_follows_the_run_and_q_stops_it():
     app = DashboardApp(run, SAMPLES, log)
     async with app.run_test(size=(100, 30)) as pilot:
         await shown(app, "healthy so far", "2 of 2 bots in", "█▅▁", "Bots: 2 playing")
-        run.now = failed()
+        run.current_result = failed()
         log.append(Text("Bot0 dropped out"))
         await shown(app, "2 failing", "FAIL   finiteValues", "1 failed", "Bot0 dropped out")
         await pilot.press("q")
@@ -38,9 +40,9 @@ async def test_the_dashboard_follows_the_run_and_q_stops_it():
 async def test_hostile_text_stays_text_on_a_small_screen_too():
     app = DashboardApp(FakeRun(failed(f"[/][b]x {ESCAPES}")), SAMPLES, deque())
     async with app.run_test(size=(80, 24)) as pilot:
-        assert_tame(await shown(app, "[/][b]x"))
+        assert_harmless(await shown(app, "[/][b]x"))
         await pilot.press("enter")
-        assert_tame(await shown(app, "[/][b]x", "is not in a room"))
+        assert_harmless(await shown(app, "[/][b]x", "is not in a room"))
         await pilot.resize_terminal(12, 4)
         await pilot.press("escape")
         await pilot.resize_terminal(80, 24)

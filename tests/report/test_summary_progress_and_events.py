@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from tests.report.helpers import report
-from tests.report.sample import HOSTILE, MARKUP, assert_tame, failed, finding, passed
+from tests.report.sample_results import HOSTILE, MARKUP, assert_harmless, failed, finding, passed
 from vimp_tui.cli.swarm_outputs import OutputOptions, OutputWriter
 from vimp_tui.errors import UsageError
-from vimp_tui.report.format import clock, number
+from vimp_tui.report.format import number
 from vimp_tui.scenario import AutomaticExport
 from vimp_tui.swarm import events
 
@@ -51,7 +51,7 @@ async def test_progress_lines_thin_out_over_a_night(capsys):
     assert 8 * 60 < len(lines) < 9 * 60
 
 
-async def test_a_flood_of_drops_is_counted_and_leaving_is_no_news(capsys):
+async def test_a_flood_of_drops_is_counted_and_leaving_is_not_printed(capsys):
     drops = [events.BotEnded(1, "here", f"Bot{i}", "lost", "gone", True) for i in range(300)]
     await report(passed(), [events.BotEnded(1, "here", "Ann", "left", "", True), *drops])
     lines = capsys.readouterr().err.splitlines()
@@ -60,20 +60,20 @@ async def test_a_flood_of_drops_is_counted_and_leaving_is_no_news(capsys):
 
 
 async def test_hostile_text_stays_text(capsys, tmp_path):
-    happenings = [
+    run_events = [
         events.BotEnded(1, HOSTILE, HOSTILE, "lost", HOSTILE, True),
         events.CheckFailed(2, finding(HOSTILE)),
         events.BotCustomEvent(3, "here", "Ann", "said", {HOSTILE: [math.nan, "\ud800"]}, "", 1),
     ]
-    await report(failed(HOSTILE), happenings, events=tmp_path / "events.jsonl")
+    await report(failed(HOSTILE), run_events, events=tmp_path / "events.jsonl")
     for stream in capsys.readouterr():
-        assert_tame(stream)
+        assert_harmless(stream)
         assert MARKUP in stream
     lines = (tmp_path / "events.jsonl").read_text("ascii").splitlines()
     ended, check, custom = map(json.loads, lines)
     assert (ended["event"], ended["version"]) == ("ended", 1)
     assert list(custom["value"].values()) == [[None, ""]]
-    assert_tame(ended["bot"] + check["finding"]["messages"][0] + next(iter(custom["value"])))
+    assert_harmless(ended["bot"] + check["finding"]["messages"][0] + next(iter(custom["value"])))
 
 
 async def test_a_terminal_that_is_not_utf8_gets_the_summary_too(monkeypatch):
@@ -96,7 +96,6 @@ async def test_a_dashboard_with_no_terminal_is_refused():
         await OutputWriter(OutputOptions(dashboard=True)).__aenter__()
 
 
-def test_numbers_and_times_are_short():
+def test_numbers_are_short():
     values = None, 0, 0.00001, 0.1234, 29.96, 99.96, 1234.5
     assert [number(each) for each in values] == ["-", "0", "0", "0.123", "30", "100", "1,234"]
-    assert [clock(each) for each in (-1, 65.9, 3600)] == ["0:00", "1:05", "1:00:00"]

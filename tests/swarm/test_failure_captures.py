@@ -8,25 +8,39 @@ import pytest
 from tests.support import practice_room, vimp_tui
 from vimp_tui import Capture
 from vimp_tui.swarm.failure_captures import FailureMarker
+from vimp_tui.swarm.metrics.threshold_monitor import ThresholdOutcome
 from vimp_tui.swarm.result import ThresholdResult
 
 
-class FakeCrew(list):
+class FakeShards:
+    """Stands in for a run's shards, and keeps the marks that they are given."""
+
+    def __init__(self):
+        self.marks = []
+
     async def mark(self, kind, rooms, name, message):
-        self.append(kind)
+        self.marks.append((kind, rooms))
 
 
-async def test_a_threshold_is_marked_when_it_breaks_and_withdrawn_once_it_holds_again():
-    threshold, shard_group, seen = ThresholdResult("a.p95<1", "skip"), FakeCrew(), {}
-    result_builder = SimpleNamespace(
-        rooms=[], check_results=list, threshold_results=lambda _: [threshold]
+async def test_a_threshold_is_marked_in_its_room_and_withdrawn_once_it_holds_again():
+    threshold, shards, seen = ThresholdResult("a.p95<1", "skip"), FakeShards(), {}
+    builder = SimpleNamespace(
+        rooms=[SimpleNamespace(name="a"), SimpleNamespace(name="b")],
+        check_results=list,
+        threshold_outcomes=lambda final: [ThresholdOutcome(threshold, "b")],
     )
-    marks = FailureMarker(result_builder, shard_group)
+    marker = FailureMarker(builder, shards)
     for seconds, status in {1: "pass", 2: "fail", 3: "pass", 4: "fail", 40: "pass"}.items():
         threshold.status = status
-        await marks.update(seconds)
-        seen[seconds], shard_group[:] = [*shard_group], []
-    assert seen == {1: [], 2: ["threshold"], 3: [], 4: [], 40: ["withdrawal"]}
+        await marker.update(seconds)
+        seen[seconds], shards.marks = shards.marks, []
+    assert seen == {
+        1: [],
+        2: [("threshold", ["b"])],
+        3: [],
+        4: [],
+        40: [("withdrawal", ["a", "b"])],
+    }
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import shlex
 import signal
@@ -11,7 +12,8 @@ import sys
 import pytest
 import pytest_asyncio
 
-from tests.support import ROOT, practice_room, vimp_tui
+from tests.processes import start
+from tests.support import COMMAND, ROOT, practice_room, vimp_tui
 from tests.swarm.helpers import emptied, started, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -107,9 +109,9 @@ async def test_a_signal_exits_130_with_everything_written(room, tmp_path, name):
 @posix
 async def test_our_own_pause_is_ours_and_exits_4(room, tmp_path):
     only = "--no-default-thresholds", "--threshold", "frame_gap_ms.max<2000"
-    arguments = room.ws_url, "-n", 2, "--for", "9s", "--json", tmp_path / "r.json", *only
+    arguments = room.ws_url, "-n", 2, "--for", "6s", "--json", tmp_path / "r.json", *only
     async with started(*arguments) as process:
-        for _ in range(5):
+        for _ in range(4):
             await until(process, lambda event: event.get("values", {}).get("bots") == 2)
         process.send_signal(signal.SIGSTOP)
         await asyncio.sleep(2.5)
@@ -118,3 +120,21 @@ async def test_our_own_pause_is_ours_and_exits_4(room, tmp_path):
     result = json.loads((tmp_path / "r.json").read_text())
     assert max(result["slow"], key=lambda each: each["worst_ms"])["who"] == "generator"
     assert [each["status"] for each in result["thresholds"]] == ["skip"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [((), ("passed", 0)), (("--events", "-", "--threshold", "joins==0"), ("failed", 1))],
+)
+async def test_the_exit_code_is_the_verdict_when_nobody_reads_the_output(
+    room, tmp_path, flags, expected
+):
+    report = tmp_path / "report.json"
+    arguments = "-n", "1", "--for", "0.1s", "--no-default-thresholds", "--json", report, *flags
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = await start(*COMMAND, "swarm", room.ws_url, *arguments, stdout=writer, stderr=writer)
+    os.close(writer)
+    code = await process.wait()
+    verdict = json.loads(report.read_bytes())["verdict"]
+    assert (verdict, code) == expected

@@ -16,12 +16,12 @@ WIDE = "漢字 שלום"
 HOSTILE = " ".join((ESCAPES, MARKUP, HTML, LABEL, WIDE))
 
 
-def assert_tame(text):
+def assert_harmless(text):
     assert not set(text) & set("\x1b\x07\x9b\x00\r\u202e\u2066")
     assert "\nPASSED" not in text
 
 
-def spread(typical, count=1000):
+def distribution(typical, count=1000):
     return r.Distribution(count, *(typical * times for times in (0.5, 1, 1, 1.5, 2, 3, 4)))
 
 
@@ -31,7 +31,11 @@ def finding(text="x of 'm1' 3 is nan", fails=True):
 
 
 def passed(**changes):
-    metrics = {"input_ack_ms": spread(20), "frame_rate": spread(30), "join_ms": spread(80, 2)}
+    metrics = {
+        "input_ack_ms": distribution(20),
+        "frame_rate": distribution(30),
+        "join_ms": distribution(80, 2),
+    }
     fields = {
         "passed": True,
         "verdict": "passed",
@@ -77,7 +81,7 @@ def failed(text="boom"):
 
 class FakeRun:
     def __init__(self, result, guest=None):
-        self.now = result
+        self.current_result = result
         self.interrupted = False
         self._guest = guest
 
@@ -85,7 +89,7 @@ class FakeRun:
         return RunProgress("measuring", "hold 2", 12, 18, 2, 2, 0, {"frame_rate": 29.96, "bots": 2})
 
     def result(self):
-        return self.now
+        return self.current_result
 
     def guest(self, index):
         return self._guest if index == 1 else None

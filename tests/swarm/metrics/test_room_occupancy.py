@@ -8,17 +8,17 @@ from vimp_tui.swarm.result import BotResult
 STATES = {"P": "playing", "w": "watching", ".": "waiting", "x": "left"}
 
 
-def shortfall(*bots, plays=True):
+def missing_evidence(*bots, plays=True):
     """Each bot is its room's letter, a colon, and a letter of STATES for each second."""
-    attendance = RoomOccupancy()
+    occupancy = RoomOccupancy()
     rooms, lives = zip(*(bot.split(":") for bot in bots), strict=True)
     for second in zip(*lives, strict=True):
         rows = [
             BotResult(index, "Bot", "wander", room, STATES[state], plays=plays, joins=1)
             for index, (room, state) in enumerate(zip(rooms, second, strict=True))
         ]
-        attendance.add(1, rows)
-    return attendance.shortfall()
+        occupancy.add(1, rows)
+    return occupancy.missing_evidence()
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def shortfall(*bots, plays=True):
     ],
 )
 def test_a_room_with_bots_that_play_is_evidence(bots):
-    assert shortfall(*bots) is None
+    assert missing_evidence(*bots) is None
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ def test_a_room_with_bots_that_play_is_evidence(bots):
     ],
 )
 def test_an_empty_room_or_one_without_actors_is_not(bots, reason):
-    assert shortfall(*bots).startswith(reason)
+    assert missing_evidence(*bots).startswith(reason)
 
 
 def test_spectators_need_no_actor():
-    assert shortfall("a:wwwwwwwwww", plays=False) is None
+    assert missing_evidence("a:wwwwwwwwww", plays=False) is None

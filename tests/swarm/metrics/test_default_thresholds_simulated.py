@@ -13,9 +13,10 @@ from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
 from vimp_tui.swarm.metrics.thresholds import choose_thresholds
 from vimp_tui.swarm.plan.format import Impairment
 from vimp_tui.swarm.workers.impairment import BadNetwork, ImpairedLink
+from vimp_tui.util.durations import Duration
 
 
-class Room:
+class SimulatedRoom:
     """A host and one bot, which sends five inputs a second. It is also the link and the loop.
 
     The faults are functions of the second: the time to the next frame, the share of frames that is
@@ -28,21 +29,21 @@ class Room:
         self.seqs, self.inputs, self.ack = itertools.count(1), itertools.count(1), 0
 
     def join(self, impair, channel):
-        self.wire, self.channel = MeasuredGuest(impaired=bool(impair)), channel
-        self.wire.collector.joined({"start": 0})
+        self.bot, self.channel = MeasuredGuest(impaired=bool(impair)), channel
+        self.bot.metrics.joined({"start": 0})
         self.link = self
         if network := BadNetwork.of(impair):
             delay, jitter = network.delay_ms / 1000, network.jitter_ms / 1000
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(asyncio, "get_running_loop", lambda: self)
                 self.link = ImpairedLink(self, delay, jitter, network.loss, self.rng)
-        self.wire.guest.link = self.link
-        self.link.start(self.wire.guest)
+        self.bot.guest.link = self.link
+        self.link.start(self.bot.guest)
         self.make_frame()
         self.press()
 
     def time(self):
-        return self.wire.now / 1000
+        return self.bot.now / 1000
 
     def call_at(self, when, *call):
         heapq.heappush(self.timers, (when, next(self.order), call))
@@ -60,26 +61,26 @@ class Room:
         self.ack = max(self.ack, seq)
 
     def make_frame(self):
-        data = frame(next(self.seqs), 1.7e12 + int(self.wire.now), self.ack)
+        data = frame(next(self.seqs), 1.7e12 + int(self.bot.now), self.ack)
         if self.rng.random() >= self.loss(self.time()):
             self.receiver.receive(data, self.channel)
         self.call_later(self.spacing(self.time()) / 1000, self.make_frame)
 
     def press(self):
         seq = next(self.inputs)
-        self.wire.guest.replay(f'[5,"{seq}:down:left"]')
+        self.bot.guest.replay(f'[5,"{seq}:down:left"]')
         self.link.send(str(seq), "meta")
         self.call_later(0.204, self.press)
 
     def run_until(self, second, is_last):
         while self.timers[0][0] <= second:
             when, _, (function, *arguments) = heapq.heappop(self.timers)
-            self.wire.now = when * 1000
+            self.bot.now = when * 1000
             function(*arguments)
-        self.wire.now = second * 1000
+        self.bot.now = second * 1000
         if is_last:
-            self.wire.guest.end()
-        return self.wire.fold()[0]
+            self.bot.guest.end()
+        return self.bot.fold()[0]
 
 
 def failures(*rooms, seconds=60, impair=None, channel="state"):
@@ -88,12 +89,12 @@ def failures(*rooms, seconds=60, impair=None, channel="state"):
     for room in rooms:
         room.join(impair, channel)
     for at in range(1, seconds + 1):
-        parts = [(f"r{n}", room.run_until(at, at == seconds), 0) for n, room in enumerate(rooms)]
+        samples = [(f"r{n}", room.run_until(at, at == seconds), 0) for n, room in enumerate(rooms)]
         for monitor in monitors:
-            monitor.add(at, 1, parts)
+            monitor.add(at, 1, samples)
     for monitor in monitors:
         monitor.finish(seconds)
-    results = (monitor.result() for monitor in monitors)
+    results = (monitor.outcome().result for monitor in monitors)
     return dict(each.reason.split(" ", 1) for each in results if each.status == "fail")
 
 
@@ -102,7 +103,7 @@ def during(start, end, bad, good=0):
 
 
 def test_one_lossy_room_of_twelve_fails():
-    rooms = [Room() for _ in range(11)] + [Room(loss=lambda at: 0.5)]
+    rooms = [SimulatedRoom() for _ in range(11)] + [SimulatedRoom(loss=lambda at: 0.5)]
     assert failures(*rooms, seconds=12)["frames_lost.percent"].endswith("in r11")
 
 
@@ -117,25 +118,25 @@ def test_one_lossy_room_of_twelve_fails():
     ],
 )
 def test_five_bad_seconds_of_sixty_fail(start, fault, bad, good, name):
-    assert name in failures(Room(**{fault: during(start, start + 5, bad, good)}))
+    assert name in failures(SimulatedRoom(**{fault: during(start, start + 5, bad, good)}))
 
 
 def test_slow_acknowledgements_for_a_while_fail():
-    assert list(failures(Room(wait=during(20, 30, 500)))) == ["input_ack_ms.p50"]
+    assert list(failures(SimulatedRoom(wait=during(20, 30, 500)))) == ["input_ack_ms.p50"]
 
 
 def test_inputs_that_are_ignored_as_the_run_ends_fail():
-    assert "input_ack_ms.p95" in failures(Room(wait=during(57, 60, 1e6)))
+    assert "input_ack_ms.p95" in failures(SimulatedRoom(wait=during(57, 60, 1e6)))
 
 
 def test_a_silence_that_is_open_at_the_end_fails():
-    assert "frame_gap_ms.max" in failures(Room(loss=during(58, 60, 1)))
+    assert "frame_gap_ms.max" in failures(SimulatedRoom(loss=during(58, 60, 1)))
 
 
 @pytest.mark.parametrize("rate", [10, 15, 20, 30, 60, 120])
 @pytest.mark.parametrize("seconds", [3, 12])
 def test_a_steady_rate_is_healthy(rate, seconds):
-    assert failures(Room(lambda at: 1000 / rate), seconds=seconds) == {}
+    assert failures(SimulatedRoom(lambda at: 1000 / rate), seconds=seconds) == {}
 
 
 @pytest.mark.parametrize("rate", [10, 15, 60])
@@ -145,11 +146,16 @@ def test_a_busy_host_that_makes_up_for_late_frames_is_healthy(rate):
         b - a + period
         for a, b in itertools.pairwise(iter(lambda: rng.uniform(0, 0.4 * period), None))
     )
-    assert failures(Room(lambda at: next(spacings)), seconds=15) == {}
+    assert failures(SimulatedRoom(lambda at: next(spacings)), seconds=15) == {}
 
 
 def test_rooms_may_have_different_rates():
-    assert failures(Room(lambda at: 1000 / 15), Room(lambda at: 1000 / 60), seconds=15) == {}
+    assert (
+        failures(
+            SimulatedRoom(lambda at: 1000 / 15), SimulatedRoom(lambda at: 1000 / 60), seconds=15
+        )
+        == {}
+    )
 
 
 @pytest.mark.parametrize(
@@ -157,26 +163,29 @@ def test_rooms_may_have_different_rates():
 )
 def test_a_host_that_is_starved_from_its_first_second_fails(mean, spread):
     rng = random.Random(1)
-    room = Room(lambda at: mean + rng.uniform(-spread, spread))
+    room = SimulatedRoom(lambda at: mean + rng.uniform(-spread, spread))
     assert "host_rate.mean" in failures(room, seconds=10)
 
 
 @pytest.mark.parametrize(("before", "after"), [(30, 15), (60, 30), (15, 8)])
 def test_a_host_that_slows_to_another_steady_rate_fails(before, after):
-    assert "host_rate.mean" in failures(Room(during(0, 5, 1000 / before, 1000 / after)))
+    assert "host_rate.mean" in failures(SimulatedRoom(during(0, 5, 1000 / before, 1000 / after)))
 
 
 @pytest.mark.parametrize(("rate", "limit"), [(60, 40), (30, 20), (15, 10), (2, 20)])
 def test_the_result_names_the_limit_that_applied(rate, limit):
-    room, monitor = Room(lambda at: 1000 / rate), ThresholdMonitor(choose_thresholds([], True)[0])
+    room, monitor = (
+        SimulatedRoom(lambda at: 1000 / rate),
+        ThresholdMonitor(choose_thresholds([], True)[0]),
+    )
     room.join(None, "state")
     for at in 1, 2, 3:
         monitor.add(at, 1, [("room", room.run_until(at, False), 0)])
-    assert monitor.result().name == f"host_rate.mean>={limit} every 10s"
+    assert monitor.outcome().result.name == f"host_rate.mean>={limit} every 10s"
 
 
 def test_a_hiccup_under_a_second_is_healthy():
-    assert failures(Room(during(20, 20.03, 900, FRAME_MS))) == {}
+    assert failures(SimulatedRoom(during(20, 20.03, 900, FRAME_MS))) == {}
 
 
 @pytest.mark.parametrize(
@@ -202,27 +211,31 @@ def test_a_window_with_a_handful_of_samples_does_not_fail(samples):
                 (measured.add if isinstance(value, list) else measured.count)(name, value)
             monitor.add(at, 1, [("room", measured, 0)])
         monitor.finish(len(seconds))
-        assert monitor.result().status != "fail"
+        assert monitor.outcome().result.status != "fail"
+
+
+def impairment_id(impair):
+    return f"{impair.delay:g}s-{impair.jitter:g}s-{impair.loss:g}"
 
 
 IMPAIRMENTS = [
-    Impairment(delay="1ms"),
-    Impairment(delay="60ms", jitter="20ms", loss=0.02),
-    Impairment(delay="400ms", jitter="400ms"),
-    Impairment(delay="2s"),
-    Impairment(delay="100ms", loss=0.5),
+    Impairment(delay=Duration("1ms")),
+    Impairment(delay=Duration("60ms"), jitter=Duration("20ms"), loss=0.02),
+    Impairment(delay=Duration("400ms"), jitter=Duration("400ms")),
+    Impairment(delay=Duration("2s")),
+    Impairment(delay=Duration("100ms"), loss=0.5),
 ]
 
 
 @pytest.mark.parametrize("channel", ["state", "meta"])
-@pytest.mark.parametrize("impair", [*IMPAIRMENTS, Impairment(loss=0.9)], ids=str)
+@pytest.mark.parametrize("impair", [*IMPAIRMENTS, Impairment(loss=0.9)], ids=impairment_id)
 def test_a_healthy_host_passes_under_any_impairment(impair, channel):
-    assert failures(Room(), seconds=30, impair=impair, channel=channel) == {}
+    assert failures(SimulatedRoom(), seconds=30, impair=impair, channel=channel) == {}
 
 
 @pytest.mark.parametrize("channel", ["state", "meta"])
-@pytest.mark.parametrize("impair", IMPAIRMENTS, ids=str)
+@pytest.mark.parametrize("impair", IMPAIRMENTS, ids=impairment_id)
 def test_a_sick_host_fails_under_any_impairment(impair, channel):
-    room = Room(loss=lambda at: 0.15, wait=lambda at: 3000)
+    room = SimulatedRoom(loss=lambda at: 0.15, wait=lambda at: 3000)
     failed = failures(room, seconds=12, impair=impair, channel=channel)
     assert set(failed) >= {"impaired_frames_lost_upstream.percent", "impaired_input_ack_ms.p50"}
