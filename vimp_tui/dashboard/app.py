@@ -20,6 +20,7 @@ from vimp_tui.dashboard import panes
 from vimp_tui.dashboard.debugger import suspending_for_pdb
 from vimp_tui.dashboard.map_screen import BotMapScreen
 from vimp_tui.dashboard.widgets import SelectionPane, TextPane
+from vimp_tui.lobby.keychain import keyring_notice_to
 from vimp_tui.report.format import event_line, safe_text
 from vimp_tui.report.progress import ProgressLines
 from vimp_tui.report.terminal import notify
@@ -59,7 +60,9 @@ class Dashboard:
         task = asyncio.create_task(self._show(app, run))
         await app.drawn.wait()  # so that its start does not count as our lag
         try:
-            yield
+            # The dashboard hides standard error, where this notice would go.
+            with keyring_notice_to(lambda line: self._new_lines.append(safe_text(line, "warn"))):
+                yield
         finally:
             app.exit()
             await task
