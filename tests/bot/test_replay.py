@@ -12,7 +12,7 @@ version = 1
 seed = 3
 cores = "{cores}"
 default_thresholds = false
-stages = [{{ bots = 5, hold = 5 }}]
+stages = [{{ bots = 5, hold = 3 }}]
 bots = [
     {{ bot = "hunter" }},
     {{ bot = "forager" }},

@@ -14,16 +14,14 @@ import traceback
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import thread as thread_pools
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, partial, wraps
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakSet
 
 from vimp_tui.bot.watchdog import raise_in_thread
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 MAX_WAITING_ERRORS = 100
 UNWIND_S = 0.2
@@ -34,9 +32,15 @@ _all_threads: WeakSet[threading.Thread] = WeakSet()
 
 
 class BackgroundWork:
-    """The threads and tasks that one bot, or one bot's file, has started, and their errors."""
+    """The threads and tasks that one bot, or one bot's file, has started, and their errors.
+
+    What a function starts under `context.run` is tracked here, and so is what that starts in turn.
+    """
 
     def __init__(self) -> None:
+        self.context = copy_context()
+        self.context.run(_owner.set, self)
+        self.has_errors = False  # false only if `take_errors` would give none
         self._threads: list[threading.Thread] = []
         self._tasks: set[asyncio.Future[Any]] = set()
         self._errors: deque[BaseException] = deque(maxlen=MAX_WAITING_ERRORS)
@@ -44,16 +48,9 @@ class BackgroundWork:
         _wrap_thread_start()
         _wrap_running_loop()
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Calls `function`. The threads and tasks that it starts, and theirs, are tracked here."""
-        token = _owner.set(self)
-        try:
-            return function(*arguments)
-        finally:
-            _owner.reset(token)
-
     def take_errors(self) -> list[BaseException]:
         """The exceptions that ended threads and tasks, except those that the bot has looked at."""
+        self.has_errors = False
         errors = []
         while self._errors:
             errors.append(self._errors.popleft())
@@ -83,12 +80,13 @@ class BackgroundWork:
         run = thread.run
 
         def run_and_report() -> None:
+            _owner.set(self)
             try:
-                self.call(run)
+                run()
             except SystemExit:
                 pass  # the ordinary way to end a thread early
             except BaseException as error:
-                self._errors.append(error)
+                self._add_error(error)
 
         if thread.ident is None:  # otherwise `start` refuses it
             thread.daemon = True
@@ -96,6 +94,10 @@ class BackgroundWork:
         start(thread)
         _all_threads.add(thread)
         self._threads = [*(each for each in self._threads if each.is_alive()), thread]
+
+    def _add_error(self, error: BaseException) -> None:
+        self._errors.append(error)
+        self.has_errors = True
 
     def _add_task(self, task: asyncio.Future[Any]) -> None:
         self._tasks.add(task)
@@ -105,6 +107,7 @@ class BackgroundWork:
         self._tasks.discard(task)
         if not task.cancelled() and getattr(task, "_log_traceback", True):
             self._failed_tasks.append(task)
+            self.has_errors = True
 
 
 def work_of_module(name: str) -> BackgroundWork:
@@ -151,7 +154,7 @@ def _handle_exception(
     if error := context.get("exception"):
         for frame, _ in traceback.walk_tb(error.__traceback__):
             if work := _by_module.get(frame.f_globals.get("__name__", "")):
-                work._errors.append(error)
+                work._add_error(error)
                 return
     if handler:
         handler(loop, context)

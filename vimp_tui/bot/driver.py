@@ -25,9 +25,9 @@ from vimp_tui.bot.watchdog import (
     POLL_S,
     TICK_POLLS,
     BotTimeout,
-    debugger_polls,
     guarded,
     is_debugger_exit,
+    was_in_debugger,
 )
 from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest, join_team
@@ -37,6 +37,7 @@ from vimp_tui.util.leaky_bucket import LeakyBucket
 MAX_EVENTS = 1024
 CUSTOM_EVENTS_PER_S = 50
 THREAD_WAIT_S = 1
+MIN_DEBUGGED_MS = 1  # no quicker tick has stood in a debugger
 
 _DEBUGGER_QUIT = (
     "in a debugger that was quit or has no terminal; "
@@ -91,9 +92,11 @@ class BotDriver:
         self.on_raised: Callable[[CustomEvent], object] | None = None
         self.on_leave: Callable[[LeaveRequest], object] | None = None
         self._background = BackgroundWork()
-        self._backgrounds = self._background, work_of_module(factory.kind.__module__)
+        self._module_background = work_of_module(factory.kind.__module__)
         try:
-            self.bot: Bot = guarded(LOAD_POLLS, self._background.call, factory.make, seed, index)
+            self.bot: Bot = guarded(
+                LOAD_POLLS, self._background.context.run, factory.make, seed, index
+            )
             self.rate = _checked_rate(self.bot)
         except KeyboardInterrupt:
             raise
@@ -174,7 +177,7 @@ class BotDriver:
             self._emit_to_owner(act.commands, self.health.ticks - 1, self._last_tick_at)
 
     def _collect_background_errors(self, now: float) -> None:
-        for background in self._backgrounds:
+        for background in self._background, self._module_background:
             for error in background.take_errors():
                 self._breaker.add_error(error, now)
 
@@ -197,15 +200,17 @@ class BotDriver:
 
     def _run_tick(self, guest: Guest, frame: Frame, now: float) -> Sequence[Command]:
         act = self._act = Act(frame, guest, self.bot._path_follower, 1 / self.rate)
-        stopwatch, polls = (
-            Stopwatch(exact=self._breaker.is_near_budget(self._budget)),
-            debugger_polls(),
-        )
-        returned = self._call(now, self._tick_bot, frame, act)
-        was_debugged = debugger_polls() != polls
-        self._breaker.add_time(0 if was_debugged else stopwatch.read(), self._budget, now)
+        stopwatch = Stopwatch(exact=self._breaker.is_near_budget(self._budget))
+        returned = self._call(now, self.bot.tick, frame, act)
+        ms = stopwatch.read()
+        if ms > MIN_DEBUGGED_MS and was_in_debugger():
+            ms = 0
+        self._breaker.add_time(ms, self._budget, now)
         act.is_open = False
-        self._collect_background_errors(now)
+        if returned and self.bot.rate != self.rate:
+            returned = self._call(now, self._follow_rate)
+        if self._background.has_errors or self._module_background.has_errors:
+            self._collect_background_errors(now)
         self.health.ticks += 1
         commands = act.commands if returned else []
         if commands:
@@ -226,14 +231,12 @@ class BotDriver:
             guest.release_all()
         return commands
 
-    def _tick_bot(self, frame: Frame, act: Act) -> None:
-        self.bot.tick(frame, act)
-        if self.bot.rate != self.rate:
-            self.rate = _checked_rate(self.bot)
+    def _follow_rate(self) -> None:
+        self.rate = _checked_rate(self.bot)
 
     def _call(self, now: float, method: Callable[..., object], *arguments: Any) -> bool:
         try:
-            guarded(TICK_POLLS, self._background.call, method, *arguments)
+            guarded(TICK_POLLS, self._background.context.run, method, *arguments)
         except BotTimeout as error:
             where = f", at {place(error)}" if place(error) else ""
             self._breaker.open(f"did not return in {TICK_POLLS * POLL_S:g} s{where}")

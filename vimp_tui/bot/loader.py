@@ -129,7 +129,7 @@ def _run_module(path: Path) -> ModuleType:
     try:
         # `optimize=0` keeps the bot's asserts under `python -O`.
         code = compile(text, path, "exec", dont_inherit=True, optimize=0)
-        guarded(LOAD_POLLS, work_of_module(name).call, exec, code, vars(module))
+        guarded(LOAD_POLLS, work_of_module(name).context.run, exec, code, vars(module))
     except KeyboardInterrupt:
         del sys.modules[name]
         raise

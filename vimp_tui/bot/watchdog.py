@@ -52,7 +52,7 @@ class _Watchdog:
 
     def __init__(self) -> None:
         self.call: _Call | None = None
-        self.debugger_polls = 0
+        self.saw_debugger = False
         self._thread = threading.current_thread()
         self._signal = _SIGNAL if self._thread is threading.main_thread() else None
         if self._signal:
@@ -68,7 +68,7 @@ class _Watchdog:
         if not (call := self.call):
             return
         if _stands_in_debugger(sys._current_frames().get(self._thread.ident or 0)):
-            self.debugger_polls += 1
+            self.saw_debugger = True
             call.polls_left = call.polls
             return
         # The part of this poll that the thread spent waiting for a CPU is not the bot's.
@@ -135,25 +135,30 @@ def _is_debugger(frame: FrameType) -> bool:
     return module in _DEBUGGERS or module.partition(".")[0] in _DEBUGGERS
 
 
-_local = threading.local()
+class _PerThread(threading.local):
+    """The holder of each thread's watchdog, which is made at that thread's first call."""
+
+    watchdog: _Watchdog | None = None
+
+
+_local = _PerThread()
 
 
 def _watchdog() -> _Watchdog:
-    try:
-        watchdog: _Watchdog = _local.watchdog
-    except AttributeError:
-        watchdog = _local.watchdog = _Watchdog()
-    return watchdog
+    _local.watchdog = _local.watchdog or _Watchdog()
+    return _local.watchdog
 
 
-def debugger_polls() -> int:
-    """A count that grows while a call on this thread stands in a debugger."""
-    return _watchdog().debugger_polls
+def was_in_debugger() -> bool:
+    """Whether a call on this thread has stood in a debugger since this was last asked."""
+    watchdog = _watchdog()
+    seen, watchdog.saw_debugger = watchdog.saw_debugger, False
+    return seen
 
 
 def guarded(polls: int, function: Callable[..., T], *arguments: Any) -> T:
     """Calls `function`, and raises `BotTimeout` in it after `polls` times `POLL_S`."""
-    watchdog = _watchdog()
+    watchdog = _local.watchdog or _watchdog()  # which saves a call in each tick
     outer = watchdog.call
     try:
         call = watchdog.call = _Call(polls)
