@@ -1,3 +1,5 @@
+"""The `login` command, the keyring, and the rule for which token a guest uses."""
+
 import asyncio
 import io
 import sys
@@ -13,6 +15,7 @@ from vimp_tui import connect
 from vimp_tui.cli import run
 from vimp_tui.cli.options import Access
 from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.guest import Joiner
 from vimp_tui.lobby import keychain
 from vimp_tui.lobby.keychain import keep_token
 from vimp_tui.lobby.target import parse_target
@@ -21,7 +24,9 @@ from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.setup import set_up
 
 
-class Memory(KeyringBackend):
+class MemoryKeyring(KeyringBackend):
+    """A keyring that is a dict."""
+
     priority = 0
 
     def __init__(self):
@@ -40,7 +45,7 @@ class Memory(KeyringBackend):
 @pytest.fixture
 def kept():
     before = keyring.get_keyring()
-    keyring.set_keyring(memory := Memory())
+    keyring.set_keyring(memory := MemoryKeyring())
     yield memory.kept
     keyring.set_keyring(before)
 
@@ -154,7 +159,7 @@ async def test_a_locked_keyring_is_named_by_every_command(
             answered.wait()
         raise KeyringLocked
 
-    monkeypatch.setattr(Memory, "get_password", locked)
+    monkeypatch.setattr(MemoryKeyring, "get_password", locked)
     monkeypatch.setattr(keychain, "UNLOCK_WAIT_S", 0.2)
     codes = {"swarm": 3, "play": 3, "profile": 3, "doctor": 3, "login": 2, "login --status": 2}
     try:
@@ -176,8 +181,44 @@ async def test_no_token_is_looked_up_for_a_practice_room_that_needs_none(room, k
 
 async def test_a_keyring_that_is_unlocked_meanwhile_is_waited_for(kept, monkeypatch, capsys):
     unlocked = threading.Event()
-    monkeypatch.setattr(Memory, "get_password", lambda *arguments: unlocked.wait() and "kept-1")
+    monkeypatch.setattr(
+        MemoryKeyring, "get_password", lambda *arguments: unlocked.wait() and "kept-1"
+    )
     monkeypatch.setattr(keychain, "NOTICE_AFTER_S", 0)
     asyncio.get_running_loop().call_later(0.05, unlocked.set)
     assert await keychain.stored_token(parse_target("lobby.test").origin) == "kept-1"
     assert "waiting for the system keyring" in capsys.readouterr().err
+
+
+@pytest.fixture
+def locked_keyring(kept, monkeypatch):
+    """A keyring that answers only once the test has ended."""
+    ended = threading.Event()
+    monkeypatch.setattr(MemoryKeyring, "get_password", lambda *arguments: ended.wait() and None)
+    monkeypatch.setattr(keychain, "NOTICE_AFTER_S", 0)
+    monkeypatch.setattr(keychain, "UNLOCK_WAIT_S", 0.05)
+    yield
+    ended.set()
+
+
+async def test_even_a_quiet_swarm_says_that_it_waits_for_the_keyring(lobby, locked_keyring, capsys):
+    assert await run(["swarm", lobby.url, "--quiet"]) == 3
+    assert capsys.readouterr().err.count(keychain.NOTICE) == 1
+
+
+async def test_a_full_screen_app_gets_the_notice_of_the_wait(locked_keyring, capsys):
+    shown = []
+    with keychain.keyring_notice_to(shown.append), pytest.raises(JoinError):
+        await keychain.stored_token(parse_target("lobby.test").origin)
+    assert (shown, capsys.readouterr().err) == ([keychain.NOTICE.capitalize()], "")
+
+
+async def test_a_joiner_asks_the_keyring_once_and_a_swarms_worker_never(lobby, kept, monkeypatch):
+    asked = []
+    monkeypatch.setattr(MemoryKeyring, "get_password", lambda *arguments: asked.append(arguments))
+    async with Joiner.open(lobby.url, look_up_token=False) as joiner:
+        assert (await joiner.tokens.choose("Ann"), asked) == (None, [])
+    async with Joiner.open(lobby.url) as joiner:
+        assert await joiner.tokens.choose("Ann", "her-own") == "her-own"
+        assert [await joiner.tokens.choose(name) for name in ("Bea", "Cat")] == [None, None]
+    assert len(asked) == 1

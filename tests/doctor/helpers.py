@@ -14,5 +14,5 @@ async def doctor(tmp_path, *arguments):
     return report
 
 
-def having(status, verdicts):
-    return [id for id, each in verdicts.items() if each["status"] == status]
+def having(status, diagnoses):
+    return [id for id, each in diagnoses.items() if each["status"] == status]

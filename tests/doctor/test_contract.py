@@ -1,3 +1,5 @@
+"""Doctor's contract rules, against a practice game that is broken in one way at a time."""
+
 import asyncio
 import json
 
@@ -70,9 +72,9 @@ FLAT = {"map": [[0, 0]], "ramps": [], "physicsDynamic": [], "physicsStatic": []}
 )
 async def test_a_fault_fails_its_rule(room, tmp_path, rule, what, changes, words):
     await room.misbehave("patch", what=what, changes=changes)
-    verdict = (await doctor(tmp_path, room.ws_url))["rules"][rule]
-    assert verdict["status"] == "fail"
-    assert words in " ".join(verdict["violations"])
+    diagnosis = (await doctor(tmp_path, room.ws_url))["rules"][rule]
+    assert diagnosis["status"] == "fail"
+    assert words in " ".join(diagnosis["violations"])
 
 
 async def stat_mode_verdict(room, tmp_path):
@@ -110,27 +112,27 @@ async def test_a_correct_leaderboard_game_breaks_no_rule(tmp_path, monkeypatch, 
 
 
 async def test_nulls_in_a_map_count_as_absent():
-    served = ObservedGame()
+    observed = ObservedGame()
     level = {"map": [[0]], "walls": None}
-    served.listed_maps = {"a": {"physicsDynamic": None, "ramps": None, "levels": {"1": level}}}
-    assert served.maps()["a"].levels["1"].walls == served.maps()["a"].physics_dynamic == []
+    observed.listed_maps = {"a": {"physicsDynamic": None, "ramps": None, "levels": {"1": level}}}
+    assert observed.maps()["a"].levels["1"].walls == observed.maps()["a"].physics_dynamic == []
 
 
 @pytest.mark.parametrize(("code", "missing"), [("g:0", 0), ("g:1", 0), ("g:2", 1), ("hello:", 0)])
 async def test_a_silenced_or_free_form_message_needs_no_text(monkeypatch, code, missing):
-    served, found = ObservedGame(), []
-    served.chat_codes = {code}
-    monkeypatch.setattr(served, "read", lambda *_: {"g": ["Hi", ""]})
+    observed, found = ObservedGame(), []
+    observed.chat_codes = {code}
+    monkeypatch.setattr(observed, "read", lambda *_: {"g": ["Hi", ""]})
     with pytest.raises(CannotCheck):
-        found += client.chat_messages(served)
+        found += client.chat_messages(observed)
     assert len(found) == missing
 
 
 @pytest.mark.parametrize(("added", "faults"), [({}, 1), ({"packageVersion": "1.0.0"}, 0)])
 async def test_an_old_game_on_a_later_engine_is_judged_by_the_later_rules(added, faults):
-    served = ObservedGame()
-    served.manifest = {"engineApi": 3, "roomForm": [{"name": "map", "control": "range"}], **added}
-    assert len(list(package.room_form(served))) == faults
+    observed = ObservedGame()
+    observed.manifest = {"engineApi": 3, "roomForm": [{"name": "map", "control": "range"}], **added}
+    assert len(list(package.room_form(observed))) == faults
 
 
 async def test_a_game_for_a_newer_engine_gets_a_warning(room, tmp_path, capsys):
@@ -167,9 +169,9 @@ async def test_files_on_another_origin_are_not_fetched(room, tmp_path):
     elsewhere = room.url.replace("127.0.0.1", "localhost")
     await room.misbehave("patch", what="manifest", changes={"assetsBase": elsewhere})
     await room.misbehave("patch", what="map", changes={"spriteSheet": {"img": "tiles.png"}})
-    verdict = (await doctor(tmp_path, room.ws_url))["rules"]["E2"]
-    assert verdict["status"] == "skip"
-    assert "another origin" in verdict["reason"]
+    diagnosis = (await doctor(tmp_path, room.ws_url))["rules"]["E2"]
+    assert diagnosis["status"] == "skip"
+    assert "another origin" in diagnosis["reason"]
 
 
 async def test_a_run_in_which_all_is_skipped_fails():

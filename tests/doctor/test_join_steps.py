@@ -1,3 +1,6 @@
+"""Doctor's trial join names the step at which a server fails."""
+
+import asyncio
 import json
 import re
 import socket
@@ -24,7 +27,7 @@ def assert_fails_at(report, step, words):
     assert reason in report["summary"]
 
 
-async def test_a_good_room_is_walked_as_a_spectator_and_left_politely(room, tmp_path):
+async def test_a_good_room_is_joined_as_a_spectator_and_left_politely(room, tmp_path):
     report = await doctor(tmp_path, room.url)
     assert (report["exit_code"], report["game"], report["target"]) == (0, "practice", room.url)
     assert having("skip", report["steps"]) == ["certificate"]
@@ -89,7 +92,6 @@ async def test_a_first_frame_whose_header_is_whole_and_whose_body_is_cut(room, t
         ("config", "lobby.http.TIMEOUT_S", 0.5, "http", "does not answer"),
         ("welcome", "net.signaling.TIMEOUT_S", 0.5, "signaling", "did not welcome"),
         ("answer", "net.webrtc.OPEN_S", 0.5, "signaling", "host does not answer"),
-        ("channels", "net.webrtc.OPEN_S", 10, "ice", "UDP"),
         ("map", "guest.connection.ENTRY_S", 0.5, "entry", "did not send"),
         ("frames", "doctor.join_steps.FRAME_S", 0.5, "first_frame", "no frame"),
     ],
@@ -98,6 +100,20 @@ async def test_no_answer(room, tmp_path, monkeypatch, phase, limit, seconds, ste
     monkeypatch.setattr(f"vimp_tui.{limit}", seconds)
     await room.misbehave("hang", phase=phase)
     assert_fails_at(await doctor(tmp_path, room.url), step, words)
+
+
+async def test_no_network_path(room, tmp_path, monkeypatch):
+    accept = webrtc._accept
+
+    async def accept_and_run_out_of_time(peer, sdp):
+        await accept(peer, sdp)
+        loop = asyncio.get_running_loop()
+        real_time = loop.time
+        monkeypatch.setattr(loop, "time", lambda: real_time() + webrtc.OPEN_S)
+
+    monkeypatch.setattr(webrtc, "_accept", accept_and_run_out_of_time)
+    await room.misbehave("hang", phase="channels")
+    assert_fails_at(await doctor(tmp_path, room.url), "ice", "UDP")
 
 
 async def test_a_path_on_which_dtls_fails(room, tmp_path, monkeypatch):

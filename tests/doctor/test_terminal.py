@@ -1,3 +1,5 @@
+"""Doctor's checks of the terminal that it runs in."""
+
 import json
 import sys
 

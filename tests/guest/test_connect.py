@@ -170,13 +170,14 @@ async def test_a_kick_is_final_and_has_its_cause(room, target, code, cause):
         assert kick.value.cause == guest.closed.cause == cause
 
 
-async def test_a_host_that_vanishes_ends_the_guest(room, target, monkeypatch):
-    monkeypatch.setattr(rejoining, "RESUME_S", 0.5)
-    async with connect(target) as guest:
+@pytest.mark.parametrize(("address", "cause"), [("url", "silent"), ("ws_url", "lost")])
+async def test_a_host_that_vanishes_ends_the_guest(room, address, cause, monkeypatch):
+    monkeypatch.setattr(rejoining, "RESUME_S", 0)
+    async with connect(getattr(room, address)) as guest:
         await spawned(guest)
         await room.misbehave("vanish")
         closed = guest.closed or await guest.wait_for(events.Closed, timeout=WAIT)
-        assert closed.cause in ("lost", "silent")
+        assert closed.cause == cause
 
 
 async def test_a_pause_of_our_own_is_not_the_hosts_silence(room, monkeypatch):

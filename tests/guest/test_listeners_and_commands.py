@@ -25,7 +25,7 @@ class NoView:
         pass
 
 
-def tell(guest, *messages):
+def receive_all(guest, *messages):
     for message in messages:
         guest.receive(json.dumps(message))
 
@@ -39,7 +39,7 @@ def sent_by(guest):
 @pytest.fixture
 def guest():
     made = Guest(Game({"id": "demo"}, b""), "Ann", token=TOKEN, view=NoView())
-    tell(made, *ENTRY, (17, 1))
+    receive_all(made, *ENTRY, (17, 1))
     return made
 
 
@@ -67,7 +67,7 @@ async def test_a_listener_that_raises_ends_every_wait_with_its_exception(guest, 
         await started(guest.until(lambda: False, timeout=None)),
         await started(collect(guest.events(events.ChatLine))),
     ]
-    tell(guest, (6, "bang"))
+    receive_all(guest, (6, "bang"))
     guest.end()
     assert await asyncio.gather(*waits, return_exceptions=True) == [fault] * 3
     assert guest.error is fault
@@ -75,7 +75,7 @@ async def test_a_listener_that_raises_ends_every_wait_with_its_exception(guest, 
 
 def test_an_exception_of_ours_is_kept_with_its_traceback(guest):
     guest.on(events.Sound, lambda event: {}["seq"])
-    tell(guest, (6, "bang"))
+    receive_all(guest, (6, "bang"))
     assert (guest.closed.cause, guest.closed.message) == ("bug", "KeyError: 'seq'")
     assert guest.error.__traceback__.tb_next.tb_frame.f_code.co_name == "<lambda>"
 
@@ -91,7 +91,7 @@ async def test_a_condition_that_raises_fails_its_own_wait_alone(guest, fault):
         await started(guest.until(broken)),
         await started(guest.wait_for(events.PanelChanged)),
     ]
-    tell(guest, (13, ["h:5"]))
+    receive_all(guest, (13, ["h:5"]))
     first, second, other = await asyncio.gather(*waits, return_exceptions=True)
     assert first is second is fault and other.changes == {"health": 5}
     assert guest.entered
@@ -104,7 +104,7 @@ def test_an_undo_removes_its_own_addition_alone(guest):
     guest.on(events.Sound, handler)
     undo()
     undo()
-    tell(guest, (6, "bang"))
+    receive_all(guest, (6, "bang"))
     assert len(heard) == 1
 
 
@@ -118,9 +118,13 @@ def test_a_listener_that_could_never_run_is_refused(guest):
 async def test_a_timeout_says_what_was_awaited(guest):
     with pytest.raises(TimeoutError, match=r"'Ann'.* got no ChatLine within 0.01 s"):
         await guest.wait_for(events.ChatLine, timeout=0.01)
-    with pytest.raises(TimeoutError, match=r"Sound that satisfies <lambda> \(test_listeners.py:"):
+    with pytest.raises(
+        TimeoutError, match=r"Sound that satisfies <lambda> \(test_listeners_and_commands.py:"
+    ):
         await guest.wait_for(events.Sound, lambda sound: False, timeout=0)
-    with pytest.raises(TimeoutError, match=r"<lambda> \(test_listeners.py:\d+\) did not hold"):
+    with pytest.raises(
+        TimeoutError, match=r"<lambda> \(test_listeners_and_commands.py:\d+\) did not hold"
+    ):
         await guest.until(lambda: False, timeout=0)
 
 
@@ -161,7 +165,7 @@ def test_a_key_let_go_during_a_reconnection_is_not_pressed_again(guest):
     guest.release("forward")
     resumed = (3, ENTRY[3][1] | {"resume": True})
     session = (19, {"resumeKey": "k", "gameId": "1"})
-    tell(guest, (20, {"ok": True}), resumed, ENTRY[4], (17, 1), session)
+    receive_all(guest, (20, {"ok": True}), resumed, ENTRY[4], (17, 1), session)
     assert guest.held == ("left",)
 
 
@@ -174,7 +178,7 @@ def test_keep_alive_lets_go_of_a_key_that_is_not_down(guest):
 
 
 def test_reprs_are_short_and_hold_no_secret(guest):
-    tell(guest, (19, {"resumeKey": "SECRET-KEY", "gameId": "1"}))
+    receive_all(guest, (19, {"resumeKey": "SECRET-KEY", "gameId": "1"}))
     assert repr(guest) == "<Guest 'Ann' in demo, playing>"
     frame = events.Frame(0, 7, 0, None, False, None, None, bytes(5000), 0)
     shown = [guest.game, guest.config, guest.map, guest.stat, guest._machine.session, frame]
@@ -187,6 +191,6 @@ def test_the_log_has_a_warning_once_however_many_guests_meet_it(caplog):
     guests = [Guest(game, view=NoView()) for _ in range(3)]
     with caplog.at_level(logging.WARNING):
         for each in guests:
-            tell(each, *ENTRY)
+            receive_all(each, *ENTRY)
     assert [record.message for record in caplog.records] == [*guests[2].warnings]
     assert "requires logged.once" in guests[0].warnings[0]

@@ -11,7 +11,7 @@ from vimp_tui import UsageError, connect, events
 from vimp_tui.guest import Joiner
 from vimp_tui.net import webrtc
 
-STORY = (
+REJOIN_EVENTS = (
     events.Interrupted,
     events.HostChanged,
     events.Resumed,
@@ -20,15 +20,15 @@ STORY = (
 )
 
 
-async def through(guest, room, fault, **arguments):
+async def events_after(guest, room, fault, **arguments):
     """The names of what the guest went through, until it had its actor back."""
-    story = []
-    guest.on(events.Event, lambda event: isinstance(event, STORY) and story.append(event))
+    seen = []
+    guest.on(events.Event, lambda event: isinstance(event, REJOIN_EVENTS) and seen.append(event))
     back = asyncio.create_task(guest.wait_for(events.Entered, timeout=WAIT))
     await room.misbehave(fault, **arguments)
     await back
     await spawned(guest)
-    return [type(event).__name__ for event in story]
+    return [type(event).__name__ for event in seen]
 
 
 async def on_host(room, holds):
@@ -43,7 +43,7 @@ async def test_a_dropped_guest_resumes_its_actor_and_its_keys(room):
         id = guest.id
         guest.press("left")
         for _ in range(2):  # each resume has a new key
-            assert await through(guest, room, "drop_link") == ["Interrupted", "Resumed"]
+            assert await events_after(guest, room, "drop_link") == ["Interrupted", "Resumed"]
             await on_host(room, lambda state: state["guests"]["Ann"]["tank"]["held"] == ["left"])
         assert (guest.id, guest.held) == (id, ("left",))
     assert not any("host_unreachable" in each["text"] for each in await room.misbehave("received"))
@@ -54,8 +54,8 @@ async def test_a_refused_resume_enters_afresh(room, reason):
     async with connect(room.url, team="team2") as guest:
         await spawned(guest)
         await room.misbehave("refuse_resume", reason=reason)
-        story = await through(guest, room, "drop_link")
-        assert story == ["Interrupted", "ResumeRefused", "Configured"]
+        seen = await events_after(guest, room, "drop_link")
+        assert seen == ["Interrupted", "ResumeRefused", "Configured"]
         await guest.until(lambda: guest.team == "team2", timeout=WAIT)
 
 
@@ -67,9 +67,9 @@ async def test_a_host_change(room, mode, ending, announce):
     async with connect(room.url) as guest:
         await spawned(guest)
         await on_host(room, lambda state: state["members"])
-        story = await through(guest, room, "migrate", mode=mode, announce=announce)
-        assert sorted(story[:2]) == ["HostChanged", "Interrupted"]
-        assert story[2:] == [ending]
+        seen = await events_after(guest, room, "migrate", mode=mode, announce=announce)
+        assert sorted(seen[:2]) == ["HostChanged", "Interrupted"]
+        assert seen[2:] == [ending]
         seq = guest.frame.seq
         await guest.until(lambda: guest.frame.seq > seq + 5, timeout=WAIT)
 
@@ -112,14 +112,14 @@ async def test_a_host_that_reclaims_its_room_is_resumed(room):
     async with connect(room.url) as guest:
         await spawned(guest)
         await on_host(room, lambda state: state["members"])
-        story = await through(guest, room, "migrate", mode="reclaimed")
-        assert story == ["Interrupted", "HostChanged", "Resumed"]
+        seen = await events_after(guest, room, "migrate", mode="reclaimed")
+        assert seen == ["Interrupted", "HostChanged", "Resumed"]
 
 
 async def test_an_aborted_handoff_on_a_live_link(room):
     async with connect(room.url) as guest:
         await spawned(guest)
-        assert await through(guest, room, "resync") == []
+        assert await events_after(guest, room, "resync") == []
 
 
 async def test_a_room_that_closes(room):
@@ -175,7 +175,7 @@ async def signalled(room, kind):
     return found
 
 
-async def told(guest, room, kind, **message):
+async def event_after_signal(guest, room, kind, **message):
     """The event that a message from the lobby leads to."""
     event = asyncio.create_task(guest.wait_for(kind, timeout=WAIT))
     await room.misbehave("signal", message=message)
@@ -196,7 +196,9 @@ async def test_changehost_with_words_after_it_starts_no_vote(room):
 async def test_only_yes_or_no_answers_a_host_vote(room):
     async with connect(room.url) as guest:
         await spawned(guest)
-        vote = await told(guest, room, events.VoteOffered, type="host_vote", voteId="a")
+        vote = await event_after_signal(
+            guest, room, events.VoteOffered, type="host_vote", voteId="a"
+        )
         assert vote.title == "A player wants another host"
         with pytest.raises(UsageError, match="choose from Yes, No"):
             guest.vote(vote.name, "maybe")
@@ -213,7 +215,9 @@ async def test_a_person_reports_the_host_that_was_lost_and_not_a_later_one(room)
         async with joiner.connection(guest, chosen, person=True):
             await guest.until(lambda: guest.can_resume, timeout=WAIT)
             await room.misbehave("signal", message={"type": "room_joined", "epoch": 2})
-            await told(guest, room, events.VoteOffered, type="host_vote", voteId="after it")
+            await event_after_signal(
+                guest, room, events.VoteOffered, type="host_vote", voteId="after it"
+            )
             await room.misbehave("drop_link")
             assert [each["epoch"] for each in await signalled(room, "host_unreachable")] == [1]
 

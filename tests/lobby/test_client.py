@@ -1,3 +1,5 @@
+"""The client of a server's routes: its room list, manifests, cores and failures."""
+
 import asyncio
 import json
 import socket

@@ -46,7 +46,7 @@ async def linked(first_tsn=None):
         await ice.close_peer(host)
 
 
-def spoil(host, fates):
+def impair(host, fates):
     """`fates` gives, for each datagram that the host sends, the delays of its copies."""
     transport = host.sctp.transport.transport._connection._nominated[1].protocol
     loop = asyncio.get_running_loop()
@@ -59,7 +59,7 @@ def spoil(host, fates):
 
 
 @asynccontextmanager
-async def beating(batch_reader):
+async def reading_in_batches(batch_reader):
     async def run():
         while True:
             batch_reader.read_all()

@@ -1,4 +1,4 @@
-"""Links that are read on a beat, against stock aiortc."""
+"""Links that are read in batches, against stock aiortc."""
 
 import asyncio
 import sys
@@ -8,11 +8,11 @@ import psutil
 import pytest
 from aiortc.rtcsctptransport import USERDATA_MAX_LENGTH as PACKET
 
-from tests.net.helpers import beating, linked, until
+from tests.net.helpers import linked, reading_in_batches, until
 from vimp_tui.net import sctp_fastpath
 from vimp_tui.util.clock import now_ms
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the beat")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reads in batches")
 
 
 async def sent(host, channel, data):
@@ -30,7 +30,7 @@ def timed(inbox, batch_reader):
     return heard
 
 
-async def test_messages_wait_for_the_pulse_and_keep_their_times_and_order(batch_reader):
+async def test_messages_wait_for_the_batch_and_keep_their_times_and_order(batch_reader):
     async with linked() as (ann, *of_ann), linked() as (bob, *of_bob):
         heard, spans, after = timed(of_ann[2], batch_reader), [], 0
         of_bob[2].receive = of_ann[2].receive
@@ -64,10 +64,12 @@ async def test_a_wall_clock_that_is_set_does_not_move_the_arrival_far(
     assert began < heard[0][1] < now_ms()
 
 
-async def test_a_lone_packet_is_acknowledged_and_a_released_link_needs_no_pulse(batch_reader):
+async def test_a_lone_packet_is_acknowledged_and_a_released_link_needs_no_batch_reader(
+    batch_reader,
+):
     async with linked() as (link, host, channels, inbox):
         batch_reader.take(link)
-        async with beating(batch_reader):
+        async with reading_in_batches(batch_reader):
             channels["meta"].send("alone")
             await until(lambda: inbox.messages["meta"] and not host.sctp._sent_queue)
         batch_reader.release(link)
@@ -77,12 +79,12 @@ async def test_a_lone_packet_is_acknowledged_and_a_released_link_needs_no_pulse(
 
 
 @pytest.mark.parametrize(("size", "patient"), [(4 * PACKET, True), (4 * PACKET + 1, False)])
-async def test_a_message_of_five_packets_takes_its_link_off_the_beat(
+async def test_a_message_of_five_packets_takes_its_link_out_of_the_batches(
     batch_reader, monkeypatch, size, patient
 ):
-    """Chromium would hold its fifth back until the next beat, and so seem slow."""
-    monkeypatch.setattr(sctp_fastpath, "STRAIN_S", 3600)
-    async with linked() as (link, _, channels, inbox), beating(batch_reader):
+    """Chromium would hold its fifth back until the next batch, and so seem slow."""
+    monkeypatch.setattr(sctp_fastpath, "CONGESTED_S", 3600)
+    async with linked() as (link, _, channels, inbox), reading_in_batches(batch_reader):
         batch_reader.take(link)
         channels["state"].send(bytes(size))
         await until(lambda: inbox.messages["state"])
@@ -106,7 +108,7 @@ async def test_a_receiver_that_raises_costs_the_other_links_nothing(batch_reader
 
 async def test_the_hosts_goodbye_is_heard_and_no_descriptor_is_left(batch_reader):
     before = psutil.Process().num_fds()
-    async with linked() as (link, host, _, inbox), beating(batch_reader):
+    async with linked() as (link, host, _, inbox), reading_in_batches(batch_reader):
         batch_reader.take(link)
         await host.close()
         await until(lambda: inbox.ended)
@@ -114,7 +116,7 @@ async def test_the_hosts_goodbye_is_heard_and_no_descriptor_is_left(batch_reader
     assert batch_reader.sockets == {}
 
 
-async def test_the_switch_keeps_a_link_off_the_beat(batch_reader, monkeypatch):
+async def test_the_switch_keeps_a_link_out_of_the_batches(batch_reader, monkeypatch):
     monkeypatch.setenv("VIMP_SHORT_PATH", "0")
     async with linked() as (link, _, channels, inbox):
         batch_reader.take(link)

@@ -1,4 +1,4 @@
-"""The short path against stock aiortc, over real sockets, on a seeded bad network."""
+"""The fast path against stock aiortc, over real sockets, on a seeded bad network."""
 
 import asyncio
 import random
@@ -6,29 +6,31 @@ import random
 import pytest
 from aiortc import rtcsctptransport
 
-from tests.net.helpers import beating, linked, spoil, until
+from tests.net.helpers import impair, linked, reading_in_batches, until
 from vimp_tui.net import sctp_fastpath
 
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("first_tsn", [1000, 2**32 - 60], ids=["plain", "wrapping"])
-@pytest.mark.parametrize("is_batched", [False, True], ids=["at once", "on a beat"])
+@pytest.mark.parametrize("is_batched", [False, True], ids=["at once", "batched"])
 async def test_meta_is_whole_and_in_order_on_a_bad_network(
     seed, first_tsn, is_batched, batch_reader, monkeypatch
 ):
-    monkeypatch.setattr(sctp_fastpath, "STRAIN_S", 0.03)  # so that it goes on and off the beat
+    monkeypatch.setattr(
+        sctp_fastpath, "CONGESTED_S", 0.03
+    )  # so that it goes in and out of the batches
     monkeypatch.setattr(rtcsctptransport, "SCTP_RTO_MIN", 0.25)
     rng = random.Random(seed)
     sizes = [rng.choice([1, 300, 1200, 1201, 4500]) for _ in range(120)]
     meta = [rng.randbytes(size) if size % 2 else "é" * size for size in sizes[:60]]
     state = [index.to_bytes(2) + rng.randbytes(size) for index, size in enumerate(sizes[60:])]
-    async with linked(first_tsn) as (link, host, channels, inbox), beating(batch_reader):
+    async with linked(first_tsn) as (link, host, channels, inbox), reading_in_batches(batch_reader):
         if is_batched:
             batch_reader.take(link)
         answers = []
         channels["meta"].on("message", answers.append)
         copies = lambda: rng.choices([0, 1, 2], [5, 90, 5])[0]  # noqa: E731
-        spoil(host, lambda data: [rng.choice([0, 0, 0, 0.005]) for _ in range(copies())])
+        impair(host, lambda data: [rng.choice([0, 0, 0, 0.005]) for _ in range(copies())])
         for reliable, unreliable in zip(meta, state, strict=True):
             channels["meta"].send(reliable)
             channels["state"].send(unreliable)
@@ -49,7 +51,7 @@ async def test_meta_is_whole_and_in_order_on_a_bad_network(
 
 async def test_a_whole_unordered_message_is_not_held_behind_an_incomplete_one():
     async with linked() as (_, host, channels, inbox):
-        spoil(host, lambda data: [] if 700 < len(data) < 1000 else [0])
+        impair(host, lambda data: [] if 700 < len(data) < 1000 else [0])
         channels["state"].send(bytes(2000))  # its second fragment is lost
         channels["state"].send(b"whole")
         await until(lambda: inbox.messages["state"])

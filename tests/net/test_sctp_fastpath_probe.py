@@ -1,4 +1,4 @@
-"""A library that lacks a private name costs the short path, and not the link."""
+"""A library that lacks a private name costs the fast path, and not the link."""
 
 import re
 import subprocess

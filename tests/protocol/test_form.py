@@ -1,3 +1,5 @@
+"""The entry form's defaults, and the rules for its answers."""
+
 import msgspec
 import pytest
 from hypothesis import given, settings

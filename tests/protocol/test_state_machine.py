@@ -1,3 +1,5 @@
+"""The guest's state machine, fed with a host's messages by hand."""
+
 import json
 import pickle
 

@@ -1,4 +1,4 @@
-"""Holds a guest in each phase of entry and play, deals one blow to all, and prints how they end."""
+"""Holds a guest in each phase of entry and play, causes an outage, and prints how they end."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ from vimp_tui.protocol import events
 # The last comes first, so that each guest gets past all that is withheld so far.
 PHASES = ["play", *reversed([*ROUTES, *SIGNALS, *PORTS])]
 NETWORK = {
-    "outage": (
+    "drop_packets": (
         "nft add table inet t; add chain inet t c { type filter hook input priority 0; };"
         " add rule inet t c drop"
     ),
@@ -27,13 +27,15 @@ NETWORK = {
 }
 
 
-class Crowd:
+class HeldGuests:
+    """Guests that are each held in one phase of entry or play."""
+
     def __init__(self, room):
         self.room = room
         self.visits = {}
         self.inside = {}
 
-    async def gather(self):
+    async def hold_all(self):
         for phase in PHASES:
             await self._hold(f"rtc_{phase}", self.room.url, phase)
             if phase == "play" or phase in PORTS:
@@ -61,25 +63,25 @@ class Crowd:
         except VimpError as error:
             return error.cause
 
-    async def deal(self, blow):
+    async def cause(self, outage):
         room = self.room
-        if blow == "kill":
+        if outage == "kill":
             os.kill(room.pid, signal.SIGKILL)
-        elif blow == "cancel_all":  # as asyncio.run does at its end
+        elif outage == "cancel_all":  # as asyncio.run does at its end
             for task in asyncio.all_tasks() - {asyncio.current_task()}:
                 task.cancel()
-        elif blow == "cancel_twice":
+        elif outage == "cancel_twice":
             self._cancel(self.visits)
             await asyncio.sleep(0)
             self._cancel(self.visits)
-        elif blow == "lobby":
+        elif outage == "lobby":
             await room.misbehave("http", path="*", status=502)
             await room.misbehave("drop_signaling")
             for _ in range(5):
                 await self.inside["rtc_play"].wait_for(events.Frame, timeout=60)
             self._cancel(self.inside)
         else:
-            configure(NETWORK[blow])
+            configure(NETWORK[outage])
 
     def _cancel(self, names):
         for name in names:
@@ -95,7 +97,7 @@ class Crowd:
 
 
 class LoopClock:
-    """Replaces the event loop's clock, by which our deadlines and our libraries' run."""
+    """A stand-in for the event loop's clock, by which our deadlines and our libraries' run."""
 
     def __init__(self):
         self._loop = asyncio.get_running_loop()
@@ -110,7 +112,7 @@ class LoopClock:
 
     @contextlib.contextmanager
     def slowed(self):
-        """Runs at a quarter of the speed, so that no deadline ends before the blow."""
+        """Runs at a quarter of the speed, so that no deadline ends before the outage."""
         self._slow_since = self._real_time()
         try:
             yield
@@ -133,20 +135,20 @@ class LoopClock:
             timer.cancel()
 
 
-async def main(blows):
+async def main(outages):
     rejoining.RESUME_S = 1  # on the guest's own clock
-    connection.RESUMABLE_SILENCE_S = 10  # a busy machine is no blow
+    connection.RESUMABLE_SILENCE_S = 10  # a busy machine is no outage
     core_cache.read = lambda *key: None  # or nobody would wait for the core
     results, clock = {}, LoopClock()
     async with practice_room(opponents=0, size=200) as room:
-        for blow in blows:
+        for outage in outages:
             await room.misbehave("behave")
-            crowd = Crowd(room)
+            guests = HeldGuests(room)
             with clock.slowed():
-                await crowd.gather()
-            await crowd.deal(blow)
-            results[blow] = {"endings": await crowd.endings(clock), "left": await left_behind()}
-            if blow in NETWORK:
+                await guests.hold_all()
+            await guests.cause(outage)
+            results[outage] = {"endings": await guests.endings(clock), "left": await left_behind()}
+            if outage in NETWORK:
                 configure("nft flush ruleset")
     return results
 

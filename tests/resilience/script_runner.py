@@ -1,4 +1,4 @@
-"""Runs a knock in a process of its own, where all that it prints and leaves behind can be seen."""
+"""Runs a script in a process of its own, where all that it prints and leaves behind can be seen."""
 
 import asyncio
 import gc
@@ -17,7 +17,7 @@ from tests.processes import ROOT, SERVER_VARIABLE
 ISOLATED = ("unshare", "--net")
 
 
-def run_apart(module, *arguments, prefix=(), timeout=550):
+def run_script(module, *arguments, prefix=(), timeout=550):
     """The JSON that the module prints. Any traceback or warning fails the test."""
     command = [*prefix, sys.executable, "-W", "default::ResourceWarning", "-m", module, *arguments]
     # A forked room would be outside the process's network namespace.

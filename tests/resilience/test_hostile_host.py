@@ -25,7 +25,7 @@ WIDE = {"map": [[0] * 2000], "step": 16}
 TOO_DEEP = "nested too deeply" if sys.version_info < (3, 14) else "bad misc message"
 
 # The fault, its arguments, and what the reason must say.
-KNOCKS = [
+BAD_MESSAGES = [
     ("send", {"text": '[15,["cut'}, "truncated"),
     ("send", {"text": "[9," + "[" * 20_000 + "]" * 20_000 + "]"}, TOO_DEEP),
     ("send", {"text": json.dumps([0, SETTINGS])}, "out of order"),
@@ -41,7 +41,9 @@ BULKY = [
 ]
 
 
-class Capped:
+class CappedSwarm:
+    """A running swarm, and the events that it has printed."""
+
     def __init__(self, process):
         self.process = process
         self.events = []
@@ -76,7 +78,7 @@ async def capped_swarm(*arguments):
     try:
         psutil.Process(process.pid).rlimit(psutil.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
         psutil.Process(process.pid).rlimit(psutil.RLIMIT_CPU, (MOST_CPU_S, MOST_CPU_S))
-        yield Capped(process)
+        yield CappedSwarm(process)
         process.terminate()
         _, err = await process.communicate()
         assert process.returncode == 130 and b"Traceback" not in err, err
@@ -88,12 +90,14 @@ async def capped_swarm(*arguments):
 
 @pytest.mark.parametrize("link", ["websocket", "webrtc"])
 async def test_a_bad_message_ends_one_guest_with_a_reason(room, link):
-    url, knocks = (room.ws_url, KNOCKS + BULKY) if link == "websocket" else (room.url, KNOCKS)
-    async with capped_swarm(url, "-n", len(knocks) + 1) as swarm:
-        await swarm.until(lambda: len(swarm.seen("joined")) > len(knocks))
+    url, messages = (
+        (room.ws_url, BAD_MESSAGES + BULKY) if link == "websocket" else (room.url, BAD_MESSAGES)
+    )
+    async with capped_swarm(url, "-n", len(messages) + 1) as swarm:
+        await swarm.until(lambda: len(swarm.seen("joined")) > len(messages))
         # In the order of entry, so that each in turn is the one that feeds the shared core.
         *victims, _ = swarm.seen("joined")
-        for bot, (fault, arguments, reason) in zip(victims, knocks, strict=True):
+        for bot, (fault, arguments, reason) in zip(victims, messages, strict=True):
             await room.misbehave(fault, guest=bot, **arguments)
             await swarm.until(lambda: bot in swarm.seen("ended"))  # noqa: B023
             ending = swarm.seen("ended")[bot]

@@ -1,4 +1,4 @@
-"""The host, the lobby and the network die, or the caller gives up, at each phase of a visit."""
+"""The host, the lobby or the network dies, or the caller gives up, in each phase of joining."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from statistics import median
 
 import pytest
 
-from tests.resilience.script_runner import ISOLATED, need_namespaces, run_apart
+from tests.resilience.script_runner import ISOLATED, need_namespaces, run_script
 
 pytestmark = [
     pytest.mark.slow,
@@ -46,14 +46,16 @@ def test_cancelling_and_then_the_death_of_the_lobby_and_of_the_host():
         "lobby": UNANSWERED | guests("cancelled", PLAYING),  # these play on until told to leave
         "kill": KILLED,
     }
-    results = run_apart("tests.resilience.outage_script", *endings)
-    assert results == {blow: {"endings": each, "left": []} for blow, each in endings.items()}
+    results = run_script("tests.resilience.outage_script", *endings)
+    assert results == {outage: {"endings": each, "left": []} for outage, each in endings.items()}
 
 
 def test_the_network_dies():
     need_namespaces()
-    results = run_apart("tests.resilience.outage_script", "outage", "no_address", prefix=ISOLATED)
-    assert results["outage"] == results["no_address"] == {"endings": UNANSWERED, "left": []}
+    results = run_script(
+        "tests.resilience.outage_script", "drop_packets", "no_address", prefix=ISOLATED
+    )
+    assert results["drop_packets"] == results["no_address"] == {"endings": UNANSWERED, "left": []}
 
 
 @pytest.mark.timeout(3600)
@@ -62,7 +64,7 @@ def test_joining_and_leaving_keeps_memory_and_descriptors_flat(tmp_path, monkeyp
     # wasmtime recompresses a cache entry that is used often, which takes memory of its own.
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     joins = os.environ.get("VIMP_TEST_JOINS", "420")
-    result = run_apart("tests.resilience.join_leave_script", joins, timeout=3500)
+    result = run_script("tests.resilience.join_leave_script", joins, timeout=3500)
     before, *_, after = result["held"]
     assert result["left"] == []
     assert after["descriptors"] == before["descriptors"]

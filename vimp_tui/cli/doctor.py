@@ -1,4 +1,4 @@
-"""The `doctor` command."""
+"""The `doctor` command, which checks this terminal, or a server and its game."""
 
 from typing import TYPE_CHECKING
 
@@ -57,7 +57,7 @@ async def doctor(
 
 
 async def _examine(target: str, room: str | None, name: str, access: Access) -> "Report":
-    from vimp_tui.doctor.contract import all_skipped, judge
+    from vimp_tui.doctor.contract import all_skipped, check_rules
     from vimp_tui.doctor.join_steps import JoinProbe
     from vimp_tui.doctor.report import Report
     from vimp_tui.lobby.target import parse_target
@@ -69,10 +69,10 @@ async def _examine(target: str, room: str | None, name: str, access: Access) -> 
             server = joiner.server
             report.target = str(server.origin)
             await probe.run(joiner, room, name)
-            await probe.served.fetch_maps(server)
-            report.rules = await judge(probe.served, server.http)
+            await probe.observed.fetch_maps(server)
+            report.rules = await check_rules(probe.observed, server.http)
     except JoinError as error:
-        probe.unreached(error)
+        probe.server_not_reached(error)
         report.rules = all_skipped("the server was not reached")
     report.game, report.steps, report.warnings = probe.game, probe.steps, probe.warnings
     return report

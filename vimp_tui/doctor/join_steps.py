@@ -59,26 +59,26 @@ _NO_CHANNELS = (
 class JoinProbe:
     """One trial join as a spectator, which stops at the first step that fails.
 
-    `served` holds what was seen of the game until then.
+    `observed` holds what was seen of the game until then.
     """
 
     def __init__(self) -> None:
         self.game: str | None = None
-        self.served = ObservedGame()
+        self.observed = ObservedGame()
         self.warnings: list[str] = []
-        self._verdicts: dict[str, Diagnosis] = {}
+        self._diagnoses: dict[str, Diagnosis] = {}
         self._started = now_ms()
         self._step = "http"
 
     @property
     def steps(self) -> list[Diagnosis]:
         return [
-            self._verdicts.get(id) or Diagnosis(id, name, "skip", "not reached")
+            self._diagnoses.get(id) or Diagnosis(id, name, "skip", "not reached")
             for id, (name, _) in STEPS.items()
         ]
 
-    def unreached(self, error: JoinError) -> None:
-        """The server could not be opened."""
+    def server_not_reached(self, error: JoinError) -> None:
+        """Fails the step at which opening the server broke off."""
         if error.cause == "certificate":
             self._note("http", "pass", "the port is open, and speaks TLS")
             self._step = "certificate"
@@ -88,7 +88,7 @@ class JoinProbe:
         server = joiner.server
         self._reached(server)
         try:
-            with self._taking("room") as found:
+            with self._timed_step("room") as found:
                 room = await joiner.pick_room(room_id)
                 self.game = room.game
                 found(f"{room.id}, of {room.game}")
@@ -112,18 +112,18 @@ class JoinProbe:
             self._note(step, "skip", "a dedicated server needs no WebRTC")
 
     async def _load(self, server: ServerClient, room: Room) -> Game:
-        with self._taking("manifest") as found:
-            manifest = self.served.manifest = await server.manifest(room.game)
+        with self._timed_step("manifest") as found:
+            manifest = self.observed.manifest = await server.manifest(room.game)
             about = f"version {manifest.get('version')}, engine API {manifest.get('engineApi')}"
             requires = ", ".join(manifest.get("requires") or ())
             found(f"{about}, requires {requires}" if requires else about)
-        with self._taking("core") as found:
+        with self._timed_step("core") as found:
             # Not through the cache, which would hide a core that is no longer served.
             path = manifest["entries"]["wasm"]
             if (wasm := await server.http.get(path, MAX_CORE_BYTES)) is None:
                 raise JoinError(f"{server.origin} does not serve {path}", "http")
             found(f"{len(wasm) / 1000:.0f} kB")
-        with self._taking("abi") as found:
+        with self._timed_step("abi") as found:
             game = Game(manifest, wasm)
             methods = await asyncio.to_thread(lambda: game.module.methods)
             if missing := [each for each in CORE_METHODS if each not in methods]:
@@ -133,46 +133,46 @@ class JoinProbe:
 
     async def _enter(self, connection: Connection) -> None:
         guest, server = connection.guest, connection.server
-        self.served.listen(guest, server.dedicated)
+        self.observed.listen(guest, server.dedicated)
         frames: list[events.Frame] = []
         bad: list[events.BadFrame] = []
         guest.on(events.Frame, frames.append)
         guest.on(events.BadFrame, bad.append)
         guest.on(events.Warned, self._warned)
-        marks = connection.timings
+        timings = connection.timings
         try:
             async with connection:
                 await _first_frame(guest, frames, bad)
-                marks["drawn"] = max(marks["frame"], marks["entered"])
-                abi = self._verdicts["abi"]
+                timings["drawn"] = max(timings["frame"], timings["entered"])
+                abi = self._diagnoses["abi"]
                 self._note("abi", "pass", abi.reason + _described(guest), abi.ms)
                 await self._observe(guest)
         except VimpError as error:
-            stuck = self._note_progress(marks, guest, server.dedicated)
+            stuck = self._note_progress(timings, guest, server.dedicated)
             self._step = _STEP_OF_CAUSE.get(error.cause, stuck)
             if error.cause == "ice" and stuck == "channels":
                 raise JoinError(_NO_CHANNELS, "channels") from error
             raise
-        self._note_progress(marks, guest, server.dedicated)
+        self._note_progress(timings, guest, server.dedicated)
 
     async def _observe(self, guest: Guest) -> None:
         """Collects what single rules need. Without it they skip."""
-        served = self.served
+        observed = self.observed
         try:
-            served.note_teams(guest, await offered_teams(guest))
-            if not served.old_engine:
-                await guest.until(lambda: served.stat_updated, timeout=STAT_UPDATE_S)
+            observed.note_teams(guest, await offered_teams(guest))
+            if not observed.old_engine:
+                await guest.until(lambda: observed.stat_updated, timeout=STAT_UPDATE_S)
         except (VimpError, TimeoutError) as error:
             log.debug("stopped observing the game: %s", error)
 
     def _warned(self, event: events.Warned) -> None:
         self.warnings.append(f"{event.text} ({event.detail})" if event.detail else event.text)
 
-    def _note_progress(self, marks: dict[str, float], guest: Guest, dedicated: bool) -> str:
+    def _note_progress(self, timings: dict[str, float], guest: Guest, dedicated: bool) -> str:
         """Passes the steps whose end the connection saw, and gives the step that comes next."""
-        if "admitted" in marks:
+        if "admitted" in timings:
             how = "by token" if guest.has_token else "with no token"
-            login_ms = marks["start"] - self._started
+            login_ms = timings["start"] - self._started
             self._note("identity", "pass", f"admitted as {guest.name!r}, {how}", login_ms)
         else:
             self._note("identity", "skip", "the host did not get as far as judging it")
@@ -182,23 +182,23 @@ class JoinProbe:
             ("entry", "entered", "the configuration, the form and the map came"),
             ("first_frame", "drawn", "the core read it"),
         ]
-        self._started = marks["start"]
-        for step, mark, reason in legs:
-            if mark not in marks:
+        self._started = timings["start"]
+        for step, phase, reason in legs:
+            if phase not in timings:
                 if step != "origin":
                     return step
                 # A refused Origin has a cause of its own, so this is what comes after it.
                 self._note(step, "skip", "the server sent nothing on its WebSocket")
                 return "entry" if dedicated else "signaling"
-            self._note(step, "pass", reason, marks[mark] - self._started)
-            self._started = marks[mark]
+            self._note(step, "pass", reason, timings[phase] - self._started)
+            self._started = timings[phase]
         return step
 
     def _begin(self, step: str) -> None:
         self._step, self._started = step, now_ms()
 
     @contextlib.contextmanager
-    def _taking(self, step: str) -> Iterator[Callable[[str], None]]:
+    def _timed_step(self, step: str) -> Iterator[Callable[[str], None]]:
         self._begin(step)
         yield lambda reason: self._note(step, "pass", reason, now_ms() - self._started)
 
@@ -215,7 +215,7 @@ class JoinProbe:
     ) -> None:
         log.info("step %s: %s, %s", step, status, sanitize(reason))
         ms = None if ms is None else round(ms, 1)
-        self._verdicts[step] = Diagnosis(
+        self._diagnoses[step] = Diagnosis(
             step, STEPS[step][0], status, sanitize(reason), ms=ms, **more
         )
 

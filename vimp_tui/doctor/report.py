@@ -54,8 +54,8 @@ class Report(msgspec.Struct, kw_only=True):
     warnings: list[str] = []
 
     def conclude(self, strict: bool) -> None:
-        judged = self.terminal or self.rules
-        count = Counter(each.label for each in judged)
+        checked = self.terminal or self.rules
+        count = Counter(each.label for each in checked)
         self.summary = (
             f"{'Terminal' if self.terminal else 'Rules'}: {count['pass']} passed, "
             f"{count['FAIL']} failed, {count['WARN']} warned, {count['skip']} skipped."
@@ -63,12 +63,12 @@ class Report(msgspec.Struct, kw_only=True):
         if broken := next((each for each in self.steps if each.status == "fail"), None):
             self.exit_code = JoinError.exit_code
             self.summary += f"\nThe first step that fails is {broken.name}: {broken.reason}."
-        elif count["skip"] == len(judged):
+        elif count["skip"] == len(checked):
             self.exit_code = 1
             self.summary += " Nothing could be checked, which is a failure."
         else:
             warned = count["WARN"] or self.warnings
-            self.exit_code = int(bool(count["FAIL"] or (strict and warned)))
+            self.exit_code = 1 if count["FAIL"] or (strict and warned) else 0
         self.passed = self.exit_code == 0
 
 
@@ -80,26 +80,27 @@ def show(report: Report, console: Console, quiet: bool) -> None:
     elif report.steps and all(each.status == "skip" for each in report.rules):
         sections.pop()  # they would push the step that failed off the screen
     for section in filter(None, sections):
-        for verdict in section:
-            _show_verdict(verdict, console)
+        for diagnosis in section:
+            _show_diagnosis(diagnosis, console)
         console.print()
     for warning in report.warnings:
         console.print(Text.assemble(("WARN", _STYLES["WARN"]), f"  {warning}"), soft_wrap=True)
     console.print(Text(report.summary), soft_wrap=True)
 
 
-def _show_verdict(verdict: Diagnosis, console: Console) -> None:
-    lines = [verdict.reason, *(f"- {each}" for each in verdict.violations[:SHOWN_VIOLATIONS])]
-    if more := verdict.violations[SHOWN_VIOLATIONS:]:
+def _show_diagnosis(diagnosis: Diagnosis, console: Console) -> None:
+    lines = [diagnosis.reason, *(f"- {each}" for each in diagnosis.violations[:SHOWN_VIOLATIONS])]
+    if more := diagnosis.violations[SHOWN_VIOLATIONS:]:
         lines.append(f"and {len(more)} more")
-    name = f"{verdict.id:<4}{verdict.name}" if verdict.id[0].isupper() else verdict.name
-    time = "" if verdict.ms is None else f"{verdict.ms:.0f} ms"
+    name = f"{diagnosis.id:<4}{diagnosis.name}" if diagnosis.id[0].isupper() else diagnosis.name
+    time = "" if diagnosis.ms is None else f"{diagnosis.ms:.0f} ms"
     label = Text.assemble(
-        (verdict.label, _STYLES[verdict.label]), f"  {name}{time.rjust(_WIDTH - len(name))}  "
+        (diagnosis.label, _STYLES[diagnosis.label]), f"  {name}{time.rjust(_WIDTH - len(name))}  "
     )
     if console.is_terminal:
         row = Table.grid(Column(no_wrap=True), Column(overflow="fold"))
         row.add_row(label, Text("\n".join(lines)))
         console.print(row)
     else:  # unwrapped, so that a log can be searched
-        console.print(label + Text(f"\n{' ' * len(label)}".join(lines)), soft_wrap=True)
+        new_line = "\n".ljust(1 + len(label))
+        console.print(label + Text(new_line.join(lines)), soft_wrap=True)

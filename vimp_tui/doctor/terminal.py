@@ -17,9 +17,9 @@ MIN_SIZE = 80, 24
 # One of each family that the picture uses. East Asian settings draw some of them two cells wide.
 GLYPHS = "▀█░·•↑↗━╱■▲◆◢"
 
-_WHERE = "\x1b[6n"
+_ASK_POSITION = "\x1b[6n"
 # Every terminal says what it is, and answers in order, so nothing more will come after that.
-_WHO = "\x1b[c"
+_ASK_IDENTITY = "\x1b[c"
 _POSITION = re.compile(r"\x1b\[\d+;(\d+)R")
 _IDENTITY = re.compile(rb"\x1b\[\?[\d;]*c")
 
@@ -29,24 +29,24 @@ def check_terminal() -> list[Diagnosis]:
     if screen is None or not sys.stdin.isatty() or Console(file=screen).is_dumb_terminal:
         reason = "not an interactive terminal; `play` and `replay` need one, bots do not"
         return [
-            _verdict("terminal", "fail", reason),
+            _diagnosis("terminal", "fail", reason),
             *(
-                _verdict(name, "skip", "there is no terminal to ask")
+                _diagnosis(name, "skip", "there is no terminal to ask")
                 for name in ("colours", "glyph widths", "key releases", "size")
             ),
         ]
     unicode = screen.encoding.lower().startswith("utf")
     answers = "" if sys.platform == "win32" else _ask(screen, GLYPHS if unicode else "")
     return [
-        _verdict("terminal", "pass", f"TERM is {os.environ.get('TERM', 'not set')!r}"),
-        _colours(Console(file=screen)),
+        _diagnosis("terminal", "pass", f"TERM is {os.environ.get('TERM', 'not set')!r}"),
+        _colors(Console(file=screen)),
         _glyph_widths(answers, unicode),
         _key_releases(answers),
         _size(*os.get_terminal_size(screen.fileno())),
     ]
 
 
-def _verdict(name: str, status: Status, reason: str) -> Diagnosis:
+def _diagnosis(name: str, status: Status, reason: str) -> Diagnosis:
     return Diagnosis(name.replace(" ", "_"), name, status, reason, "warn")
 
 
@@ -62,8 +62,8 @@ def _ask(screen: TextIO, glyphs: str) -> str:
     answers = b""
     try:
         tty.setcbreak(keyboard)
-        drawn = "".join(f"\r{glyph}{_WHERE}" for glyph in glyphs)
-        screen.write(f"{drawn}\r\x1b[K{OUR_FLAGS}\x1b[<u{_WHO}")
+        drawn = "".join(f"\r{glyph}{_ASK_POSITION}" for glyph in glyphs)
+        screen.write(f"{drawn}\r\x1b[K{OUR_FLAGS}\x1b[<u{_ASK_IDENTITY}")
         screen.flush()
         deadline = time.monotonic() + ANSWER_S
         while not _IDENTITY.search(answers) and (left := deadline - time.monotonic()) > 0:
@@ -74,25 +74,25 @@ def _ask(screen: TextIO, glyphs: str) -> str:
     return answers.decode(errors="replace")
 
 
-def _colours(console: Console) -> Diagnosis:
+def _colors(console: Console) -> Diagnosis:
     if console.no_color:
-        return _verdict("colours", "fail", "none, as NO_COLOR is set; unset it for team colours")
+        return _diagnosis("colours", "fail", "none, as NO_COLOR is set; unset it for team colours")
     if console.color_system in ("256", "truecolor"):
-        return _verdict("colours", "pass", "256 or more")
-    return _verdict("colours", "fail", "only 16; set TERM=xterm-256color if the terminal has 256")
+        return _diagnosis("colours", "pass", "256 or more")
+    return _diagnosis("colours", "fail", "only 16; set TERM=xterm-256color if the terminal has 256")
 
 
 def _glyph_widths(answers: str, unicode: bool) -> Diagnosis:
     name, fallback = "glyph widths", "or play with --renderer ascii"
     if not unicode:
-        return _verdict(name, "fail", f"the encoding is not UTF-8; set LANG=C.UTF-8, {fallback}")
+        return _diagnosis(name, "fail", f"the encoding is not UTF-8; set LANG=C.UTF-8, {fallback}")
     columns = _POSITION.findall(answers)
     if len(columns) != len(GLYPHS):
-        return _verdict(name, "skip", "the terminal did not say where its cursor is")
+        return _diagnosis(name, "skip", "the terminal did not say where its cursor is")
     if wrong := [glyph for glyph, column in zip(GLYPHS, columns, strict=True) if column != "2"]:
         fix = "set the terminal's ambiguous-width characters to narrow"
-        return _verdict(name, "fail", f"not one cell wide: {' '.join(wrong)}; {fix}, {fallback}")
-    return _verdict(name, "pass", "blocks, arrows and shapes are one cell wide")
+        return _diagnosis(name, "fail", f"not one cell wide: {' '.join(wrong)}; {fix}, {fallback}")
+    return _diagnosis(name, "pass", "blocks, arrows and shapes are one cell wide")
 
 
 def _key_releases(answers: str) -> Diagnosis:
@@ -103,14 +103,14 @@ def _key_releases(answers: str) -> Diagnosis:
         parser = KittyParser()
         list(parser.feed(answers) if answers else ())
         if parser.releases:
-            return _verdict(name, "pass", "reported, so a key acts for as long as it is held")
+            return _diagnosis(name, "pass", "reported, so a key acts for as long as it is held")
     fix = "use a terminal with the kitty keyboard protocol (kitty, foot, Ghostty, Alacritty)"
     outside = ", outside tmux" if "TMUX" in os.environ else ""
-    return _verdict(name, "fail", f"not reported, so keys latch; to hold them, {fix}{outside}")
+    return _diagnosis(name, "fail", f"not reported, so keys latch; to hold them, {fix}{outside}")
 
 
 def _size(columns: int, lines: int) -> Diagnosis:
     size = f"{columns}x{lines}"
     if columns >= MIN_SIZE[0] and lines >= MIN_SIZE[1]:
-        return _verdict("size", "pass", size)
-    return _verdict("size", "fail", f"{size} is cramped; make it {MIN_SIZE[0]}x{MIN_SIZE[1]}")
+        return _diagnosis("size", "pass", size)
+    return _diagnosis("size", "fail", f"{size} is cramped; make it {MIN_SIZE[0]}x{MIN_SIZE[1]}")

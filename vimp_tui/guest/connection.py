@@ -1,4 +1,4 @@
-"""A guest's time in a room: getting in, watching the link, and leaving."""
+"""A guest's connection to a room, which enters it, watches the link, and leaves."""
 
 import asyncio
 import contextlib
@@ -33,7 +33,7 @@ WATCH_S = 0.5
 
 
 class Connection:
-    """`async with Connection(...)` enters the room, and leaves it politely.
+    """A guest's connection to one room. `async with` enters the room, and leaves it politely.
 
     `source` is the local address to connect from, and `wrap` puts something between the guest and
     each link. `person` reports a dead host to the lobby, which bots must not: enough reports
@@ -48,7 +48,6 @@ class Connection:
         *,
         source: str | None = None,
         wrap: Callable[[Link], Link] | None = None,
-        silence: float = SILENCE_S,
         person: bool = False,
     ) -> None:
         self.guest = guest
@@ -57,9 +56,8 @@ class Connection:
         self.timings: dict[str, float] = {}
         self._source = source
         self._wrap = wrap
-        self._silence = silence
         self._person = person
-        self._by_hand = guest.answers is None  # a person fills the form in, and takes their time
+        self._person_fills_form = guest.answers is None  # so it has no deadline
         self._reconnection = Reconnection(guest.name)
         self._lobby_session: LobbySession | None = None
         if not server.dedicated:
@@ -98,7 +96,7 @@ class Connection:
             if refusal:
                 raise refusal from None
             raise
-        self._by_hand = False
+        self._person_fills_form = False
         self._watcher = asyncio.create_task(self._watch())
 
     async def close(self, abrupt: bool = False) -> None:
@@ -137,13 +135,13 @@ class Connection:
     async def _enter_first(self) -> None:
         guest, failure = self.guest, await self.try_entry()
         if guest.closed:
-            raise guest.ending
+            raise guest.close_error
         if guest.entered:
             self._reconnection.entered()
         elif failure and self._reconnection.state is ConnectionState.JOINING:
             raise failure
         else:
-            await self._recover()
+            await self._rejoin()
 
     async def try_entry(self) -> VimpError | None:
         """Enters on a new link, unless the state changes first. Gives the failure, if any."""
@@ -175,7 +173,7 @@ class Connection:
 
         if not resuming:
             await self._reach(lambda: guest.stage == EntryStage.FORM or guest.entered, "its form")
-            if self._by_hand:
+            if self._person_fills_form:
                 await guest.until(lambda: guest.stage > EntryStage.FORM, timeout=None)
         await self._reach(lambda: guest.entered or gave_up(), "the map")
         if not guest.entered:
@@ -214,7 +212,7 @@ class Connection:
 
     def _refused(self, event: events.FormRefused) -> None:
         """A person with the form in front of them may try again, but not with another token."""
-        if not self._by_hand or any(each.name == "token" for each in event.refusals):
+        if not self._person_fills_form or any(each.name == "token" for each in event.refusals):
             self.guest.end(explain(event.refusals[0], self.guest))
 
     # Staying in
@@ -222,12 +220,12 @@ class Connection:
     async def _watch(self) -> None:
         try:
             while True:
-                await self._until_trouble()
-                await self._recover()
+                await self._until_interrupted()
+                await self._rejoin()
         except Exception as error:  # the guest keeps it whole, and raises it to whoever waits
             self.guest.end(error)
 
-    async def _until_trouble(self) -> None:
+    async def _until_interrupted(self) -> None:
         loop = asyncio.get_running_loop()
         timer: asyncio.Handle
 
@@ -238,12 +236,12 @@ class Connection:
                 self._heard, silent = False, 0
             # A new host may be still for some seconds before its first frame.
             resumable = self.guest.can_resume and self.guest.entered and self.guest.frame
-            if silent >= (min(RESUMABLE_SILENCE_S, self._silence) if resumable else self._silence):
+            if silent >= (RESUMABLE_SILENCE_S if resumable else SILENCE_S):
                 message = f"the host has sent nothing for {silent:g} s; join again"
                 self._lose_link(Disconnected(message, "silent"))
-            else:  # on a beat that all guests share, since waking the loop is most of the cost
-                beat = round(loop.time() / WATCH_S + 1) * WATCH_S
-                timer = loop.call_at(beat, listen, silent + WATCH_S)
+            else:  # at a moment that all guests share, since waking the loop is most of the cost
+                moment = round(loop.time() / WATCH_S + 1) * WATCH_S
+                timer = loop.call_at(moment, listen, silent + WATCH_S)
 
         timer = loop.call_soon(listen, 0)
         try:
@@ -251,12 +249,12 @@ class Connection:
         finally:
             timer.cancel()
 
-    async def _recover(self) -> None:
+    async def _rejoin(self) -> None:
         if self.guest.closed:
-            raise self.guest.ending
+            raise self.guest.close_error
         assert self._lobby_session  # with no lobby, every change leads to CLOSED
-        recovery = Rejoiner(self.guest, self._lobby_session, self._reconnection, self)
-        await recovery.run(report_host=self._person)
+        rejoiner = Rejoiner(self.guest, self._lobby_session, self._reconnection, self)
+        await rejoiner.run(report_host=self._person)
 
     # Getting out
 

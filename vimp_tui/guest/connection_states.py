@@ -1,7 +1,7 @@
 """The state machine of a guest's connection: its states, and what leads from one to the next.
 
-It does no I/O. `Connection` reports what happens to the link, `Membership` what the lobby says of
-the host, and `Recovery` does the work of the two states in which the guest is on its way back.
+It does no I/O. `Connection` reports what happens to the link, `LobbySession` what the lobby says
+of the host, and `Rejoiner` does the work of the two states in which the guest is on its way back.
 """
 
 import asyncio

@@ -69,7 +69,7 @@ class EventEmitter:
             raise self.error
 
     @property
-    def ending(self) -> Exception:
+    def close_error(self) -> Exception:
         """What to raise for those who wait on a guest that has closed."""
         return self.error or Disconnected("the guest has left the room", "left")
 
@@ -78,7 +78,7 @@ class EventEmitter:
     ) -> E | None:
         """None if the time runs out. An exception in `when` is raised here, not in the guest."""
         if self.closed:
-            raise self.ending
+            raise self.close_error
         outcome: asyncio.Future[E | Exception | None] = asyncio.get_running_loop().create_future()
 
         def try_event(event: E) -> None:
@@ -102,7 +102,7 @@ class EventEmitter:
             for undo in undos:
                 undo()
         if found is None:
-            raise self.ending
+            raise self.close_error
         if isinstance(found, Exception):
             raise found
         return found

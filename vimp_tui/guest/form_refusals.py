@@ -15,8 +15,8 @@ def explain(refusal: Refusal, guest: Guest) -> VimpError:
         return UsageError(f"the host refused the form: {refusal.name} is {refusal.error}", "form")
     if token is None:
         problem = "this lobby needs a token"
+    elif read_claims(token).expired:
+        problem = "the token has expired"
     else:
-        problem = (
-            "the token has expired" if read_claims(token).expired else "the token is not valid"
-        )
+        problem = "the token is not valid"
     return JoinError(f"{problem}; run `vimp-tui login`, or pass --token or --dev-login", "token")

@@ -33,6 +33,8 @@ from vimp_tui.world.view import View, Viewpoint
 
 log = logging.getLogger(__name__)
 
+AIM_PRESSED, AIM_DOUBLE = 1, 2  # the bits of an aim's flags
+
 
 class HostVoting(Protocol):
     """The lobby's side of a vote for another host, which the host itself knows nothing of."""
@@ -256,7 +258,10 @@ class Guest(EventEmitter):
     def aim(self, x: float, y: float, *, pressed: bool = True, double: bool = False) -> None:
         """Points at a place in the world, in a game that has a pointer."""
         if self.entered and self.config.takes_aim(self.playing):
-            self._machine.outbox.aim(x, y, pressed | (pressed and double) << 1, self.clock())
+            flags = 0
+            if pressed:
+                flags = AIM_PRESSED | AIM_DOUBLE if double else AIM_PRESSED
+            self._machine.outbox.aim(x, y, flags, self.clock())
             self.flush()
 
     def say(self, text: str) -> None:

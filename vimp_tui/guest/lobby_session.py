@@ -1,4 +1,4 @@
-"""A guest's standing with a lobby: its signaling socket, and on engine 0.36 its room's news."""
+"""A guest's session with a lobby: its signaling socket, and what the lobby says of its room."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from vimp_tui.guest.guest import Guest
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.net.signaling import Signal, Signaling
 from vimp_tui.protocol import events
-from vimp_tui.protocol.chat import read_chat
+from vimp_tui.protocol.chat import coded_line
 from vimp_tui.protocol.votes import HOST_VOTE
 from vimp_tui.text import sanitize
 
@@ -22,6 +22,10 @@ MAX_RECONNECT_PAUSE_S = 30
 
 # Only a member that can host is ever made the host.
 _CAPS = {"canHost": False, "mobile": False, "hidden": False, "iceType": None, "fps": None}
+
+# The engine's chat codes for a host vote. `protocol.chat` has their texts.
+_STARTED, _COUNTED, _USAGE, _NO_LOBBY = "v:1", "v:2", "v:6", "v:8"
+_REFUSED, _PASSED, _FAILED, _CALLED_OFF = "v:12", "v:13", "v:14", "v:15"
 _VOTE_REFUSALS = {
     "host": "v:7",
     "roomCooldown": "v:9",
@@ -32,7 +36,7 @@ _VOTE_REFUSALS = {
 
 
 class LobbySession:
-    """A guest's membership of a lobby's room. It passes news of the host to `reconnection`."""
+    """A guest's membership of a lobby's room. It reports host changes to `reconnection`."""
 
     def __init__(
         self,
@@ -50,7 +54,7 @@ class LobbySession:
         self._source = source
         self._signaling: Signaling | None = None
         self._opening = asyncio.Lock()
-        self._keeper: asyncio.Task[None] | None = None
+        self._reopener: asyncio.Task[None] | None = None
         self._admitted = False
         self._join_retries = iter(JOIN_RETRIES_S)
         self._retry: asyncio.TimerHandle | None = None
@@ -66,8 +70,8 @@ class LobbySession:
                 if self._signaling:
                     await self._signaling.close()
                 self._signaling = await Signaling.open(self._server, self._source)
-                self._signaling.listeners.append(self._hear)
-                self._keeper = self._keeper or asyncio.create_task(self._keep())
+                self._signaling.listeners.append(self._on_signal)
+                self._reopener = self._reopener or asyncio.create_task(self._keep_open())
                 self._join()
             return self._signaling
 
@@ -81,11 +85,11 @@ class LobbySession:
         if command.lower() != "/changehost" or not self._reconnection.epoch:
             return False
         if arguments:
-            self._tell("v:6")
+            self._show_in_chat(_USAGE)
         elif self._signaling and not self._signaling.closed.is_set():
             self.send("host_vote_start")
         else:
-            self._tell("v:8")
+            self._show_in_chat(_NO_LOBBY)
         return True
 
     def answer_host_vote(self, agree: bool) -> None:
@@ -93,15 +97,15 @@ class LobbySession:
             self.send("host_vote_answer", voteId=self._vote_id, value="yes" if agree else "no")
 
     async def close(self) -> None:
-        for pending in (self._keeper, self._retry):
+        for pending in (self._reopener, self._retry):
             if pending:
                 pending.cancel()
-        if self._keeper:
-            await asyncio.wait([self._keeper])
+        if self._reopener:
+            await asyncio.wait([self._reopener])
         if self._signaling:
             await self._signaling.close()
 
-    async def _keep(self) -> None:
+    async def _keep_open(self) -> None:
         """Opens the socket again whenever it drops."""
         pause = 1
         while self._signaling:
@@ -130,7 +134,7 @@ class LobbySession:
         if self._admitted:
             self.send("join_room", memberId=self.id, token=self._guest.token, caps=_CAPS)
 
-    def _hear(self, signal: Signal) -> None:
+    def _on_signal(self, signal: Signal) -> None:
         try:
             if signal.room_id in (None, self._room.id):
                 self._handle(signal)
@@ -148,7 +152,7 @@ class LobbySession:
             case "room_closed":
                 self._guest.end(Disconnected("the room closed: its host left", "room_closed"))
             case "host_vote" | "host_vote_started" | "host_vote_accepted" | "host_vote_result":
-                self._vote_news(signal)
+                self._on_vote_signal(signal)
             case "error":
                 self._error(signal)
 
@@ -174,9 +178,9 @@ class LobbySession:
                     self._retry.cancel()
                 self._retry = asyncio.get_running_loop().call_later(pause, self._join)
         elif signal.code in ("voteRejected", "noSuccessor"):
-            self._tell(_VOTE_REFUSALS.get(signal.reason or signal.code or "", "v:12"))
+            self._show_in_chat(_VOTE_REFUSALS.get(signal.reason or signal.code or "", _REFUSED))
 
-    def _vote_news(self, signal: Signal) -> None:
+    def _on_vote_signal(self, signal: Signal) -> None:
         if signal.type == "host_vote":
             self._vote_id = signal.vote_id
             title = f"{sanitize(signal.initiator_nick or 'A player', 40)} wants another host"
@@ -184,11 +188,14 @@ class LobbySession:
             self._guest.emit(events.VoteOffered(now, HOST_VOTE, title, ("Yes", "No"), duration))
         elif signal.type == "host_vote_result":
             self._vote_id = None
-            counted = f"{'v:13' if signal.passed else 'v:14'}:{signal.yes},{signal.eligible_count}"
-            self._tell("v:15" if signal.cancelled else counted)
+            if signal.cancelled:
+                self._show_in_chat(_CALLED_OFF)
+            else:
+                code = _PASSED if signal.passed else _FAILED
+                self._show_in_chat(code, str(signal.yes), str(signal.eligible_count))
         else:
-            self._tell("v:1" if signal.type == "host_vote_started" else "v:2")
+            self._show_in_chat(_STARTED if signal.type == "host_vote_started" else _COUNTED)
 
-    def _tell(self, code: str) -> None:
+    def _show_in_chat(self, code: str, *params: str) -> None:
         guest = self._guest
-        guest.emit(read_chat(code, guest.config.modules.chat.params, guest.clock()))
+        guest.emit(coded_line(code, params, guest.config.modules.chat.params, guest.clock()))

@@ -56,7 +56,7 @@ class Rejoiner:
                 case ConnectionState.REJOINING:
                     await self._rejoin()
                 case _:
-                    raise guest.ending
+                    raise guest.close_error
         reconnection.entered()
 
     async def _await_host(self) -> None:
@@ -66,7 +66,7 @@ class Rejoiner:
         self._reset_attempts()
 
     async def _rejoin(self) -> None:
-        """Makes one attempt, and pauses after a failed one unless the lobby has had news."""
+        """Makes one attempt, and pauses after a failure unless the lobby has reported a change."""
         guest, reconnection = self._guest, self._reconnection
         if guest.clock() > self._deadline:
             raise self._lost or close_reasons.by_close_code(None)

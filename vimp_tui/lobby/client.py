@@ -1,4 +1,4 @@
-"""The routes of a lobby or a dedicated server: rooms, manifests, cores and maps."""
+"""The client of a lobby's or a dedicated server's routes: rooms, manifests, cores and maps."""
 
 import asyncio
 import contextlib
@@ -34,7 +34,7 @@ _PAGE = 50
 
 
 class Room(msgspec.Struct, frozen=True):
-    """A dedicated server is one room, with the id `dedicated` and no known size."""
+    """A room as a lobby lists it. A dedicated server is one, with the id `dedicated`."""
 
     id: str
     game: str
@@ -49,6 +49,8 @@ class Room(msgspec.Struct, frozen=True):
 
 
 class _Listing(msgspec.Struct, rename="camel"):
+    """One row of a lobby's room list, as any engine sends it."""
+
     game_id: str
     room_id: str | None = None
     host_id: str = ""
@@ -68,6 +70,8 @@ class _Listing(msgspec.Struct, rename="camel"):
 
 
 class _Page(msgspec.Struct):
+    """One page of a lobby's room list."""
+
     servers: list[msgspec.Raw]
     total: int = 0
 
@@ -81,6 +85,8 @@ class _Page(msgspec.Struct):
 
 
 class _Config(msgspec.Struct, rename="camel"):
+    """A server's answer to `/config`, which says what kind of server it is."""
+
     mode: Literal["lobby", "dedicated"]
     game_id: str = ""
     ws_path: str = "/game"
@@ -88,14 +94,20 @@ class _Config(msgspec.Struct, rename="camel"):
 
 
 class _Entries(msgspec.Struct):
+    """The files that a game's manifest points to."""
+
     wasm: str
 
 
 class _MapList(msgspec.Struct):
+    """The names of a game's maps, in its manifest."""
+
     names: list[str] = msgspec.field(default=[], name="list")
 
 
 class _Manifest(msgspec.Struct, rename="camel"):
+    """The parts of a game's manifest that the client needs."""
+
     id: str
     entries: _Entries
     version: str | int = ""
@@ -106,7 +118,7 @@ class _Manifest(msgspec.Struct, rename="camel"):
 
 
 class ServerClient:
-    """A lobby or a dedicated server that has answered. `open_server` makes it."""
+    """The client of one lobby or dedicated server that has answered. `open_server` makes it."""
 
     def __init__(self, target: Target, http: Http, config: _Config) -> None:
         self.target = target

@@ -1,4 +1,7 @@
-"""Downloaded cores. A name ends in its content's hash, so a damaged file is never used."""
+"""The cache of downloaded game cores.
+
+A file's name ends in its content's hash, so a damaged file is never used.
+"""
 
 import hashlib
 import logging

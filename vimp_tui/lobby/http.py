@@ -1,4 +1,4 @@
-"""HTTP and WebSockets to one origin, with sizes and times bounded and failures put in words."""
+"""A client for HTTP and WebSockets that limits sizes and times, and explains each failure."""
 
 import asyncio
 import logging

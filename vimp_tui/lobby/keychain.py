@@ -1,4 +1,4 @@
-"""Tokens in the system keyring, each under the origin of its lobby: scheme, host and port."""
+"""The store of tokens in the system keyring, each under its lobby's scheme, host and port."""
 
 import asyncio
 import contextlib

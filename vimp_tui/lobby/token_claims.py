@@ -1,4 +1,4 @@
-"""What a lobby's token says of itself. Only the host can tell whether it is true."""
+"""The reader of a lobby token's claims. It checks no signature, which only the host can."""
 
 import base64
 import time
@@ -7,6 +7,8 @@ import msgspec
 
 
 class Claims(msgspec.Struct, frozen=True):
+    """The nick in a token, and when the token expires, in Unix time."""
+
     nick: str | None = None
     exp: float | None = None
 

@@ -1,1 +1,1 @@
-"""The lobby's routes, signaling, and the two kinds of link."""
+"""The links to a host, over WebRTC or a WebSocket, and the signaling that sets them up."""

@@ -1,9 +1,9 @@
-"""Reads many links' UDP sockets together, on a beat, instead of each as its datagram comes.
+"""Reads many links' UDP sockets in batches, instead of each as its datagram comes.
 
 A process that has slept runs the same code many times slower, since its caches are cold, so waking
 for each frame costs more than the frames. The kernel notes when each datagram arrived, and `clock`
 gives that time while the datagram is handled, so what is measured and recorded does not change.
-Only Linux is known to do that; elsewhere no link is taken.
+Only Linux is known to do that; elsewhere no link is batched.
 """
 
 import asyncio
@@ -19,10 +19,8 @@ from typing import TYPE_CHECKING, Any
 
 from vimp_tui.protocol.link import Link
 
-if TYPE_CHECKING:
-    from vimp_tui.net.sctp_fastpath import (
-        SctpFastPath,  # aiortc takes a third of a second to import
-    )
+if TYPE_CHECKING:  # aiortc takes a third of a second to import
+    from vimp_tui.net.sctp_fastpath import SctpFastPath
 
 # More datagrams than a socket's buffer holds, so only a flood reaches it.
 MAX_ROUNDS = 256
@@ -37,11 +35,14 @@ _Datagram = tuple[float, "_Socket", bytes, Any]
 
 
 class BatchReader:
-    """`now` is the clock, in milliseconds. Call `read_all` at least every 50 ms."""
+    """The reader of the links that it has taken. Call `read_all` at least every 50 ms.
+
+    `now` is the clock, in milliseconds.
+    """
 
     def __init__(self, now: Callable[[], float]) -> None:
         self.sockets: dict[int, _Socket] = {}
-        self.held: list[tuple[_Socket, bytes, Any]] | None = None  # to send, during a pulse
+        self.held: list[tuple[_Socket, bytes, Any]] | None = None  # to send, in `read_all`
         self._now = now
         self._arrived: float | None = None
         self._read_at = now()
@@ -51,24 +52,24 @@ class BatchReader:
         return self._arrived or self._now()
 
     def take(self, link: Link | None) -> None:
-        """From now on `read_all` reads the link, if it is on the short path and is not relayed."""
+        """From now on `read_all` reads the link, if it is on the fast path and is not relayed."""
         if self._poll and (path := _fast_path(link)) and (endpoint := path.endpoint):
             if not isinstance(endpoint.transport, _Socket):
                 endpoint.transport = _Socket(path, self)
-            own: _Socket = endpoint.transport
-            if (number := own.socket.fileno()) >= 0:
-                self.sockets[number] = own
-                self._switch(own, is_batched=True)
+            udp: _Socket = endpoint.transport
+            if (number := udp.socket.fileno()) >= 0:
+                self.sockets[number] = udp
+                self._switch(udp, is_batched=True)
 
     def release(self, link: Link | None) -> None:
-        """The link hears each datagram as it comes again."""
+        """Hands the link back to the event loop, which reads each datagram as it comes."""
         path = _fast_path(link)
-        for own in [own for own in self.sockets.values() if own.path is path]:
-            self.forget(own)
+        for udp in [udp for udp in self.sockets.values() if udp.path is path]:
+            self.forget(udp)
 
-    def forget(self, own: "_Socket") -> None:
-        if self.sockets.pop(own.socket.fileno(), None):
-            self._switch(own, is_batched=False)
+    def forget(self, udp: "_Socket") -> None:
+        if self.sockets.pop(udp.socket.fileno(), None):
+            self._switch(udp, is_batched=False)
 
     def read_all(self, jobs: Iterable[Callable[[], object]] = ()) -> None:
         """Hands over all that has arrived, and then does the `jobs`.
@@ -87,28 +88,29 @@ class BatchReader:
                     _send(held)
                     due = now + HOLD_MS
             moment = time.monotonic()
-            for own in self.sockets.values():
-                if (patient := own.path.settle(moment)) != own.path.is_batched:
-                    self._switch(own, patient)
+            for udp in self.sockets.values():
+                can_wait = udp.path.acknowledge_if_due(moment)
+                if can_wait != udp.path.is_batched:
+                    self._switch(udp, can_wait)
         finally:
             self._arrived = self.held = None
             _send(held)
 
     def close(self) -> None:
-        for own in list(self.sockets.values()):
-            self.forget(own)
+        for udp in list(self.sockets.values()):
+            self.forget(udp)
         if self._poll:
             self._poll.close()
 
-    def _switch(self, own: "_Socket", is_batched: bool) -> None:
-        if self._poll and is_batched != own.path.is_batched:
+    def _switch(self, udp: "_Socket", is_batched: bool) -> None:
+        if self._poll and is_batched != udp.path.is_batched:
             if is_batched:
-                own.loop.remove_reader(own.socket.fileno())
-                self._poll.register(own.socket, select.EPOLLIN)
+                udp.loop.remove_reader(udp.socket.fileno())
+                self._poll.register(udp.socket, select.EPOLLIN)
             else:
-                self._poll.unregister(own.socket)
-                own.loop.add_reader(own.socket.fileno(), own.read)
-            own.path.set_on_beat(is_batched)
+                self._poll.unregister(udp.socket)
+                udp.loop.add_reader(udp.socket.fileno(), udp.read)
+            udp.path.set_batched(is_batched)
 
     def _read(self) -> list[_Datagram]:
         assert self._poll
@@ -117,26 +119,26 @@ class BatchReader:
             if not (ready := self._poll.poll(0, len(self.sockets))):
                 break
             for number, _ in ready:
-                own = self.sockets[number]
+                udp = self.sockets[number]
                 try:
-                    data, notes, _, address = own.socket.recvmsg(DATAGRAM_BYTES, _STAMP_BYTES)
+                    data, ancillary, _, address = udp.socket.recvmsg(DATAGRAM_BYTES, _STAMP_BYTES)
                 except OSError:
                     continue  # a bad checksum, or the network's answer to something that we sent
-                seconds, micros = _TIMEVAL.unpack(notes[0][2])
-                datagrams.append((seconds * 1000 + micros / 1000, own, data, address))
+                seconds, micros = _TIMEVAL.unpack(ancillary[0][2])
+                datagrams.append((seconds * 1000 + micros / 1000, udp, data, address))
         datagrams.sort(key=itemgetter(0))
         return datagrams
 
     def _hand_over(self, datagrams: list[_Datagram]) -> None:
         earliest, latest = self._read_at, self._now()
         self._read_at, offset = latest, latest - time.time() * 1000
-        for stamp, own, data, address in datagrams:
+        for stamp, udp, data, address in datagrams:
             at = stamp + offset  # of the wall clock, which may have been set meanwhile
             self._arrived = earliest if at < earliest else latest if at > latest else at
             try:
-                own.endpoint.datagram_received(data, address)
+                udp.endpoint.datagram_received(data, address)
             except Exception as error:  # as the event loop would, so that the other links go on
-                own.loop.call_exception_handler({"message": "bad datagram", "exception": error})
+                udp.loop.call_exception_handler({"message": "bad datagram", "exception": error})
         self._arrived = None
 
 
@@ -145,16 +147,16 @@ def _fast_path(link: Link | None) -> "SctpFastPath | None":
 
 
 def _send(datagrams: list[tuple["_Socket", bytes, Any]]) -> None:
-    for own, data, address in datagrams:
+    for udp, data, address in datagrams:
         try:
-            own.socket.sendto(data, address)
+            udp.socket.sendto(data, address)
         except OSError:
             continue  # lost, as any datagram may be
     datagrams.clear()
 
 
 class _Socket:
-    """Takes the place of the event loop's transport, which cannot stop reading."""
+    """A link's UDP socket, in place of the event loop's transport, which cannot stop reading."""
 
     def __init__(self, path: "SctpFastPath", batch_reader: BatchReader) -> None:
         self.path, self.endpoint, self._batch_reader = path, path.endpoint, batch_reader

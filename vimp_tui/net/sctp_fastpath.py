@@ -1,4 +1,4 @@
-"""A short way from a UDP datagram to a data channel's message, under aiortc.
+"""The fast path from a UDP datagram to a data channel's message, which bypasses aiortc.
 
 aiortc passes each datagram through a queue, a task and several layers of objects, and answers each
 with a SACK. Here a datagram is decrypted in the socket's own callback, and this module is SCTP's
@@ -32,9 +32,9 @@ ACK_BYTES = 2200
 ACK_AGE_S = 0.12  # after this long, the SACK goes out whenever we are awake anyway
 ACK_DELAY_S = 0.17
 # Chromium sends this many packets of a message, and the rest only in answer to a SACK. After such
-# a message, or a loss, a link is too strained to wait for a beat.
+# a message, or a loss, a link is congested, and cannot wait for a batched read.
 BURST_PACKETS = 4
-STRAIN_S = 1  # no longer, since a full snakes room sends one such frame every few seconds
+CONGESTED_S = 1  # no longer, since a full snakes room sends one such frame every few seconds
 WINDOW_BYTES = 1 << 20
 MAX_HELD_BYTES = 4 << 20
 MAX_HELD_CHUNKS = 4096
@@ -57,11 +57,14 @@ _SMALL_BYTES = 500  # such a packet still fits a datagram with the longest SACK 
 
 
 class SctpFastPath:
-    """Messages of the streams in `receivers` go there; all others are emitted by their channels."""
+    """The receiving half of one link's SCTP association, installed in aiortc's transport.
+
+    Messages of the streams in `receivers` go there; all others are emitted by their channels.
+    """
 
     def __init__(self, transport: Any) -> None:
         self.receivers: dict[int, tuple[Receiver, Channel]] = {}
-        self.datagrams = 0  # that came the short way
+        self.datagrams = 0  # that came by this path
         self.is_batched = False
         self._sctp = transport
         self._dtls = transport.transport
@@ -79,7 +82,7 @@ class SctpFastPath:
         self._unacknowledged = 0  # bytes
         self._waiting_since = 0.0
         self._ack_timer: asyncio.Handle | None = None
-        self._strained_until = 0.0
+        self._congested_until = 0.0
         self._pair: Any = None
         transport._handle_data = self._packet_from_aiortc
 
@@ -92,7 +95,7 @@ class SctpFastPath:
         how = None, channel.maxRetransmits, channel.ordered
         return self._for_aiortc(transport._send(channel.id, sctp.WEBRTC_STRING, data, *how))
 
-    # For a `Beat`
+    # For a `BatchReader`
 
     @property
     def endpoint(self) -> Any:
@@ -100,39 +103,39 @@ class SctpFastPath:
         pair = self._pair
         return pair.protocol if pair and pair.local_candidate.type != "relay" else None
 
-    def set_on_beat(self, is_batched: bool) -> None:
-        """On a beat `settle` is called often enough, so no SACK needs a timer."""
+    def set_batched(self, is_batched: bool) -> None:
+        """A batch reader calls `acknowledge_if_due` so often that no SACK needs a timer."""
         self.is_batched = is_batched
         if self._unacknowledged:
             self._acknowledge()
 
-    def settle(self, now: float) -> bool:
-        """Sends a SACK if one is due. Gives whether the next can wait for a beat."""
+    def acknowledge_if_due(self, now: float) -> bool:
+        """Sends a SACK if one is due. Gives whether the next can wait for a batched read."""
         owed = self._unacknowledged
         if owed >= ACK_BYTES or (owed and now - self._waiting_since > ACK_AGE_S):
             self._acknowledge()
-        return now > self._strained_until
+        return now > self._congested_until
 
     # DTLS
 
     async def _packet_from_aiortc(self, packet: bytes) -> None:
-        """The first packet, and any that come by a pair of addresses we have not tapped."""
+        """The first packet, and any that come by a pair of addresses not yet intercepted."""
         pair = self._dtls.transport._connection._nominated.get(1)
         if pair is not None and pair is not self._pair:
-            self._tap(pair)
+            self._intercept(pair)
         self._packet(packet)
 
-    def _tap(self, pair: Any) -> None:
+    def _intercept(self, pair: Any) -> None:
         self._pair = pair
         connection, protocol = self._dtls._ssl, pair.protocol
         ssl, into_ssl = connection._ssl, connection._into_ssl
         buffer, plain, packet = self._buffer, self._bytes, self._packet
         host, port = pair.remote_addr
-        long_way = type(protocol).datagram_received
+        aioice_receive = type(protocol).datagram_received
 
         def datagram_received(data: bytes, address: tuple[Any, ...]) -> None:
             if address[1] != port or address[0] != host or not data or not 19 < data[0] < 64:
-                return long_way(protocol, data, address)  # type: ignore[no-any-return]
+                return aioice_receive(protocol, data, address)  # type: ignore[no-any-return]
             self.datagrams += 1
             unread = len(data)
             lib.BIO_write(into_ssl, data, unread)
@@ -143,7 +146,7 @@ class SctpFastPath:
                     return None
             # An alert or a part of the handshake. aiortc's own read now finds what it meant.
             lib.ERR_clear_error()
-            return long_way(protocol, data, address)  # type: ignore[no-any-return]
+            return aioice_receive(protocol, data, address)  # type: ignore[no-any-return]
 
         protocol.datagram_received = datagram_received
         self._dtls._send_data = self._send_for_aiortc
@@ -260,7 +263,7 @@ class SctpFastPath:
                 self._catch_up()
         elif 1 < distance <= 0xFFFF and number not in self._ahead:
             self._ahead.add(number)
-            self._strained_until = time.monotonic() + STRAIN_S
+            self._congested_until = time.monotonic() + CONGESTED_S
         else:
             self._duplicates.append(tsn)  # or too far ahead for a SACK to name
             return
@@ -269,7 +272,7 @@ class SctpFastPath:
             self._hold(len(data))
             if not (flags & _LAST or number + 1 in self._fragments):
                 if len(self._fragments) >= BURST_PACKETS:
-                    self._strained_until = time.monotonic() + STRAIN_S
+                    self._congested_until = time.monotonic() + CONGESTED_S
                 return
             if not (data := self._assemble(number)):
                 return
@@ -348,7 +351,7 @@ class SctpFastPath:
         elif not owed_before:
             self._ack_timer = self._loop.call_later(ACK_DELAY_S, self._acknowledge)
         elif owed_before < ACK_BYTES:
-            self.settle(time.monotonic())
+            self.acknowledge_if_due(time.monotonic())
 
     def _acknowledge(self) -> None:
         transport, body = self._sctp, self._take_sack()

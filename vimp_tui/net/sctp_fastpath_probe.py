@@ -1,4 +1,4 @@
-"""Puts a link on the short path, if the libraries have every private name that the path uses.
+"""Puts a link on the fast path, if the libraries have every private name that the path uses.
 
 Otherwise the link takes aiortc's own path, which costs more CPU. `VIMP_SHORT_PATH=0` chooses that.
 """

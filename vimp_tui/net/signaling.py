@@ -20,17 +20,23 @@ log = logging.getLogger(__name__)
 
 
 class IceServer(msgspec.Struct, frozen=True):
+    """A STUN or TURN server that the lobby names."""
+
     urls: str | list[str]
     username: str | None = None
     credential: str | None = None
 
 
 class Candidate(msgspec.Struct, frozen=True, rename="camel"):
+    """One of the host's ICE candidates."""
+
     candidate: str = ""
     sdp_mid: str | None = None
 
 
 class Description(msgspec.Struct, frozen=True):
+    """The host's session description, in its WebRTC answer."""
+
     sdp: str
 
 
@@ -60,7 +66,7 @@ class Signal(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class Signaling:
-    """Each listener hears every message. `closed` is set when the lobby is gone."""
+    """A signaling socket. Each listener gets every message, and `closed` is set at its end."""
 
     def __init__(self, socket: Socket) -> None:
         self.listeners: list[Callable[[Signal], None]] = []
@@ -93,8 +99,9 @@ class Signaling:
     async def _welcome(self) -> None:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._welcomed.wait(), TIMEOUT_S)
-        if (ending := close_reasons.by_close_code(self._code)).cause == "origin":
-            raise JoinError(str(ending), ending.cause)
+        reason = close_reasons.by_close_code(self._code)
+        if reason.cause == "origin":
+            raise JoinError(str(reason), reason.cause)
         if self.closed.is_set() or not self._welcomed.is_set():
             raise JoinError("the lobby's signaling did not welcome us; try again", "signaling")
 

@@ -107,7 +107,7 @@ class PeerLink:
 
 
 class Dial:
-    """One attempt to reach a room's host. `reached` is told of its `answer` and its `ice`."""
+    """One attempt to reach a room's host. `reached` is called with `answer`, then `ice`."""
 
     def __init__(self, signaling: Signaling, room_id: str, member_id: str, epoch: int = 0) -> None:
         self.answered = False
@@ -193,13 +193,14 @@ class Dial:
     def _offer(self, peer: RTCPeerConnection, resume: bool) -> None:
         """The offer holds all our candidates. Engine 0.14 reads `hostId`, and 0.36 `roomId`."""
         self._offered_at = asyncio.get_running_loop().time()
+        resuming = {"resume": True} if resume else {}
         self._signaling.send(
             "webrtc_offer",
             roomId=self._room_id,
             hostId=self._room_id,
             memberId=self._member_id,
             sdp={"type": "offer", "sdp": peer.localDescription.sdp},
-            **({"resume": True} if resume else {}),
+            **resuming,
         )
 
 

@@ -66,12 +66,19 @@ def read_chat(payload: Said | str, config: ChatConfig, at: float) -> ChatLine:
         return ChatLine(at, sanitize(payload.text), name, payload.team, valid[0] if valid else None)
     group, _, rest = sanitize(payload).partition(":")
     index, _, joined = rest.partition(":")
-    code, params = f"{group}:{index}", tuple(joined.split(",")) if joined else ()
+    return coded_line(f"{group}:{index}", joined.split(",") if joined else (), config, at, payload)
+
+
+def coded_line(
+    code: str, params: Sequence[str], config: ChatConfig, at: float, otherwise: str = ""
+) -> ChatLine:
+    """The line for a code such as `s:4`, in the game's words, or else ours, or `otherwise`."""
+    group, _, index = code.partition(":")
     texts = {str(i): text for i, text in enumerate(config.messages.get(group, ()))}
     template = texts.get(index)
     if template is None:
-        template = _DEFAULTS.get(code, payload)
-    return ChatLine(at, fill(template, params), code=code, params=params)
+        template = _DEFAULTS.get(code, otherwise)
+    return ChatLine(at, fill(template, params), code=code, params=tuple(params))
 
 
 def fill(template: str, params: Sequence[object]) -> str:

@@ -4,7 +4,7 @@ from vimp_tui.errors import Disconnected
 
 LOADING = 2
 
-_ENDINGS = {
+_MESSAGES = {
     "room_full": "the room is full; pick another room, or try again later",
     "replaced": "the same account entered from elsewhere; use another account",
     "kick_idle": "kicked for being idle; join again, and watch as a spectator when away",
@@ -39,9 +39,9 @@ _BY_CLOSE_CODE = {
 def by_tech_code(code: int) -> Disconnected | None:
     """None for a code that is not final, or that we do not know."""
     cause = _BY_TECH_CODE.get(code)
-    return Disconnected(_ENDINGS[cause], cause) if cause else None
+    return Disconnected(_MESSAGES[cause], cause) if cause else None
 
 
 def by_close_code(code: int | None) -> Disconnected:
     cause = _BY_CLOSE_CODE.get(code or 0, "lost")
-    return Disconnected(_ENDINGS[cause], cause)
+    return Disconnected(_MESSAGES[cause], cause)

@@ -1,4 +1,4 @@
-"""The events that tell of everything that happens to a guest.
+"""The events that report everything that happens to a guest.
 
 Their text is already free of control characters, except in `Received` and `Sent`.
 """

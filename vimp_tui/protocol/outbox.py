@@ -12,6 +12,8 @@ from vimp_tui.protocol.messages import GuestPort
 BLANK = "[hidden]"
 MAX_AIM = 1e9
 
+_Input = events.KeySent | events.AimSent
+
 
 class Outbox:
     """A queue that encodes messages, numbers inputs and keeps secrets out of the events.
@@ -42,21 +44,36 @@ class Outbox:
         self._note(port, payload, now)
 
     def key(self, action: str, down: bool, now: float) -> None:
-        self.send(GuestPort.KEYS, f"{self._seq + 1}:{'down' if down else 'up'}:{action}", now)
+        seq, kind = self._seq + 1, "down" if down else "up"
+        self._send_input(f"{seq}:{kind}:{action}", events.KeySent(now, seq, action, down))
 
     def aim(self, x: float, y: float, flags: int, now: float) -> None:
         if not math.hypot(x, y) <= MAX_AIM:
             raise UsageError(f"cannot aim at ({x}, {y}): it is not a point of the world")
-        self.send(GuestPort.KEYS, f"{self._seq + 1}:aim:{x:.2f}:{y:.2f}:{flags & 3}", now)
+        aim = events.AimSent(now, self._seq + 1, round(float(x), 2), round(float(y), 2), flags & 3)
+        self._send_input(f"{aim.seq}:aim:{x:.2f}:{y:.2f}:{aim.flags}", aim)
 
     def replay(self, text: str, channel: Channel, now: float) -> None:
         """Takes a message as if it had just been sent."""
         port, payload = messages.decode(text)
         self._events.append(events.Sent(now, channel, text, port))
         try:
-            self._note(port, messages.parse(payload, Any, "message"), now)
+            parsed: Any = messages.parse(payload, Any, "message")
+            if port == GuestPort.KEYS:
+                self._note_input(_read_input(parsed, now))
+            else:
+                self._note(port, parsed, now)
         except (AttributeError, TypeError, ValueError, IndexError) as error:
             raise ProtocolError(f"no guest of ours sends {text[:40]!r}") from error
+
+    def _send_input(self, payload: str, event: _Input) -> None:
+        if not self._passive:
+            self.send(GuestPort.KEYS, payload, event.at)
+            self._note_input(event)
+
+    def _note_input(self, event: _Input) -> None:
+        self._seq = event.seq
+        self._events.append(event)
 
     def _note(self, port: int, payload: Any, now: float) -> None:
         if port == GuestPort.FORM:
@@ -68,11 +85,12 @@ class Outbox:
         elif port == GuestPort.VOTE:
             name, option = payload
             self._events.append(events.VoteSent(now, str(name), str(option)))
-        elif port == GuestPort.KEYS:
-            seq, kind, *rest = payload.split(":")
-            self._seq = int(seq)
-            if kind == "aim":
-                x, y, flags = rest
-                self._events.append(events.AimSent(now, self._seq, float(x), float(y), int(flags)))
-            else:
-                self._events.append(events.KeySent(now, self._seq, rest[0], kind == "down"))
+
+
+def _read_input(payload: str, now: float) -> _Input:
+    """The input in a recorded message, such as `7:down:fire` or `8:aim:1.00:2.00:1`."""
+    seq, kind, *rest = payload.split(":")
+    if kind == "aim":
+        x, y, flags = rest
+        return events.AimSent(now, int(seq), float(x), float(y), int(flags))
+    return events.KeySent(now, int(seq), rest[0], kind == "down")

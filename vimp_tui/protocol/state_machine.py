@@ -276,8 +276,8 @@ class GuestProtocol:
     def _tech_inform(self, inform: _Inform | None, now: float) -> None:
         if inform is None:
             return
-        if ending := close_reasons.by_tech_code(inform.code):
-            raise ending
+        if reason := close_reasons.by_tech_code(inform.code):
+            raise reason
         if inform.code != close_reasons.LOADING:
             self._skip("tech inform messages", f"code {inform.code}", now)
         elif self.stage >= EntryStage.LOADING:

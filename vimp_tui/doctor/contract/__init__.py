@@ -1,8 +1,8 @@
-"""The rules of `vimp-contract`, under its ids and names, judged from what a guest can see.
+"""The rules of `vimp-contract`, under its ids and names, checked against what a guest can see.
 
 A rule is a function that gives its violations, and whose docstring says what holds when it has
-none. A rule that is only partly in sight can fail but never pass, so that no verdict of ours
-contradicts one made from the game's source.
+none. A rule that is only partly visible to a guest can fail but never pass, so that no result
+of ours contradicts one made from the game's source.
 """
 
 import asyncio
@@ -87,32 +87,34 @@ RULES = (
 )
 
 
-async def judge(served: ObservedGame, http: Http) -> list[Diagnosis]:
-    return [await _judge(rule, served, http) for rule in RULES]
+async def check_rules(observed: ObservedGame, http: Http) -> list[Diagnosis]:
+    return [await _check_rule(rule, observed, http) for rule in RULES]
 
 
 def all_skipped(reason: str) -> list[Diagnosis]:
-    return [_verdict(rule, "skip", reason) for rule in RULES]
+    return [_diagnosis(rule, "skip", reason) for rule in RULES]
 
 
-async def _judge(rule: Rule, served: ObservedGame, http: Http) -> Diagnosis:
+async def _check_rule(rule: Rule, observed: ObservedGame, http: Http) -> Diagnosis:
     if isinstance(rule.check, str):
-        return _verdict(rule, "skip", rule.check)
-    if served.old_engine and rule.id in SINCE_OLD_ENGINE:
-        return _verdict(rule, "skip", "engine 0.14 has no such rule")
-    if served.newer_engine and rule.id in CLOSED_LISTS:
-        return _verdict(rule, "skip", "the game is for an engine that is newer than this vimp-tui")
+        return _diagnosis(rule, "skip", rule.check)
+    if observed.old_engine and rule.id in SINCE_OLD_ENGINE:
+        return _diagnosis(rule, "skip", "engine 0.14 has no such rule")
+    if observed.newer_engine and rule.id in CLOSED_LISTS:
+        return _diagnosis(
+            rule, "skip", "the game is for an engine that is newer than this vimp-tui"
+        )
     found: list[str | RequiredFile] = []
-    unseen = ""
+    skip_reason = ""
     try:
-        for each in islice(rule.check(served), MAX_FINDINGS):
+        for each in islice(rule.check(observed), MAX_FINDINGS):
             found.append(each)
     except Malformed as error:
         found.append(str(error))
     except CannotCheck as error:
-        unseen = str(error)
+        skip_reason = str(error)
     if len(found) == MAX_FINDINGS:
-        unseen = f"the game names {MAX_FINDINGS} files or more"
+        skip_reason = f"the game names {MAX_FINDINGS} files or more"
     violations = [each for each in found if isinstance(each, str)]
     try:
         async with asyncio.timeout(FILES_S):
@@ -120,12 +122,14 @@ async def _judge(rule: Rule, served: ObservedGame, http: Http) -> Diagnosis:
                 if isinstance(each, RequiredFile) and not await _is_served(http, each.path):
                     violations.append(each.violation)
     except JoinError as error:
-        unseen = str(error)
+        skip_reason = str(error)
     except TimeoutError:
-        unseen = f"its files did not come within {FILES_S} s"
+        skip_reason = f"its files did not come within {FILES_S} s"
     if violations:
-        return _verdict(rule, "fail", f"expected: {rule.check.__doc__}", violations)
-    return _verdict(rule, "skip" if unseen else "pass", unseen or str(rule.check.__doc__))
+        return _diagnosis(rule, "fail", f"expected: {rule.check.__doc__}", violations)
+    return _diagnosis(
+        rule, "skip" if skip_reason else "pass", skip_reason or str(rule.check.__doc__)
+    )
 
 
 async def _is_served(http: Http, path: str) -> bool:
@@ -134,7 +138,9 @@ async def _is_served(http: Http, path: str) -> bool:
     return body is not None and not body[:64].lstrip().lower().startswith(b"<!doctype html")
 
 
-def _verdict(rule: Rule, status: Status, reason: str, violations: Iterable[str] = ()) -> Diagnosis:
+def _diagnosis(
+    rule: Rule, status: Status, reason: str, violations: Iterable[str] = ()
+) -> Diagnosis:
     shown = [sanitize(each) for each in violations]
     if rule.id in WARNINGS:
         return Diagnosis(rule.id, rule.name, status, sanitize(reason), "warn", shown)

@@ -25,39 +25,39 @@ class _Sound(msgspec.Struct, frozen=True):
     file: str | None = None
 
 
-def _asset(served: ObservedGame, path: str, user: str) -> RequiredFile:
-    base = served.read("manifest.assetsBase", str).rstrip("/")
+def _asset(observed: ObservedGame, path: str, user: str) -> RequiredFile:
+    base = observed.read("manifest.assetsBase", str).rstrip("/")
     return RequiredFile(f"{base}/{quote(path)}", f"{user} needs {path}, which is not served")
 
 
-def sound_pairs(served: ObservedGame) -> Iterator[RequiredFile]:
+def sound_pairs(observed: ObservedGame) -> Iterator[RequiredFile]:
     """every sound is served in every codec"""
-    codecs = served.read("config.parts.sounds.codecList", list[str], ["webm", "mp3"])
-    for name, sound in served.read("config.parts.sounds.sounds", dict[str, _Sound]).items():
+    codecs = observed.read("config.parts.sounds.codecList", list[str], ["webm", "mp3"])
+    for name, sound in observed.read("config.parts.sounds.sounds", dict[str, _Sound]).items():
         for codec in codecs:
-            yield _asset(served, f"sounds/{sound.file or name}.{codec}", f"sound {name!r}")
+            yield _asset(observed, f"sounds/{sound.file or name}.{codec}", f"sound {name!r}")
 
 
-def map_images(served: ObservedGame) -> Iterator[RequiredFile]:
+def map_images(observed: ObservedGame) -> Iterator[RequiredFile]:
     """every image of every map is served"""
-    for name, each in served.maps().items():
+    for name, each in observed.maps().items():
         images = [each.sprite_sheet.img, *(body.img for body in each.physics_dynamic)]
         for image in dict.fromkeys(filter(None, images)):
-            yield _asset(served, f"img/{image}", f"map {name!r}")
-    served.need_all_maps()
+            yield _asset(observed, f"img/{image}", f"map {name!r}")
+    observed.need_all_maps()
 
 
-def sound_registry(served: ObservedGame) -> Iterator[str]:
+def sound_registry(observed: ObservedGame) -> Iterator[str]:
     """the game has sounds"""
-    if not served.read("config.parts.sounds.sounds", dict[str, Any], {}):
+    if not observed.read("config.parts.sounds.sounds", dict[str, Any], {}):
         yield "parts.sounds lists no sound"
 
 
-def map_radar_walls(served: ObservedGame) -> Iterator[str]:
+def map_radar_walls(observed: ObservedGame) -> Iterator[str]:
     """every solid tile is in a layer, so the radar draws it"""
     levels = [
         (f"level {number} of map {name!r}", level)
-        for name, each in served.maps().items()
+        for name, each in observed.maps().items()
         for number, level in {"0": each.ground, **each.levels}.items()
         if level.layers
     ]
@@ -68,12 +68,12 @@ def map_radar_walls(served: ObservedGame) -> Iterator[str]:
         yield from (
             f"solid tile {t} on {where} is in no layer" for t in level.walls if t not in drawn
         )
-    served.need_all_maps()
+    observed.need_all_maps()
 
 
-def sound_spatial(served: ObservedGame) -> Iterator[str]:
+def sound_spatial(observed: ObservedGame) -> Iterator[str]:
     """the spatial sound settings are valid"""
-    spatial = served.read("config.parts.sounds.spatial", dict[str, Any])
+    spatial = observed.read("config.parts.sounds.spatial", dict[str, Any])
     numbers = {key: value for key, value in spatial.items() if type(value) in (int, float)}
     for key, value in spatial.items():
         if key in SPATIAL_CHOICES:
@@ -91,10 +91,10 @@ def sound_spatial(served: ObservedGame) -> Iterator[str]:
         yield f"maxDistance is {far}, and must be above refDistance, which is {near}"
 
 
-def map_game_field(served: ObservedGame) -> Iterator[str]:
+def map_game_field(observed: ObservedGame) -> Iterator[str]:
     """the `game` of every map and body is an object"""
     fields = {}
-    for name, each in served.maps().items():
+    for name, each in observed.maps().items():
         fields[f"map {name!r}"] = each.game
         for index, body in enumerate(each.physics_dynamic):
             fields[f"body {index} of map {name!r}"] = body.game
@@ -103,4 +103,4 @@ def map_game_field(served: ObservedGame) -> Iterator[str]:
     for where, value in fields.items():
         if value is not UNSET and not isinstance(value, dict):
             yield f"the `game` of {where} is not an object"
-    served.need_all_maps()
+    observed.need_all_maps()
