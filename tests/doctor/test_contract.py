@@ -9,8 +9,9 @@ from tests.doctor.helpers import doctor, having
 from tests.support import practice_room
 from vimp_tui import connect
 from vimp_tui.cli import run
-from vimp_tui.doctor.contract import all_skipped, client, package
+from vimp_tui.doctor.contract import client_rules, package_rules
 from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
+from vimp_tui.doctor.contract.rules import all_skipped
 from vimp_tui.doctor.report import Diagnosis, Report
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -124,7 +125,7 @@ async def test_a_silenced_or_free_form_message_needs_no_text(monkeypatch, code, 
     observed.chat_codes = {code}
     monkeypatch.setattr(observed, "read", lambda *_: {"g": ["Hi", ""]})
     with pytest.raises(CannotCheck):
-        found += client.chat_messages(observed)
+        found += client_rules.chat_messages(observed)
     assert len(found) == missing
 
 
@@ -132,7 +133,7 @@ async def test_a_silenced_or_free_form_message_needs_no_text(monkeypatch, code, 
 async def test_an_old_game_on_a_later_engine_is_judged_by_the_later_rules(added, faults):
     observed = ObservedGame()
     observed.manifest = {"engineApi": 3, "roomForm": [{"name": "map", "control": "range"}], **added}
-    assert len(list(package.room_form(observed))) == faults
+    assert len(list(package_rules.room_form(observed))) == faults
 
 
 async def test_a_game_for_a_newer_engine_gets_a_warning(room, tmp_path, capsys):

@@ -103,14 +103,15 @@ async def test_no_answer(room, tmp_path, monkeypatch, phase, limit, seconds, ste
 
 
 async def test_no_network_path(room, tmp_path, monkeypatch):
-    accept = webrtc._accept
+    accept, loop = webrtc._accept, asyncio.get_running_loop()
+    real_time, skipped = loop.time, 0
 
     async def accept_and_run_out_of_time(peer, sdp):
+        nonlocal skipped
         await accept(peer, sdp)
-        loop = asyncio.get_running_loop()
-        real_time = loop.time
-        monkeypatch.setattr(loop, "time", lambda: real_time() + webrtc.OPEN_S)
+        skipped = webrtc.OPEN_S
 
+    monkeypatch.setattr(loop, "time", lambda: real_time() + skipped)
     monkeypatch.setattr(webrtc, "_accept", accept_and_run_out_of_time)
     await room.misbehave("hang", phase="channels")
     assert_fails_at(await doctor(tmp_path, room.url), "ice", "UDP")

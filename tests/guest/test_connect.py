@@ -158,16 +158,14 @@ async def test_a_private_certificate(tmp_path):
                 assert guest.entered
 
 
-@pytest.mark.parametrize(
-    ("code", "cause"), [(3, "kick_idle"), (4, "kick_latency"), (5, "kick_pings")]
-)
-async def test_a_kick_is_final_and_has_its_cause(room, target, code, cause):
-    async with connect(target) as guest:
-        await room.misbehave("kick", code=code)
-        with pytest.raises(Disconnected, match="kicked") as kick:
-            async for _ in guest.events(events.Frame):
-                pass
-        assert kick.value.cause == guest.closed.cause == cause
+async def test_a_kick_is_final_and_has_its_cause(room, target):
+    for code, cause in {3: "kick_idle", 4: "kick_latency", 5: "kick_pings"}.items():
+        async with connect(target) as guest:
+            await room.misbehave("kick", code=code)
+            with pytest.raises(Disconnected, match="kicked") as kick:
+                async for _ in guest.events(events.Frame):
+                    pass
+            assert kick.value.cause == guest.closed.cause == cause
 
 
 @pytest.mark.parametrize(("address", "cause"), [("url", "silent"), ("ws_url", "lost")])

@@ -49,14 +49,15 @@ async def test_a_dropped_guest_resumes_its_actor_and_its_keys(room):
     assert not any("host_unreachable" in each["text"] for each in await room.misbehave("received"))
 
 
-@pytest.mark.parametrize("reason", ["version", "unknown", "auth"])
-async def test_a_refused_resume_enters_afresh(room, reason):
+async def test_a_refused_resume_enters_afresh(room):
     async with connect(room.url, team="team2") as guest:
         await spawned(guest)
-        await room.misbehave("refuse_resume", reason=reason)
-        seen = await events_after(guest, room, "drop_link")
-        assert seen == ["Interrupted", "ResumeRefused", "Configured"]
-        await guest.until(lambda: guest.team == "team2", timeout=WAIT)
+        for reason in ("version", "unknown", "auth"):
+            await room.misbehave("behave")
+            await room.misbehave("refuse_resume", reason=reason)
+            seen = await events_after(guest, room, "drop_link")
+            assert seen == ["Interrupted", "ResumeRefused", "Configured"], reason
+            await guest.until(lambda: guest.team == "team2" and guest.can_resume, timeout=WAIT)
 
 
 @pytest.mark.parametrize("announce", [True, False])

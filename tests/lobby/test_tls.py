@@ -61,9 +61,10 @@ async def test_a_ca_made_by_plain_openssl_req(tmp_path, context, monkeypatch):
 
     monkeypatch.setattr(ssl, "create_default_context", as_in_python_313)
     (tmp_path / "names").write_text("subjectAltName=IP:127.0.0.1")
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
     for command in (
-        "req -x509 -newkey rsa:2048 -nodes -subj /CN=ca -keyout ca.key -out ca.pem",
-        "req -newkey rsa:2048 -nodes -subj /CN=lobby -keyout key.pem -out csr.pem",
+        f"req -x509 {new_key} -subj /CN=ca -keyout ca.key -out ca.pem",
+        f"req {new_key} -subj /CN=lobby -keyout key.pem -out csr.pem",
         "x509 -req -in csr.pem -CA ca.pem -CAkey ca.key -set_serial 1 -extfile names -out cert.pem",
     ):
         subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)

@@ -78,9 +78,9 @@ async def test_a_lone_packet_is_acknowledged_and_a_released_link_needs_no_batch_
     assert inbox.messages["meta"] == ["alone", "at once"]
 
 
-@pytest.mark.parametrize(("size", "patient"), [(4 * PACKET, True), (4 * PACKET + 1, False)])
+@pytest.mark.parametrize(("size", "stays_batched"), [(4 * PACKET, True), (4 * PACKET + 1, False)])
 async def test_a_message_of_five_packets_takes_its_link_out_of_the_batches(
-    batch_reader, monkeypatch, size, patient
+    batch_reader, monkeypatch, size, stays_batched
 ):
     """Chromium would hold its fifth back until the next batch, and so seem slow."""
     monkeypatch.setattr(sctp_fastpath, "CONGESTED_S", 3600)
@@ -88,8 +88,8 @@ async def test_a_message_of_five_packets_takes_its_link_out_of_the_batches(
         batch_reader.take(link)
         channels["state"].send(bytes(size))
         await until(lambda: inbox.messages["state"])
-        assert link.fast_path.is_batched == patient
-        link.fast_path._strained_until = 0
+        assert link.fast_path.is_batched == stays_batched
+        link.fast_path._congested_until = 0
         await until(lambda: link.fast_path.is_batched)
 
 

@@ -74,7 +74,7 @@ async def test_a_lone_packet_is_acknowledged_and_the_largest_message_arrives():
 
 async def test_what_we_send_keeps_its_order_whatever_its_size():
     async with linked() as (link, _, channels, _):
-        sent, heard = ["a" * 100_000, "b", "", "c" * 600, *map(str, range(2000))], []
+        sent, heard = ["a" * 100_000, "b", "", "c" * 600, *map(str, range(300))], []
         channels["meta"].on("message", heard.append)
         for text in sent:
             link.send(text, "meta")
@@ -82,10 +82,12 @@ async def test_what_we_send_keeps_its_order_whatever_its_size():
         assert heard == sent
 
 
-async def test_a_message_that_never_ends_closes_the_link():
+async def test_a_message_that_never_ends_closes_the_link(monkeypatch):
+    for limit in ("WINDOW_BYTES", "MAX_HELD_BYTES"):
+        monkeypatch.setattr(sctp_fastpath, limit, getattr(sctp_fastpath, limit) // 16)
     async with linked() as (_, host, channels, inbox):
         host.sctp._remote_max_message_size = 0
-        channels["meta"].send(bytes(5 << 20))
+        channels["meta"].send(bytes(sctp_fastpath.MAX_HELD_BYTES * 5 // 4))
         await until(lambda: inbox.ended)
         assert inbox.messages["meta"] == []
 

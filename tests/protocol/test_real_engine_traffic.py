@@ -1,5 +1,6 @@
 """The state machine and the frame reader over everything that the real engine once sent."""
 
+import functools
 import json
 
 import pytest
@@ -19,6 +20,7 @@ MATCHES = ["lobby-tanks", "dedicated-tanks", "lobby-snakes", "dedicated-snakes-f
 AUTOMATIC = ("[0,", "[2,", "[3,", "[4,", "[8,")
 
 
+@functools.cache
 def on_link(name):
     return [record for record in real_capture(name) if record["via"] in ("meta", "state", "ws")]
 

@@ -57,7 +57,7 @@ async def doctor(
 
 
 async def _examine(target: str, room: str | None, name: str, access: Access) -> "Report":
-    from vimp_tui.doctor.contract import all_skipped, check_rules
+    from vimp_tui.doctor.contract.rules import all_skipped, check_rules
     from vimp_tui.doctor.join_steps import JoinProbe
     from vimp_tui.doctor.report import Report
     from vimp_tui.lobby.target import parse_target

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from vimp_tui.doctor.contract.maps import LooseMap, without_nulls
+from vimp_tui.doctor.contract.loose_map import LooseMap, without_nulls
 from vimp_tui.errors import JoinError, ProtocolError
 from vimp_tui.guest.guest import Guest
 from vimp_tui.lobby.client import ServerClient

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
-from vimp_tui.doctor.contract.maps import Cell, LooseLevel, LooseMap, LooseRamp
+from vimp_tui.doctor.contract.loose_map import Cell, LooseLevel, LooseMap, LooseRamp
 from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
 from vimp_tui.protocol.maps import RAMP_DIRECTIONS
 
 MAX_LEVELS = 8
 
 
-def map_layers(served: ObservedGame) -> Iterator[str]:
+def map_layers(observed: ObservedGame) -> Iterator[str]:
     """the levels, ramps and edges of every layered map fit together"""
-    layered = {name: each for name, each in served.maps().items() if each.levels}
+    layered = {name: each for name, each in observed.maps().items() if each.levels}
     if not layered:
         raise CannotCheck("no map has levels")
     for name, each in layered.items():
         yield from (f"map {name!r}: {fault}" for fault in _faults(each))
-    served.need_all_maps()
+    observed.need_all_maps()
 
 
 def _faults(map: LooseMap) -> Iterator[str]:
