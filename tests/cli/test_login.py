@@ -19,7 +19,8 @@ from vimp_tui.guest import Joiner
 from vimp_tui.lobby import keychain
 from vimp_tui.lobby.keychain import keep_token
 from vimp_tui.lobby.target import parse_target
-from vimp_tui.swarm.plan.assign import assign_bots, find_rooms, with_tokens
+from vimp_tui.swarm.plan.assign_bots import assign_bots, with_tokens
+from vimp_tui.swarm.plan.find_rooms import find_rooms
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.setup import set_up
 

@@ -9,7 +9,7 @@ from tests.lobby.proxy_server import basic, relay
 from vimp_tui import JoinError, connect
 from vimp_tui.cli import run
 from vimp_tui.lobby.client import open_server
-from vimp_tui.swarm.plan.assign import find_rooms
+from vimp_tui.swarm.plan.find_rooms import find_rooms
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.setup import set_up
 

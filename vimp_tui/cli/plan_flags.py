@@ -120,7 +120,7 @@ def _new_value(key: _Key, given: Any) -> Any:
         value = [parse(each) for each in given] if flag.repeated else parse(given)
         if flag.repeated == "adds":
             value = [*key.value, *value]
-        # A key of type float takes text as a number, since its flag may have no parser.
+        # Not strict, so that a key of type float needs no parser for its flag's text.
         return msgspec.convert(value, key.kind, strict=False)
     except UsageError as error:
         raise UsageError(f"{flag.name}: {error}") from None

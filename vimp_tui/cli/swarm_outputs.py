@@ -1,4 +1,4 @@
-"""Opens the outputs that the user asked for, feeds them during a run, and writes them after it."""
+"""Opens the `swarm` command's outputs, passes them a run's events, and writes its reports."""
 
 import contextlib
 import logging

@@ -88,8 +88,8 @@ class ProgressLines:
 
 
 def progress_text(progress: RunProgress) -> str:
-    left = (
-        f" ({format_clock(math.ceil(progress.remaining))} left)" if progress.remaining > 0 else ""
-    )
+    """Such as `measuring (0:18 left): 2 of 2 bots in`."""
+    remaining = math.ceil(progress.remaining)
+    left = f" ({format_clock(remaining)} left)" if remaining > 0 else ""
     failed = f", {progress.failed} failed" if progress.failed else ""
     return f"{progress.phase}{left}: {progress.entered} of {progress.wanted} bots in{failed}"

@@ -17,7 +17,8 @@ from vimp_tui.swarm.final_liveness_check import confirm_rooms_alive
 from vimp_tui.swarm.metrics.process_stats import ProcessLoad
 from vimp_tui.swarm.metrics.room_occupancy import RoomOccupancy
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
-from vimp_tui.swarm.plan.assign import assign_bots, find_rooms, free_places, with_tokens
+from vimp_tui.swarm.plan.assign_bots import assign_bots, with_tokens
+from vimp_tui.swarm.plan.find_rooms import find_rooms, free_places
 from vimp_tui.swarm.plan.format import Stage
 from vimp_tui.swarm.plan.setup import Setup
 from vimp_tui.swarm.result import EXIT_CODES, Result

@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from vimp_tui.errors import JoinError
-from vimp_tui.swarm.plan.assign import probe_room
+from vimp_tui.swarm.plan.find_rooms import probe_room
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.result_builder import ResultBuilder
 from vimp_tui.swarm.workers.shard import RoomSpec

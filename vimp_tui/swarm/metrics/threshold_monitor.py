@@ -1,4 +1,4 @@
-"""Holds thresholds against a run as it goes on, in bounded memory.
+"""Judges thresholds over a run as it goes on, in bounded memory.
 
 Each is judged twice: on all that was measured, and without the seconds in which we ourselves
 lagged. One that is broken only by those seconds says nothing about the server.
@@ -90,9 +90,8 @@ class ThresholdMonitor:
         self._window = threshold.window
         if threshold.default and threshold.statistic not in ("max", "count"):
             self._window = threshold.window or DEFAULT_WINDOW_S
-        self._whole_runs: dict[
-            str, _Span
-        ] = {}  # by room; a user's threshold has all rooms under ""
+        # By room. A user's threshold has all rooms together, under "".
+        self._whole_runs: dict[str, _Span] = {}
         self._panes: dict[str, deque[_Span]] = {}
         self._worst_window: _Reading | None = None
 
@@ -211,7 +210,9 @@ def _is_chance(threshold: Threshold, span: _Span, value: float, is_window: bool)
     if not threshold.statistic.startswith("p"):
         return False
     few = span.all.histograms[threshold.metric].count_from(threshold.limit) < BAD_SAMPLES
-    return (few or brief) if value < STALL_MS else (few and is_window)
+    if value >= STALL_MS:
+        return few and is_window  # over a whole run, a single stall counts
+    return few or brief
 
 
 def _is_spoiled(threshold: Threshold, span: _Span, value: float) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from vimp_tui.lobby.client import Room
-from vimp_tui.swarm.plan.assign import assign_bots
+from vimp_tui.swarm.plan.assign_bots import assign_bots
 from vimp_tui.swarm.plan.format import BotEntry, Impairment, Plan, Stage
 from vimp_tui.swarm.workers.shard import RoomSpec
 
@@ -19,8 +19,8 @@ def test_every_room_and_team_gets_the_mix():
     bots = assign_bots(plan, [room("x"), room("y")], [None] * 32)
     assert [bot.name for bot in bots[:2]] == ["Bot1", "Bot2"]
     assert Counter(bot.kind for bot in bots[:8]) == {0: 6, 1: 2}
-    seats = Counter((bot.room, bot.turn % 2, bot.kind) for bot in bots)
-    assert seats == {(r, team, k): (6, 2)[k] for r in "xy" for team in (0, 1) for k in (0, 1)}
+    counts = Counter((bot.room, bot.turn % 2, bot.kind) for bot in bots)
+    assert counts == {(r, team, k): (6, 2)[k] for r in "xy" for team in (0, 1) for k in (0, 1)}
     assert sum(bot.impaired for bot in bots) == 8
 
 
