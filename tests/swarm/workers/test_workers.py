@@ -18,7 +18,7 @@ from tests.support import ROOT, practice_room, vimp_tui
 from tests.swarm.helpers import Swarm, named
 from vimp_tui import Capture
 from vimp_tui.bot import load_bot
-from vimp_tui.swarm import coordinator, events
+from vimp_tui.swarm import events
 from vimp_tui.swarm.workers.distribute import shard_factory
 
 BOT = """
@@ -59,10 +59,7 @@ def pids(swarm):
     return {int(event.text.split()[0]) for event in swarm.seen(events.BotCustomEvent)}
 
 
-async def test_workers_give_the_seeds_and_sums_of_one_process(
-    lobby, bot, forked_workers, monkeypatch
-):
-    monkeypatch.setattr(coordinator, "WARM_UP_S", 0.2)
+async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot, forked_workers):
     drawn, sizes, process_ids = {}, {}, {}
     for count in (1, 2):
         async with (
@@ -125,8 +122,10 @@ ray="$PYTHON -m ray.scripts.scripts start --num-cpus 1 --object-store-memory 800
 ray="$ray --node-ip-address 127.0.0.2 --disable-usage-stats"
 NODE=one $ray --head --port 6379 --include-dashboard false --temp-dir /tmp/ray-$RUN >&2
 NODE=two $ray --address 127.0.0.2:6379 >&2
-$PYTHON -m vimp_tui swarm --ray 127.0.0.2:6379 -n 33 --for 1s --bot "$BOT" --no-default-thresholds \
-    --record captures --json result.json --events events.jsonl
+exec 3< <($PYTHON -m vimp_tui practice --port 3000 --rooms 2 --opponents 0)
+read -r listening <&3
+$PYTHON -m vimp_tui swarm http://127.0.0.1:3000 --room all --ray 127.0.0.2:6379 -n 5 --for 2s \
+    --bot "$BOT" --no-default-thresholds --record captures --json result.json --events events.jsonl
 """
 
 
@@ -162,11 +161,11 @@ async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
     result = json.loads((tmp_path / "result.json").read_text())
     stream = map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())
     places = {tuple(event["text"].split()[1:]) for event in stream if event["event"] == "custom"}
-    assert (result["verdict"], result["bots"]["joined"]) == ("passed", 33)
+    assert (result["verdict"], result["bots"]["joined"]) == ("passed", 5)
     assert {node for node, _ in places} == {"one", "two"}
     assert not any(Path(file).is_relative_to(tmp_path) for _, file in places)
     captures = [Capture(tmp_path / path) for path in result["recordings"] if path.endswith(".mcap")]
-    assert sorted(len(capture.guests) for capture in captures) == [16, 17]
+    assert sorted(len(capture.guests) for capture in captures) == [2, 3]
 
 
 @pytest.mark.slow

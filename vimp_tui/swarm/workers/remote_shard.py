@@ -20,6 +20,8 @@ _ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
 
 
 class Worker(Protocol):
+    """The interface of a process that runs a shard, on this machine or on a Ray node."""
+
     async def call(self, method: Method, arguments: bytes) -> RpcAnswer:
         """Raises `ConnectionError` if the worker is gone."""
 
@@ -27,6 +29,8 @@ class Worker(Protocol):
 
 
 class RemoteShard:
+    """A shard that passes each call to a worker, and raises `ShardLost` if that is gone."""
+
     def __init__(self, spec: ShardSpec, worker: Worker) -> None:
         self.spec = spec
         self._worker = worker
