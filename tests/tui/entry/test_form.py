@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.tui.entry.sample_form import PARAMS
-from tests.tui.entry.type_text import type_text
+from tests.tui.entry.pilot_keys import press, type_text
 from vimp_tui.guest import Guest, Joiner
 from vimp_tui.protocol import events
 from vimp_tui.tui.entry import EntryForm
@@ -49,18 +49,16 @@ async def test_every_control_is_filled_in_by_keyboard_and_remembered(room):
     await room.misbehave("patch", what="auth", changes={"params": PARAMS})
     async with at_the_form(room) as (pilot, guest):
         await type_text(pilot, "Ann")
-        await pilot.press("tab", "down", "down", "enter", "tab", "down", "space")
-        await pilot.press("tab", "space", "tab", "0")
-        await pilot.pause()
+        await press(pilot, "tab", "down", "down", "enter", "tab", "down", "space")
+        await press(pilot, "tab", "space", "tab", "0")
         assert problems(pilot) == ["! must be at least 1"]
-        await pilot.press("tab", "x", "enter")
-        await pilot.pause()
+        await press(pilot, "tab", "x", "enter")
         assert problems(pilot) == ["! must be at least 1", "! invalid format"]
         assert guest.submitted == {}
         await type_text(pilot, "1.5")
-        await pilot.press("tab")
+        await press(pilot, "tab")
         await type_text(pilot, "#123abc")
-        await pilot.press("enter")
+        await press(pilot, "enter")
         await guest.until(lambda: guest.entered, timeout=30)
         assert guest.submitted == {
             **{"name": "Ann", "model": "m2", "side": "right", "loud": "true"},
@@ -78,11 +76,11 @@ async def test_a_refusal_is_shown_and_can_be_corrected(room):
     await room.misbehave("patch", what="auth", changes={"params": loose, "texts": {"title": 7}})
     async with at_the_form(room) as (pilot, guest):
         refused = asyncio.ensure_future(guest.wait_for(events.FormRefused, timeout=30))
-        await pilot.press("enter")
+        await press(pilot, "enter")
         await refused
         assert "The host refused name" in str(pilot.app.screen.query_one("#status").content)
-        await pilot.press("ctrl+u")
+        await press(pilot, "ctrl+u")
         await type_text(pilot, "Ann")
-        await pilot.press("enter")
+        await press(pilot, "enter")
         await guest.until(lambda: guest.entered, timeout=30)
         assert guest.name == "Ann"

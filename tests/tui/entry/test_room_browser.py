@@ -10,7 +10,7 @@ from textual.widgets import DataTable
 
 import vimp_tui
 from tests.support import practice_room
-from tests.tui.entry.type_text import type_text
+from tests.tui.entry.pilot_keys import press, type_text
 from vimp_tui.lobby.client import open_server
 from vimp_tui.tui.entry import RoomBrowser
 from vimp_tui.tui.terminal.app import TerminalApp
@@ -56,14 +56,14 @@ async def test_listing_pinging_searching_and_quick_play(lobby):
     async with browsing(lobby.url) as (pilot, picked):
         await until(lambda: column(pilot, "Players") == ["1/2", "0/2", "2/2 full"])
         await until(lambda: all(re.fullmatch(r"\d+ ms", each) for each in column(pilot, "Ping")))
-        await pilot.press("pagedown", "enter")
+        await press(pilot, "pagedown", "enter")
         assert (picked, column(pilot, "Room")) == ([], [busy, empty, full])
         await type_text(pilot, "zzzz")
         await until(lambda: "No room matches" in status(pilot))
-        await pilot.press("enter", "escape")
+        await press(pilot, "enter", "escape")
         await type_text(pilot, f"#/practice/{empty.upper()}")
         await until(lambda: column(pilot, "Room") == [empty])
-        await pilot.press("escape")
+        await press(pilot, "escape")
         await until(lambda: len(column(pilot, "Room")) == 3)
         # Enter must not overtake a link that arrives with it, and join the first room.
         pilot.app.post_message(Paste(f"{lobby.url}/#/practice/{empty}"))
@@ -79,6 +79,6 @@ async def test_a_lobby_that_fails_is_reported(room):
     await room.misbehave("http", path="/servers", status=500, body="")
     async with browsing(room.url) as (pilot, picked):
         await until(lambda: "trying again" in status(pilot))
-        await pilot.press("f2", "tab", "down", "enter", "escape")
+        await press(pilot, "f2", "tab", "down", "enter", "escape")
         await until(lambda: picked)
         assert picked == [None]
