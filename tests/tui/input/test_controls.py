@@ -91,6 +91,20 @@ async def test_a_key_let_go_while_the_link_is_down_stays_up(player):
     await player.host_holds("left")
 
 
+async def test_the_empty_picture_of_a_resume_is_not_taken_for_a_death(player):
+    def show_the_last_picture_and_an_empty_one(event):
+        player.controls.tick(alive=True)
+        player.controls.tick(alive=False)
+
+    player.send(KITTY_ANSWER, kitty("a", 1))
+    await player.host_holds("left")
+    player.guest.on(events.Resumed, show_the_last_picture_and_an_empty_one)
+    resumed = asyncio.ensure_future(player.guest.wait_for(events.Resumed, timeout=60))
+    await player.room.misbehave("drop_link")
+    await resumed
+    await player.guest.until(lambda: player.guest.held == ("left",), timeout=30)
+
+
 async def test_the_mouse_aims_while_a_button_is_down(player):
     player.send("\x1b[<35;5;5M", "\x1b[<0;11;21M")
     assert player.aims == [(10, 20, 1)]

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import practice_room, vimp_tui
 from tests.terminal import Terminal
-from tests.tui.play_session import command_after, playing, sent
+from tests.tui.play_session import command_after, host_holds, playing, sent
 from vimp_tui import Capture
 
 F3, F4, F5, F6, ESCAPE, CTRL_Q = "\x1bOR", "\x1bOS", "\x1b[15~", "\x1b[17~", "\x1b[27u", "\x11"
@@ -117,9 +117,11 @@ async def test_a_change_of_host_is_shown_and_survived(room):
         await terminal.until(lambda: "changing its host" not in terminal.text)
 
 
-async def test_a_dropped_connection_is_shown_and_survived(room):
-    async with playing(room) as terminal:
+async def test_a_dropped_connection_is_shown_and_a_held_key_stays_down(room):
+    async with playing(room, kitty=True) as terminal:
         await terminal.until("j fire")
+        terminal.press("a")
+        await host_holds(room, "left")
         host = psutil.Process(room.pid)
         host.suspend()
         try:
@@ -128,8 +130,8 @@ async def test_a_dropped_connection_is_shown_and_survived(room):
             host.resume()
         await terminal.until("Back in the match")
         await terminal.until(lambda: "dropped" not in terminal.text)
-        terminal.send("w")
-        await sent(room, "down:forward")
+        terminal.press("w")
+        await host_holds(room, "forward", "left")
 
 
 async def test_a_key_starts_a_recording(room, tmp_path, monkeypatch):

@@ -72,6 +72,8 @@ class Controls:
 
     def tick(self, alive: bool) -> None:
         """Call for each picture, with whether the guest has a living actor."""
+        if self.guest.frame is None:  # between a resume and its first frame, nobody can tell
+            self._alive = alive = False
         if self._alive and not alive:
             self._stop()
         self._alive = alive
