@@ -1,3 +1,5 @@
+"""What a bot sees in a tick, and what its commands send."""
+
 import math
 import re
 import subprocess

@@ -1,3 +1,5 @@
+"""A bot that raises, hangs, is slow or floods is limited or stopped, and harms no other."""
+
 import contextlib
 import itertools
 import sys

@@ -1,3 +1,5 @@
+"""Loading a bot from a name, a file or a class, and refusing a wrong one."""
+
 import pytest
 
 from vimp_tui import UsageError

@@ -1,3 +1,5 @@
+"""Replaying a bot over a swarm's capture gives the commands of the recorded run."""
+
 import asyncio
 import json
 

@@ -1,3 +1,5 @@
+"""Bots written as one coroutine, and each of their waits."""
+
 import asyncio
 import math
 import operator

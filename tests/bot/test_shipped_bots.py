@@ -1,3 +1,5 @@
+"""Each bot in bots/ does what it says, in the practice game."""
+
 import msgspec
 import pytest
 

@@ -1,3 +1,5 @@
+"""Bots written as JSON triggers: running them, and refusing a wrong file."""
+
 import json
 import re
 

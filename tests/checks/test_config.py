@@ -1,3 +1,5 @@
+"""The rules for a game's configuration."""
+
 import json
 
 import pytest
