@@ -7,7 +7,8 @@ import json
 import msgspec
 
 from tests.processes import start
-from tests.support import COMMAND
+from tests.support import COMMAND, Finished
+from vimp_tui import cli
 from vimp_tui.swarm.coordinator import Coordinator, in_process
 from vimp_tui.swarm.metrics.default_thresholds import defaults
 from vimp_tui.swarm.plan.format import Plan
@@ -72,6 +73,12 @@ async def emptied(room):
     async with asyncio.timeout(15):
         while (await room.misbehave("state"))["guests"]:
             await asyncio.sleep(0.05)
+
+
+async def run_command(capsys, *arguments):
+    """Runs `vimp-tui swarm` in this process."""
+    code = await cli.run(["swarm", *map(str, arguments)])
+    return Finished(code, *capsys.readouterr())
 
 
 def bot_file(folder, body):

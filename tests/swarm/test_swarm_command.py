@@ -14,7 +14,7 @@ import pytest_asyncio
 
 from tests.processes import start
 from tests.support import COMMAND, ROOT, practice_room, vimp_tui
-from tests.swarm.helpers import emptied, started, until
+from tests.swarm.helpers import emptied, run_command, started, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -59,9 +59,9 @@ async def test_the_manuals_ci_job(room, tmp_path):
     assert {"soak.html", "junit.xml"} < {path.name for path in (tmp_path / "out").iterdir()}
 
 
-async def test_a_users_threshold_with_no_samples_exits_1(room):
+async def test_a_users_threshold_with_no_samples_exits_1(room, capsys):
     arguments = "-n", 1, "--for", "0.1s", "--threshold", "input_ack_ms.p95<100"
-    done = await vimp_tui("swarm", room.url, *arguments)
+    done = await run_command(capsys, room.url, *arguments)
     assert done.code == 1
     assert "input_ack_ms.p95<100: no samples" in done.out
 
@@ -74,16 +74,18 @@ async def test_a_users_threshold_with_no_samples_exits_1(room):
         (["--team", "team3", "--quiet"], "choose from team1, team2, spectators"),
     ],
 )
-async def test_bad_usage_is_one_line_and_exits_2(room, arguments, message):
-    done = await vimp_tui("swarm", room.url, *arguments)
+async def test_bad_usage_is_one_line_and_exits_2(room, capsys, arguments, message):
+    done = await run_command(capsys, room.url, *arguments)
     assert (done.code, done.out, done.err.count("\n")) == (2, "", 1)
     assert message in done.err
 
 
-async def test_an_unreachable_server_exits_3_and_never_passes():
+async def test_an_unreachable_server_exits_3_and_never_passes(capsys):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        done = await vimp_tui("swarm", f"http://127.0.0.1:{closed.getsockname()[1]}", "--json", "-")
+        done = await run_command(
+            capsys, f"http://127.0.0.1:{closed.getsockname()[1]}", "--json", "-"
+        )
     result = json.loads(done.out)
     assert (done.code, result["passed"], result["bots"]["joined"]) == (3, False, 0)
     assert done.err.startswith("vimp-tui: cannot reach") and done.err.count("\n") == 1
@@ -109,7 +111,7 @@ async def test_a_signal_exits_130_with_everything_written(room, tmp_path, name):
 @posix
 async def test_our_own_pause_is_ours_and_exits_4(room, tmp_path):
     only = "--no-default-thresholds", "--threshold", "frame_gap_ms.max<2000"
-    arguments = room.ws_url, "-n", 2, "--for", "6s", "--json", tmp_path / "r.json", *only
+    arguments = room.ws_url, "-n", 2, "--for", "7s", "--json", tmp_path / "r.json", *only
     async with started(*arguments) as process:
         for _ in range(4):
             await until(process, lambda event: event.get("values", {}).get("bots") == 2)

@@ -109,16 +109,15 @@ def test_one_lossy_room_of_twelve_fails():
 
 @pytest.mark.parametrize("start", [27, 55])
 @pytest.mark.parametrize(
-    ("fault", "bad", "good", "name"),
+    ("fault", "bad", "good", "names"),
     [
-        ("loss", 0.5, 0, "frames_lost.percent"),
-        ("wait", 2000, 0, "input_ack_ms.p95"),
-        ("spacing", 400, FRAME_MS, "frame_gap_ms.p95"),
-        ("spacing", 400, FRAME_MS, "host_rate.mean"),
+        ("loss", 0.5, 0, {"frames_lost.percent"}),
+        ("wait", 2000, 0, {"input_ack_ms.p95"}),
+        ("spacing", 400, FRAME_MS, {"frame_gap_ms.p95", "host_rate.mean"}),
     ],
 )
-def test_five_bad_seconds_of_sixty_fail(start, fault, bad, good, name):
-    assert name in failures(SimulatedRoom(**{fault: during(start, start + 5, bad, good)}))
+def test_five_bad_seconds_of_sixty_fail(start, fault, bad, good, names):
+    assert names <= failures(SimulatedRoom(**{fault: during(start, start + 5, bad, good)})).keys()
 
 
 def test_slow_acknowledgements_for_a_while_fail():
@@ -169,7 +168,9 @@ def test_a_host_that_is_starved_from_its_first_second_fails(mean, spread):
 
 @pytest.mark.parametrize(("before", "after"), [(30, 15), (60, 30), (15, 8)])
 def test_a_host_that_slows_to_another_steady_rate_fails(before, after):
-    assert "host_rate.mean" in failures(SimulatedRoom(during(0, 5, 1000 / before, 1000 / after)))
+    assert "host_rate.mean" in failures(
+        SimulatedRoom(during(0, 5, 1000 / before, 1000 / after)), seconds=20
+    )
 
 
 @pytest.mark.parametrize(("rate", "limit"), [(60, 40), (30, 20), (15, 10), (2, 20)])
