@@ -236,12 +236,6 @@ for _ in range(40):
         (trigger(None, k("goto", x=1)), "actions[0]`: give one of"),
         (trigger(None, k("runTrigger", id="x")), "actions[0].id`: unknown trigger"),
         (trigger(None, conditions=[DEEP]), "more than 32 deep"),
-        (trigger(None, k("goto", x=1, y=1, within=-5)), "within`: a distance cannot be -5"),
-        (
-            trigger(None, conditions=[k("lt", a=k("random"), b=30)]),
-            "[0].b`: `random` is at most 1, never 30; for a chance of 30% write 0.3",
-        ),
-        (trigger(None, conditions=[k("ge", a=500, b=k("random", max=100))]), "never 500"),
     ],
 )
 def test_an_error_is_reported_at_load_with_its_path(write, wrong, message):
@@ -249,10 +243,29 @@ def test_an_error_is_reported_at_load_with_its_path(write, wrong, message):
         load_triggers(write(wrong))
 
 
+@pytest.mark.parametrize(
+    ("doubtful", "message"),
+    [
+        (
+            trigger(None, k("goto", x=1, y=1, within=-5)),
+            "within`: nothing is within a distance of -5",
+        ),
+        (
+            trigger(None, conditions=[k("lt", a=k("random"), b=30)]),
+            "[0].b`: `random` is at most 1, never 30; for a chance of 30% write 0.3",
+        ),
+        (trigger(None, conditions=[k("ge", a=500, b=k("random", max=100))]), "never 500"),
+    ],
+)
+def test_a_number_that_can_never_apply_loads_with_a_warning(write, doubtful, message):
+    (warning,) = load_bot(write(doubtful)).doubts
+    assert message in warning
+
+
 @pytest.mark.parametrize(("limit", "most"), [(0, 1), (0.3, 1), (1, 1), (30, 100), (0.5, 100)])
 def test_a_chance_within_the_range_of_random_loads(write, limit, most):
     condition = k("lt", a=k("random", max=most), b=limit)
-    assert load_triggers(write(trigger(None, conditions=[condition]))).program.triggers
+    assert not load_bot(write(trigger(None, conditions=[condition]))).doubts
 
 
 def test_a_time_that_looks_like_milliseconds_loads_with_a_warning(write):

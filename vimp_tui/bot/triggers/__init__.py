@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vimp_tui.bot.triggers.format import Program
 from vimp_tui.bot.triggers.trigger_bot import TriggerBot
-from vimp_tui.bot.triggers.validate import check_program, doubtful_times
+from vimp_tui.bot.triggers.validate import check_program, doubtful_numbers
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
 
@@ -18,7 +18,7 @@ def load_triggers(path: str | Path) -> type[TriggerBot]:
         check_program(program)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
-    doubts = tuple(f"{path}: {doubt}" for doubt in doubtful_times(program))
+    doubts = tuple(f"{path}: {doubt}" for doubt in doubtful_numbers(program))
     return type(
         "Triggers", (TriggerBot,), {"program": program, "path": Path(path), "_doubts": doubts}
     )

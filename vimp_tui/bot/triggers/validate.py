@@ -33,40 +33,41 @@ def check_program(program: f.Program) -> None:
             ways = [part.region, part.nearest, part.x]
             if sum(way is not None for way in ways) != 1 or (part.x is None) != (part.y is None):
                 raise UsageError(f"at `{place}`: give one of region, nearest, or x and y")
-        if isinstance(part, f.Count | f.Goto) and part.within is not None and part.within < 0:
-            raise UsageError(f"at `{place}.within`: a distance cannot be {part.within:g}")
-        if isinstance(part, f.Lt | f.Le | f.Gt | f.Ge):
-            _check_chance(f"{place}.b", part.a, part.b)
-            _check_chance(f"{place}.a", part.b, part.a)
 
 
-def doubtful_times(program: f.Program) -> Iterator[str]:
-    """A warning for each time that is so long that it was probably meant in milliseconds."""
+def doubtful_numbers(program: f.Program) -> Iterator[str]:
+    """A warning for each number that is valid, but was probably meant in another way."""
     for place, part in _walk(program, "$", 0):
         match part:
-            case f.OnAfter(seconds=seconds) | f.OnEvery(seconds=seconds):
-                key = "seconds"
-            case f.Goto(timeout=seconds):
-                key = "timeout"
+            case f.OnAfter() | f.OnEvery():
+                yield from _doubtful_time(f"{place}.seconds", part.seconds)
+            case f.Goto():
+                yield from _doubtful_time(f"{place}.timeout", part.timeout)
             case f.Leave(back_in=float(seconds)):
-                key = "backIn"
-            case _:
-                continue
-        if seconds >= DOUBTFUL_S:
-            yield (
-                f"at `{place}.{key}`: {seconds:g} is read as seconds; "
-                f"for {seconds:g} milliseconds write {seconds / 1000:g}"
-            )
+                yield from _doubtful_time(f"{place}.backIn", seconds)
+            case f.Lt() | f.Le() | f.Gt() | f.Ge():
+                yield from _doubtful_chance(f"{place}.b", part.a, part.b)
+                yield from _doubtful_chance(f"{place}.a", part.b, part.a)
+        if isinstance(part, f.Count | f.Goto) and part.within is not None and part.within < 0:
+            yield f"at `{place}.within`: nothing is within a distance of {part.within:g}"
 
 
-def _check_chance(place: str, drawn: f.Expression, limit: f.Expression) -> None:
-    """Refuses a comparison with `random` that has always the same result, as a percentage has."""
+def _doubtful_time(place: str, seconds: float) -> Iterator[str]:
+    if seconds >= DOUBTFUL_S:
+        yield (
+            f"at `{place}`: {seconds:g} is read as seconds; "
+            f"for {seconds:g} milliseconds write {seconds / 1000:g}"
+        )
+
+
+def _doubtful_chance(place: str, drawn: f.Expression, limit: f.Expression) -> Iterator[str]:
+    """A comparison of `random` with a percentage always has the same result."""
     if not isinstance(drawn, f.Random) or not isinstance(limit, float):
         return
     if limit > (most := max(drawn.min, drawn.max)):
         share = drawn.min + (drawn.max - drawn.min) * limit / 100
         hint = f"; for a chance of {limit:g}% write {share:g}" if limit <= 100 else ""
-        raise UsageError(f"at `{place}`: `random` is at most {most:g}, never {limit:g}{hint}")
+        yield f"at `{place}`: `random` is at most {most:g}, never {limit:g}{hint}"
 
 
 def _names(section: str, names: list[str]) -> Collection[str]:
