@@ -64,6 +64,6 @@ def test_older_sequences_mean_what_they_mean_to_textual(sequence):
 def test_no_sequence_stops_the_parser():
     rng, parser = random.Random(1), KittyParser()
     parts = ["", "1", "3", "119", "55296", "99999999", ":", ":", ";", ";"]
-    for _ in range(1000):
+    for _ in range(3000):
         list(parser.feed("\x1b[" + "".join(rng.choices(parts, k=6)) + rng.choice("u~AD")))
     assert list(parser.feed(kitty("w", 1)))[-1].key == "w"
