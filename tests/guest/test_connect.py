@@ -10,7 +10,9 @@ import trustme
 from tests.guest.helpers import WAIT, spawned
 from tests.support import practice_room
 from vimp_tui import Disconnected, JoinError, UsageError, connect, events
-from vimp_tui.guest import connection, rejoining
+from vimp_tui.guest import Joiner, connection, rejoining
+from vimp_tui.protocol import close_reasons
+from vimp_tui.protocol.messages import HostPort
 
 
 @pytest.fixture(params=["url", "ws_url"])
@@ -188,3 +190,14 @@ async def test_a_pause_of_our_own_is_not_the_hosts_silence(room, monkeypatch):
         seq = guest.frame.seq
         await guest.until(lambda: guest.frame.seq > seq + 80, timeout=WAIT)
         assert drops == []
+
+
+async def test_a_map_change_right_behind_the_entry_does_not_fail_the_join(room):
+    async with Joiner.open(room.ws_url) as joiner:
+        listed = await joiner.pick_room()
+        guest = await joiner.make_guest(await joiner.load_game(listed), "Ann")
+        loading = f"[{HostPort.TECH_INFORM},[{close_reasons.LOADING}]]"
+        loop = asyncio.get_running_loop()
+        guest.on(events.Entered, lambda _: loop.call_soon(guest.receive, loading))
+        async with joiner.connection(guest, listed):
+            assert (guest.entered, guest.closed) == (False, None)

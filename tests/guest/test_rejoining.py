@@ -10,6 +10,7 @@ from tests.support import practice_room
 from vimp_tui import UsageError, connect, events
 from vimp_tui.guest import Joiner
 from vimp_tui.net import webrtc
+from vimp_tui.protocol import close_reasons, messages
 
 REJOIN_EVENTS = (
     events.Interrupted,
@@ -107,6 +108,28 @@ async def test_a_resumed_guest_waits_longer_for_its_first_frame(room, monkeypatc
         monkeypatch.setattr("vimp_tui.guest.connection.RESUMABLE_SILENCE_S", 0)
         with pytest.raises(TimeoutError):
             await guest.wait_for(events.Interrupted, timeout=1)
+
+
+async def test_a_map_change_right_behind_a_resume_keeps_the_new_link(room, monkeypatch):
+    monkeypatch.setattr("vimp_tui.guest.rejoining.RESUME_PAUSES_S", (0,))
+    async with connect(room.url) as guest:
+        await spawned(guest)
+        loading = messages.encode(messages.HostPort.TECH_INFORM, [close_reasons.LOADING])
+        loop, links = asyncio.get_running_loop(), []
+
+        def begin_loading(event):
+            links.append(guest.link)
+            loop.call_soon(guest.receive, loading)
+
+        undo = guest.on(events.Entered, begin_loading)
+        await room.misbehave("drop_link")
+        await guest.until(lambda: links and not guest.entered, timeout=WAIT)
+        undo()
+        for _ in range(3):  # time enough to hang up, had the resume been taken for a failure
+            await guest.wait_for(events.Frame, timeout=WAIT)
+        await room.misbehave("change_map", name="bridge")
+        await guest.until(lambda: guest.entered, timeout=WAIT)
+        assert links == [guest.link]
 
 
 async def test_a_host_that_reclaims_its_room_is_resumed(room):

@@ -6,6 +6,9 @@ import json
 import os
 import signal
 import sys
+import time
+
+import psutil
 
 import vimp_tui
 from tests.faults.links import PORTS, ROUTES, SIGNALS
@@ -66,7 +69,7 @@ class HeldGuests:
     async def cause(self, outage):
         room = self.room
         if outage == "kill":
-            os.kill(room.pid, signal.SIGKILL)
+            kill(room)
         elif outage == "cancel_all":  # as asyncio.run does at its end
             for task in asyncio.all_tasks() - {asyncio.current_task()}:
                 task.cancel()
@@ -94,6 +97,16 @@ class HeldGuests:
             name: "hangs" if not task.done() else "cancelled" if task.cancelled() else task.result()
             for name, task in self.visits.items()
         }
+
+
+def kill(room):
+    """Blocks until the room's port is closed, or a guest's retry might still be accepted there."""
+    os.kill(room.pid, signal.SIGKILL)
+    while any(
+        each.status == psutil.CONN_LISTEN and each.laddr.port == room.port
+        for each in psutil.net_connections("tcp")
+    ):
+        time.sleep(0.01)
 
 
 class LoopClock:

@@ -34,8 +34,8 @@ UNANSWERED = {
 KILLED = {
     **UNANSWERED,
     **guests("lost", [*ENTERING, *PLAYING], ["ws"]),
-    # A request on a connection that was used before is tried again, and is then refused.
-    **{"rtc_config": "http", "rtc_manifest": "unreachable", "rtc_core": "unreachable"},
+    # aiohttp tries a broken request once more, and is then refused.
+    **guests("unreachable", ["config", "manifest", "core"], ["rtc"]),
 }
 
 

@@ -64,9 +64,11 @@ class Connection:
             self._lobby_session = LobbySession(guest, server, room, source, self._reconnection)
         self._leave_guard = LeaveGuard(guest)
         self._heard = False
+        self._entered_on_link = False
         self._watcher: asyncio.Task[None] | None = None
         self._closing: asyncio.Task[None] | None = None
         guest.on(events.FormRefused, self._refused)
+        guest.on(events.Entered, self._entered)
         guest.on(events.Closed, self._closed)
         for phase, kind in _PHASES.items():
             self._time(phase, kind)
@@ -132,11 +134,19 @@ class Connection:
 
     # Getting in
 
+    @property
+    def has_entered(self) -> bool:
+        """Whether the guest got in on this link. It stays true while the next map loads."""
+        return self._entered_on_link and not self.guest.closed
+
+    def _entered(self, event: events.Entered) -> None:
+        self._entered_on_link = True
+
     async def _enter_first(self) -> None:
         guest, failure = self.guest, await self.try_entry()
         if guest.closed:
             raise guest.close_error
-        if guest.entered:
+        if self.has_entered:
             self._reconnection.entered()
         elif failure and self._reconnection.state is ConnectionState.JOINING:
             raise failure
@@ -172,11 +182,13 @@ class Connection:
             return bool(reconnection.lost or (resuming and not guest.can_resume))
 
         if not resuming:
-            await self._reach(lambda: guest.stage == EntryStage.FORM or guest.entered, "its form")
+            await self._reach(
+                lambda: guest.stage == EntryStage.FORM or self.has_entered, "its form"
+            )
             if self._person_fills_form:
                 await guest.until(lambda: guest.stage > EntryStage.FORM, timeout=None)
-        await self._reach(lambda: guest.entered or gave_up(), "the map")
-        if not guest.entered:
+        await self._reach(lambda: self.has_entered or gave_up(), "the map")
+        if not self.has_entered:
             raise reconnection.lost or Disconnected("the host would not resume our place")
 
     async def _reach(self, condition: Callable[[], bool], what: str) -> None:
@@ -279,6 +291,7 @@ class Connection:
         link, self.guest.link = self.guest.link, None
         if link:
             await link.close()
+        self._entered_on_link = False
 
 
 def _local_addresses(server: ServerClient) -> list[str]:

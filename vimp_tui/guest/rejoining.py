@@ -19,6 +19,9 @@ LAST_PAUSE_S = 4
 class Links(Protocol):
     """The part of a `Connection` that opens and closes its links."""
 
+    @property
+    def has_entered(self) -> bool: ...
+
     async def try_entry(self) -> VimpError | None: ...
 
     async def hang_up(self) -> None: ...
@@ -46,7 +49,7 @@ class Rejoiner:
         guest.emit(events.Interrupted(guest.clock(), "dropped" if dropped else "host_change"))
         if dropped and report_host:
             self._lobby_session.send("host_unreachable", epoch=reconnection.epoch)
-        while not guest.entered:
+        while True:
             await self._links.hang_up()
             guest.suspend()
             reconnection.begin_step()
@@ -57,7 +60,9 @@ class Rejoiner:
                     await self._rejoin()
                 case _:
                     raise guest.close_error
-        reconnection.entered()
+            if self._links.has_entered:
+                reconnection.entered()
+                return
 
     async def _await_host(self) -> None:
         seconds = (self._reconnection.host_deadline - self._guest.clock()) / 1000
@@ -75,7 +80,10 @@ class Rejoiner:
         no_room = isinstance(failure, JoinError) and failure.cause == "no_room"
         if no_room and reconnection.state is ConnectionState.REJOINING:
             raise Disconnected("the room has closed; pick another", "room_closed")
-        if not guest.entered and reconnection.interruption in (None, ConnectionChange.LINK_LOST):
+        if not self._links.has_entered and reconnection.interruption in (
+            None,
+            ConnectionChange.LINK_LOST,
+        ):
             reconnection.begin_step()
             await reconnection.interrupted(within=next(self._pauses, LAST_PAUSE_S))
 
