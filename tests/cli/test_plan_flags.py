@@ -24,7 +24,7 @@ from vimp_tui.swarm.plan.format import BotEntry, Impairment, Plan, Stage
         ({"churn": "10%"}, "--churn: .* bots a minute"),
         ({"churn": "inf"}, "--churn: .* bots a minute"),
         ({"bots": ("hunter=75%",)}, "--bot: .* write a weight as a plain number"),
-        ({"bots": ("hunter=0",)}, "--bot is out of range"),
+        ({"bots": ("hunter=0",)}, "--bot: in hunter=0, the weight must be above 0"),
         ({"count": 10**6}, "-n is out of range"),
     ],
 )

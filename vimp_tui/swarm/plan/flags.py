@@ -8,6 +8,8 @@ from typing import Any, Literal
 from vimp_tui.errors import UsageError
 from vimp_tui.util.durations import Duration, parse_duration
 
+MAX_WEIGHT = 1_000_000
+
 _NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:e-\d+)?"
 
 
@@ -32,7 +34,10 @@ class Flag:
 def parse_bot(text: str) -> dict[str, Any]:
     """`hunter` or `hunter=3`, as one table of a plan's `bots`."""
     if weighted := re.fullmatch(rf"(.+?)\s*=\s*({_NUMBER})\s*", text):
-        return {"bot": weighted[1], "weight": float(weighted[2])}
+        weight = float(weighted[2])
+        if not 0 < weight <= MAX_WEIGHT:
+            raise UsageError(f"in {text}, the weight must be above 0 and at most {MAX_WEIGHT:,}")
+        return {"bot": weighted[1], "weight": weight}
     if re.fullmatch(r".+[=:]\s*-?[\d.,]+\s*%?", text):
         raise UsageError(f"in {text}, write a weight as a plain number, like hunter=3")
     return {"bot": text}

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from vimp_tui.swarm.plan.flags import (
+    MAX_WEIGHT,
     Flag,
     parse_bot,
     parse_churn,
@@ -34,7 +35,7 @@ class BotEntry(_Table, frozen=True):
     """One kind of bot in a plan, and its weight among the others."""
 
     bot: str = "wander"
-    weight: Annotated[float, Meta(gt=0, le=1e6)] = 1
+    weight: Annotated[float, Meta(gt=0, le=MAX_WEIGHT)] = 1
     team: str | None = None
     options: dict[str, Any] = {}
 
