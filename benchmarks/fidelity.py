@@ -25,7 +25,7 @@ from vimp_tui.scenario.export.builder import ScenarioBuilder
 from vimp_tui.scenario.export.replay_error import EXACT
 from vimp_tui.scenario.export.split_capture import CaptureSplitter
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
-from vimp_tui.swarm.workers.impairment import ImpairedLink
+from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.world.shared_view import SharedView
 
 INPUTS_PER_SECOND = 7

@@ -11,8 +11,8 @@ from tests.processes import start
 from tests.scenario.scenario_builders import JOIN, key, op, saved, scenario
 from tests.support import COMMAND
 from vimp_tui.errors import UsageError
+from vimp_tui.scenario.reproduce_failure import reproduce
 from vimp_tui.scenario.shrink import SimFailure
-from vimp_tui.scenario.sim.reproduce import reproduce
 from vimp_tui.scenario.sim.vimp_sim import Crash, SimResult
 from vimp_tui.scenario.validate import find_problems
 

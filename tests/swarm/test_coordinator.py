@@ -12,9 +12,10 @@ from tests.swarm.helpers import bot_file, emptied, named
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.events import Entered, Loading, VoteOffered
 from vimp_tui.swarm import events
+from vimp_tui.swarm.plan.specs import RecordingSpec
 from vimp_tui.swarm.workers import join_pacing
 from vimp_tui.swarm.workers.local_shard import LocalShard
-from vimp_tui.swarm.workers.shard import RecordingSpec, ShardLost, ShardReport, ShardSpec
+from vimp_tui.swarm.workers.shard import ShardLost, ShardReport, ShardSpec
 from vimp_tui.util.durations import decode_duration
 
 Swarm = functools.partial(helpers.Swarm, default_thresholds=False)

@@ -92,7 +92,7 @@ async def swarm(
 def _set_up(access: Access, options: dict[str, Any]) -> "Setup":
     from vimp_tui.report.terminal import notify
     from vimp_tui.swarm.plan.setup import set_up
-    from vimp_tui.swarm.workers.shard import RecordingSpec
+    from vimp_tui.swarm.plan.specs import RecordingSpec
 
     everything, failures = options["record"], options["record_failures"]
     if everything and failures:

@@ -16,6 +16,7 @@ Op = dict[str, Any]
 
 MAX_FILE_BYTES = 64 << 20
 DEFAULT_TICKS = 600
+DEFAULT_SEND_RATE = 4  # ticks from one frame to the next
 SUFFIX = ".scenario.json"
 
 _CHECKSUM = '    "checksum": '

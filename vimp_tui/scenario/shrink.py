@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from vimp_tui.protocol.votes import TEAM_VOTE
-from vimp_tui.scenario.export.estimate_ticks import DEFAULT_SEND_RATE
-from vimp_tui.scenario.format import Op, Scenario, played, tick_of, ticks_of
+from vimp_tui.scenario.format import DEFAULT_SEND_RATE, Op, Scenario, played, tick_of, ticks_of
 from vimp_tui.scenario.sim.vimp_sim import Crash, SimResult, VimpSim
 
 T = TypeVar("T")

@@ -10,8 +10,8 @@ from collections.abc import Awaitable, Callable
 from vimp_tui.errors import JoinError
 from vimp_tui.swarm.plan.find_rooms import probe_room
 from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.plan.specs import RoomSpec
 from vimp_tui.swarm.result_builder import ResultBuilder
-from vimp_tui.swarm.workers.shard import RoomSpec
 
 # Longer than a guest bears a silent link, so that a link's own end is what gets reported.
 LAST_FRAME_S = 12

@@ -22,8 +22,9 @@ from vimp_tui.swarm.metrics.timeline import (
     series_values,
 )
 from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.plan.specs import BotSpec, RoomSpec
 from vimp_tui.swarm.result import BotResult, Bots, Frames, Result, RoomResult, Slowdown
-from vimp_tui.swarm.workers.shard import BotSpec, RoomSpec, ShardLost, ShardReport
+from vimp_tui.swarm.workers.shard import ShardLost, ShardReport
 
 MAX_NOTES = 50
 # A shorter time gives no point in the timeline, since its rates would be noise.
@@ -53,7 +54,7 @@ class ResultBuilder:
         self._roster: dict[int, BotResult] = {}
         # The shards have checks of their own. These are for what no shard can see.
         self._checks = Checks(plan.known_faults, plan.strict_checks, self._on_finding)
-        thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds, plan.impair)
+        thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds, plan.bad_network)
         self._monitors = [ThresholdMonitor(threshold) for threshold in thresholds]
         self._announced: set[ThresholdMonitor] = set()
         self._totals: dict[str, MetricSet] = {}  # by room

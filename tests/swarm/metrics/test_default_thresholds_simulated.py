@@ -8,11 +8,11 @@ import random
 import pytest
 
 from tests.swarm.measured_guest import FRAME_MS, MeasuredGuest, frame
+from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.threshold_monitor import ThresholdMonitor
 from vimp_tui.swarm.metrics.thresholds import choose_thresholds
-from vimp_tui.swarm.plan.format import Impairment
-from vimp_tui.swarm.workers.impairment import BadNetwork, ImpairedLink
+from vimp_tui.swarm.plan.format import Impairment, Plan
 from vimp_tui.util.durations import Duration
 
 
@@ -32,7 +32,7 @@ class SimulatedRoom:
         self.bot, self.channel = MeasuredGuest(impaired=bool(impair)), channel
         self.bot.metrics.joined({"start": 0})
         self.link = self
-        if network := BadNetwork.of(impair):
+        if network := Plan(impair=impair).bad_network:
             delay, jitter = network.delay_ms / 1000, network.jitter_ms / 1000
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(asyncio, "get_running_loop", lambda: self)
@@ -85,7 +85,10 @@ class SimulatedRoom:
 
 def failures(*rooms, seconds=60, impair=None, channel="state"):
     """The reason of each default that fails, by its metric and statistic."""
-    monitors = [ThresholdMonitor(each) for each in choose_thresholds([], True, impair)]
+    monitors = [
+        ThresholdMonitor(each)
+        for each in choose_thresholds([], True, Plan(impair=impair).bad_network)
+    ]
     for room in rooms:
         room.join(impair, channel)
     for at in range(1, seconds + 1):

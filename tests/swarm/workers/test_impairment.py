@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from vimp_tui.swarm.workers.impairment import ImpairedLink
+from vimp_tui.swarm.impairment import ImpairedLink
 
 
 class LinkEnd:

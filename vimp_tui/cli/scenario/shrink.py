@@ -44,8 +44,8 @@ async def shrink(
     Of several captures, it takes the newest.
     """
     from vimp_tui.scenario.format import SUFFIX, write_scenario
+    from vimp_tui.scenario.reproduce_failure import reproduce
     from vimp_tui.scenario.shrink import Shrinker, describe_size
-    from vimp_tui.scenario.sim.reproduce import reproduce
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
     if invariant and error:

@@ -41,9 +41,9 @@ async def sim(
 ) -> int:
     """Run a scenario in vimp-sim, and show its invariants."""
     from vimp_tui.capture import CaptureReader
+    from vimp_tui.scenario import sim_report
     from vimp_tui.scenario.built_game import BuiltGame
     from vimp_tui.scenario.export.replay_error import compare_with_capture
-    from vimp_tui.scenario.sim import report
     from vimp_tui.scenario.sim.core_trace import run_traced
     from vimp_tui.scenario.sim.simulated_worlds import simulated_worlds
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
@@ -71,13 +71,13 @@ async def sim(
         await watch_worlds(worlds, file.name)
     elif watch:
         shared.notify("there is nothing to watch: no participant received a frame")
-    for warning in report.warnings(result):
+    for warning in sim_report.warnings(result):
         shared.notify(f"warning: {warning}")
-    for line in report.lines(result, replay):
+    for line in sim_report.lines(result, replay):
         print(line, file=shared.for_people(json_file, output))
     try:
         if json_file:
-            write_json(json_file, report.as_json(result, replay))
+            write_json(json_file, sim_report.as_json(result, replay))
     finally:
         if output and result.report:
             write_json(output, result.report)

@@ -13,7 +13,7 @@ HOT_KINDS = ("indexed8", "indexedNoNull8")
 EVENT_KINDS = ("list16", "indexed32")
 
 
-class _Column(msgspec.Struct, frozen=True):
+class _SchemaField(msgspec.Struct, frozen=True):
     """One column of a snapshot key's rows."""
 
     name: str = ""
@@ -28,7 +28,7 @@ class _Block(msgspec.Struct, frozen=True, rename="camel"):
     id: int | None = None
     kind: str | None = None
     class_: str | None = msgspec.field(default=None, name="class")
-    fields: list[_Column] = []
+    fields: list[_SchemaField] = []
     optional_from: int | None = None
 
 

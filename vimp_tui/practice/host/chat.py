@@ -7,6 +7,7 @@ from vimp_tui.practice.host.match import Match
 from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
 from vimp_tui.practice.options import MOST_OPPONENTS
 from vimp_tui.protocol.messages import HostPort
+from vimp_tui.util.durations import format_clock
 
 LONGEST_LINE = 60
 
@@ -56,8 +57,7 @@ def _name_map(match: Match, player: MatchPlayer, argument: str) -> None:
 
 
 def _time_left(match: Match, player: MatchPlayer, argument: str) -> None:
-    minutes, seconds = divmod(max(0, int(match.map_ends - time.monotonic())), 60)
-    player.send(HostPort.CHAT, [f"{minutes}:{seconds:02}"])
+    player.send(HostPort.CHAT, [format_clock(match.map_ends - time.monotonic())])
 
 
 _COMMANDS = {

@@ -8,8 +8,8 @@ import statistics
 import numpy as np
 
 from vimp_tui.scenario.export.segment import Participant, Segment, TimedOp
+from vimp_tui.scenario.format import DEFAULT_SEND_RATE
 
-DEFAULT_SEND_RATE = 4
 # The host steps through at most this much of a stall; the rest of it never happens.
 LONGEST_TICK_MS = 100
 

@@ -12,11 +12,11 @@ from operator import itemgetter, sub
 
 from vimp_tui.guest.guest import Guest
 from vimp_tui.protocol import events
+from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.ack_timer import AckTimer
 from vimp_tui.swarm.metrics.definitions import IMPAIRED
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.host_timing import Arrival, HostClock, SendRate
-from vimp_tui.swarm.workers.impairment import ImpairedLink
 
 LATE_MS = 100
 MAX_DELAY_MS = 3_600_000

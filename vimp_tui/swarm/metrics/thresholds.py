@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.swarm.impairment import BadNetwork
 from vimp_tui.swarm.metrics.default_thresholds import DefaultThreshold, defaults
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
-from vimp_tui.swarm.plan.format import Impairment
-from vimp_tui.swarm.workers.impairment import BadNetwork
 from vimp_tui.util.durations import parse_duration
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -94,17 +93,14 @@ def parse_threshold(text: str) -> Threshold:
 
 
 def choose_thresholds(
-    expressions: Sequence[str], with_defaults: bool, impair: Impairment | None = None
+    expressions: Sequence[str], with_defaults: bool, network: BadNetwork | None = None
 ) -> list[Threshold]:
     """A user's threshold on a metric takes the place of the defaults on that metric."""
     own = [parse_threshold(text) for text in dict.fromkeys(expressions)]
     if not with_defaults:
         return own
-    plain_bots = impair is None or impair.share < 1
-    ours = [
-        replace(_parse(each.text()), default=each)
-        for each in defaults(plain_bots, BadNetwork.of(impair))
-    ]
+    plain_bots = network is None or network.share < 1
+    ours = [replace(_parse(each.text()), default=each) for each in defaults(plain_bots, network)]
     taken = {threshold.metric for threshold in own}
     return own + [threshold for threshold in ours if threshold.metric not in taken]
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from vimp_tui.swarm.impairment import BadNetwork
 from vimp_tui.swarm.plan.flags import (
     MAX_WEIGHT,
     Flag,
@@ -226,6 +227,13 @@ class Plan(_Table, frozen=True):
 
     def __repr__(self) -> str:
         return redact(super().__repr__())  # an address may hold a password or a token
+
+    @property
+    def bad_network(self) -> BadNetwork | None:
+        """None if no bot is impaired."""
+        if not (impair := self.impair) or not impair.share:
+            return None
+        return BadNetwork(impair.delay * 1000, impair.jitter * 1000, impair.loss, impair.share)
 
     @property
     def most_bots(self) -> int:

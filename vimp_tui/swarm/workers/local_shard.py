@@ -16,7 +16,6 @@ from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.process_stats import ProcessStats
 from vimp_tui.swarm.workers.bot_runner import BotRunner
-from vimp_tui.swarm.workers.impairment import BadNetwork
 from vimp_tui.swarm.workers.room_context import RoomContext
 from vimp_tui.swarm.workers.shard import MarkKind, ShardReport, ShardSpec
 from vimp_tui.swarm.workers.system_limits import check_limits
@@ -63,7 +62,7 @@ class LocalShard:
     async def open(self) -> None:
         spec = self.spec
         check_limits(spec)
-        if network := BadNetwork.of(spec.plan.impair):
+        if network := spec.plan.bad_network:
             network.check()
         factories = [load_bot(kind.source, kind.options) for kind in spec.kinds]
         drivers = [

@@ -11,10 +11,11 @@ from vimp_tui.checks import DRIFT_THRESHOLDS, Checks, GuestChecks
 from vimp_tui.guest import Connection, Guest, Joiner
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
+from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
-from vimp_tui.swarm.workers.impairment import BadNetwork, ImpairedLink
+from vimp_tui.swarm.plan.specs import BotSpec, RoomSpec
 from vimp_tui.swarm.workers.join_pacing import ConnectRateLimiter, JoinBarrier
-from vimp_tui.swarm.workers.shard import BotSpec, MarkKind, RoomReport, RoomSpec, ShardSpec
+from vimp_tui.swarm.workers.shard import MarkKind, RoomReport, ShardSpec
 from vimp_tui.util.clock import steady_time
 from vimp_tui.world.game import Game
 from vimp_tui.world.shared_view import SharedView
@@ -117,7 +118,7 @@ class RoomContext:
     ) -> Connection:
         """The guest's connection, not yet open. `rng` decides what an impaired link loses."""
         wrap = None
-        if bot.impaired and (network := BadNetwork.of(self.plan.impair)):
+        if bot.impaired and (network := self.plan.bad_network):
             delay, jitter = network.delay_ms / 1000, network.jitter_ms / 1000
             wrap = partial(ImpairedLink, delay=delay, jitter=jitter, loss=network.loss, rng=rng)
         return self.joiner.connection(guest, self.room, source=source, wrap=wrap)

@@ -3,66 +3,20 @@
 They are all msgspec values, so that a shard can run in another process.
 """
 
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from vimp_tui.checks import CheckResult
 from vimp_tui.errors import VimpError
-from vimp_tui.lobby.client import Room
 from vimp_tui.swarm.events import ShardEvent
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.plan.specs import BotKind, BotSpec, RecordingSpec, RoomSpec
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.world.profile import Profile
 
 MarkKind = Literal["check", "threshold", "withdrawal", "verdict"]
-
-
-class RoomSpec(Struct, frozen=True):
-    """A room in which bots are to play.
-
-    Reports show `origin`, since a pasted `target` may hold a token or a password.
-    """
-
-    name: str
-    target: str
-    origin: str
-    room: Room
-    dedicated: bool
-
-    def __repr__(self) -> str:
-        return f"<RoomSpec {self.name} at {self.origin}>"
-
-
-class BotKind(Struct, frozen=True):
-    """One entry of the plan's mix of bots, as `load_bot` takes it."""
-
-    source: str
-    options: dict[str, Any]
-    team: str | None
-
-
-class BotSpec(Struct, frozen=True):
-    """One bot that a shard is to run."""
-
-    index: int  # in the whole run
-    name: str
-    kind: int  # an index into `ShardSpec.kinds`
-    room: str
-    turn: int  # teams are dealt out by this number
-    impaired: bool
-    token: str | None
-
-    def __repr__(self) -> str:
-        return f"<BotSpec {self.name} in {self.room}>"  # without the token
-
-
-class RecordingSpec(Struct, frozen=True):
-    """Where captures go, and whether only those of failures are kept."""
-
-    folder: str
-    failures_only: bool
 
 
 class ShardSpec(Struct, frozen=True):

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from vimp_tui.errors import UsageError
 from vimp_tui.lobby.target import is_loopback, parse_target
-from vimp_tui.swarm.workers.shard import RoomSpec, ShardSpec
+from vimp_tui.swarm.plan.specs import RoomSpec
+from vimp_tui.swarm.workers.shard import ShardSpec
 
 SPARE_DESCRIPTORS = 64
 PORT_RANGE = Path("/proc/sys/net/ipv4/ip_local_port_range")

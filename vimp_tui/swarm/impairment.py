@@ -6,13 +6,12 @@ import random
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.frames import HEAD
 from vimp_tui.protocol.link import Channel, Link, Receiver
 from vimp_tui.protocol.messages import GuestPort, HostPort, port_of
-from vimp_tui.swarm.plan.format import Impairment
 
 RETRANSMIT_S = 0.2
 # From the form to the match are three round trips, and a guest waits 15 s for them.
@@ -29,13 +28,7 @@ class BadNetwork(NamedTuple):
     delay_ms: float = 0
     jitter_ms: float = 0
     loss: float = 0
-
-    @classmethod
-    def of(cls, impairment: Impairment | None) -> Self | None:
-        """None if no bot is impaired."""
-        if impairment is None or not impairment.share:
-            return None
-        return cls(impairment.delay * 1000, impairment.jitter * 1000, impairment.loss)
+    share: float = 1  # of the bots
 
     @property
     def spread_ms(self) -> float:
