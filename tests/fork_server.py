@@ -64,7 +64,9 @@ def fork_child(client):
     """Returns only in the child. Its parent tells the client its id, and later how it ended."""
     _, streams, _, _ = socket.recv_fds(client, 1, 3)
     with client.makefile("rb") as lines:
-        request = json.loads(lines.readline())
+        if not (line := lines.readline()):  # the test that asked has been cancelled
+            os._exit(0)
+    request = json.loads(line)
     pid = os.fork()
     if pid == 0:
         client.close()

@@ -158,7 +158,7 @@ async def test_an_empty_team_is_not_taken_for_none(bench):
         (lambda frame: frame.enemys, "Frame: unknown attribute 'enemys' .did you mean 'enemies'"),
         (lambda frame: frame.enemies["0"], r"use `get\('0'\)`"),
         (lambda frame: frame.stat.value(frame.id, "scroe"), "did you mean 'score'"),
-        (lambda frame: frame.panel["helth"], "health"),
+        (lambda frame: frame.panel["helth"], r":\d+: PanelKeyError: .*health"),
     ],
 )
 def test_an_unknown_name_is_answered_with_those_that_there_are(bench, read, words):

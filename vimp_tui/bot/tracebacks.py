@@ -32,7 +32,9 @@ def describe(error: BaseException) -> str:
     lines = traceback.TracebackException.from_exception(error).format_exception_only()
     # A SyntaxError begins with its source, indented, and notes may follow the message.
     what = next(line for line in lines if not line.startswith(" "))
-    what = what.strip().removeprefix("vimp_tui.errors.")
+    what = what.strip()
+    if type(error).__module__.startswith("vimp_tui."):  # which module is no help to an author
+        what = what.removeprefix(f"{type(error).__module__}.")
     if isinstance(error, AssertionError) and not error.args:
         what += _failed_assert(error)
     if isinstance(error, AttributeError) and _is_ours(type(error.obj)):

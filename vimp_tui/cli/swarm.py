@@ -73,7 +73,8 @@ async def swarm(
     """Run bots, then judge and report. With no TARGET, in the practice room.
 
     Exits 0 if all held, 1 if a threshold or check failed, 2 for bad usage, 3 if nobody could join,
-    4 if our own lag spoiled the run, and 130 if interrupted.
+    4 if the run had too little evidence for a pass, 70 for a bug in vimp-tui, and 130 if
+    interrupted.
     """
     from vimp_tui.cli.swarm_outputs import OutputOptions, OutputWriter
 
