@@ -22,11 +22,11 @@ from vimp_tui.capture import CaptureReader, Recorder
 from vimp_tui.guest import Joiner, join_team
 from vimp_tui.lobby.target import is_loopback, parse_target
 from vimp_tui.scenario.export.builder import ScenarioBuilder
-from vimp_tui.scenario.export.replay_error import EXACT
+from vimp_tui.scenario.export.replay_comparison import EXACT
 from vimp_tui.scenario.export.split_capture import CaptureSplitter
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
 from vimp_tui.swarm.impairment import ImpairedLink
-from vimp_tui.world.shared_view import SharedView
+from vimp_tui.world.view_shared_by_bots import SharedView
 
 INPUTS_PER_SECOND = 7
 

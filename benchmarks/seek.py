@@ -18,7 +18,7 @@ import zstandard
 
 from vimp_tui.capture import CaptureReader, records, writer
 from vimp_tui.capture.mcap_index import McapIndex
-from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.capture.playback_cursor import PlaybackCursor
 from vimp_tui.protocol.frames import HEAD
 
 HOUR_MS = 3_600_000

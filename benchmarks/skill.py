@@ -23,10 +23,10 @@ import numpy as np
 from vimp_tui import Script, events
 from vimp_tui.bot import BotDriver, BotFactory, load_bot
 from vimp_tui.guest import Guest, Joiner
-from vimp_tui.util.clock import now_ms
-from vimp_tui.world.shared_view import SharedView
-from vimp_tui.world.sight import Point, body_reach
+from vimp_tui.util.monotonic_time import now_ms
+from vimp_tui.world.ray_casting import Point, body_reach
 from vimp_tui.world.terrain import Terrain
+from vimp_tui.world.view_shared_by_bots import SharedView
 
 KILLED = "s:4"
 RASTER = 3  # world units between the nodes on which ways are measured

@@ -17,7 +17,7 @@ from collections import defaultdict
 import numpy as np
 import psutil
 
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
 from vimp_tui.lobby.target import is_loopback, parse_target
 
 OURS = (sys.executable, "-m", "vimp_tui")

@@ -11,13 +11,15 @@ from pathlib import Path
 import pytest
 
 from tests import processes
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 
-pytest_plugins = ["tests.cpu_time"]
+pytest_plugins = ["tests.cpu_time_plugin"]
 
 # Most tests wait for a room or a deadline, so several workers can share one CPU.
-WORKERS_PER_CPU = 4
+WORKERS_PER_CPU = 3
 MOST_WORKERS = 12
+# Tests make many short-lived objects, and the default looks for garbage after every 700.
+GC_THRESHOLDS = 20_000, 20, 20
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -55,6 +57,7 @@ def pytest_collection():
             return (yield)
         finally:
             gc.freeze()
+            gc.set_threshold(*GC_THRESHOLDS)
             gc.enable()
 
 

@@ -29,7 +29,7 @@ def preload():
     sys.modules.update(dict.fromkeys(NOT_PRELOADED))
     package = importlib.import_module("vimp_tui")
     modules = pkgutil.walk_packages(package.__path__, "vimp_tui.", onerror=lambda name: None)
-    for name in [*(module.name for module in modules), "tests.faults.server"]:
+    for name in [*(module.name for module in modules), "tests.faults.server_main"]:
         with suppress(Exception):  # a child that needs the module meets the error itself
             importlib.import_module(name)
     for name in NOT_PRELOADED:

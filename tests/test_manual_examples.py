@@ -13,7 +13,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.bot.helpers import Match
-from tests.support import ROOT, practice_room
+from tests.shared_helpers import ROOT, practice_room
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT
+from tests.shared_helpers import ROOT
 from vimp_tui import Bot, testing
 
 CAPTURE = str(ROOT / "recordings/practice-v1.mcap")

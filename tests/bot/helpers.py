@@ -21,8 +21,8 @@ from vimp_tui.practice.game.served_files import PracticePackage
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.options import Options
-from vimp_tui.world.game import Game
-from vimp_tui.world.shared_view import SharedView
+from vimp_tui.world.loaded_game import Game
+from vimp_tui.world.view_shared_by_bots import SharedView
 
 PATIENCE_S = 90
 LATENCY_S = 0.002

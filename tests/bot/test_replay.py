@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.support import vimp_tui
+from tests.shared_helpers import vimp_tui
 from vimp_tui import Bot, UsageError
 from vimp_tui.bot import load_bot, replay_bot
 

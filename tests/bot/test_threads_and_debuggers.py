@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.support import ROOT
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
+from tests.shared_helpers import ROOT
 from vimp_tui import Bot
 from vimp_tui.bot import health, watchdog
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import ROOT
+from tests.shared_helpers import ROOT
 from vimp_tui import UsageError
 from vimp_tui.bot import load_bot
 from vimp_tui.bot.triggers import load_triggers

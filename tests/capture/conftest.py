@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.capture.helpers import frames, recording_session
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui.protocol import events
 
 

@@ -8,7 +8,7 @@ import pytest
 from vimp_tui.capture import Recorder, recorder
 from vimp_tui.guest import Connection, Guest, Joiner, join_team
 from vimp_tui.protocol import events
-from vimp_tui.world.shared_view import SharedView
+from vimp_tui.world.view_shared_by_bots import SharedView
 
 
 class RecordingSession:

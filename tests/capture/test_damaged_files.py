@@ -10,11 +10,11 @@ import zstandard
 from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 
-from tests.capture.released import SAMPLE
+from tests.capture.released_capture_path import SAMPLE
 from vimp_tui import Capture, UsageError
-from vimp_tui.capture import CaptureReader, markers, mcap_chunks, mcap_index, writer
+from vimp_tui.capture import CaptureReader, jump_markers, mcap_chunks, mcap_index, writer
 from vimp_tui.capture.mcap_index import McapIndex
-from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.capture.playback_cursor import PlaybackCursor
 
 
 def rewrite(source, target, change):
@@ -41,7 +41,7 @@ def use_fully(path):
     [capture.tracks(key) for key in capture.keys[:1]]
     list(capture.events())
     span = reader.find(None)
-    for find in (markers.deaths, markers.chat_lines, markers.failed_checks):
+    for find in (jump_markers.deaths, jump_markers.chat_lines, jump_markers.failed_checks):
         list(find(reader, span, reader.start))
     playback = PlaybackCursor(reader, span)
     for at in (reader.end, (reader.start + reader.end) / 2):

@@ -14,7 +14,7 @@ from vimp_tui.capture import (
     read_events,
     records,
 )
-from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.capture.playback_cursor import PlaybackCursor
 from vimp_tui.protocol import events
 from vimp_tui.protocol.frames import read_header
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.capture.helpers import state
-from tests.capture.released import SAMPLE
-from vimp_tui.capture import CaptureReader, Replayer, markers, playback
-from vimp_tui.capture.playback import FRAME_MS, PlaybackClock, PlaybackCursor
+from tests.capture.released_capture_path import SAMPLE
+from vimp_tui.capture import CaptureReader, Replayer, jump_markers, playback_cursor
+from vimp_tui.capture.playback_cursor import FRAME_MS, PlaybackClock, PlaybackCursor
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def reader(match):
 
 def test_a_seek_shows_what_playing_through_shows(monkeypatch):
     reader = CaptureReader(SAMPLE)
-    monkeypatch.setattr(playback, "PLAY_THROUGH_MS", -1)
+    monkeypatch.setattr(playback_cursor, "PLAY_THROUGH_MS", -1)
     ann = reader.find("Ann")
     rng = random.Random(1)
     times = sorted(rng.uniform(reader.start + 11_000, ann.left.at) for _ in range(12))
@@ -45,15 +45,15 @@ def test_it_follows_another_guest_once_the_watched_one_has_left(reader):
 
 def test_markers_are_deaths_chat_lines_and_failed_checks(reader):
     ann, bob = reader.find("Ann"), reader.find("Bob")
-    (death,) = markers.deaths(reader, bob, reader.start)
+    (death,) = jump_markers.deaths(reader, bob, reader.start)
     assert death.text == "Bob died"
-    assert not list(markers.deaths(reader, bob, death.at))
-    assert not list(markers.deaths(reader, ann, reader.start))
-    lines = list(markers.chat_lines(reader, bob, reader.start))
+    assert not list(jump_markers.deaths(reader, bob, death.at))
+    assert not list(jump_markers.deaths(reader, ann, reader.start))
+    lines = list(jump_markers.chat_lines(reader, bob, reader.start))
     (said,) = [line for line in lines if line.text == "Ann: good luck"]
     later = [line for line in lines if line.at > said.at]
-    assert list(markers.chat_lines(reader, bob, said.at)) == later
-    (failure,) = markers.failed_checks(reader, ann, reader.start)
+    assert list(jump_markers.chat_lines(reader, bob, said.at)) == later
+    (failure,) = jump_markers.failed_checks(reader, ann, reader.start)
     assert failure[1:] == (1, "finiteValues: x is NaN")
     assert said.at < death.at < failure.at
 

@@ -12,7 +12,7 @@ from mcap.reader import make_reader
 
 from tests.capture.helpers import frames, recording_session, state
 from tests.processes import start
-from tests.support import ROOT, practice_room
+from tests.shared_helpers import ROOT, practice_room
 from vimp_tui import UsageError
 from vimp_tui.capture import CaptureReader, Recorder, Replayer, read_events, records, writer
 from vimp_tui.capture.batching import Batcher

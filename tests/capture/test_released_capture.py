@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from tests.capture.released import SAMPLE
+from tests.capture.released_capture_path import SAMPLE
 from vimp_tui import Capture
 from vimp_tui.capture import CaptureReader
-from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.capture.playback_cursor import PlaybackCursor
 
 
 def test_a_capture_of_version_1_opens_whole():

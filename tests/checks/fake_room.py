@@ -5,10 +5,10 @@ import json
 from vimp_tui.checks import Checks
 from vimp_tui.guest.guest import Guest
 from vimp_tui.practice.game.served_files import SCHEMA, SETTINGS
-from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.frame_encoder import write_body, write_header
 from vimp_tui.protocol import events
-from vimp_tui.world.game import Game
 from vimp_tui.world.infer import complete
+from vimp_tui.world.loaded_game import Game
 
 TEAMS = {"team1": 1, "team2": 2, "spectators": 3}
 MAP = {

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from vimp_tui.checks.config import key_bindings, panel_contract, render_coverage
+from vimp_tui.checks.game_config_rules import key_bindings, panel_contract, render_coverage
 from vimp_tui.practice.game.served_files import SETTINGS
 from vimp_tui.protocol.config import read_config
 

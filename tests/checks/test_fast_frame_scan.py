@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vimp_tui.checks.fast_frame_scan import BodyScanner
-from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.frame_encoder import write_body, write_header
 from vimp_tui.protocol.frames import FrameError, read_body, read_header
 from vimp_tui.protocol.schema import Schema
 

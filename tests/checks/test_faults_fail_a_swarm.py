@@ -8,9 +8,9 @@ import pytest_asyncio
 
 from tests.checks.fake_room import failures
 from tests.core.hostile_cores import tiny_core
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from tests.swarm.helpers import Swarm
-from vimp_tui.checks import CHECK_NAMES, rounds
+from vimp_tui.checks import CHECK_NAMES, round_checks
 from vimp_tui.swarm.events import CheckFailed, Sampled
 
 AT_ONCE = 3  # a run mostly waits
@@ -112,7 +112,7 @@ async def runs(request):
         if getattr(item, "function", None) is test_a_fault_fails
     ]
     patch = pytest.MonkeyPatch()
-    patch.setattr(rounds, "RESTART_MS", 4000)  # the rooms here pause for half a second
+    patch.setattr(round_checks, "RESTART_MS", 4000)  # the rooms here pause for half a second
     request.addfinalizer(patch.undo)
     tasks = {name: asyncio.create_task(in_a_slot(name)) for name in names}
     yield tasks
@@ -166,6 +166,6 @@ async def test_rounds_deaths_map_changes_and_churn_raise_no_alarm():
 async def test_every_check_that_a_guest_can_fail_has_a_case():
     assert {case.check for case in CASES.values()} == set(CHECK_NAMES) - {
         "determinism",
-        "botErrors",  # these two are the bots' doing: see tests/swarm/test_evidence.py
+        "botErrors",  # these two are the bots' doing: see tests/swarm/test_pass_needs_evidence.py
         "botAssertions",
     }

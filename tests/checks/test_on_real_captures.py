@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from tests.checks.fake_room import failures, guest_without_view
-from tests.support import SHARED, needs_shared, real_capture
+from tests.shared_helpers import SHARED, needs_shared, real_capture
 from vimp_tui.checks import Checks
 from vimp_tui.checks.fast_frame_scan import BodyScanner
 from vimp_tui.protocol.config import read_config

@@ -10,10 +10,10 @@ import pytest
 from keyring.backend import KeyringBackend
 from keyring.errors import KeyringLocked
 
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui import connect
 from vimp_tui.cli import run
-from vimp_tui.cli.options import Access
+from vimp_tui.cli.shared_options import Access
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import Joiner
 from vimp_tui.lobby import keychain

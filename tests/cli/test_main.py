@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND, ROOT, vimp_tui
+from tests.shared_helpers import COMMAND, ROOT, vimp_tui
 from vimp_tui.cli import COMMANDS
 
 

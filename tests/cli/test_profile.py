@@ -1,6 +1,6 @@
 """The `profile` command, which writes and checks a game's profile."""
 
-from tests.support import vimp_tui
+from tests.shared_helpers import vimp_tui
 from vimp_tui.world.profile import read_profile
 
 

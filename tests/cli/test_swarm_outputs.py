@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from tests.capture.released import SAMPLE
+from tests.capture.released_capture_path import SAMPLE
 from tests.report.sample_results import passed
 from tests.swarm.helpers import started, until
 from vimp_tui.cli.swarm_outputs import OutputOptions, OutputWriter

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from tests.core.hostile_cores import HOSTILE, tiny_core
 from tests.protocol.frame_as_json import decode_frame
-from vimp_tui.core import ClientCore, CoreModule, client_core, instance, runtime
+from vimp_tui.core import ClientCore, CoreModule, client_core, compile_module, instance
 from vimp_tui.errors import CoreError
 from vimp_tui.practice.game.served_files import CORE_PATH, SCHEMA, SETTINGS
-from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.frame_encoder import write_body, write_header
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.maps import read_map
 
@@ -42,7 +42,7 @@ def test_a_hostile_core_fails_with_its_reason_and_is_never_called_again(problem,
 
 
 def test_the_deadline_thread_ends_with_the_last_core():
-    epoch, store = runtime.Epoch(), wasmtime.Store(runtime.engine())
+    epoch, store = compile_module.Epoch(), wasmtime.Store(compile_module.engine())
     before = set(threading.enumerate())
     epoch.watch(store)
     (thread,) = set(threading.enumerate()) - before
@@ -68,11 +68,11 @@ def test_a_stripped_build_has_other_names_and_gives_results_through_memory():
 
 
 def test_threads_that_compile_together_share_one_engine(monkeypatch):
-    real, made = runtime.engine(), []
+    real, made = compile_module.engine(), []
     slowly = functools.cache(lambda: made.append(time.sleep(0.05)) or real)
-    monkeypatch.setattr(runtime, "_make_engine", slowly)
+    monkeypatch.setattr(compile_module, "_make_engine", slowly)
     with ThreadPoolExecutor() as pool:
-        engines = set(pool.map(lambda _: runtime.engine(), range(2)))
+        engines = set(pool.map(lambda _: compile_module.engine(), range(2)))
     assert (engines, len(made)) == ({real}, 1)
 
 

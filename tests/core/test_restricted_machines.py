@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import vimp_tui
+from tests.shared_helpers import vimp_tui
 
 GROWING = """(module (memory (export "memory") PAGES)
   (func (export "grow")
@@ -15,11 +15,11 @@ GROWING = """(module (memory (export "memory") PAGES)
 UNDER_A_LIMIT = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-from vimp_tui.util.memory_limit import save_address_space
+from vimp_tui.util.address_space_limit import save_address_space
 save_address_space()
 import wasmtime
 from vimp_tui.core.instance import Instance
-from vimp_tui.core.runtime import CoreModule
+from vimp_tui.core.compile_module import CoreModule
 from vimp_tui.errors import UsageError
 
 def instances(pages):

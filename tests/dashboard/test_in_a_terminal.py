@@ -3,7 +3,7 @@
 import json
 import sys
 
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
 
 
 async def test_the_dashboard_shows_a_fault_and_gives_way_to_the_summary(room):

@@ -1,7 +1,7 @@
 import pytest
 import pytest_asyncio
 
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.doctor.helpers import doctor, having
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui import connect
 from vimp_tui.cli import run
 from vimp_tui.doctor.contract import client_rules, package_rules

@@ -11,7 +11,7 @@ import trustme
 import wasmtime
 
 from tests.doctor.helpers import doctor, having
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui.cli import run
 from vimp_tui.net import webrtc
 

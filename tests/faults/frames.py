@@ -5,11 +5,11 @@ import math
 import time
 from typing import Any, Literal
 
-from tests.faults.hooks import DROP
 from tests.faults.registry import Scope, fault
+from tests.faults.traffic_hooks import DROP
 from vimp_tui.practice.game.served_files import SCHEMA
 from vimp_tui.practice.host.connection import GuestConnection
-from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.frame_encoder import write_body, write_header
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.messages import GuestPort, HostPort
 

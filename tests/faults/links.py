@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from aiohttp import web
 
-from tests.faults.hooks import DROP
 from tests.faults.registry import Scope, fault
+from tests.faults.traffic_hooks import DROP
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.practice.host import message_handlers
 from vimp_tui.practice.host.connection import GuestConnection

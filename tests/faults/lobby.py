@@ -7,7 +7,7 @@ from typing import Any, Literal
 from tests.faults.registry import Scope, fault
 from vimp_tui.practice.host import message_handlers
 from vimp_tui.practice.host.host import MatchHost
-from vimp_tui.practice.lobby import tasks
+from vimp_tui.practice.lobby import background_tasks
 from vimp_tui.practice.lobby.room import HOST_CHANGED_LINE
 
 Mode = Literal["checkpoint", "planned", "reclaimed", "cold"]
@@ -32,9 +32,11 @@ def migrate(
     for room in scope.rooms:
         scope.lobby.host_votes[room].count(cancel=True)
         if mode == "planned" and announce and mid_round and reason not in HOST_CHANGED_LINES:
-            tasks.start(room.hand_over(reason, seconds))  # the one kind that the room has itself
+            background_tasks.start(
+                room.hand_over(reason, seconds)
+            )  # the one kind that the room has itself
         else:
-            tasks.start(_change_host(room, mode, reason, seconds, announce, mid_round))
+            background_tasks.start(_change_host(room, mode, reason, seconds, announce, mid_round))
 
 
 async def _change_host(room, mode, reason, seconds, announce, mid_round):

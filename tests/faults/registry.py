@@ -8,7 +8,7 @@ from unittest import mock
 
 import msgspec
 
-from tests.faults.hooks import Hooks, wrap
+from tests.faults.traffic_hooks import Hooks, wrap
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.host.connection import GuestConnection

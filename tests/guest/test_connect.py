@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 from tests.guest.helpers import WAIT, spawned
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui import Disconnected, JoinError, UsageError, connect, events
 from vimp_tui.guest import Joiner, connection, rejoining
 from vimp_tui.protocol import close_reasons

@@ -9,7 +9,7 @@ import pytest
 
 from tests.protocol.entry_messages import ENTRY
 from vimp_tui import Disconnected, Guest, UsageError, events
-from vimp_tui.world.game import Game
+from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.profile import INFERRED
 
 TOKEN = "SECRET-TOKEN"

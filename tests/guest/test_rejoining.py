@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.guest.helpers import WAIT, spawned
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui import UsageError, connect, events
 from vimp_tui.guest import Joiner
 from vimp_tui.net import webrtc

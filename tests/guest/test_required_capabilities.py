@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
 from vimp_tui.cli import run
 
 

@@ -1,6 +1,6 @@
 import pytest_asyncio
 
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

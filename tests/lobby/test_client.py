@@ -7,7 +7,7 @@ import socket
 import aiohttp
 import pytest
 
-from tests.support import practice_room, vimp_tui
+from tests.shared_helpers import practice_room, vimp_tui
 from vimp_tui import JoinError
 from vimp_tui.files.read import cache_dir
 from vimp_tui.lobby.client import open_server

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

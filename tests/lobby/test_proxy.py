@@ -8,7 +8,7 @@ import trustme
 from yarl import URL
 
 from tests.lobby.proxy_server import basic, relay
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui import JoinError, UsageError, connect
 from vimp_tui.lobby.client import open_server
 from vimp_tui.lobby.proxy import proxy_for

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from vimp_tui.net.batch_reader import BatchReader
-from vimp_tui.util.clock import now_ms
+from vimp_tui.util.monotonic_time import now_ms
 
 
 @pytest.fixture

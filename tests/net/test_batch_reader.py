@@ -10,7 +10,7 @@ from aiortc.rtcsctptransport import USERDATA_MAX_LENGTH as PACKET
 
 from tests.net.helpers import linked, reading_in_batches, until
 from vimp_tui.net import sctp_fastpath
-from vimp_tui.util.clock import now_ms
+from vimp_tui.util.monotonic_time import now_ms
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reads in batches")
 

@@ -1,7 +1,7 @@
 import pytest_asyncio
 
 from tests.practice.raw_guest import state_when
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 
 
 @pytest_asyncio.fixture(scope="package", loop_scope="package")

@@ -15,7 +15,7 @@ from vimp_tui.core import ClientCore, CoreModule
 from vimp_tui.practice.game import motion
 from vimp_tui.practice.game.bodies import Tank
 from vimp_tui.practice.game.served_files import CORE_PATH, SCHEMA, SETTINGS, PracticePackage
-from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.frame_encoder import write_body, write_header
 from vimp_tui.practice.options import Options
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.maps import read_map

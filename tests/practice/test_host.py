@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from tests.practice.raw_guest import CLOSED, BareGuest, body, state_when
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
 

@@ -6,7 +6,7 @@ import trustme
 from yarl import URL
 
 from tests.practice.raw_guest import CLOSED, BareGuest, state_when
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.practice.raw_guest import CLOSED, DEADLINE, BareGuest
 from tests.processes import start
-from tests.support import COMMAND, ROOT, practice_room
+from tests.shared_helpers import COMMAND, ROOT, practice_room
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import connect
 
@@ -46,7 +46,7 @@ def test_a_room_ignores_the_users_files_and_ends_with_its_killed_parent(tmp_path
 
 
 def test_even_a_stalled_room_ends_with_its_killed_parent():
-    kill_the_parent(ROOT, "tests.support", "await room.misbehave('stall', seconds=1000)")
+    kill_the_parent(ROOT, "tests.shared_helpers", "await room.misbehave('stall', seconds=1000)")
 
 
 async def test_guests_are_told_when_the_room_stops():

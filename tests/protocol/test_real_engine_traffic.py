@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tests.protocol.frame_as_json import decode_frame
-from tests.support import needs_shared, real_capture
+from tests.shared_helpers import needs_shared, real_capture
 from vimp_tui.errors import Disconnected
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import read_config

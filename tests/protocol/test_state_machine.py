@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.protocol.entry_messages import ENTRY, MAP
 from vimp_tui.errors import ProtocolError, UsageError, VimpError
-from vimp_tui.practice.host.frames import write_header
+from vimp_tui.practice.host.frame_encoder import write_header
 from vimp_tui.protocol import events
 from vimp_tui.protocol.state_machine import MAX_WARNINGS, GuestProtocol
 

@@ -7,7 +7,7 @@ import pytest
 from tests.capture.helpers import frames, recording_session, state
 from vimp_tui import Capture
 from vimp_tui.capture import CaptureReader, read_events
-from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.capture.playback_cursor import PlaybackCursor
 from vimp_tui.protocol import events
 
 

@@ -9,8 +9,8 @@ import uuid
 
 import pytest
 
-from tests.support import COMMAND
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
+from tests.shared_helpers import COMMAND
 
 COLUMNS, LINES = 100, 30
 MIDDLE = COLUMNS // 2, 1 + (LINES - 2) // 2

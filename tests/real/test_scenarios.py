@@ -10,7 +10,7 @@ import random
 import pytest
 
 from tests.capture.helpers import frames, recording_session
-from tests.support import ROOT, SHARED, needs_shared, vimp_tui
+from tests.shared_helpers import ROOT, SHARED, needs_shared, vimp_tui
 from vimp_tui import connect
 
 GOOD = sorted((SHARED / "scenarios").glob("*.json"))

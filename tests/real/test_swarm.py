@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import ROOT, vimp_tui
+from tests.shared_helpers import ROOT, vimp_tui
 from tests.swarm.helpers import started, until
 from vimp_tui.capture import CaptureReader, read_events
 from vimp_tui.protocol import events

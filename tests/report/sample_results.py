@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from vimp_tui.checks import CHECK_NAMES, Finding
 from vimp_tui.checks.results import make_result
 from vimp_tui.swarm import result as r
-from vimp_tui.swarm.status import RunProgress
+from vimp_tui.swarm.live_status import RunProgress
 
 STARTED = datetime(2026, 1, 1, tzinfo=UTC)
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\x00\u202e\u2066\r\nPASSED"

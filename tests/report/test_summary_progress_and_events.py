@@ -12,7 +12,7 @@ from tests.report.helpers import report
 from tests.report.sample_results import HOSTILE, MARKUP, assert_harmless, failed, finding, passed
 from vimp_tui.cli.swarm_outputs import OutputOptions, OutputWriter
 from vimp_tui.errors import UsageError
-from vimp_tui.report.format import number
+from vimp_tui.report.shared_formatting import number
 from vimp_tui.scenario import AutomaticExport
 from vimp_tui.swarm import events
 

@@ -9,7 +9,7 @@ import sys
 import psutil
 
 from tests.resilience.script_runner import left_behind
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui.guest import Guest, Joiner
 
 AT_ONCE = 10

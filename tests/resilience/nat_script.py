@@ -19,7 +19,7 @@ import psutil
 
 import vimp_tui
 from tests.resilience.script_runner import configure, enter_isolation, left_behind, until
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui.errors import VimpError
 from vimp_tui.net import webrtc
 from vimp_tui.protocol import events

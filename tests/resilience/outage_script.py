@@ -13,7 +13,7 @@ import psutil
 import vimp_tui
 from tests.faults.links import PORTS, ROUTES, SIGNALS
 from tests.resilience.script_runner import configure, enter_isolation, left_behind, until
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from vimp_tui.errors import VimpError
 from vimp_tui.guest import connection, rejoining
 from vimp_tui.lobby import core_cache

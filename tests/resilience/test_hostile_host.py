@@ -10,7 +10,7 @@ import pytest
 
 from tests.core.hostile_cores import HOSTILE, tiny_core
 from tests.processes import start
-from tests.support import COMMAND, practice_room, vimp_tui
+from tests.shared_helpers import COMMAND, practice_room, vimp_tui
 from vimp_tui.practice.game.served_files import SETTINGS
 
 pytestmark = pytest.mark.skipif(not hasattr(psutil, "RLIMIT_DATA"), reason="needs Linux's prlimit")

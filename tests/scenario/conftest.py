@@ -13,7 +13,7 @@ import pytest
 
 from tests.capture.helpers import frames, recording_session
 from tests.scenario import fake_vimp_sim
-from tests.support import Finished, practice_room
+from tests.shared_helpers import Finished, practice_room
 from vimp_tui import cli
 from vimp_tui.practice.game.served_files import CORE_PATH
 from vimp_tui.scenario.sim import vimp_sim

@@ -21,7 +21,7 @@ from pathlib import Path
 from vimp_tui.practice.game import motion
 from vimp_tui.practice.game.maps import load_maps
 from vimp_tui.practice.game.served_files import SCHEMA, SETTINGS
-from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.frame_encoder import write_body, write_header
 
 PREDICTION = SETTINGS["prediction"]
 TEAMS = {"team1": 1, "team2": 2, "spectators": 3}

@@ -12,13 +12,13 @@ import pytest
 from tests.capture.helpers import frames, recording_session
 from tests.scenario import fake_vimp_sim
 from tests.scenario.conftest import drive_at_random
-from tests.support import ROOT, practice_room
+from tests.shared_helpers import ROOT, practice_room
 from vimp_tui.capture import CaptureReader
 from vimp_tui.protocol import events
 from vimp_tui.scenario import export_beside
-from vimp_tui.scenario.export import client_physics, host_physics
+from vimp_tui.scenario.export import simulate_on_client_core, simulate_on_host_core
 from vimp_tui.scenario.export.from_capture import CaptureExport
-from vimp_tui.scenario.export.replay_error import compare
+from vimp_tui.scenario.export.replay_comparison import compare
 from vimp_tui.scenario.export.tick_search import search
 from vimp_tui.scenario.sim.core_trace import trace_every_tick
 from vimp_tui.scenario.validate import find_problems
@@ -54,7 +54,7 @@ def test_the_fit_replays_the_match_exactly(duel, runner):
 
 
 def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
-    monkeypatch.setattr(host_physics, "GameCore", fake_vimp_sim.GameCore)
+    monkeypatch.setattr(simulate_on_host_core, "GameCore", fake_vimp_sim.GameCore)
     (builder,) = CaptureExport(CaptureReader(duel)).builders()
     rng = random.Random(1)
     for op in builder.segment.ops:
@@ -68,7 +68,7 @@ def test_the_repair_mends_ticks_that_are_wrong(duel, runner, monkeypatch):
 
 @pytest.mark.parametrize("accepted", [False, True])
 def test_a_revision_of_earlier_inputs_stays_only_if_accepted(duel, runner, monkeypatch, accepted):
-    monkeypatch.setattr(host_physics, "GameCore", fake_vimp_sim.GameCore)
+    monkeypatch.setattr(simulate_on_host_core, "GameCore", fake_vimp_sim.GameCore)
     (builder,) = CaptureExport(CaptureReader(duel)).builders()
     segment, offered = builder.segment, []
     pressed = next(op for op in segment.ops if op.fields.get("name") == "forward")
@@ -77,7 +77,7 @@ def test_a_revision_of_earlier_inputs_stays_only_if_accepted(duel, runner, monke
         offered.append(pressed.tick)
         return accepted
 
-    class RevisingOnce(host_physics.HostPhysics):
+    class RevisingOnce(simulate_on_host_core.HostPhysics):
         def commit(self, interval, steps):
             if not offered and interval.start > pressed.acked_by:
                 before = pressed.tick
@@ -92,7 +92,9 @@ def test_a_revision_of_earlier_inputs_stays_only_if_accepted(duel, runner, monke
     found = search(segment, RevisingOnce(segment, trace, first), first)
     assert offered
     if not accepted:
-        assert found == search(segment, host_physics.HostPhysics(segment, trace, first), first)
+        assert found == search(
+            segment, simulate_on_host_core.HostPhysics(segment, trace, first), first
+        )
 
 
 def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
@@ -112,9 +114,9 @@ def test_a_fit_out_of_time_falls_back_to_send_times_and_says_so(duel):
 
 def test_a_core_that_does_not_predict_gives_send_times_and_says_so(duel, monkeypatch):
     (fitted,) = CaptureExport(CaptureReader(duel)).builders()
-    core = client_physics.ClientCore
+    core = simulate_on_client_core.ClientCore
     monkeypatch.setattr(
-        client_physics, "ClientCore", lambda module, config, _: core(module, config)
+        simulate_on_client_core, "ClientCore", lambda module, config, _: core(module, config)
     )
     (estimated,) = CaptureExport(CaptureReader(duel)).builders()
     assert estimated.meta()["ticksFrom"] == "estimate"

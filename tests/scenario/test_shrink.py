@@ -9,7 +9,7 @@ import pytest
 
 from tests.processes import start
 from tests.scenario.scenario_builders import JOIN, key, op, saved, scenario
-from tests.support import COMMAND
+from tests.shared_helpers import COMMAND
 from vimp_tui.errors import UsageError
 from vimp_tui.scenario.reproduce_failure import reproduce
 from vimp_tui.scenario.shrink import SimFailure

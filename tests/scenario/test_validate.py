@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.scenario.scenario_builders import JOIN, key, op, saved, scenario
-from tests.support import ROOT, SHARED, needs_shared
+from tests.shared_helpers import ROOT, SHARED, needs_shared
 from vimp_tui.scenario.format import read_scenario, write_scenario
 from vimp_tui.scenario.validate import AFTER_A_MAP_CHANGE, Names, find_problems
 

@@ -7,7 +7,7 @@ import json
 import msgspec
 
 from tests.processes import start
-from tests.support import COMMAND, Finished
+from tests.shared_helpers import COMMAND, Finished
 from vimp_tui import cli
 from vimp_tui.swarm.coordinator import Coordinator, in_process
 from vimp_tui.swarm.metrics.default_thresholds import defaults

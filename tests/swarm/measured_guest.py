@@ -9,7 +9,7 @@ from vimp_tui.protocol.state_machine import EntryStage
 from vimp_tui.swarm.metrics.guest_metrics import GuestMetrics, RoomSamples
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.slowdowns import SlowdownDetector
-from vimp_tui.world.game import Game
+from vimp_tui.world.loaded_game import Game
 
 FRAME_MS = 1000 / 30
 

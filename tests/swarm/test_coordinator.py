@@ -6,13 +6,13 @@ import sys
 import msgspec
 import pytest
 
-from tests.support import practice_room
+from tests.shared_helpers import practice_room
 from tests.swarm import helpers
 from tests.swarm.helpers import bot_file, emptied, named
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.events import Entered, Loading, VoteOffered
 from vimp_tui.swarm import events
-from vimp_tui.swarm.plan.specs import RecordingSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import RecordingSpec
 from vimp_tui.swarm.workers import join_pacing
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.shard import ShardLost, ShardReport, ShardSpec

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support import practice_room, vimp_tui
+from tests.shared_helpers import practice_room, vimp_tui
 from vimp_tui import Capture
 from vimp_tui.swarm.failure_captures import FailureMarker
 from vimp_tui.swarm.metrics.threshold_monitor import ThresholdOutcome

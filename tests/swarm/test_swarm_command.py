@@ -13,7 +13,7 @@ import pytest
 import pytest_asyncio
 
 from tests.processes import start
-from tests.support import COMMAND, ROOT, practice_room, vimp_tui
+from tests.shared_helpers import COMMAND, ROOT, practice_room, vimp_tui
 from tests.swarm.helpers import emptied, run_command, started, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

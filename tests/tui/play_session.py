@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
 
 
 def command_after(program):

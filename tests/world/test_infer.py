@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import needs_shared, real_capture, real_payload
+from tests.shared_helpers import needs_shared, real_capture, real_payload
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map

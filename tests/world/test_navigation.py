@@ -10,7 +10,7 @@ from tests.world.sample_maps import ROOMS, boxes, terrain
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.world.navigation import Goal, find_way, length_of
 from vimp_tui.world.navigation_grid import MAX_NODES, grid_for
-from vimp_tui.world.sight import body_reach, wall_reach
+from vimp_tui.world.ray_casting import body_reach, wall_reach
 from vimp_tui.world.terrain import Terrain
 
 

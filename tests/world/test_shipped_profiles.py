@@ -5,14 +5,14 @@ import math
 import numpy as np
 import pytest
 
-from tests.support import needs_shared, real_capture, real_payload
+from tests.shared_helpers import needs_shared, real_capture, real_payload
 from vimp_tui.protocol.config import read_config
 from vimp_tui.protocol.frames import read_body, read_header
 from vimp_tui.protocol.maps import read_map
+from vimp_tui.world.frame_row_store import RowStore
 from vimp_tui.world.infer import complete
 from vimp_tui.world.own_actor import own_actor
 from vimp_tui.world.profile import find_profile
-from vimp_tui.world.row_store import RowStore
 from vimp_tui.world.state import World
 from vimp_tui.world.terrain import Terrain
 

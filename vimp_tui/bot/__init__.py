@@ -1,7 +1,7 @@
 """The bot library: the classes that authors derive from, and the code that loads and runs them."""
 
+from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.commands import Act
 from vimp_tui.bot.driver import BotDriver, BotTick, CustomEvent, LeaveRequest, close_drivers
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.health import Health

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from vimp_tui.bot.act import Command
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.commands import Command
 from vimp_tui.bot.frame import Frame
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.events import VoteOffered

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from vimp_tui.bot.commands import Act
+from vimp_tui.bot.act import Act
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.path_follower import PathFollower
 

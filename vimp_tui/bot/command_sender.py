@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vimp_tui.bot.commands import Command
+from vimp_tui.bot.act import Command
 from vimp_tui.bot.health import Health
 from vimp_tui.guest import Guest
 from vimp_tui.util.leaky_bucket import LeakyBucket

@@ -10,15 +10,15 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
+from vimp_tui.bot.act import Act, Command, Value
 from vimp_tui.bot.auto_actions import AutoActions
-from vimp_tui.bot.background_work import BackgroundWork, work_of_module
 from vimp_tui.bot.base import MAX_RATE, Bot
 from vimp_tui.bot.command_sender import CommandSender
-from vimp_tui.bot.commands import Act, Command, Value
 from vimp_tui.bot.frame import SHOWN_EVENTS, Frame
 from vimp_tui.bot.health import CircuitBreaker, Health, Stopwatch
 from vimp_tui.bot.loader import BotFactory
 from vimp_tui.bot.script import Script, cancel_script
+from vimp_tui.bot.thread_and_task_tracking import BackgroundWork, work_of_module
 from vimp_tui.bot.tracebacks import describe, place
 from vimp_tui.bot.watchdog import (
     LOAD_POLLS,

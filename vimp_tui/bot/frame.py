@@ -17,7 +17,7 @@ from vimp_tui.protocol.votes import HOST_VOTE
 from vimp_tui.world.entities import Entities, Entity
 from vimp_tui.world.own_actor import own_actor
 from vimp_tui.world.profile import Steering
-from vimp_tui.world.sight import Point, body_reach, wall_reach
+from vimp_tui.world.ray_casting import Point, body_reach, wall_reach
 from vimp_tui.world.state import World
 from vimp_tui.world.terrain import Terrain
 

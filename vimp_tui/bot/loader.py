@@ -15,10 +15,10 @@ from typing import Any, ClassVar, NamedTuple, get_origin, get_type_hints
 
 import msgspec
 
-from vimp_tui.bot.background_work import work_of_module
 from vimp_tui.bot.base import Bot
 from vimp_tui.bot.folder_imports import new_module
 from vimp_tui.bot.script import Script
+from vimp_tui.bot.thread_and_task_tracking import work_of_module
 from vimp_tui.bot.tracebacks import describe
 from vimp_tui.bot.watchdog import LOAD_POLLS, guarded
 from vimp_tui.errors import UsageError, unknown_name

@@ -11,7 +11,7 @@ from vimp_tui.bot.steering import Keys
 from vimp_tui.world.entities import Entities, Entity
 from vimp_tui.world.navigation import Goal, Waypoint, find_way, length_of, size_of
 from vimp_tui.world.navigation_grid import grid_for
-from vimp_tui.world.sight import Point
+from vimp_tui.world.ray_casting import Point
 from vimp_tui.world.terrain import Terrain
 
 Progress = Literal["driving", "arrived", "unreachable", "stuck", "dead"]

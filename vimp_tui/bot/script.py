@@ -11,8 +11,8 @@ from functools import cached_property
 from types import coroutine
 from typing import Any, TypeVar
 
+from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.commands import Act
 from vimp_tui.bot.frame import (
     MAP_PATIENCE_S,
     SHOWN_EVENTS,

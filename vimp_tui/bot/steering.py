@@ -11,7 +11,7 @@ import numpy as np
 
 from vimp_tui.bot.frame import Frame, Target, point_of
 from vimp_tui.world.entities import Entity
-from vimp_tui.world.sight import Point
+from vimp_tui.world.ray_casting import Point
 from vimp_tui.world.state import World
 
 Keys = list[str | None]

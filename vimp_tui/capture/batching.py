@@ -12,7 +12,7 @@ from vimp_tui.capture.records import (
 )
 from vimp_tui.capture.writer import BODIES, INDEX, KEYFRAME, RECORDS, RecordBatch, pack
 from vimp_tui.protocol.frames import FrameError, read_header
-from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.link_interface import Channel
 
 MAX_BATCH_BYTES = 8 << 20
 # A frame's port, version, `seq` and server time. The time tells one host's `seq` from the next's.

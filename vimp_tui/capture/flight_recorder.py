@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from vimp_tui.capture.recorder import BaseRecorder
 from vimp_tui.capture.records import CaptureInfo, StoredFrame
 from vimp_tui.capture.writer import BODIES, KEYFRAME, CaptureWriter, RecordBatch
-from vimp_tui.world.game import Game
+from vimp_tui.world.loaded_game import Game
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vimp_tui.capture.keyframes import GuestState
-from vimp_tui.capture.lobby_events import lobby_record
+from vimp_tui.capture.lobby_event_records import lobby_record
 from vimp_tui.capture.records import (
     JoinRecord,
     LobbyEventKind,
@@ -13,7 +13,7 @@ from vimp_tui.capture.records import (
 )
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events, messages
-from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.link_interface import Channel
 from vimp_tui.protocol.votes import HOST_VOTE
 
 

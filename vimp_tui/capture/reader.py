@@ -29,7 +29,7 @@ from vimp_tui.capture.records import (
 )
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.text import sanitize
-from vimp_tui.world.game import Game
+from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.profile import Profile
 
 MAX_INDEX_BYTES = 256 << 20

@@ -15,7 +15,6 @@ import msgspec
 from vimp_tui.capture.batching import Batcher
 from vimp_tui.capture.guest_recorder import GuestRecorder
 from vimp_tui.capture.keyframes import take_keyframe
-from vimp_tui.capture.path_removal import with_relative_paths, without_folders
 from vimp_tui.capture.records import (
     ROOM,
     BotTickRecord,
@@ -26,17 +25,18 @@ from vimp_tui.capture.records import (
     LeaveRecord,
     StoredRecord,
 )
+from vimp_tui.capture.strip_local_paths import with_relative_paths, without_folders
 from vimp_tui.capture.writer import CaptureWriter, RecordBatch, new_path, pack_game
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.protocol import events
-from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.link_interface import Channel
 from vimp_tui.text import sanitize
-from vimp_tui.util.clock import now_ms
+from vimp_tui.util.monotonic_time import now_ms
 from vimp_tui.util.redaction import redact
-from vimp_tui.world.game import Game
-from vimp_tui.world.shared_view import SharedViewpoint
+from vimp_tui.world.loaded_game import Game
+from vimp_tui.world.view_shared_by_bots import SharedViewpoint
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.link_interface import Channel
 
 VERSION = 1
 MAX_RECORDS = 200_000  # in one batch

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 
 import msgspec
 
-from vimp_tui.capture.lobby_events import lobby_event
+from vimp_tui.capture.lobby_event_records import lobby_event
 from vimp_tui.capture.reader import CaptureReader
 from vimp_tui.capture.records import (
     MAX_GUESTS_AT_ONCE,
@@ -24,10 +24,10 @@ from vimp_tui.errors import Disconnected, ProtocolError, UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.text import sanitize
+from vimp_tui.world.events_to_world import View, Viewpoint
 from vimp_tui.world.profile import INFERRED, Profile
-from vimp_tui.world.shared_view import SharedView
 from vimp_tui.world.state import Row, World
-from vimp_tui.world.view import View, Viewpoint
+from vimp_tui.world.view_shared_by_bots import SharedView
 
 
 class Replayer:

@@ -14,7 +14,7 @@ from mcap.writer import Writer
 
 from vimp_tui.capture.records import VERSION, CaptureInfo
 from vimp_tui.text import file_name
-from vimp_tui.world.game import Game
+from vimp_tui.world.loaded_game import Game
 
 PROFILE = "vimp-capture"
 # In the order of writing: a batch counts only once its records are in the file.

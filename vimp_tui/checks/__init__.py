@@ -1,10 +1,10 @@
 """The checks: rules that a healthy room keeps, tested on the events of a swarm's guests."""
 
 from vimp_tui.checks.definitions import CHECK_NAMES, Check
-from vimp_tui.checks.guest import DEATHS, GuestChecks
+from vimp_tui.checks.guest_checks import DEATHS, GuestChecks
 from vimp_tui.checks.prediction_drift import DRIFT_THRESHOLDS
 from vimp_tui.checks.results import CheckResult, Finding, failed_checks, merge_results
-from vimp_tui.checks.room import DOWN_TICKS, RoomChecks
+from vimp_tui.checks.room_checks import DOWN_TICKS, RoomChecks
 from vimp_tui.checks.suite import Checks
 
 __all__ = [

@@ -3,9 +3,9 @@
 from typing import Any
 
 from vimp_tui.checks.definitions import Check
-from vimp_tui.checks.findings import RoomFindings
+from vimp_tui.checks.findings_store import RoomFindings
 from vimp_tui.checks.message_log import MessageLog
-from vimp_tui.core.divergence import Divergence
+from vimp_tui.core.prediction_divergence import Divergence
 from vimp_tui.errors import CoreError
 
 # The engine's own thresholds, as `vimp-sim` has them by default.

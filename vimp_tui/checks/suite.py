@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from vimp_tui.checks.definitions import Check
-from vimp_tui.checks.findings import Findings
+from vimp_tui.checks.findings_store import Findings
 from vimp_tui.checks.results import CheckResult, Finding
-from vimp_tui.checks.room import RoomChecks
+from vimp_tui.checks.room_checks import RoomChecks
 
 
 class Checks:

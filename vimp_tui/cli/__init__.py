@@ -19,13 +19,13 @@ import asyncclick as click
 from vimp_tui.cli.log_options import CommandLog, add_log_options
 from vimp_tui.cli.misplaced_tokens import refuse_stray_tokens
 from vimp_tui.errors import UsageError, VimpError
-from vimp_tui.util import crashes
-from vimp_tui.util.event_loop import new_loop
+from vimp_tui.util import crash_reports
+from vimp_tui.util.address_space_limit import OutOfMemory, is_out_of_memory, save_address_space
+from vimp_tui.util.closed_stdout import flush_or_discard
 from vimp_tui.util.logs import safe_line
-from vimp_tui.util.memory_limit import OutOfMemory, is_out_of_memory, save_address_space
 from vimp_tui.util.redaction import keep_secret
 from vimp_tui.util.signals import INTERRUPTED
-from vimp_tui.util.streams import flush_or_discard
+from vimp_tui.util.uvloop_factory import new_loop
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ async def run(arguments: list[str], *, collect_garbage: bool = False) -> int:
     """Runs one command. A task that failed unseen may be reported only if garbage is collected."""
     _keep_tokens_secret(arguments)
     code = INTERRUPTED
-    with CommandLog() as command_log, crashes.catching_strays():
+    with CommandLog() as command_log, crash_reports.catching_strays():
         try:
             code = await _run(arguments, command_log)
         except asyncio.CancelledError:  # Ctrl-C, which is the only way to end some commands
@@ -72,13 +72,13 @@ async def run(arguments: list[str], *, collect_garbage: bool = False) -> int:
             if is_out_of_memory(error):
                 code = _fail(str(OutOfMemory()), OutOfMemory.exit_code)
             else:
-                crashes.report_crash(error, "the command")
+                crash_reports.report_crash(error, "the command")
         if collect_garbage:
             gc.collect()
         if (file := command_log.file) and file.error:
             _say(f"the log {file.path} is incomplete: {file.error.strerror}")
         if account := command_log.account_of_crash():
-            code = _fail(account, crashes.EXIT_CODE)
+            code = _fail(account, crash_reports.EXIT_CODE)
         log.info("exit code %d", code)
     return code
 

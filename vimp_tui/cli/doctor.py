@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import asyncclick as click
 
-from vimp_tui.cli.options import (
+from vimp_tui.cli.shared_options import (
     Access,
     access_options,
     json_option,
@@ -43,7 +43,7 @@ async def doctor(
     from rich.console import Console
 
     from vimp_tui.doctor.report import Report, show
-    from vimp_tui.doctor.terminal import check_terminal
+    from vimp_tui.doctor.terminal_checks import check_terminal
 
     if target is None:
         report = Report(terminal=check_terminal())

@@ -13,7 +13,7 @@ import asyncclick as click
 
 from vimp_tui.errors import UsageError
 from vimp_tui.text import sanitize
-from vimp_tui.util.crashes import Crashes
+from vimp_tui.util.crash_reports import Crashes
 from vimp_tui.util.logs import Console, LogFile, logging_to
 from vimp_tui.util.redaction import keep_secret
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import asyncclick as click
 
-from vimp_tui.cli.options import Access, access_options
+from vimp_tui.cli.shared_options import Access, access_options
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.text import sanitize
 

@@ -7,9 +7,9 @@ import asyncclick as click
 import msgspec
 from msgspec.structs import fields, replace
 
-from vimp_tui.cli.options import Command
+from vimp_tui.cli.shared_options import Command
 from vimp_tui.errors import UsageError
-from vimp_tui.swarm.plan.flags import Flag
+from vimp_tui.swarm.plan.flag_declarations import Flag
 from vimp_tui.swarm.plan.format import Impairment, Plan
 from vimp_tui.util.durations import Duration
 

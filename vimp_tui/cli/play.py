@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import asyncclick as click
 
-from vimp_tui.cli.options import (
+from vimp_tui.cli.shared_options import (
     Access,
     Command,
     access_options,

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import asyncclick as click
 
 from vimp_tui.cli.duration_option import DurationType
-from vimp_tui.cli.options import Command
+from vimp_tui.cli.shared_options import Command
 from vimp_tui.errors import VimpError
 from vimp_tui.practice import practice_room
 from vimp_tui.practice.options import MOST_GUESTS, MOST_OPPONENTS, MapName, Options

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import asyncclick as click
 
-from vimp_tui.cli.options import Access, access_options, room_option, target_argument
 from vimp_tui.cli.path_conflicts import guard_outputs
+from vimp_tui.cli.shared_options import Access, access_options, room_option, target_argument
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import config_dir
 from vimp_tui.files.write import STDOUT, is_stream, write_text

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from vimp_tui.cli.options import Access, json_option, trust_options
+from vimp_tui.cli.shared_options import Access, json_option, trust_options
 from vimp_tui.files.write import write_json
 
 

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 import asyncclick as click
 from msgspec.structs import replace
 
-from vimp_tui.cli.options import Access, access_options, json_option, profile_option
 from vimp_tui.cli.plan_flags import apply_flags, plan_options
+from vimp_tui.cli.shared_options import Access, access_options, json_option, profile_option
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.util.closed_stdout import flush_or_discard
 from vimp_tui.util.signals import on_signals
-from vimp_tui.util.streams import flush_or_discard
 
 # The rest of the swarm is imported only when it runs, so that `vimp-tui --help` is quick.
 if TYPE_CHECKING:
@@ -91,9 +91,9 @@ async def swarm(
 
 
 def _set_up(access: Access, options: dict[str, Any]) -> "Setup":
-    from vimp_tui.report.terminal import notify
+    from vimp_tui.report.safe_print import notify
+    from vimp_tui.swarm.plan.room_and_bot_specs import RecordingSpec
     from vimp_tui.swarm.plan.setup import set_up
-    from vimp_tui.swarm.plan.specs import RecordingSpec
 
     everything, failures = options["record"], options["record_failures"]
     if everything and failures:

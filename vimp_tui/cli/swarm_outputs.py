@@ -24,11 +24,11 @@ from vimp_tui.files.write import (
 from vimp_tui.report.baseline import BaselineComparison, compare, read_baseline
 from vimp_tui.report.jsonl import EventStream
 from vimp_tui.report.progress import ProgressLines
+from vimp_tui.report.safe_print import notify, print_rich
 from vimp_tui.report.summary import summary
-from vimp_tui.report.terminal import notify, print_rich
 from vimp_tui.swarm.events import RunEvent
+from vimp_tui.swarm.live_status import RunStatus
 from vimp_tui.swarm.result import Result
-from vimp_tui.swarm.status import RunStatus
 
 if TYPE_CHECKING:
     from vimp_tui.scenario import AutomaticExport

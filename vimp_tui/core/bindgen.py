@@ -4,8 +4,8 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from vimp_tui.core.compile_module import CoreModule
 from vimp_tui.core.instance import Export, Instance
-from vimp_tui.core.runtime import CoreModule
 from vimp_tui.errors import CoreError
 
 MAX_ANSWER_BYTES = 16 << 20

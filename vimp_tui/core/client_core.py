@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 
 from vimp_tui.core.bindgen import Argument, BindgenObject
-from vimp_tui.core.divergence import Divergence
+from vimp_tui.core.compile_module import CoreModule
 from vimp_tui.core.instance import WrongCall
-from vimp_tui.core.runtime import CoreModule
+from vimp_tui.core.prediction_divergence import Divergence
 from vimp_tui.errors import CoreError
 from vimp_tui.protocol import frames
 from vimp_tui.protocol.config import Config

@@ -12,7 +12,7 @@ from typing import Any
 import wasmtime
 from wasmtime import _ffi, _func
 
-from vimp_tui.core.runtime import (
+from vimp_tui.core.compile_module import (
     DEADLINE_S,
     MAX_MEMORY_BYTES,
     MEMORY_MOVES,

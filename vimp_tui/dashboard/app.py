@@ -16,19 +16,19 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Footer
 
-from vimp_tui.dashboard import panes
-from vimp_tui.dashboard.debugger import suspending_for_pdb
+from vimp_tui.dashboard import pane_text
+from vimp_tui.dashboard.line_list_widgets import SelectionPane, TextPane
 from vimp_tui.dashboard.map_screen import BotMapScreen
-from vimp_tui.dashboard.widgets import SelectionPane, TextPane
+from vimp_tui.dashboard.pdb_handover import suspending_for_pdb
 from vimp_tui.lobby.keychain import keyring_notice_to
-from vimp_tui.report.format import event_line, safe_text
 from vimp_tui.report.progress import ProgressLines
-from vimp_tui.report.terminal import notify
+from vimp_tui.report.safe_print import notify
+from vimp_tui.report.shared_formatting import event_line, safe_text
 from vimp_tui.swarm.events import RunEvent, Sampled
-from vimp_tui.swarm.status import RunStatus
+from vimp_tui.swarm.live_status import RunStatus
 from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.app import FullScreenApp
-from vimp_tui.util.crashes import report_crash
+from vimp_tui.util.crash_reports import report_crash
 from vimp_tui.util.durations import format_clock
 
 MAX_LOG_LINES = 200
@@ -40,7 +40,7 @@ class Dashboard:
     """The live display that runs `DashboardApp`, and falls back to progress lines if it crashes."""
 
     def __init__(self) -> None:
-        self._samples: deque[dict[str, float]] = deque(maxlen=panes.MAX_SAMPLES)
+        self._samples: deque[dict[str, float]] = deque(maxlen=pane_text.MAX_SAMPLES)
         self._new_lines: deque[Text] = deque(maxlen=MAX_LOG_LINES)
         self._fallback: ProgressLines | None = None
 
@@ -140,7 +140,7 @@ class DashboardApp(FullScreenApp):
         self._run.interrupt()
 
     def _draw_header(self) -> None:
-        self._header.show([panes.header(self._run.progress(), self._run.result())])
+        self._header.show([pane_text.header(self._run.progress(), self._run.result())])
         if self._new_lines:
             log = self._events
             self._log_lines += log.wrapped([*self._new_lines])
@@ -151,10 +151,10 @@ class DashboardApp(FullScreenApp):
                 log.scroll_end(animate=False)
 
     def _draw_readings(self) -> None:
-        self._readings.show(panes.readings(self._samples, self._readings.width))
+        self._readings.show(pane_text.readings(self._samples, self._readings.width))
 
     def _draw_outcomes(self) -> None:
-        self._outcomes.show(self._outcomes.wrapped(panes.outcome_lines(self._run.result())))
+        self._outcomes.show(self._outcomes.wrapped(pane_text.outcome_lines(self._run.result())))
 
     def _draw_bots(self) -> None:
         result = self._run.result()
@@ -164,9 +164,9 @@ class DashboardApp(FullScreenApp):
             frames = {bot.index: bot.frames for bot in result.roster}
             self._frame_rates = {bot: (frames[bot] - before[bot]) / seconds for bot in before}
             self._frame_counts = result.seconds, frames
-        bots = sorted(result.roster, key=lambda bot: not panes.is_troubled(bot))[:MAX_BOTS]
+        bots = sorted(result.roster, key=lambda bot: not pane_text.is_troubled(bot))[:MAX_BOTS]
         with_room, rates = len(result.rooms) > 1, self._frame_rates
-        rows = {bot.index: panes.bot_row(bot, rates.get(bot.index), with_room) for bot in bots}
-        self._bots.show_rows(panes.bot_heading(with_room), rows)
-        if (title := panes.bots_title(result, len(bots))) != self._bots.border_title:
+        rows = {bot.index: pane_text.bot_row(bot, rates.get(bot.index), with_room) for bot in bots}
+        self._bots.show_rows(pane_text.bot_heading(with_room), rows)
+        if (title := pane_text.bots_title(result, len(bots))) != self._bots.border_title:
             self._bots.border_title = title

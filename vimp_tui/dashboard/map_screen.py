@@ -9,8 +9,8 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from vimp_tui.guest.guest import Guest
-from vimp_tui.report.format import number, safe_text
-from vimp_tui.swarm.status import RunStatus
+from vimp_tui.report.shared_formatting import number, safe_text
+from vimp_tui.swarm.live_status import RunStatus
 from vimp_tui.tui.widgets.map_view import MapView
 from vimp_tui.world.infer import browser_span
 

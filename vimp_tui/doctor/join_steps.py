@@ -18,9 +18,9 @@ from vimp_tui.net import webrtc  # noqa: F401  (else its slow import would be ti
 from vimp_tui.protocol import events
 from vimp_tui.text import sanitize
 from vimp_tui.util.check_status import Status
-from vimp_tui.util.clock import now_ms
-from vimp_tui.world.game import Game
-from vimp_tui.world.view import View
+from vimp_tui.util.monotonic_time import now_ms
+from vimp_tui.world.events_to_world import View
+from vimp_tui.world.loaded_game import Game
 
 log = logging.getLogger(__name__)
 

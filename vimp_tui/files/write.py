@@ -15,7 +15,7 @@ from typing import TextIO
 import msgspec
 
 from vimp_tui.errors import UsageError
-from vimp_tui.util.streams import flush_or_discard
+from vimp_tui.util.closed_stdout import flush_or_discard
 
 log = logging.getLogger(__name__)
 

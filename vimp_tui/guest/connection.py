@@ -18,7 +18,7 @@ from vimp_tui.guest.safe_leave import LeaveGuard
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.net.websocket import SocketLink
 from vimp_tui.protocol import close_reasons, events
-from vimp_tui.protocol.link import Channel, Link
+from vimp_tui.protocol.link_interface import Channel, Link
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES
 from vimp_tui.protocol.state_machine import EntryStage
 

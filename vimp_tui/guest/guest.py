@@ -9,27 +9,27 @@ from vimp_tui.errors import UsageError, VimpError, unknown_name
 from vimp_tui.guest.emitter import EventEmitter
 from vimp_tui.lobby.token_claims import read_claims
 from vimp_tui.protocol import events
-from vimp_tui.protocol.capabilities import unknown_capabilities
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.form import Answer, Answers, Form
 from vimp_tui.protocol.frames import Rejected
-from vimp_tui.protocol.link import Channel, Link
+from vimp_tui.protocol.link_interface import Channel, Link
 from vimp_tui.protocol.maps import MapData
 from vimp_tui.protocol.messages import GuestPort
 from vimp_tui.protocol.panel import Panel
+from vimp_tui.protocol.required_capabilities import unknown_capabilities
 from vimp_tui.protocol.stat import Stat
 from vimp_tui.protocol.state_machine import EntryStage, GuestProtocol
 from vimp_tui.protocol.votes import HOST_VOTE, TEAM_VOTE
 from vimp_tui.text import sanitize
-from vimp_tui.util.clock import now_ms
+from vimp_tui.util.monotonic_time import now_ms
 from vimp_tui.world.entities import Entity
-from vimp_tui.world.game import Game
+from vimp_tui.world.events_to_world import View, Viewpoint
 from vimp_tui.world.infer.check_profile import profile_errors
+from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.own_actor import own_actor
 from vimp_tui.world.profile import Profile
 from vimp_tui.world.state import World
-from vimp_tui.world.view import View, Viewpoint
 
 log = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from vimp_tui.guest.guest import Guest
 from vimp_tui.lobby.client import Room, ServerClient, open_server
 from vimp_tui.lobby.token_choice import TokenChooser
 from vimp_tui.protocol.form import Answer
-from vimp_tui.protocol.link import Link
-from vimp_tui.util.clock import now_ms
-from vimp_tui.world.game import Game
+from vimp_tui.protocol.link_interface import Link
+from vimp_tui.util.monotonic_time import now_ms
+from vimp_tui.world.events_to_world import Viewpoint
+from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.profile import Profile
-from vimp_tui.world.view import Viewpoint
 
 
 class Joiner:

@@ -17,9 +17,9 @@ from vimp_tui.lobby import core_cache
 from vimp_tui.lobby.http import Http
 from vimp_tui.lobby.target import Target, is_loopback, parse_target
 from vimp_tui.lobby.tls import trust
-from vimp_tui.protocol.capabilities import check_playable
 from vimp_tui.protocol.form import NAME_RULE
 from vimp_tui.protocol.messages import parse
+from vimp_tui.protocol.required_capabilities import check_playable
 from vimp_tui.text import sanitize
 
 log = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from vimp_tui.protocol.link import Link
+from vimp_tui.protocol.link_interface import Link
 
 if TYPE_CHECKING:  # aiortc takes a third of a second to import
     from vimp_tui.net.sctp_fastpath import SctpFastPath

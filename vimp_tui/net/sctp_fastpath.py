@@ -24,7 +24,7 @@ from aiortc import rtcsctptransport as sctp
 from google_crc32c import value as crc32c
 from OpenSSL._util import ffi, lib
 
-from vimp_tui.protocol.link import Channel, Receiver
+from vimp_tui.protocol.link_interface import Channel, Receiver
 
 # A SACK costs more than all else that we do with a frame. As in TCP, one goes out for every two
 # full-sized packets, where RFC 9260 would have one for any two; and within the 200 ms it allows.

@@ -13,8 +13,8 @@ from vimp_tui.lobby.client import ServerClient
 from vimp_tui.lobby.http import TIMEOUT_S
 from vimp_tui.net.websocket import Socket
 from vimp_tui.protocol import close_reasons
+from vimp_tui.protocol.incoming_rate_limit import Throttle
 from vimp_tui.protocol.messages import parse
-from vimp_tui.protocol.rate_limit import Throttle
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from aiortc.sdp import candidate_from_sdp
 from vimp_tui.errors import JoinError
 from vimp_tui.net import ice, sctp_fastpath_probe
 from vimp_tui.net.signaling import Candidate, IceServer, Signal, Signaling
-from vimp_tui.protocol.link import Channel, Receiver
+from vimp_tui.protocol.link_interface import Channel, Receiver
 
 log = logging.getLogger(__name__)
 

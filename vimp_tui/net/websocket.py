@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import aiohttp
 
-from vimp_tui.protocol.link import Channel, Receiver
+from vimp_tui.protocol.link_interface import Channel, Receiver
 
 log = logging.getLogger(__name__)
 

@@ -3,6 +3,6 @@
 It is the target of every command that is given no other.
 """
 
-from vimp_tui.practice.process import PracticeRoom, practice_room
+from vimp_tui.practice.start_process import PracticeRoom, practice_room
 
 __all__ = ["PracticeRoom", "practice_room"]

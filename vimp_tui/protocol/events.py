@@ -9,7 +9,7 @@ import msgspec
 
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.form import Answers, Form, Refusal
-from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.link_interface import Channel
 from vimp_tui.protocol.maps import MapData
 
 

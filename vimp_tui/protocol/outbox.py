@@ -6,7 +6,7 @@ from typing import Any
 
 from vimp_tui.errors import ProtocolError, UsageError
 from vimp_tui.protocol import events, messages
-from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.link_interface import Channel
 from vimp_tui.protocol.messages import GuestPort
 
 BLANK = "[hidden]"

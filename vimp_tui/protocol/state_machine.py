@@ -13,12 +13,12 @@ from vimp_tui.protocol.chat import Said, fill, read_chat
 from vimp_tui.protocol.config import Config, read_config
 from vimp_tui.protocol.form import Form, Refusal
 from vimp_tui.protocol.frames import FrameError, read_header
-from vimp_tui.protocol.link import Channel
+from vimp_tui.protocol.incoming_rate_limit import Throttle
+from vimp_tui.protocol.link_interface import Channel
 from vimp_tui.protocol.maps import MapData, read_map
 from vimp_tui.protocol.messages import GuestPort, HostPort, UnknownShape
 from vimp_tui.protocol.outbox import BLANK, Outbox
 from vimp_tui.protocol.panel import Panel, read_panel
-from vimp_tui.protocol.rate_limit import Throttle
 from vimp_tui.protocol.stat import Accolades, Stat, StatUpdate
 from vimp_tui.protocol.votes import Options, Question, Votes
 from vimp_tui.text import sanitize

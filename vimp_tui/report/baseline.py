@@ -8,7 +8,7 @@ import msgspec
 
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
-from vimp_tui.report.format import headline, number, percent
+from vimp_tui.report.shared_formatting import headline, number, percent
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import VERSION, Distribution, Result
 

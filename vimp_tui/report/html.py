@@ -10,7 +10,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from vimp_tui.checks import failed_checks
-from vimp_tui.report import charts, format
+from vimp_tui.report import charts, shared_formatting
 from vimp_tui.report.baseline import BaselineComparison
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
@@ -35,8 +35,8 @@ def html_report(result: Result, comparison: BaselineComparison | None, folder: P
     return templates.get_template("report.html").render(
         result=result,
         comparison=comparison,
-        thresholds=sorted(result.thresholds, key=format.urgency),
-        checks=sorted(result.checks, key=format.urgency),
+        thresholds=sorted(result.thresholds, key=shared_formatting.urgency),
+        checks=sorted(result.checks, key=shared_formatting.urgency),
         bots=bots[:MAX_BOTS],
         recordings={path: _link(Path(path), folder) for path in result.recordings},
         charts=list(figures),
@@ -44,7 +44,7 @@ def html_report(result: Result, comparison: BaselineComparison | None, folder: P
         colors=charts.COLORS,
         when=lambda finding: format_clock(charts.seconds_into(result, finding.time)),
         plotly=Markup(get_plotlyjs() if figures else ""),
-        format=format,
+        shared_formatting=shared_formatting,
         clock=format_clock,
         counted=counted,
         failed_checks=failed_checks(result.checks),

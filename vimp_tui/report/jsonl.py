@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 import msgspec
 
-from vimp_tui.report.terminal import notify
+from vimp_tui.report.safe_print import notify
 from vimp_tui.swarm.events import RunEvent
 from vimp_tui.text import sanitize
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from vimp_tui.checks.results import CheckResult
-from vimp_tui.report.format import finding_lines, headline, number
+from vimp_tui.report.shared_formatting import finding_lines, headline, number
 from vimp_tui.swarm.result import Result, ThresholdResult
 from vimp_tui.text import sanitize
 

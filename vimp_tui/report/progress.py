@@ -5,11 +5,11 @@ import math
 from collections.abc import AsyncIterator
 
 from vimp_tui.checks import DEATHS, DOWN_TICKS
-from vimp_tui.report.format import event_line, number
-from vimp_tui.report.terminal import notify
+from vimp_tui.report.safe_print import notify
+from vimp_tui.report.shared_formatting import event_line, number
 from vimp_tui.swarm.events import BotEnded, CheckFailed, RunEvent, Sampled
+from vimp_tui.swarm.live_status import RunProgress, RunStatus
 from vimp_tui.swarm.metrics.definitions import SERIES
-from vimp_tui.swarm.status import RunProgress, RunStatus
 from vimp_tui.util.durations import format_clock
 
 # The pause between two lines grows with the run, so that a night's log stays short.

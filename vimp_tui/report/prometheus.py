@@ -11,9 +11,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from vimp_tui.errors import UsageError
+from vimp_tui.swarm.live_status import RunStatus
 from vimp_tui.swarm.metrics.definitions import METRICS, SERIES
 from vimp_tui.swarm.result import Result
-from vimp_tui.swarm.status import RunStatus
 from vimp_tui.text import sanitize
 
 HOST = "127.0.0.1"

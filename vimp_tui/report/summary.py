@@ -10,9 +10,9 @@ from rich.text import Text
 
 from vimp_tui.checks import failed_checks
 from vimp_tui.checks.results import CheckResult
-from vimp_tui.report import format
+from vimp_tui.report import shared_formatting
 from vimp_tui.report.baseline import BaselineComparison
-from vimp_tui.report.format import STYLES, Tone, number, safe_text, status_label, urgency
+from vimp_tui.report.shared_formatting import STYLES, Tone, number, safe_text, status_label, urgency
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
 from vimp_tui.text import counted, sanitize
@@ -35,7 +35,7 @@ def summary(
     sections += [_comparison(comparison), *_failures(result)]
     if not brief:
         sections.append(_files(result, written))
-    tone = format.VERDICT_TONES.get(result.verdict, "warn")
+    tone = shared_formatting.VERDICT_TONES.get(result.verdict, "warn")
     verdict = Text.assemble(safe_text(result.verdict.upper(), tone), ": ", safe_text(result.reason))
     parts: list[RenderableType] = [] if brief else [""]
     for section in filter(None, sections):
@@ -57,13 +57,13 @@ def _grid(rows: Iterable[Iterable[Cell]], right: Iterable[int] = ()) -> Table:
 
 def _metrics(result: Result) -> Table | None:
     rows: list[list[Cell]] = [
-        [name, *format.distribution_cells(distribution)]
+        [name, *shared_formatting.distribution_cells(distribution)]
         for name, distribution in result.metrics.items()
         if METRICS[name].in_summary
     ]
     head: list[Cell] = [
         Text("Metrics", "bold"),
-        *(safe_text(each, "dim") for each in format.COLUMNS),
+        *(safe_text(each, "dim") for each in shared_formatting.COLUMNS),
     ]
     return _grid([head, *rows], right=range(1, len(head))) if rows else None
 
@@ -100,7 +100,7 @@ def _totals(result: Result) -> RenderableType:
     ]
     if result.endings:
         rows.append(["drops", ", ".join(f"{n} {cause}" for cause, n in result.endings.items())])
-    return _section("Swarm", format.headline(result), _indented(_grid(rows)))
+    return _section("Swarm", shared_formatting.headline(result), _indented(_grid(rows)))
 
 
 def _thresholds(result: Result) -> RenderableType | None:
@@ -108,7 +108,7 @@ def _thresholds(result: Result) -> RenderableType | None:
         [safe_text(*status_label(each)), each.name, each.reason or number(each.value)]
         for each in sorted(result.thresholds, key=urgency)
     ]
-    remark = format.status_counts(result.thresholds)
+    remark = shared_formatting.status_counts(result.thresholds)
     return _section("Thresholds", remark, _indented(_grid(rows))) if rows else None
 
 
@@ -122,7 +122,7 @@ def _checks(result: Result) -> RenderableType | None:
         for each in sorted(result.checks, key=urgency)
     ]
     return (
-        _section("Checks", format.status_counts(result.checks), _indented(_grid(rows)))
+        _section("Checks", shared_formatting.status_counts(result.checks), _indented(_grid(rows)))
         if rows
         else None
     )
@@ -133,7 +133,7 @@ def _slow(result: Result) -> RenderableType | None:
     lines = [
         f"{format_clock(each.at)}  {each.text}" for each in sorted(worst, key=lambda each: each.at)
     ]
-    who = ", ".join(dict.fromkeys(format.SLOW_PARTIES[each.who] for each in worst))
+    who = ", ".join(dict.fromkeys(shared_formatting.SLOW_PARTIES[each.who] for each in worst))
     return _section("Who was slow", who, *_lines(lines)) if lines else None
 
 
@@ -144,7 +144,7 @@ def _troubled_bots(result: Result) -> RenderableType | None:
     lines = [
         f"{bot.name} ({bot.kind}): {problem}"
         for bot in troubled[:MAX_ROWS]
-        for problem in format.bot_problems(bot)
+        for problem in shared_formatting.bot_problems(bot)
     ]
     return _section("Bots in trouble", counted(len(troubled), "bot"), *_lines(lines))
 
@@ -184,7 +184,7 @@ def _failures(result: Result) -> Iterator[RenderableType]:
 
 def _failed_check(check: CheckResult) -> RenderableType:
     first, *others = (finding for finding in check.findings if finding.fails)
-    body = _lines([format.finding_place(first)])
+    body = _lines([shared_formatting.finding_place(first)])
     body += _lines(first.messages[-MAX_MESSAGES:], "dim")
     body += _lines(f"also: {finding.message}" for finding in others)
     times = f" (found {check.found:,} times)" if check.found > 1 else ""

@@ -16,8 +16,8 @@ from vimp_tui.protocol.votes import MAP_VOTE, TEAM_VOTE
 from vimp_tui.scenario.export.split_capture import map_name
 from vimp_tui.scenario.format import Op, Scenario, played, tick_of, ticks_of
 from vimp_tui.scenario.validate import Names, find_problems
-from vimp_tui.world.game import Game
-from vimp_tui.world.shared_view import SharedView
+from vimp_tui.world.loaded_game import Game
+from vimp_tui.world.view_shared_by_bots import SharedView
 
 SPAWN_S = 1
 

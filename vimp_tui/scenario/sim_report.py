@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vimp_tui.scenario.export.replay_error import ReplayComparison, distance
+from vimp_tui.scenario.export.replay_comparison import ReplayComparison, distance
 from vimp_tui.scenario.sim.vimp_sim import SimResult
 from vimp_tui.scenario.validate import AFTER_A_MAP_CHANGE
 from vimp_tui.text import sanitize

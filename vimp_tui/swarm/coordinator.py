@@ -11,9 +11,10 @@ from vimp_tui.checks import Check
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm import events
-from vimp_tui.swarm.evidence import missing_evidence
 from vimp_tui.swarm.failure_captures import FailureMarker
 from vimp_tui.swarm.final_liveness_check import confirm_rooms_alive
+from vimp_tui.swarm.inconclusive_rules import missing_evidence
+from vimp_tui.swarm.live_status import Phase, RunProgress
 from vimp_tui.swarm.metrics.process_stats import ProcessLoad
 from vimp_tui.swarm.metrics.room_occupancy import RoomOccupancy
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
@@ -23,13 +24,12 @@ from vimp_tui.swarm.plan.format import Stage
 from vimp_tui.swarm.plan.setup import Setup
 from vimp_tui.swarm.result import EXIT_CODES, Result
 from vimp_tui.swarm.result_builder import ResultBuilder
-from vimp_tui.swarm.schedule import Schedule, describe_stage
-from vimp_tui.swarm.status import Phase, RunProgress
+from vimp_tui.swarm.stage_runner import Schedule, describe_stage
 from vimp_tui.swarm.verdict import decide
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.shard import Shard, ShardLost, ShardSpec
 from vimp_tui.swarm.workers.shard_group import ShardGroup
-from vimp_tui.util.clock import steady_time
+from vimp_tui.util.monotonic_time import steady_time
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from vimp_tui.errors import JoinError
 from vimp_tui.swarm.plan.find_rooms import probe_room
 from vimp_tui.swarm.plan.format import Plan
-from vimp_tui.swarm.plan.specs import RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
 from vimp_tui.swarm.result_builder import ResultBuilder
 
 # Longer than a guest bears a silent link, so that a link's own end is what gets reported.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.frames import HEAD
-from vimp_tui.protocol.link import Channel, Link, Receiver
+from vimp_tui.protocol.link_interface import Channel, Link, Receiver
 from vimp_tui.protocol.messages import GuestPort, HostPort, port_of
 
 RETRANSMIT_S = 0.2

@@ -22,7 +22,7 @@ from vimp_tui.swarm.metrics.timeline import (
     series_values,
 )
 from vimp_tui.swarm.plan.format import Plan
-from vimp_tui.swarm.plan.specs import BotSpec, RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec, RoomSpec
 from vimp_tui.swarm.result import BotResult, Bots, Frames, Result, RoomResult, Slowdown
 from vimp_tui.swarm.workers.shard import ShardLost, ShardReport
 

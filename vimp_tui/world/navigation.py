@@ -20,7 +20,7 @@ import numpy as np
 
 from vimp_tui.world.entities import Entities, Entity
 from vimp_tui.world.navigation_grid import Grid, Mask, grid_for
-from vimp_tui.world.sight import Point, cells_along, wall_reach
+from vimp_tui.world.ray_casting import Point, cells_along, wall_reach
 from vimp_tui.world.terrain import Terrain
 
 MAX_WAVES = 4096

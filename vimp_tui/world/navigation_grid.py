@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from vimp_tui.protocol.maps import RAMP_DIRECTIONS
 from vimp_tui.world.entities import Entities
-from vimp_tui.world.sight import Point
+from vimp_tui.world.ray_casting import Point
 from vimp_tui.world.terrain import Terrain
 
 Mask = NDArray[np.bool_]  # indexed by level, row and column

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.support import needs_shared, real_capture
+from tests.shared_helpers import needs_shared, real_capture
 from tests.swarm.measured_guest import FRAME_MS, MeasuredGuest
 from vimp_tui.protocol import events
 from vimp_tui.swarm.workers import local_shard

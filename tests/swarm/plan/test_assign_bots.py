@@ -5,7 +5,7 @@ from collections import Counter
 from vimp_tui.lobby.client import Room
 from vimp_tui.swarm.plan.assign_bots import assign_bots
 from vimp_tui.swarm.plan.format import BotEntry, Impairment, Plan, Stage
-from vimp_tui.swarm.plan.specs import RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
 
 
 def room(name, size=None, players=0):

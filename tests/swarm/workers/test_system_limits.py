@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import COMMAND
+from tests.shared_helpers import COMMAND
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from tests import processes
-from tests.support import ROOT, practice_room, vimp_tui
+from tests.shared_helpers import ROOT, practice_room, vimp_tui
 from tests.swarm.helpers import Swarm, named
 from vimp_tui import Capture
 from vimp_tui.bot import load_bot

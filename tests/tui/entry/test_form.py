@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.tui.entry.pilot_keys import press, type_text
+from tests.tui.entry.press_keys import press, type_text
 from tests.tui.entry.sample_form import PARAMS
 from vimp_tui.guest import Guest, Joiner
 from vimp_tui.protocol import events

@@ -9,8 +9,8 @@ from textual.events import Key, Paste
 from textual.widgets import DataTable
 
 import vimp_tui
-from tests.support import practice_room
-from tests.tui.entry.pilot_keys import press, type_text
+from tests.shared_helpers import practice_room
+from tests.tui.entry.press_keys import press, type_text
 from vimp_tui.lobby.client import open_server
 from vimp_tui.tui.entry import RoomBrowser
 from vimp_tui.tui.terminal.app import TerminalApp

@@ -13,7 +13,7 @@ from vimp_tui.lobby.target import parse_target
 from vimp_tui.protocol.form import Form
 from vimp_tui.tui.entry import EntryForm, RoomBrowser
 from vimp_tui.tui.terminal.app import TerminalApp
-from vimp_tui.world.game import Game
+from vimp_tui.world.loaded_game import Game
 
 ORIGIN = URL("https://lobby.example")
 

@@ -1,6 +1,6 @@
 """Keys in a real pseudo-terminal, judged by what the host holds."""
 
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
 from tests.tui.play_session import host_holds, playing
 
 ESCAPE, FOCUS_OUT, FOCUS_IN = "\x1b[27u", "\x1b[O", "\x1b[I"

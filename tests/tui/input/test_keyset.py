@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import needs_shared, real_payload
+from tests.shared_helpers import needs_shared, real_payload
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import config_dir
 from vimp_tui.protocol.config import read_config

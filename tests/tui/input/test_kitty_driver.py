@@ -7,7 +7,7 @@ from textual._xterm_parser import XTermParser
 
 from tests.tui.input.keyboard import KITTY_ANSWER, kitty
 from vimp_tui.tui.input import KeyUp
-from vimp_tui.tui.input.keys import names_of
+from vimp_tui.tui.input.key_events import names_of
 from vimp_tui.tui.input.kitty_driver import KittyParser
 
 

@@ -1,7 +1,7 @@
 """The statistics of the network overlay."""
 
 from tests.swarm.measured_guest import MeasuredGuest
-from tests.tui.fake_match import NOW, battle
+from tests.tui.frozen_match import NOW, battle
 from vimp_tui.protocol import events
 from vimp_tui.tui.match.network_stats import NetworkStats
 

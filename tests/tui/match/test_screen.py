@@ -6,8 +6,15 @@ import pytest
 from textual.app import App
 
 from tests.tui.cells_text import text_of
-from tests.tui.fake_match import NOW, TANKS, battle, snakes
-from tests.tui.match.match_app import ACCOLADES, HOST, Shown, chatting, having_received, press
+from tests.tui.frozen_match import NOW, TANKS, battle, snakes
+from tests.tui.match.match_screen_app import (
+    ACCOLADES,
+    HOST,
+    Shown,
+    chatting,
+    having_received,
+    press,
+)
 from vimp_tui.protocol import events
 from vimp_tui.tui.match import MatchScreen
 from vimp_tui.tui.terminal import textual_internals

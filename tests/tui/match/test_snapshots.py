@@ -2,8 +2,15 @@
 
 import pytest
 
-from tests.tui.fake_match import LEADERBOARD, NOW, TANKS, battle, snakes
-from tests.tui.match.match_app import ACCOLADES, HOST, Shown, chatting, having_received, press
+from tests.tui.frozen_match import LEADERBOARD, NOW, TANKS, battle, snakes
+from tests.tui.match.match_screen_app import (
+    ACCOLADES,
+    HOST,
+    Shown,
+    chatting,
+    having_received,
+    press,
+)
 from vimp_tui.protocol import events
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.terminal import capabilities

@@ -7,8 +7,8 @@ import re
 import psutil
 import pytest
 
-from tests.support import practice_room, vimp_tui
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
+from tests.shared_helpers import practice_room, vimp_tui
 from tests.tui.play_session import command_after, host_holds, playing, sent
 from vimp_tui import Capture
 

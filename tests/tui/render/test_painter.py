@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 from tests.tui.cells_text import text_of
-from tests.tui.fake_match import NOW, TANKS, battle, make_match, snakes
+from tests.tui.frozen_match import NOW, TANKS, battle, make_match, snakes
 from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.escape_codes import PackedCells, changes
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, color_of, hue, palette_for
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 
 ASCII = Painter(palette_for(0), ascii=True)
 BLOCKS = Painter(palette_for(256))

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from tests.capture.released import SAMPLE
-from tests.support import ROOT, vimp_tui
-from tests.terminal import Terminal
-from tests.tui.fake_match import battle, snakes
+from tests.capture.released_capture_path import SAMPLE
+from tests.pty_terminal import Terminal
+from tests.shared_helpers import ROOT, vimp_tui
+from tests.tui.frozen_match import battle, snakes
 from vimp_tui import Capture, events
 from vimp_tui.tui.replay.simulation_screen import _span
 from vimp_tui.tui.replay.time_controls import clock_text

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from textual import constants
 
-from tests.support import COMMAND
-from tests.terminal import Terminal
+from tests.pty_terminal import Terminal
+from tests.shared_helpers import COMMAND
 from tests.tui.play_session import command_after, playing, sent
 from vimp_tui.tui.input.kitty_driver import ReleaseDriver
 from vimp_tui.tui.terminal.app import FullScreenApp

@@ -2,7 +2,7 @@
 
 from textual.app import App
 
-from tests.tui.fake_match import battle
+from tests.tui.frozen_match import battle
 from vimp_tui.tui.widgets.map_view import MapView
 
 

@@ -4,8 +4,8 @@ from collections import deque
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from vimp_tui.bot.act import Act
 from vimp_tui.bot.base import Bot
-from vimp_tui.bot.commands import Act
 from vimp_tui.bot.frame import Frame, Target, point_of
 from vimp_tui.bot.tracebacks import TriggerError
 from vimp_tui.bot.triggers import format as f

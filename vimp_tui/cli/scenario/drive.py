@@ -5,14 +5,14 @@ from pathlib import Path
 
 import asyncclick as click
 
-from vimp_tui.cli.options import (
+from vimp_tui.cli.scenario import shared
+from vimp_tui.cli.shared_options import (
     Access,
     access_options,
     json_option,
     room_option,
     target_argument,
 )
-from vimp_tui.cli.scenario import shared
 from vimp_tui.files.write import write_json
 from vimp_tui.text import sanitize
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import asyncclick as click
 
-from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
+from vimp_tui.cli.shared_options import json_option
 from vimp_tui.errors import UsageError
 from vimp_tui.files.write import write_json
 
 if TYPE_CHECKING:
-    from vimp_tui.scenario.export.replay_error import ReplayComparison
+    from vimp_tui.scenario.export.replay_comparison import ReplayComparison
 
 
 @click.command()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import asyncclick as click
 
-from vimp_tui.cli.options import Command
 from vimp_tui.cli.path_conflicts import refuse_overwrites
+from vimp_tui.cli.shared_options import Command
 from vimp_tui.errors import UsageError
 from vimp_tui.files.write import check_writable
 from vimp_tui.text import sanitize

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import asyncclick as click
 
-from vimp_tui.cli.options import json_option
 from vimp_tui.cli.path_conflicts import newest_capture
 from vimp_tui.cli.scenario import shared
+from vimp_tui.cli.shared_options import json_option
 from vimp_tui.errors import UsageError
 from vimp_tui.files.write import is_stream, write_json
 from vimp_tui.util.signals import INTERRUPTED

@@ -6,8 +6,8 @@ from pathlib import Path
 import asyncclick as click
 
 from vimp_tui.cli.duration_option import DurationType
-from vimp_tui.cli.options import json_option
 from vimp_tui.cli.scenario import shared
+from vimp_tui.cli.shared_options import json_option
 from vimp_tui.errors import UsageError
 from vimp_tui.files.write import write_json
 
@@ -43,7 +43,7 @@ async def sim(
     from vimp_tui.capture import CaptureReader
     from vimp_tui.scenario import sim_report
     from vimp_tui.scenario.built_game import BuiltGame
-    from vimp_tui.scenario.export.replay_error import compare_with_capture
+    from vimp_tui.scenario.export.replay_comparison import compare_with_capture
     from vimp_tui.scenario.sim.core_trace import run_traced
     from vimp_tui.scenario.sim.simulated_worlds import simulated_worlds
     from vimp_tui.scenario.sim.vimp_sim import VimpSim

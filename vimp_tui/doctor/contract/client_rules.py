@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from vimp_tui.checks.config import SPECTATOR_ACTIONS, panel_contract, render_coverage
+from vimp_tui.checks.game_config_rules import SPECTATOR_ACTIONS, panel_contract, render_coverage
 from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
 from vimp_tui.protocol.config import Config, Modules, PanelConfig
 

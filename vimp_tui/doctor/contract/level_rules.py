@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vimp_tui.doctor.contract.loose_map import Cell, LooseLevel, LooseMap, LooseRamp
+from vimp_tui.doctor.contract.lenient_map_structs import Cell, LooseLevel, LooseMap, LooseRamp
 from vimp_tui.doctor.contract.observed_game import CannotCheck, ObservedGame
 from vimp_tui.protocol.maps import RAMP_DIRECTIONS
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from vimp_tui.doctor.contract.loose_map import LooseMap, without_nulls
+from vimp_tui.doctor.contract.lenient_map_structs import LooseMap, without_nulls
 from vimp_tui.errors import JoinError, ProtocolError
 from vimp_tui.guest.guest import Guest
 from vimp_tui.lobby.client import ServerClient
 from vimp_tui.protocol import events, messages
-from vimp_tui.protocol.capabilities import unknown_capabilities
 from vimp_tui.protocol.messages import HostPort
+from vimp_tui.protocol.required_capabilities import unknown_capabilities
 from vimp_tui.protocol.stat import StatUpdate
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from vimp_tui.practice.game.motion import TankControls
 from vimp_tui.practice.game.served_files import NAME_FIELD, SETTINGS
 from vimp_tui.practice.host import message_handlers
 from vimp_tui.practice.host.host import KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL, MatchHost
-from vimp_tui.practice.host.link import HostLink
+from vimp_tui.practice.host.link_interface import HostLink
 from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
 from vimp_tui.protocol.close_reasons import LOADING
 from vimp_tui.protocol.messages import GuestPort, HostPort, encode

@@ -5,7 +5,7 @@ import time
 
 from vimp_tui.practice.game.motion import STEP
 from vimp_tui.practice.game.served_files import SCHEMA, PracticePackage
-from vimp_tui.practice.host.frames import write_body, write_header
+from vimp_tui.practice.host.frame_encoder import write_body, write_header
 from vimp_tui.practice.host.match import Match
 from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, PlayerConnection, Roster
 from vimp_tui.practice.host.scores import ScoreTables

@@ -5,7 +5,7 @@ import secrets
 import time
 from dataclasses import dataclass
 
-from vimp_tui.practice.lobby import tasks
+from vimp_tui.practice.lobby import background_tasks
 from vimp_tui.practice.lobby.room import LobbyRoom, RoomMember
 
 DURATION = 15
@@ -79,7 +79,7 @@ class HostVote:
             "host_vote_result", voteId=vote.id, eligibleCount=len(answers), **result
         )
         if passed:
-            tasks.start(self.room.hand_over("vote", HANDOFF_SECONDS))
+            background_tasks.start(self.room.hand_over("vote", HANDOFF_SECONDS))
 
     def _may_vote(self, member: RoomMember) -> bool:
         return time.monotonic() - member.joined_at >= self.room.host.options.voter_age

@@ -10,8 +10,8 @@ from aiortc.sdp import candidate_from_sdp
 
 from vimp_tui.net import ice
 from vimp_tui.practice.host.connection import GuestConnection
-from vimp_tui.practice.host.link import MOST_BACKLOG
-from vimp_tui.practice.lobby import tasks
+from vimp_tui.practice.host.link_interface import MOST_BACKLOG
+from vimp_tui.practice.lobby import background_tasks
 
 OPEN_SECONDS = 30
 # Time for a last message, such as the reason for a kick, to arrive before the abort does.
@@ -66,7 +66,7 @@ class HostPeer:
         if not self.closed:
             self.closed = True
             self._deadline.cancel()
-            tasks.start(self._close())
+            background_tasks.start(self._close())
 
     async def _close(self) -> None:
         meta = self._channels.get("meta")

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from vimp_tui.practice.host.link import MOST_BACKLOG
+from vimp_tui.practice.host.link_interface import MOST_BACKLOG
 
 WRONG_ORIGIN = 4001
 MOST_MESSAGE_BYTES = 64 << 10

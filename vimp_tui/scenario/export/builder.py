@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vimp_tui.errors import CoreError
-from vimp_tui.scenario.export import runner_timers, unacknowledged_ticks
-from vimp_tui.scenario.export.client_physics import ClientPhysics
+from vimp_tui.scenario.export import align_round_timers, unacknowledged_ticks
 from vimp_tui.scenario.export.estimate_ticks import estimate
-from vimp_tui.scenario.export.host_physics import HostPhysics
-from vimp_tui.scenario.export.replay_error import ReplayComparison, compare
+from vimp_tui.scenario.export.replay_comparison import ReplayComparison, compare
 from vimp_tui.scenario.export.segment import Segment
+from vimp_tui.scenario.export.simulate_on_client_core import ClientPhysics
+from vimp_tui.scenario.export.simulate_on_host_core import HostPhysics
 from vimp_tui.scenario.export.tick_search import SearchResult, search
 from vimp_tui.scenario.export.to_scenario import to_scenario
 from vimp_tui.scenario.format import Scenario
@@ -59,8 +59,8 @@ class ScenarioBuilder:
         segment.ticks = {seq: round(tick) for seq, tick in segment.ticks.items()}
         unacknowledged_ticks.place_ops(segment)
         progress(1)
-        runner_timers.start_at_zero(segment, self.seed is not None)
-        self.round_ticks = runner_timers.align_rounds(segment)
+        align_round_timers.start_at_zero(segment, self.seed is not None)
+        self.round_ticks = align_round_timers.align_rounds(segment)
 
     def repair(
         self, runner: VimpSim, progress: Callable[[ReplayComparison], object] = lambda _: None

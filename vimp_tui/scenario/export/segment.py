@@ -6,9 +6,9 @@ from typing import NamedTuple
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.events import Player
 from vimp_tui.protocol.maps import MapData
-from vimp_tui.scenario.export.player_states import PlayerStates
+from vimp_tui.scenario.export.packed_player_states import PlayerStates
 from vimp_tui.scenario.format import Op
-from vimp_tui.world.game import Game
+from vimp_tui.world.loaded_game import Game
 
 
 @dataclass(eq=False, slots=True)

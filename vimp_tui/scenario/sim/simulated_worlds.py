@@ -10,9 +10,9 @@ from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
 from vimp_tui.scenario.built_game import BuiltGame
 from vimp_tui.scenario.sim.core_trace import CoreCall, Trace
-from vimp_tui.world.game import Game
+from vimp_tui.world.events_to_world import View
+from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.state import World
-from vimp_tui.world.view import View
 
 
 def simulated_worlds(trace: Trace, built_game: BuiltGame) -> list[World]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vimp_tui.swarm.impairment import BadNetwork
 from vimp_tui.swarm.metrics.definitions import IMPAIRED
-from vimp_tui.swarm.metrics.host_timing import USUAL_FRAME_MS
+from vimp_tui.swarm.metrics.host_rate_and_clock import USUAL_FRAME_MS
 
 STALL_MS = 1000
 # A host is starved below this share of the frames that it means to make.

@@ -16,7 +16,7 @@ from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.ack_timer import AckTimer
 from vimp_tui.swarm.metrics.definitions import IMPAIRED
 from vimp_tui.swarm.metrics.histogram import MetricSet
-from vimp_tui.swarm.metrics.host_timing import Arrival, HostClock, SendRate
+from vimp_tui.swarm.metrics.host_rate_and_clock import Arrival, HostClock, SendRate
 
 LATE_MS = 100
 MAX_DELAY_MS = 3_600_000

@@ -11,7 +11,7 @@ from vimp_tui.lobby.client import open_server
 from vimp_tui.lobby.token_choice import TokenChooser, environment_token
 from vimp_tui.swarm.plan.find_rooms import free_places
 from vimp_tui.swarm.plan.format import Plan
-from vimp_tui.swarm.plan.specs import BotSpec, RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec, RoomSpec
 
 
 def assign_bots(

@@ -3,7 +3,7 @@
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.lobby.client import Room, ServerClient, open_server
 from vimp_tui.swarm.plan.format import Plan
-from vimp_tui.swarm.plan.specs import RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
 
 ALL_ROOMS = "all"
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from vimp_tui.swarm.impairment import BadNetwork
-from vimp_tui.swarm.plan.flags import (
+from vimp_tui.swarm.plan.flag_declarations import (
     MAX_WEIGHT,
     Flag,
     parse_bot,

@@ -7,7 +7,7 @@ from vimp_tui.bot import load_bot
 from vimp_tui.swarm.metrics.process_stats import ProcessStats
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.read import check_plan
-from vimp_tui.swarm.plan.specs import BotKind, RecordingSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import BotKind, RecordingSpec
 from vimp_tui.swarm.plan.tokens_file import read_tokens
 from vimp_tui.world.profile import INFERRED, Profile, read_profile
 

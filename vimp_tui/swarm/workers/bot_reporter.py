@@ -8,7 +8,7 @@ from vimp_tui.checks import GuestChecks
 from vimp_tui.errors import VimpError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm.events import BotCustomEvent, BotEnded, BotJoined, BotTrouble
-from vimp_tui.swarm.plan.specs import BotSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.swarm.workers.room_context import RoomContext
 from vimp_tui.text import sanitize

@@ -17,7 +17,7 @@ from vimp_tui.errors import UsageError, VimpError
 from vimp_tui.guest import Guest
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.metrics.guest_metrics import GuestMetrics
-from vimp_tui.swarm.plan.specs import BotSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec
 from vimp_tui.swarm.workers.bot_connection import BotConnection
 from vimp_tui.swarm.workers.bot_reporter import BotReporter
 from vimp_tui.swarm.workers.room_context import RoomContext

@@ -19,8 +19,8 @@ from vimp_tui.swarm.workers.bot_runner import BotRunner
 from vimp_tui.swarm.workers.room_context import RoomContext
 from vimp_tui.swarm.workers.shard import MarkKind, ShardReport, ShardSpec
 from vimp_tui.swarm.workers.system_limits import check_limits
-from vimp_tui.util.clock import now_ms
-from vimp_tui.world.game import Game
+from vimp_tui.util.monotonic_time import now_ms
+from vimp_tui.world.loaded_game import Game
 
 MIN_RATE = 10
 # A PONG waits for the next read, and so does the end of a long message with the frames behind it.

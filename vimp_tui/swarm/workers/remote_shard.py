@@ -9,7 +9,7 @@ from msgspec import msgpack
 from vimp_tui.errors import JoinError, UsageError, VimpError
 from vimp_tui.swarm.workers.rpc import Method, RpcAnswer
 from vimp_tui.swarm.workers.shard import MarkKind, ShardLost, ShardReport, ShardSpec
-from vimp_tui.util.child_logs import ChildCrash, log_here
+from vimp_tui.util.child_process_logs import ChildCrash, log_here
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,13 @@ from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
 from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
-from vimp_tui.swarm.plan.specs import BotSpec, RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec, RoomSpec
 from vimp_tui.swarm.workers.join_pacing import ConnectRateLimiter, JoinBarrier
 from vimp_tui.swarm.workers.shard import MarkKind, RoomReport, ShardSpec
-from vimp_tui.util.clock import steady_time
-from vimp_tui.world.game import Game
-from vimp_tui.world.shared_view import SharedView
-from vimp_tui.world.view import View, Viewpoint
+from vimp_tui.util.monotonic_time import steady_time
+from vimp_tui.world.events_to_world import View, Viewpoint
+from vimp_tui.world.loaded_game import Game
+from vimp_tui.world.view_shared_by_bots import SharedView
 
 MAX_WARNINGS = 20
 # Present from the start, so that "none" is a value and not a lack of samples.

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from vimp_tui.util.child_logs import Logged
+from vimp_tui.util.child_process_logs import Logged
 
 Method = Literal["open", "start", "stop", "stop_to_rejoin", "collect", "mark", "leave", "close"]
 

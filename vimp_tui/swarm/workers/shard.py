@@ -12,7 +12,7 @@ from vimp_tui.errors import VimpError
 from vimp_tui.swarm.events import ShardEvent
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.plan.format import Plan
-from vimp_tui.swarm.plan.specs import BotKind, BotSpec, RecordingSpec, RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import BotKind, BotSpec, RecordingSpec, RoomSpec
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.world.profile import Profile
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vimp_tui.errors import UsageError
 from vimp_tui.lobby.target import is_loopback, parse_target
-from vimp_tui.swarm.plan.specs import RoomSpec
+from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
 from vimp_tui.swarm.workers.shard import ShardSpec
 
 SPARE_DESCRIPTORS = 64

@@ -19,14 +19,14 @@ from vimp_tui.errors import VimpError
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.rpc import LENGTH, RpcAnswer, RpcCall, RpcError, framed
 from vimp_tui.swarm.workers.shard import ShardSpec
-from vimp_tui.util.child_logs import Forwarder, Logged
-from vimp_tui.util.crashes import catching_strays
+from vimp_tui.util.address_space_limit import OutOfMemory, is_out_of_memory
+from vimp_tui.util.child_process_logs import Forwarder, Logged
+from vimp_tui.util.crash_reports import catching_strays
 from vimp_tui.util.durations import decode_duration
-from vimp_tui.util.event_loop import new_loop
 from vimp_tui.util.logs import logging_to, safe_lines
-from vimp_tui.util.memory_limit import OutOfMemory, is_out_of_memory
 from vimp_tui.util.redaction import keep_secret
 from vimp_tui.util.signals import ENDING_SIGNALS
+from vimp_tui.util.uvloop_factory import new_loop
 
 MAX_WAITING_RECORDS = 10_000
 

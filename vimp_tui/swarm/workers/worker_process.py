@@ -8,7 +8,7 @@ import sys
 from msgspec import msgpack
 
 from vimp_tui.swarm.workers.rpc import LENGTH, Method, RpcAnswer, RpcCall, framed
-from vimp_tui.util.child_logs import Logged
+from vimp_tui.util.child_process_logs import Logged
 
 EXIT_S = 5
 

@@ -14,7 +14,7 @@ from textual.widgets import DataTable, Footer, Input, Static
 
 from vimp_tui.errors import VimpError
 from vimp_tui.lobby.client import Room, ServerClient
-from vimp_tui.tui.entry.pings import measure_pings
+from vimp_tui.tui.entry.room_pings import measure_pings
 
 log = logging.getLogger(__name__)
 

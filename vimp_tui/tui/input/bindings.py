@@ -12,7 +12,7 @@ from typing import NamedTuple
 from vimp_tui.errors import unknown_name
 from vimp_tui.protocol.config import Config
 from vimp_tui.text import sanitize
-from vimp_tui.tui.input.keys import KEY_CODES, MODIFIERS
+from vimp_tui.tui.input.key_events import KEY_CODES, MODIFIERS
 from vimp_tui.tui.input.keyset import COMMANDS, RESERVED, Keys, Keyset
 from vimp_tui.world.profile import MOVES, Steering
 

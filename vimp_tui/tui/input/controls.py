@@ -6,8 +6,8 @@ from textual import events as terminal
 
 from vimp_tui.protocol import events
 from vimp_tui.tui.input.bindings import Bindings, KeyTarget
-from vimp_tui.tui.input.held_keys import KeyLatches
-from vimp_tui.tui.input.keys import KeyDown, KeyUp, names_of
+from vimp_tui.tui.input.emulated_key_holds import KeyLatches
+from vimp_tui.tui.input.key_events import KeyDown, KeyUp, names_of
 from vimp_tui.tui.input.keyset import COMMANDS, Keyset
 from vimp_tui.tui.input.mouse_aim import MouseAim, ToWorld
 from vimp_tui.world.profile import Steering

@@ -8,7 +8,7 @@ import msgspec
 
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.files.read import config_dir, read_toml, shipped_dir
-from vimp_tui.tui.input.keys import NAMED_KEYS, place_of
+from vimp_tui.tui.input.key_events import NAMED_KEYS, place_of
 
 DEFAULT = "default"
 

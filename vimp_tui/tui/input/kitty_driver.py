@@ -19,7 +19,7 @@ from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.keys import Keys
 
-from vimp_tui.tui.input.keys import KeyDown, KeyUp, place_of
+from vimp_tui.tui.input.key_events import KeyDown, KeyUp, place_of
 
 _TEXTUAL_FLAGS = "\x1b[>25u"
 OUR_FLAGS = "\x1b[>31u\x1b[?u"  # with event types and base-layout keys; then ask what was set

@@ -13,12 +13,12 @@ from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.text import sanitize
 from vimp_tui.tui.input import Controls, Keyset, KeyUp
 from vimp_tui.tui.input.bindings import KeyTarget
-from vimp_tui.tui.input.keys import KeyDown
+from vimp_tui.tui.input.key_events import KeyDown
 from vimp_tui.tui.match import hud
 from vimp_tui.tui.match.hud import Hint, Item, Piece
-from vimp_tui.tui.match.match_log import MatchLog
-from vimp_tui.tui.match.menu import Menu
+from vimp_tui.tui.match.recent_events import MatchLog
 from vimp_tui.tui.match.screen import MatchScreen
+from vimp_tui.tui.match.vote_menu import Menu
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, encode
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.palette import ColorRole

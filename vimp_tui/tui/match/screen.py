@@ -7,18 +7,18 @@ from textual.screen import Screen
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.config import Config
 from vimp_tui.tui.input.bindings import Bindings, KeyTarget
-from vimp_tui.tui.input.keys import names_of
+from vimp_tui.tui.input.key_events import names_of
 from vimp_tui.tui.input.keyset import COMMANDS, load_keyset
 from vimp_tui.tui.match import hud, overlays
-from vimp_tui.tui.match.composer import Composer
+from vimp_tui.tui.match.compose_layers import Composer
 from vimp_tui.tui.match.frame_limiter import FrameLimiter
 from vimp_tui.tui.match.hud import Hint, Item, Piece
-from vimp_tui.tui.match.match_log import MatchLog
+from vimp_tui.tui.match.recent_events import MatchLog
 from vimp_tui.tui.render.cells import BOLD, Cells
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, hue, palette_for
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.profile import Steering

@@ -10,13 +10,13 @@ from vimp_tui.guest import Guest, Joiner, join_team
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.lobby.keychain import keyring_notice_to
 from vimp_tui.protocol import events
-from vimp_tui.tui.match.match_log import MatchLog
 from vimp_tui.tui.match.network_stats import DIVERGENCE
 from vimp_tui.tui.match.play_screen import PlayScreen
+from vimp_tui.tui.match.recent_events import MatchLog
 from vimp_tui.tui.play.app import PlayApp
 from vimp_tui.tui.play.options import PlayOptions
-from vimp_tui.tui.play.recording import RecordToggle
-from vimp_tui.world.view import View
+from vimp_tui.tui.play.record_toggle import RecordToggle
+from vimp_tui.world.events_to_world import View
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ import numpy as np
 from vimp_tui.tui.render.canvas import Canvas, Indexes, Spots, by_angle
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.render.palette import HUES, ColorRole, shade
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.world.entities import Entities, Entity, Floats
 
 SHOT_COLORS = (

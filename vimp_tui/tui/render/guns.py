@@ -8,9 +8,9 @@ from vimp_tui.tui.render.canvas import Canvas, by_angle
 from vimp_tui.tui.render.cells import Cells
 from vimp_tui.tui.render.entities import MIN_HULL
 from vimp_tui.tui.render.palette import ColorRole
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.world.entities import Entity
-from vimp_tui.world.sight import body_reach
+from vimp_tui.world.ray_casting import body_reach
 
 SIGHT_STEP = 2  # pixels
 SHORT_BARREL = 3  # glyphs

@@ -9,7 +9,7 @@ from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.canvas import Canvas, by_angle
 from vimp_tui.tui.render.cells import BOLD, Cells, encode
 from vimp_tui.tui.render.palette import ColorRole
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.world.entities import Entity
 
 MAX_TAG = 15

@@ -16,7 +16,7 @@ from vimp_tui.tui.render.canvas import Ascii, Blocks, Canvas
 from vimp_tui.tui.render.cells import SPACE, Cells, render
 from vimp_tui.tui.render.palette import ColorRole, Palette
 from vimp_tui.tui.render.radar import draw_radar
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.render.terrain import ColorRoles, ground, light_walls, ramp_marks
 from vimp_tui.world.terrain import Terrain
 

@@ -8,7 +8,7 @@ from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.canvas import Canvas
 from vimp_tui.tui.render.cells import BOLD, Cells
 from vimp_tui.tui.render.palette import ColorRole, Palette
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.render.terrain import ground
 
 RADAR_REACH = 4  # times the width of the main view

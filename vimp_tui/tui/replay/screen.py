@@ -9,9 +9,9 @@ from textual import events
 from textual.binding import BindingType
 from textual.worker import Worker
 
-from vimp_tui.capture import markers
-from vimp_tui.capture.markers import Marker
-from vimp_tui.capture.playback import PlaybackCursor
+from vimp_tui.capture import jump_markers
+from vimp_tui.capture.jump_markers import Marker
+from vimp_tui.capture.playback_cursor import PlaybackCursor
 from vimp_tui.capture.reader import CaptureReader, GuestSpan
 from vimp_tui.guest import Guest
 from vimp_tui.tui.match import MatchLog, MatchScreen
@@ -21,7 +21,7 @@ from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.replay import time_controls
 from vimp_tui.tui.replay.time_controls import TimeControls
 from vimp_tui.tui.terminal.app import OneScreenApp
-from vimp_tui.util.clock import now_ms
+from vimp_tui.util.monotonic_time import now_ms
 
 NOTICE_MS = 4000
 # While playing, a jump lands this much early, to show how it came about.
@@ -31,9 +31,9 @@ MAX_MARKS_SHOWN = 500
 Finder = Callable[[CaptureReader, GuestSpan, float], Iterator[Marker]]
 
 _JUMPS: dict[str, tuple[Finder, str]] = {
-    "d": (markers.deaths, "death"),
-    "c": (markers.chat_lines, "chat line"),
-    "f": (markers.failed_checks, "failed check"),
+    "d": (jump_markers.deaths, "death"),
+    "c": (jump_markers.chat_lines, "chat line"),
+    "f": (jump_markers.failed_checks, "failed check"),
 }
 
 
@@ -133,10 +133,10 @@ class ReplayScreen(MatchScreen):
         # An hour with nothing to find takes seconds to read, and the picture goes on meanwhile.
         moment = await asyncio.to_thread(next, find(playback.reader, playback.span, after), None)
         if moment is None:
-            whose = "" if find is markers.failed_checks else f" for {playback.span.name}"
+            whose = "" if find is jump_markers.failed_checks else f" for {playback.span.name}"
             self._show_notice(f"No later {what}{whose}")
             return
-        lead_in = 0 if playback.paused or find is markers.chat_lines else LEAD_IN_MS
+        lead_in = 0 if playback.paused or find is jump_markers.chat_lines else LEAD_IN_MS
         playback.watch(playback.reader.spans.get(moment.guest, playback.span), moment.at - lead_in)
         self._landed[find] = playback.position, moment.at
         self._show_notice(moment.text)

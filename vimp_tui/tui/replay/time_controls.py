@@ -5,15 +5,15 @@ from functools import partial
 
 from textual import events
 
-from vimp_tui.capture.playback import PlaybackClock
-from vimp_tui.tui.input.keys import names_of
+from vimp_tui.capture.playback_cursor import PlaybackClock
+from vimp_tui.tui.input.key_events import names_of
 from vimp_tui.tui.match import hud
 from vimp_tui.tui.match.hud import Hint, Piece
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole
-from vimp_tui.util.clock import now_ms
 from vimp_tui.util.durations import format_clock
+from vimp_tui.util.monotonic_time import now_ms
 
 SKIP_MS = 5000
 LONG_SKIP_MS = 60_000

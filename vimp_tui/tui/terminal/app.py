@@ -16,9 +16,9 @@ from textual.screen import Screen
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.terminal import capabilities, textual_internals
 from vimp_tui.tui.terminal.job_control import JobControl
+from vimp_tui.util.closed_stdout import discard
 from vimp_tui.util.logs import screen_taken
 from vimp_tui.util.signals import ENDING_SIGNALS, INTERRUPTED
-from vimp_tui.util.streams import discard
 
 # How long the way out may wait for a terminal that takes no output.
 LAST_WRITE_S = 5

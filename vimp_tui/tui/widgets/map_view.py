@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from vimp_tui.tui.render.camera import scale_for, scale_to_fit
 from vimp_tui.tui.render.options import RenderOptions
-from vimp_tui.tui.render.scene import Scene
+from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.infer.name_hints import DEFAULT_SPAN
 from vimp_tui.world.state import World

@@ -7,7 +7,7 @@ from vimp_tui.protocol.maps import MapData
 from vimp_tui.world.infer.check_profile import fitting_part, profile_errors
 from vimp_tui.world.infer.entity_styles import infer_styles
 from vimp_tui.world.infer.name_hints import browser_span
-from vimp_tui.world.infer.player_state import SlotFinder
+from vimp_tui.world.infer.player_block_slots import SlotFinder
 from vimp_tui.world.infer.steering import infer_hooks, infer_steering
 from vimp_tui.world.profile import Profile, Steering
 
