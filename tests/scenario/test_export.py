@@ -4,6 +4,7 @@ import json
 import math
 import os
 import random
+import re
 import shutil
 import signal
 
@@ -103,6 +104,17 @@ def test_a_core_with_no_host_half_is_measured_but_not_repaired(duel, runner):
     builder.repair(runner)
     assert builder.replay.parted_who == "p1"
     assert "nothing could be repaired" in builder.summary()
+
+
+def test_the_summary_says_what_the_scenario_holds_and_lacks(duel):
+    (builder,) = CaptureExport(CaptureReader(duel)).builders()
+    builder.fit(deadline=math.inf)
+    assert re.match(
+        r"[\d,]+ inputs by 2 players in [\d.]+ s on the map yard; "
+        r"they reproduce the players' movement in \d+% of the frames; not checked with vimp-sim; "
+        r"missing from the capture: the room's random seed",
+        builder.summary(),
+    )
 
 
 def test_a_fit_out_of_time_falls_back_to_send_times_and_says_so(duel):

@@ -18,9 +18,11 @@ from vimp_tui.scenario.export.to_scenario import to_scenario
 from vimp_tui.scenario.format import Scenario
 from vimp_tui.scenario.sim.core_trace import Trace, trace_every_tick
 from vimp_tui.scenario.sim.vimp_sim import VimpSim
-from vimp_tui.text import sanitize
+from vimp_tui.text import counted, sanitize
 
 MAX_REPAIRS = 8
+# How the summary words the short names that a scenario stores in `meta.unknown`.
+_UNKNOWN_IN_WORDS = {"seed": "the room's random seed", "map": "the map's name"}
 
 
 @dataclass
@@ -124,17 +126,19 @@ class ScenarioBuilder:
     def summary(self, scenario: Scenario | None = None) -> str:
         """One line for the user. A caller that already has the `scenario` may pass it."""
         segment, scenario = self.segment, scenario or self.scenario()
-        parts = [
-            f"{segment.map_name or 'unknown map'}, {len(scenario['participants'])} guest(s), "
-            f"{len(scenario['timeline'])} ops in {scenario['ticks'] * segment.step_ms / 1000:.1f} s"
-        ]
+        players = counted(len(scenario["participants"]), "player")
+        inputs = counted(len(scenario["timeline"]), "input")
+        seconds = scenario["ticks"] * segment.step_ms / 1000
+        place = f"the map {segment.map_name}" if segment.map_name else "an unknown map"
+        parts = [f"{inputs} by {players} in {seconds:.1f} s on {place}"]
         if self.replay:
             parts.append(str(self.replay))
         elif self.fitted and self.fitted.compared:
             share = self.fitted.matched / self.fitted.compared
-            parts.append(f"the core's fit matches {share:.0%} of its frames; not yet replayed")
-        if unknown := self._unknown():
-            parts.append(f"unknown: {', '.join(unknown)}")
+            parts.append(f"they reproduce the players' movement in {share:.0%} of the frames")
+            parts.append("not checked with vimp-sim")
+        if unknown := [_UNKNOWN_IN_WORDS.get(name, name) for name in self._unknown()]:
+            parts.append(f"missing from the capture: {', '.join(unknown)}")
         return sanitize("; ".join([*parts, *self.notes]), 1000)
 
     def _unknown(self) -> list[str]:
