@@ -14,7 +14,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from measure import FULL_RATE, show, spread, swarm
+from measure_swarm import FULL_RATE, show, spread, swarm
 
 from vimp_tui.capture import CaptureReader, read_events
 from vimp_tui.protocol import events

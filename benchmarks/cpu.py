@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from unittest import mock
 
-from measure import FULL_RATE, Cost, show, spread, swarm
+from measure_swarm import FULL_RATE, Cost, show, spread, swarm
 
 from vimp_tui.lobby.client import open_server
 from vimp_tui.lobby.target import is_loopback, parse_target

@@ -34,8 +34,8 @@ async def test_every_report_is_written_when_the_window_closes(room, tmp_path):
 
 BROKEN_PANE = """
 from vimp_tui.cli import main
-from vimp_tui.dashboard import panes
-panes.outcome_lines = None
+from vimp_tui.dashboard import pane_text
+pane_text.outcome_lines = None
 main()
 """
 

@@ -24,7 +24,7 @@ from vimp_tui.swarm.plan.format import Stage
 from vimp_tui.swarm.plan.setup import Setup
 from vimp_tui.swarm.result import EXIT_CODES, Result
 from vimp_tui.swarm.result_builder import ResultBuilder
-from vimp_tui.swarm.stage_runner import Schedule, describe_stage
+from vimp_tui.swarm.stage_runner import StageRunner, describe_stage
 from vimp_tui.swarm.verdict import decide
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.shard import Shard, ShardLost, ShardSpec
@@ -59,7 +59,7 @@ class Coordinator:
         self._began, self._began_monotonic = steady_time(), time.monotonic()
         self._builder = ResultBuilder(setup.plan, self._began, on_event)
         self._shards = ShardGroup([], self._on_shard_lost)
-        self._schedule: Schedule | None = None
+        self._schedule: StageRunner | None = None
         self._marker: FailureMarker | None = None
         self._occupancy = RoomOccupancy()
         self._phase: Phase = "preparing"
@@ -169,7 +169,7 @@ class Coordinator:
     async def _run_stages(self, tasks: asyncio.TaskGroup) -> None:
         await self._open_shards()
         self._phase = "joining"
-        self._schedule = Schedule(
+        self._schedule = StageRunner(
             self._setup.plan,
             self._shards,
             has_failed=self._builder.has_failed,

@@ -27,7 +27,7 @@ def describe_stage(stage: Stage) -> str:
     return text
 
 
-class Schedule:
+class StageRunner:
     """The timetable of a run, which starts and stops bots as the plan's stages ask.
 
     The bots that should be in a room are always those with an index below `wanted`. `on_stage` is

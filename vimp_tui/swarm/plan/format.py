@@ -219,7 +219,7 @@ class Plan(_Table, frozen=True):
     tokens: Annotated[
         str | None, Flag("--tokens", "A token for each bot, one a line.", metavar="FILE")
     ] = None
-    # Other commands have the flags for these keys too, so cli/options.py declares them.
+    # Other commands have the flags for these keys too, so cli/shared_options.py declares them.
     dev_login: str | None = None
     ca: str | None = None
     insecure: bool = False

@@ -10,9 +10,9 @@ from vimp_tui.tui.input.bindings import Bindings, KeyTarget
 from vimp_tui.tui.input.key_events import names_of
 from vimp_tui.tui.input.keyset import COMMANDS, load_keyset
 from vimp_tui.tui.match import hud, overlays
-from vimp_tui.tui.match.compose_layers import Composer
 from vimp_tui.tui.match.frame_limiter import FrameLimiter
 from vimp_tui.tui.match.hud import Hint, Item, Piece
+from vimp_tui.tui.match.map_and_overlays import Composer
 from vimp_tui.tui.match.recent_events import MatchLog
 from vimp_tui.tui.render.cells import BOLD, Cells
 from vimp_tui.tui.render.options import RenderOptions

@@ -13,8 +13,8 @@ from textual.screen import Screen
 from vimp_tui.capture.playback_cursor import FRAME_MS, PlaybackClock
 from vimp_tui.errors import UsageError
 from vimp_tui.tui.match import hud
-from vimp_tui.tui.match.compose_layers import ZOOM_LIMIT, ZOOM_STEP
 from vimp_tui.tui.match.hud import Hint, Piece
+from vimp_tui.tui.match.map_and_overlays import ZOOM_LIMIT, ZOOM_STEP
 from vimp_tui.tui.render.cells import BOLD
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.palette import ColorRole

@@ -1,6 +1,6 @@
 """The time of an empty `Bot.tick`, with its frame value and containment, over a capture.
 
-python benchmarks/tick.py [CAPTURE]
+python benchmarks/bot_tick_overhead.py [CAPTURE]
 
 The guests share one world, as a swarm's bots do. The peer is one `json.loads` of a stat update.
 """

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import psutil
 
 FULL_RATE = 29.5
-PACER = Path(__file__).with_name("pacer.py")
+LIGHT_BOT = Path(__file__).with_name("light_bot.py")
 
 
 class Cost(NamedTuple):
@@ -45,7 +45,7 @@ def swarm(target, bots, seconds, *options):
         command = [sys.executable, "-m", "vimp_tui", "swarm", target, "-n", str(bots)]
         command += [
             "--bot",
-            PACER,
+            LIGHT_BOT,
             "--for",
             f"{seconds + 3}s",
             "--json",

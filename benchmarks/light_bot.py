@@ -3,7 +3,7 @@
 from vimp_tui import Bot
 
 
-class Pacer(Bot):
+class LightBot(Bot):
     respawns = False  # it has its own pace for that
 
     def init(self):
