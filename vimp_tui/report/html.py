@@ -44,7 +44,7 @@ def html_report(result: Result, comparison: BaselineComparison | None, folder: P
         colors=charts.COLORS,
         when=lambda finding: format_clock(charts.seconds_into(result, finding.time)),
         plotly=Markup(get_plotlyjs() if figures else ""),
-        shared_formatting=shared_formatting,
+        format=shared_formatting,
         clock=format_clock,
         counted=counted,
         failed_checks=failed_checks(result.checks),
