@@ -210,6 +210,7 @@ async def test_a_workers_records_and_faults_reach_the_log(lobby, tmp_path, fault
     assert "INFO idle: hello [31m (worker " in log and line in log
 
 
+@pytest.mark.slow
 @needs_ray
 def test_a_bots_helpers_are_among_the_files_for_a_node(bot):
     from vimp_tui.swarm.workers.ray_cluster import _modules_in
