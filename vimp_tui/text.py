@@ -24,3 +24,8 @@ def file_name(value: object) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 bot`, `2 bots`."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def unquoted(pasted: str) -> str:
+    """A pasted token without the spaces and quotes that a browser's console puts around it."""
+    return pasted.strip().strip("\"'")

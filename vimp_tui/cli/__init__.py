@@ -19,6 +19,7 @@ import asyncclick as click
 from vimp_tui.cli.log_options import CommandLog, add_log_options
 from vimp_tui.cli.misplaced_tokens import refuse_stray_tokens
 from vimp_tui.errors import UsageError, VimpError
+from vimp_tui.text import unquoted
 from vimp_tui.util import crash_reports
 from vimp_tui.util.address_space_limit import OutOfMemory, is_out_of_memory, save_address_space
 from vimp_tui.util.closed_stdout import flush_or_discard
@@ -114,7 +115,7 @@ async def _run(arguments: list[str], command_log: CommandLog) -> int:
 def _keep_tokens_secret(arguments: list[str]) -> None:
     for before, argument in itertools.pairwise(["", *arguments]):
         if before == "--token" or argument.startswith("--token="):
-            keep_secret(argument.removeprefix("--token=").strip().strip("\"'"))
+            keep_secret(unquoted(argument.removeprefix("--token=")))
 
 
 def _output_failed(error: OSError) -> int:

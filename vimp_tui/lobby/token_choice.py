@@ -5,6 +5,7 @@ import os
 
 from vimp_tui.lobby.client import ServerClient
 from vimp_tui.lobby.keychain import stored_token
+from vimp_tui.text import unquoted
 from vimp_tui.util.redaction import keep_secret
 
 log = logging.getLogger(__name__)
@@ -55,6 +56,6 @@ def environment_token() -> str | None:
 
 def _unquoted(token: str | None) -> str | None:
     """A browser's console shows a token in quotes, which get copied with it."""
-    token = (token or "").strip().strip("\"'")
+    token = unquoted(token or "")
     keep_secret(token)
     return token or None

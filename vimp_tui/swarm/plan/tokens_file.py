@@ -6,6 +6,7 @@ from pathlib import Path
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_text
 from vimp_tui.files.syntax_errors import name_character
+from vimp_tui.text import unquoted
 
 MAX_TOKENS_BYTES = 128 << 20
 
@@ -14,7 +15,7 @@ def read_tokens(path: Path, needed: int) -> list[str]:
     """The file has one token a line. Blank lines and those that begin with `#` are skipped."""
     tokens = []
     for number, line in enumerate(read_text(path, MAX_TOKENS_BYTES).split("\n"), 1):
-        token = line.strip().strip("\"'")
+        token = unquoted(line)
         if not token or token.startswith("#"):
             continue
         if not re.fullmatch(r"[\w-]+\.[\w-]+\.[\w-]*", token, re.ASCII):
