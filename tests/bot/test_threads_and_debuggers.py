@@ -1,8 +1,10 @@
 """What a bot does to the process that runs it: threads at exit, and debuggers."""
 
 import bdb
+import gc
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -100,14 +102,48 @@ def stopping(action):
 
 
 def test_time_in_a_debugger_is_not_charged_to_the_bot(bench, monkeypatch):
-    def take_a_minute(debugger):
-        for _ in range(240):
-            watchdog._watchdog().poll()
-
     monkeypatch.setattr(health.Stopwatch, "read", lambda self: 60_000)
-    run = bench(stopping(take_a_minute))
+    run = bench(stopping(lambda debugger: poll(240)))  # a minute
     assert run.tick(5, ms=1000) == ["down:fire"] * 5
     assert (run.health.errors, run.health.breaker) == ([], None)
+
+
+def on_a_thread_that_nothing_polls(monkeypatch, function):
+    monkeypatch.setattr(watchdog._Watchdog, "_watch", lambda self: None)
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
+
+
+def poll(times):
+    for _ in range(times):
+        watchdog._watchdog().poll()
+
+
+@pytest.mark.parametrize(("polls", "reads"), [(1, False), (2, True)])
+def test_only_a_long_calls_stack_is_read_and_no_garbage_is_collected_meanwhile(
+    monkeypatch, polls, reads
+):
+    could_collect = []
+
+    def spy(function):
+        return lambda *arguments: could_collect.append(gc.isenabled()) or function(*arguments)
+
+    monkeypatch.setattr(sys, "_current_frames", spy(sys._current_frames))
+    monkeypatch.setattr(watchdog, "_is_debugger", spy(watchdog._is_debugger))
+    on_a_thread_that_nothing_polls(monkeypatch, lambda: watchdog.guarded(4, poll, polls))
+    assert (bool(could_collect), any(could_collect), gc.isenabled()) == (reads, False, True)
+
+
+def test_after_one_stop_in_a_debugger_a_brief_one_is_noticed_too(monkeypatch):
+    def stop(polls):
+        Pause(lambda debugger: poll(polls)).set_trace()
+        return polls
+
+    def noticed(polls):
+        watchdog.guarded(4, stop, polls)
+        return watchdog.was_in_debugger()
+
+    assert on_a_thread_that_nothing_polls(monkeypatch, lambda: noticed(2) and noticed(1))
 
 
 def test_quitting_the_debugger_stops_the_bot(bench):

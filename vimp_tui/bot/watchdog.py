@@ -5,12 +5,14 @@ only running Python code can be interrupted. A call that stands in a debugger is
 """
 
 import ctypes
+import gc
 import signal
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
@@ -30,6 +32,8 @@ _SIGNAL = getattr(signal, "SIGVTALRM", None)
 _DEBUGGERS = frozenset(
     {"bdb", "pdb", "ipdb", "pudb", "debugpy", "pydevd", "_pydevd_bundle", "_pytest.debugging"}
 )
+
+_collector_lock = threading.Lock()  # each thread that runs bots has its own watchdog
 
 
 class BotTimeout(BaseException):
@@ -53,6 +57,7 @@ class _Watchdog:
     def __init__(self) -> None:
         self.call: _Call | None = None
         self.saw_debugger = False
+        self._is_debugged = False  # whether any call has stood in a debugger
         self._thread = threading.current_thread()
         self._signal = _SIGNAL if self._thread is threading.main_thread() else None
         if self._signal:
@@ -67,8 +72,10 @@ class _Watchdog:
     def poll(self) -> None:
         if not (call := self.call):
             return
-        if _stands_in_debugger(sys._current_frames().get(self._thread.ident or 0)):
-            self.saw_debugger = True
+        # A poll lands in an ordinary, short call by chance, and leaves its stack alone.
+        is_long = call.polls_left < call.polls
+        if (is_long or self._is_debugged) and _stands_in_debugger(self._thread):
+            self.saw_debugger = self._is_debugged = True
             call.polls_left = call.polls
             return
         # The part of this poll that the thread spent waiting for a CPU is not the bot's.
@@ -121,13 +128,33 @@ def is_debugger_exit(error: BaseException) -> bool:
     return any(_is_debugger(frame) for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
-def _stands_in_debugger(frame: FrameType | None) -> bool:
+def _stands_in_debugger(thread: threading.Thread) -> bool:
     """Looks only inside the guarded call, since a debugger may be running the whole program."""
-    while frame and frame.f_code is not guarded.__code__:
-        if _is_debugger(frame):
-            return True
-        frame = frame.f_back
+    with _collector_paused():
+        frame = sys._current_frames().get(thread.ident or 0)
+        while frame and frame.f_code is not guarded.__code__:
+            if _is_debugger(frame):
+                return True
+            frame = frame.f_back
     return False
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Makes it safe to read the frames of a running thread.
+
+    `sys._current_frames` and `f_back` allocate frame objects, which in Python 3.11 can start a
+    garbage collection. If a finalizer then releases the GIL, the other thread returns from the
+    function whose frame is half read, and the interpreter corrupts its memory.
+    """
+    with _collector_lock:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 def _is_debugger(frame: FrameType) -> bool:
