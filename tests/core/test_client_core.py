@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import wasmtime
@@ -39,6 +40,56 @@ def test_a_hostile_core_fails_with_its_reason_and_is_never_called_again(problem,
     hostile.close()
     with pytest.raises(CoreError):
         hostile.sample(0)
+
+
+@pytest.mark.parametrize(
+    "use", [lambda core: core.sample(0), lambda core: core._read(0, 4)], ids=["call", "read"]
+)
+def test_a_finalizer_cannot_use_a_core_that_the_same_collection_has_freed(use):
+    core = ClientCore(CoreModule(bytes(tiny_core())), CONFIG)
+    core.sample(0)
+    core._instance._store.__del__()  # the collector calls finalizers in any order
+    with pytest.raises(CoreError, match="closed"):
+        use(core)
+
+
+def test_an_interrupted_close_does_not_free_the_core_twice(monkeypatch):
+    core, freed = ClientCore(CoreModule(bytes(tiny_core())), CONFIG), []
+    store = core._instance._store
+    free = store._delete
+
+    def interrupted(pointer):
+        freed.append(pointer)
+        if len(freed) == 1:
+            free(pointer)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(store, "_delete", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        core.close()
+    store.__del__()
+    assert len(freed) == 1
+
+
+def test_a_core_that_was_interrupted_in_an_import_is_never_called_again(monkeypatch):
+    def interrupted(caller):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(compile_module, "_import", lambda *_: interrupted)
+    core = ClientCore(CoreModule(bytes(tiny_core(**HOSTILE["only a browser has"]))), CONFIG)
+    with pytest.raises(KeyboardInterrupt):
+        core.sample(0)
+    with pytest.raises(CoreError):
+        core.set_map(SimpleNamespace(raw={}))
+
+
+def test_a_finalizer_can_close_a_core_while_another_is_being_made():
+    core = ClientCore(CoreModule(bytes(tiny_core())), CONFIG)
+    closing = threading.Thread(target=core.close)
+    with compile_module.epoch._lock:
+        closing.start()
+        closing.join(30)
+        assert not closing.is_alive()
 
 
 def test_the_deadline_thread_ends_with_the_last_core():

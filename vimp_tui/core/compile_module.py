@@ -76,8 +76,8 @@ class Epoch:
                 threading.Thread(target=self._run, name="core deadline", daemon=True).start()
 
     def forget(self, store: wasmtime.Store) -> None:
-        with self._lock:
-            self._stores.discard(store)
+        """Takes no lock, since a finalizer may call this on a thread that holds it."""
+        self._stores.discard(store)
 
     def _run(self) -> None:
         while True:

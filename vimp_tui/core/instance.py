@@ -32,10 +32,26 @@ _call = ctypes.CFUNCTYPE(_POINTER, _POINTER, _POINTER, _POINTER, ctypes.c_size_t
 )
 # Arguments and results share an array of 16-byte slots.
 _SLOTS = {"i32": "I12x", "i64": "Q8x", "f32": "f12x", "f64": "d8x"}
+_CLOSED = "the core is closed"
 
 
 class WrongCall(CoreError):
     """The error for arguments that do not fit an export, which was therefore not called."""
+
+
+class _Store(wasmtime.Store):
+    """A store that says whether it is freed, since `Instance` keeps raw pointers into it.
+
+    The garbage collector may free it before it runs another finalizer that still uses the core.
+    """
+
+    is_closed = False
+
+    def close(self) -> None:
+        # Marked first, since after Ctrl-C in the middle of this wasmtime would free it again.
+        if not self.is_closed:
+            self.is_closed = True
+            super().close()
 
 
 class Instance:
@@ -43,7 +59,7 @@ class Instance:
 
     def __init__(self, module: CoreModule) -> None:
         self.failure: CoreError | None = None
-        self._store = store = wasmtime.Store(engine())
+        self._store = store = _Store(engine())
         store.set_limits(MAX_MEMORY_BYTES, table_elements=100_000, tables=4, memories=1)
         epoch.watch(store)
         self._renew_deadline()
@@ -88,8 +104,8 @@ class Instance:
         target, at_slots, at_trap = map(ctypes.byref, (function._func, slots, trap))
 
         def call(*values: float) -> tuple[Any, ...]:
-            if self.failure:
-                raise self.failure
+            if self._store.is_closed:
+                raise self._fail(CoreError(_CLOSED))
             if self._tick != epoch.tick:
                 self._renew_deadline()
             try:
@@ -117,11 +133,11 @@ class Instance:
         self._span(pointer, len(data))[:] = data
 
     def close(self) -> None:
-        self._fail(CoreError("the core is closed"))
+        self._fail(CoreError(_CLOSED))
 
     def _span(self, pointer: int, length: int) -> memoryview:
-        if self.failure:
-            raise self.failure
+        if self._store.is_closed:
+            raise self._fail(CoreError(_CLOSED))
         if pointer + length > len(self._view):
             self._view = memoryview(self._memory.get_buffer_ptr(self._store)).cast("B")
             if pointer + length > len(self._view):
@@ -144,6 +160,9 @@ class Instance:
             _func.maybe_raise_last_exn()  # what one of our imports raised
         except Exception as raised:
             failure = raised
+        except BaseException:  # Ctrl-C, which also left the core in the middle of its work
+            self.close()
+            raise
         raise self._fail(failure) from None
 
     def _fail(self, error: Exception) -> CoreError:
