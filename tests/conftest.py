@@ -1,11 +1,13 @@
 """The settings of a whole test run: its workers, its folders, and the practice room's fixture."""
 
+import faulthandler
 import fcntl
 import gc
 import os
 import signal
+import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,7 @@ WORKERS_PER_CPU = 3
 MOST_WORKERS = 12
 # Tests make many short-lived objects, and the default looks for garbage after every 700.
 GC_THRESHOLDS = 20_000, 20, 20
+CRASH_LOGS_VARIABLE = "VIMP_TEST_CRASH_LOGS"
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -34,6 +37,7 @@ def pytest_configure(config):
         stack = ExitStack()
         config.add_cleanup(stack.close)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        os.environ[CRASH_LOGS_VARIABLE] = os.fspath(folder)
         # All workers share this cache, so that they need not each compile the game core.
         os.environ["XDG_CACHE_HOME"] = os.fspath(folder / "cache")
         os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
@@ -42,6 +46,25 @@ def pytest_configure(config):
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process would compile anew
         stack.enter_context(processes.fork_server(folder))
     processes.remember_environment()
+
+
+def _crash_log(worker_id):
+    return Path(os.environ[CRASH_LOGS_VARIABLE], f"{worker_id}.crash")
+
+
+def pytest_sessionstart(session):
+    if worker := getattr(session.config, "workerinput", None):
+        faulthandler.enable(_crash_log(worker["workerid"]).open("w"))
+
+
+def pytest_handlecrashitem(report):
+    """Adds how a crashed worker ended, and its threads' stacks, to the failure's text."""
+    gateway = report.node.gateway
+    with suppress(subprocess.TimeoutExpired):
+        code = gateway._io.popen.wait(5)
+        ending = signal.strsignal(-code) if code < 0 else "it exited"
+        report.longrepr += f": {ending} ({code})"
+    report.longrepr += f"\n{_crash_log(gateway.id).read_text(errors='replace')}"
 
 
 @pytest.hookimpl(wrapper=True)
