@@ -27,7 +27,7 @@ from vimp_tui.files.read import read_text, shipped_dir
 log = logging.getLogger(__name__)
 
 _SUFFIXES = (".py", ".json")
-_WAITING_KINDS = (
+WAITING_KINDS = (
     inspect.iscoroutinefunction,
     inspect.isgeneratorfunction,
     inspect.isasyncgenfunction,
@@ -94,7 +94,7 @@ def _load_class(path: Path, wanted: str) -> type[Bot]:
         from vimp_tui.bot.triggers import load_triggers  # its many classes take time to make
 
         return load_triggers(path)
-    module = _run_module(path)
+    module = run_module(path, "the bot")
     found = {
         name: each
         for name, each in vars(module).items()
@@ -119,8 +119,11 @@ def _load_class(path: Path, wanted: str) -> type[Bot]:
     )
 
 
-def _run_module(path: Path) -> ModuleType:
-    """Runs the file as a module that can import those beside it, and whose classes pickle."""
+def run_module(path: Path, what: str) -> ModuleType:
+    """Runs a user's file as a module that can import those beside it, and whose classes pickle.
+
+    `what` says what the file should hold, for the `UsageError` that tells why it cannot be run.
+    """
     text = read_text(path)
     name = "vimp_bot_" + hashlib.sha256(f"{path.resolve()}\0{text}".encode()).hexdigest()[:16]
     if name in sys.modules:
@@ -135,7 +138,7 @@ def _run_module(path: Path) -> ModuleType:
         raise
     except BaseException as error:  # `sys.exit()` and `pytest.skip()` too
         del sys.modules[name]
-        raise UsageError(f"cannot load the bot: {describe(error)}") from error
+        raise UsageError(f"cannot load {what}: {describe(error)}") from error
     return module
 
 
@@ -144,7 +147,7 @@ def _check_class(kind: type[Bot], name: str) -> None:
     if not issubclass(kind, Bot):
         raise UsageError(f"{kind.__name__} is not a bot; derive it from vimp_tui.Bot")
     for method in (kind.init, kind.tick, kind.shutdown):
-        if any(is_kind(method) for is_kind in _WAITING_KINDS):
+        if any(is_kind(method) for is_kind in WAITING_KINDS):
             raise UsageError(f"{_where(method)} cannot wait; a bot that waits is a vimp_tui.Script")
     try:
         inspect.signature(kind.tick).bind("self", "frame", "act")

@@ -1,8 +1,9 @@
-"""Describes an exception from a bot in terms of the files that its author wrote."""
+"""Describes an exception from a bot or a check in terms of the files that its author wrote."""
 
 import ast
 import itertools
 import linecache
+import re
 import sysconfig
 import traceback
 from pathlib import Path
@@ -13,7 +14,7 @@ from vimp_tui.text import sanitize
 MAX_LINES = 20
 
 _PACKAGE = Path(__file__).parent.parent
-_OURS = tuple(str(_PACKAGE / name) for name in ("bot", "guest", "protocol", "world"))
+_OURS = tuple(str(_PACKAGE / name) for name in ("bot", "checks", "guest", "protocol", "world"))
 _LIBRARIES = (*_OURS, sysconfig.get_path("stdlib"), "<frozen ")
 
 
@@ -75,6 +76,11 @@ def traceback_lines(error: BaseException) -> list[str]:
         sanitize(f"{each.filename}:{each.lineno} in {each.name}: {each.line or ''}".rstrip(": "))
         for each in shown[-MAX_LINES:]
     ]
+
+
+def source_line(traceback_line: str) -> str:
+    """One of `traceback_lines` without its file and line number, which an edit would change."""
+    return re.sub(r"^.*?:\d+ in ", "", traceback_line)
 
 
 def _is_ours(kind: type) -> bool:

@@ -6,6 +6,8 @@ from vimp_tui.checks.prediction_drift import DRIFT_THRESHOLDS
 from vimp_tui.checks.results import CheckResult, Finding, failed_checks, merge_results
 from vimp_tui.checks.room_checks import DOWN_TICKS, RoomChecks
 from vimp_tui.checks.suite import Checks
+from vimp_tui.checks.user_files import UserCheck, load_checks
+from vimp_tui.checks.user_view import GuestState, Room
 
 __all__ = [
     "CHECK_NAMES",
@@ -17,7 +19,11 @@ __all__ = [
     "Checks",
     "Finding",
     "GuestChecks",
+    "GuestState",
+    "Room",
     "RoomChecks",
+    "UserCheck",
     "failed_checks",
+    "load_checks",
     "merge_results",
 ]

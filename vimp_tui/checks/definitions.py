@@ -14,6 +14,7 @@ class CheckDefinition(NamedTuple):
     is_symptom: bool = False  # another failed check is the likelier cause, so it is listed last
     needs_server: bool = False  # a pass proves nothing if the server died
     has_own_event: bool = False  # the swarm emits an event that tells of each finding already
+    is_about_one_bot: bool = False  # so each bot gets a finding, though the cause is the same
 
 
 _NO_CONFIG = "the game's configuration never arrived"
@@ -55,15 +56,25 @@ class Check(Enum):
     sameFrame = CheckDefinition(
         "all guests get the same frame", "comparison", "no two bots were in one room together"
     )
-    linkAlive = CheckDefinition("no link is open but silent", "link", _NOBODY, needs_server=True)
+    linkAlive = CheckDefinition(
+        "no link is open but silent", "link", _NOBODY, needs_server=True, is_about_one_bot=True
+    )
     playersSpawn = CheckDefinition(
-        "a player on a team gets an actor", "spawn", "no bot was on a team when a spawn was due"
+        "a player on a team gets an actor",
+        "spawn",
+        "no bot was on a team when a spawn was due",
+        is_about_one_bot=True,
     )
     roomSize = CheckDefinition(
         "no room holds more than its size", "room", "no room of known size; give the plan room_size"
     )
     botsPlaying = CheckDefinition(
-        "every bot that was asked for plays", "bot", _NOBODY, is_symptom=True, needs_server=True
+        "every bot that was asked for plays",
+        "bot",
+        _NOBODY,
+        is_symptom=True,
+        needs_server=True,
+        is_about_one_bot=True,
     )
     serverAlive = CheckDefinition(
         "the server outlives the run", "room", _NOBODY, means_server_died=True
@@ -71,9 +82,18 @@ class Check(Enum):
 
     # The bots' own code.
     botAssertions = CheckDefinition(
-        "what the bots assert holds", "bot", _NO_TICK, has_own_event=True
+        "what the bots assert holds", "bot", _NO_TICK, has_own_event=True, is_about_one_bot=True
     )
-    botErrors = CheckDefinition("no bot raises an exception", "bot", _NO_TICK, has_own_event=True)
+    botErrors = CheckDefinition(
+        "no bot raises an exception", "bot", _NO_TICK, has_own_event=True, is_about_one_bot=True
+    )
 
 
 CHECK_NAMES = tuple(check.name for check in Check)
+
+_USER_CHECK = CheckDefinition("a check of your own", "frame")
+
+
+def definition_of(name: str) -> CheckDefinition:
+    """A name that is not one of ours is that of a user's check."""
+    return Check[name].value if name in Check.__members__ else _USER_CHECK

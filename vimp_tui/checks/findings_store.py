@@ -1,61 +1,93 @@
-"""Counts what was checked and keeps the first findings of each check."""
+"""Counts what was checked, and keeps one finding for each cause that breaks a check."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from math import isfinite
 
-from vimp_tui.checks.definitions import CHECK_NAMES, Check
+from vimp_tui.checks.definitions import Check, definition_of
 from vimp_tui.checks.message_log import MessageLog
 from vimp_tui.checks.results import MAX_FINDINGS, CheckResult, Finding, make_result
+from vimp_tui.checks.user_files import UserCheck
 from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.protocol.events import Frame
 from vimp_tui.text import sanitize
 from vimp_tui.util.monotonic_time import steady_time
+
+AnyCheck = Check | UserCheck
 
 
 class Findings:
     """The record of one process: how much each check has checked, and what it has found."""
 
     def __init__(
-        self, known: Iterable[str], strict: Iterable[str], on_finding: Callable[[Finding], object]
+        self,
+        known: Iterable[str],
+        strict: Iterable[str],
+        on_finding: Callable[[Finding], object],
+        user_checks: Sequence[UserCheck],
     ) -> None:
-        self.known = _checks_named(known)
-        self.strict = _checks_named(strict)
-        self.checked: Counter[Check] = Counter()
+        self.user_checks = user_checks
+        self.checked: Counter[AnyCheck] = Counter()
         self._on_finding = on_finding
-        self._found: Counter[Check] = Counter()
-        self._kept: dict[Check, list[Finding]] = {check: [] for check in Check}
+        self._found: Counter[AnyCheck] = Counter()
+        self._kept: dict[AnyCheck, list[Finding]] = {each: [] for each in (*Check, *user_checks)}
+        self._reported: set[tuple[object, ...]] = set()
+        self.known = self._checks_named(known)
+        self.strict = self._checks_named(strict)
 
     def add(
         self,
         room: str,
-        check: Check,
+        check: AnyCheck,
         message: str,
         seen_by: MessageLog | str | None,
         *,
+        cause: str = "",
+        frame: Frame | None = None,
         seq: int | None = None,
         value: object = None,
         harmless: bool = False,
         count: int = 1,
         traceback: Sequence[str] = (),
+        where: str | None = None,
+        check_is_broken: bool = False,
     ) -> None:
-        """Records a finding. `seen_by` is a guest's message log, or only a bot's name."""
+        """Counts a violation, and makes a finding of it unless its room has one for that cause.
+
+        `seen_by` is a guest's message log, or only a bot's name. Give a `cause` if the message has
+        a name, an id or a number that may differ the next time that the same fault shows.
+        """
         self._found[check] += count
-        fails = check not in self.known and (not harmless or check in self.strict)
-        # A fault that repeats in every frame must not crowd out another, nor a harmless one
-        # a failure.
-        alike = [each for each in self._kept[check] if each.fails == fails]
-        room, message = sanitize(room), sanitize(message)
-        if len(alike) >= MAX_FINDINGS or any((f.room, f.message) == (room, message) for f in alike):
+        is_tolerated = check in self.known or (harmless and check not in self.strict)
+        fails = check_is_broken or not is_tolerated
+        cause = cause or message
+        key = check, room, fails, message if definition_of(check.name).is_about_one_bot else cause
+        if key in self._reported:
             return
+        # Harmless findings must not crowd out a failure.
+        if sum(each.fails == fails for each in self._kept[check]) >= MAX_FINDINGS:
+            return
+        self._reported.add(key)
         messages = list(traceback)
         if isinstance(seen_by, MessageLog):
-            seq = seen_by.seq if seq is None else seq
+            frame = frame or seen_by.guest.frame
             messages = seen_by.last_messages()
             seen_by = seen_by.guest.name
-        bot = None if seen_by is None else sanitize(seen_by, 40)
-        shown = None if value is None else sanitize(value, 200)
         finding = Finding(
-            check.name, message, room, bot, seq, shown, steady_time(), fails, messages
+            check.name,
+            sanitize(message),
+            sanitize(room),
+            bot=None if seen_by is None else sanitize(seen_by, 40),
+            seq=frame.seq if frame else seq,
+            value=None if value is None else sanitize(value, 200),
+            time=steady_time(),
+            fails=fails,
+            messages=messages,
+            cause=sanitize(cause),
+            server_time=frame.server_time if frame and isfinite(frame.server_time) else None,
+            where=where and sanitize(where),
+            check_is_broken=check_is_broken,
         )
         self._kept[check].append(finding)
         self._on_finding(finding)
@@ -63,10 +95,24 @@ class Findings:
     def results(self) -> list[CheckResult]:
         return [
             make_result(
-                check.name, self.checked[check], self._found[check], findings, check in self.known
+                check.name,
+                self.checked[check],
+                self._found[check],
+                findings,
+                check in self.known,
+                check.title if isinstance(check, UserCheck) else "",
             )
             for check, findings in self._kept.items()
         ]
+
+    def _checks_named(self, names: Iterable[str]) -> frozenset[AnyCheck]:
+        by_name = {check.name: check for check in self._kept}
+        chosen = set()
+        for name in names:
+            if name not in by_name:
+                raise UsageError(unknown_name("check", name, by_name))
+            chosen.add(by_name[name])
+        return frozenset(chosen)
 
 
 class RoomFindings:
@@ -75,12 +121,3 @@ class RoomFindings:
     def __init__(self, findings: Findings, room: str) -> None:
         self.checked = findings.checked
         self.add = partial(findings.add, room)
-
-
-def _checks_named(names: Iterable[str]) -> frozenset[Check]:
-    chosen = set()
-    for name in names:
-        if name not in CHECK_NAMES:
-            raise UsageError(unknown_name("check", name, CHECK_NAMES))
-        chosen.add(Check[name])
-    return frozenset(chosen)

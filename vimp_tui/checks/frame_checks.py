@@ -52,7 +52,13 @@ class FrameChecks:
             if value in _NOT_FINITE:
                 name = self._config.modules.panel.keys.get(key, key)
                 message = f"{name} in the panel of {message_log.guest.name} is {value}"
-                self._findings.add(Check.finiteValues, message, message_log, value=value)
+                self._findings.add(
+                    Check.finiteValues,
+                    message,
+                    message_log,
+                    value=value,
+                    cause=f"{name} in the panel",
+                )
             if key in self._panel_keys:
                 continue
             if problems := config_rules.panel_contract(self._config, [key]):
@@ -74,7 +80,13 @@ class FrameChecks:
                 elif cell in _NOT_FINITE or (cell is None and place in self._stat_numbers):
                     value = cell or "null"
                     message = f"{column} of {row.name} in the stat table became {value}"
-                    self._findings.add(Check.finiteValues, message, message_log, value=value)
+                    self._findings.add(
+                        Check.finiteValues,
+                        message,
+                        message_log,
+                        value=value,
+                        cause=f"{column} in the stat table",
+                    )
         self._stat_numbers = numbers
 
     def first_shot(self, shot: dict[str, Any], message_log: MessageLog) -> None:
@@ -93,7 +105,13 @@ class FrameChecks:
             for field, value in zip(block.fields, row, strict=False):
                 if value is None and field.ty == "f32":  # how JSON spells NaN and infinity
                     message = f"{field.name} of {key!r} {id} is null in a first shot"
-                    self._findings.add(Check.finiteValues, message, message_log, value="null")
+                    self._findings.add(
+                        Check.finiteValues,
+                        message,
+                        message_log,
+                        value="null",
+                        cause=f"{field.name} of {key!r}",
+                    )
 
     def frame(self, frame: events.Frame, message_log: MessageLog) -> None:
         """The first guest to get a `seq` has its body read; the others are compared with it."""
@@ -132,7 +150,14 @@ class FrameChecks:
         self._findings.checked[Check.snapshotKeysUsed] += len(self._config.snapshot)
         if unused := [key for key in self._config.snapshot if key not in self._live_keys]:
             message = f"no row was seen for {', '.join(unused)}"
-            self._findings.add(Check.snapshotKeysUsed, message, None, seq=self.seq, harmless=True)
+            self._findings.add(
+                Check.snapshotKeysUsed,
+                message,
+                None,
+                seq=self.seq,
+                harmless=True,
+                cause="a key with no row",
+            )
 
     def _saw_rows(self, keys: set[str], message_log: MessageLog | None) -> None:
         for key in sorted(keys - self._live_keys):
@@ -152,11 +177,16 @@ class FrameChecks:
             self._report_unsound(frame, message_log)
 
     def _report_unsound(self, frame: events.Frame, message_log: MessageLog) -> None:
-        def add(check: Check, message: str, value: object) -> None:
-            self._findings.add(check, message, message_log, seq=frame.seq, value=value)
+        def add(check: Check, message: str, value: object, cause: str = "") -> None:
+            self._findings.add(check, message, message_log, frame=frame, value=value, cause=cause)
 
         if not math.isfinite(frame.server_time):
-            add(Check.finiteValues, f"serverTime is {frame.server_time}", frame.server_time)
+            add(
+                Check.finiteValues,
+                f"serverTime is {frame.server_time}",
+                frame.server_time,
+                "serverTime",
+            )
         schema = self._config.snapshot
         try:
             body, unread = read_body(frame, schema)
@@ -169,11 +199,12 @@ class FrameChecks:
             return
         if unread:
             message = f"a frame has a block with the unknown key id {frame.data[-unread]}"
-            add(Check.frameFormat, message, f"{unread} bytes unread")
+            add(Check.frameFormat, message, f"{unread} bytes unread", "an unknown key id")
         for key, id, row in _rows(body):
             for field, value in zip(schema[key].fields, row, strict=True):
                 if not math.isfinite(value):
-                    add(Check.finiteValues, f"{field.name} of {key!r} {id} is {value}", value)
+                    cause = f"{field.name} of {key!r}"
+                    add(Check.finiteValues, f"{cause} {id} is {value}", value, cause)
                     return
 
     def _report_difference(self, frame: events.Frame, message_log: MessageLog) -> None:
@@ -184,15 +215,19 @@ class FrameChecks:
             at = next((at for at, (a, b) in pairs if a != b), min(len(mine), len(body)))
             value = f"from byte {at} of the body: {mine[at : at + 8].hex() or 'nothing'}"
             value += f" against {body[at : at + 8].hex() or 'nothing'}"
+            cause = "different bodies"
             self._report_unsound(frame, message_log)
         elif math.isnan(server_time):  # equal to nothing, and reported already
             return
         else:
             value = f"serverTime {frame.server_time:.0f} against {server_time:.0f}"
+            cause = "different times"
         message = (
             f"{message_log.guest.name} and {other.guest.name} got different frames for one seq"
         )
-        self._findings.add(Check.sameFrame, message, message_log, seq=frame.seq, value=value)
+        self._findings.add(
+            Check.sameFrame, message, message_log, frame=frame, value=value, cause=cause
+        )
 
 
 def _rows(body: dict[str, Any]) -> Iterator[tuple[str, object, list[Any] | tuple[Any, ...]]]:

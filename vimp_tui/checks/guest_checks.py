@@ -67,7 +67,11 @@ class GuestChecks(MessageLog):
         what = "stopped playing" if self.has_entered else "could not join"
         cause = self.guest.closed.cause if self.guest.closed else None
         self._report(
-            Check.botsPlaying, f"{self.guest.name} {what}: {reason}", cause, cause in DEATHS
+            Check.botsPlaying,
+            f"{self.guest.name} {what}: {reason}",
+            f"{what}: {cause}",
+            cause,
+            cause in DEATHS,
         )
 
     def tick(self, others_get_frames: bool) -> None:
@@ -89,10 +93,14 @@ class GuestChecks(MessageLog):
         if not self._reported_silent:
             self._reported_silent = True
             message = f"{self.guest.name}'s link is open, but it got {what}"
-            self._report(Check.linkAlive, message, f"{self._silent_s} s", may_be_death)
+            self._report(
+                Check.linkAlive, message, "a silent link", f"{self._silent_s} s", may_be_death
+            )
 
-    def _report(self, check: Check, message: str, value: str | None, may_be_death: bool) -> None:
-        report = partial(self._findings.add, check, message, self, value=value)
+    def _report(
+        self, check: Check, message: str, cause: str, value: str | None, may_be_death: bool
+    ) -> None:
+        report = partial(self._findings.add, check, message, self, value=value, cause=cause)
         if may_be_death:
             self._unless_dead(report)
         else:
@@ -112,7 +120,12 @@ class GuestChecks(MessageLog):
                 if not isfinite(value):
                     message = f"{part}[{index}] of {self.guest.name} is {value}"
                     self._findings.add(
-                        Check.finiteValues, message, self, seq=frame.seq, value=value
+                        Check.finiteValues,
+                        message,
+                        self,
+                        frame=frame,
+                        value=value,
+                        cause=f"{part}[{index}]",
                     )
                     return
 
@@ -120,7 +133,11 @@ class GuestChecks(MessageLog):
         self.got_frame = True
         message = f"a frame was dropped: {event.reason}"
         self._findings.add(
-            Check.frameFormat, message, self, value=f"begins {event.data[:16].hex(' ')}"
+            Check.frameFormat,
+            message,
+            self,
+            value=f"begins {event.data[:16].hex(' ')}",
+            cause="a dropped frame",
         )
 
     def _entered(self, event: events.Entered) -> None:

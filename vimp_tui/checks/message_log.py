@@ -56,10 +56,6 @@ class MessageLog:
         guest.on(events.Received, self._recent["host"].keep)
         guest.on(events.Sent, self._recent["bot "].keep)
 
-    @property
-    def seq(self) -> int | None:
-        return self.guest.frame.seq if self.guest.frame else None
-
     def last_messages(self) -> list[str]:
         """The last text in both directions and the newest frame, each with its age."""
         lines = [

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from vimp_tui.checks.definitions import CHECK_NAMES, Check, CheckDefinition
+from vimp_tui.checks.definitions import CHECK_NAMES, CheckDefinition, definition_of
 from vimp_tui.text import counted
 from vimp_tui.util.check_status import Status
 
@@ -15,10 +15,13 @@ Tolerated = Literal["known", "harmless"]
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """One thing that a check found wrong.
+    """One thing that a check found wrong, as it was first seen, however long it then lasted.
 
-    `time` is Unix seconds. `messages` are the last ones on the bot's link, oldest first, or the
-    traceback of a bot's error.
+    `cause` tells the faults of one check apart. It has no player's name, id or measured number,
+    so that one fault has the same cause in every match. `time` is Unix seconds, and `server_time`
+    is the host's clock in the frame `seq`. `messages` are the last ones on the bot's link, oldest
+    first, or the traceback of a user's code, whose file and line are in `where`. With
+    `check_is_broken`, a user's check failed by an error of its own, which says nothing of the game.
     """
 
     check: str
@@ -30,14 +33,18 @@ class Finding(msgspec.Struct, frozen=True):
     time: float = 0
     fails: bool = True
     messages: list[str] = []
+    cause: str = ""
+    server_time: float | None = None
+    where: str | None = None
+    check_is_broken: bool = False
 
     @property
     def definition(self) -> CheckDefinition:
-        return Check[self.check].value
+        return definition_of(self.check)
 
 
 class CheckResult(msgspec.Struct, frozen=True):
-    """The result of one check. `found` counts every finding, and `findings` holds the first few.
+    """The result of one check. `found` counts each time that it was seen broken.
 
     A check whose findings are all `tolerated` is skipped: it neither held nor fails the run.
     """
@@ -53,14 +60,14 @@ class CheckResult(msgspec.Struct, frozen=True):
 
     @property
     def definition(self) -> CheckDefinition:
-        return Check[self.name].value
+        return definition_of(self.name)
 
 
 def make_result(
-    name: str, checked: int, found: int, findings: list[Finding], known: bool
+    name: str, checked: int, found: int, findings: list[Finding], known: bool, title: str = ""
 ) -> CheckResult:
     """The result of the check of that name. `known` is whether the plan expects it to fail."""
-    check = Check[name].value
+    check = definition_of(name)
     findings = sorted(findings, key=lambda each: (not each.fails, each.time))[:MAX_FINDINGS]
     status: Status = "skip"
     tolerated: Tolerated | None = None
@@ -73,7 +80,8 @@ def make_result(
     else:
         tolerated = "known" if known else "harmless"
         reason = f"{'known fault' if known else 'harmless'}: {findings[0].message}"
-    return CheckResult(name, status, check.title, reason, checked, found, tolerated, findings)
+    title = title or check.title
+    return CheckResult(name, status, title, reason, checked, found, tolerated, findings)
 
 
 def merge_results(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
@@ -81,7 +89,7 @@ def merge_results(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
     by_name: dict[str, list[CheckResult]] = {name: [] for name in CHECK_NAMES}
     for part in parts:
         for result in part:
-            by_name[result.name].append(result)
+            by_name.setdefault(result.name, []).append(result)
     merged = [
         make_result(
             name,
@@ -89,6 +97,7 @@ def merge_results(parts: Iterable[list[CheckResult]]) -> list[CheckResult]:
             sum(result.found for result in results),
             [finding for result in results for finding in result.findings],
             any(result.tolerated == "known" for result in results),
+            results[0].title if results else "",
         )
         for name, results in by_name.items()
     ]

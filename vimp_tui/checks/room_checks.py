@@ -3,10 +3,14 @@
 import contextlib
 from collections.abc import Callable, Sequence
 
+from vimp_tui.bot.tracebacks import source_line
 from vimp_tui.checks.definitions import Check
 from vimp_tui.checks.findings_store import Findings, RoomFindings
 from vimp_tui.checks.frame_checks import WINDOW, FrameChecks
 from vimp_tui.checks.guest_checks import DEATHS, GuestChecks
+from vimp_tui.checks.moments import MomentCollector
+from vimp_tui.checks.room_terrains import RoomTerrains
+from vimp_tui.checks.user_runner import UserCheckRunner
 from vimp_tui.guest.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.frames import FrameError, read_body
@@ -27,6 +31,11 @@ class RoomChecks:
         self._size = size
         self._findings = RoomFindings(findings, name)
         self._frame_checks = FrameChecks(self._findings)
+        self._terrains = RoomTerrains()
+        self._user_checks = None
+        if findings.user_checks:
+            runner = UserCheckRunner(name, findings.user_checks, self._findings)
+            self._user_checks = MomentCollector(self._terrains, runner.run)
         self._guests: dict[GuestChecks, None] = {}
         self._was_entered = self._dead = False
         self._overfull_ticks = self._down_ticks = 0
@@ -40,13 +49,21 @@ class RoomChecks:
         """Call it before the guest connects. The guest is let go when it closes."""
         guest_checks = GuestChecks(guest, self._frame_checks, self._findings, self._unless_dead)
         self._guests[guest_checks] = None
+        self._terrains.watch(guest)
+        if self._user_checks:
+            self._user_checks.watch(guest)
         guest.on(events.Entered, self._entered)
         guest.on(events.Closed, lambda event: self._closed(guest_checks, event))
         return guest_checks
 
     def missing(self, name: str, reason: str) -> None:
         """Reports that a bot that the plan wants could not even be started."""
-        self._findings.add(Check.botsPlaying, f"{name} could not join: {reason}", name)
+        self._findings.add(
+            Check.botsPlaying,
+            f"{name} could not join: {reason}",
+            name,
+            cause="could not be started",
+        )
 
     def bot_ran(self) -> None:
         """Counts a bot whose code has been called."""
@@ -63,7 +80,10 @@ class RoomChecks:
         traceback: Sequence[str] = (),
     ) -> None:
         check = Check.botAssertions if assertion else Check.botErrors
-        self._findings.add(check, message, name, value=value, count=count, traceback=traceback)
+        cause = source_line(traceback[-1]) if traceback else "act.fail"
+        self._findings.add(
+            check, message, name, value=value, count=count, traceback=traceback, cause=cause
+        )
 
     def died(self, reason: str) -> None:
         if not self._dead:
@@ -71,7 +91,9 @@ class RoomChecks:
             seen_by = self._cut_off or next(iter(self._guests), None)
             closed = seen_by.guest.closed if seen_by else None
             cause = closed.cause if closed else None
-            self._findings.add(Check.serverAlive, reason, seen_by, value=cause)
+            self._findings.add(
+                Check.serverAlive, reason, seen_by, value=cause, cause="the server died"
+            )
 
     def tick(self) -> None:
         if self._cut_off is None:
@@ -87,6 +109,8 @@ class RoomChecks:
             self._frame_checks.stat(receiving[0])
 
     def finish(self) -> None:
+        if self._user_checks:
+            self._user_checks.flush()
         self._frame_checks.finish()
         self._check_host(ending=True)
         self._report_withheld()
@@ -144,7 +168,9 @@ class RoomChecks:
         self._overfull_ticks = self._overfull_ticks + 1 if over else 0
         if self._overfull_ticks == OVERFULL_TICKS:
             message = f"{len(receiving)} bots are in a room of {self._size}"
-            self._findings.add(Check.roomSize, message, receiving[-1], value=len(receiving))
+            self._findings.add(
+                Check.roomSize, message, receiving[-1], value=len(receiving), cause="too many bots"
+            )
 
     def _check_actors(self, guest_checks: GuestChecks) -> None:
         """Only an actor with no row is wrong: the dead and the late have rows and no actor."""
@@ -165,4 +191,10 @@ class RoomChecks:
         for id, ticks in self._orphans.items():
             if ticks == LEAK_TICKS:
                 message = f"actor {id} is in the frames, but no player has that id"
-                self._findings.add(Check.actorLeak, message, guest_checks, value=id)
+                self._findings.add(
+                    Check.actorLeak,
+                    message,
+                    guest_checks,
+                    value=id,
+                    cause="an actor with no player",
+                )

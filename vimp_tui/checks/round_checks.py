@@ -46,11 +46,23 @@ class RoundChecks:
             self._findings.add(Check.roundLifecycle, message, self._message_log)
         if self._overdue("team", self._is_waiting_for_team(), passed, PATIENCE_MS):
             message = f"{guest.name} asked for {guest.wanted_team} and is still in {guest.team}"
-            self._findings.add(Check.botsPlaying, message, self._message_log, value=guest.team)
+            self._findings.add(
+                Check.botsPlaying,
+                message,
+                self._message_log,
+                value=guest.team,
+                cause="never got its team",
+            )
         if self._overdue("spawn", self._is_waiting_for_actor(), passed, PATIENCE_MS):
             why = "a round began" if self._spawn_is_due else "this game's players respawn at will"
             message = f"{guest.name} is on team {self._team!r} but never spawned, though {why}"
-            self._findings.add(Check.playersSpawn, message, self._message_log, value=self._team)
+            self._findings.add(
+                Check.playersSpawn,
+                message,
+                self._message_log,
+                value=self._team,
+                cause="never spawned",
+            )
 
     def _overdue(self, what: str, waiting: bool, passed: float, limit: float) -> bool:
         """True once for each wait, as it passes the limit."""
@@ -93,7 +105,13 @@ class RoundChecks:
         stat_teams = self._guest.stat.config.bodies.values()
         if not self._is_playing_team(winner) and winner not in stat_teams:
             message = f"the round was won by {winner!r}, which is not a team"
-            self._findings.add(Check.roundLifecycle, message, self._message_log, value=winner)
+            self._findings.add(
+                Check.roundLifecycle,
+                message,
+                self._message_log,
+                value=winner,
+                cause="the winner is not a team",
+            )
 
     def _keyset(self, event: events.KeysetChanged) -> None:
         if event.playing:

@@ -1,18 +1,24 @@
 """`Checks`, which runs all the checks in all the rooms of one process."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from vimp_tui.checks.definitions import Check
 from vimp_tui.checks.findings_store import Findings
 from vimp_tui.checks.results import CheckResult, Finding
 from vimp_tui.checks.room_checks import RoomChecks
+from vimp_tui.checks.user_files import UserCheck
 
 
 class Checks:
     """The suite of all checks, for the rooms of one process.
 
     A finding of a `known` check never fails the run. In a `strict` check, a harmless one fails too.
-    `on_finding` is called with each finding that is kept.
+    `on_finding` is called with each finding that is kept. `user_checks` come from `load_checks`.
+
+        checks = Checks(user_checks=load_checks(["checks.py"]))
+        checks.room("name").watch(guest)  # for each guest, before it connects
+        checks.tick()  # once a second
+        results = checks.finish()
     """
 
     def __init__(
@@ -20,8 +26,9 @@ class Checks:
         known: Iterable[str] = (),
         strict: Iterable[str] = (),
         on_finding: Callable[[Finding], object] = lambda finding: None,
+        user_checks: Sequence[UserCheck] = (),
     ) -> None:
-        self._findings = Findings(known, strict, on_finding)
+        self._findings = Findings(known, strict, on_finding, user_checks)
         self._rooms: dict[str, RoomChecks] = {}
 
     @property
