@@ -18,7 +18,7 @@ from vimp_tui.cli.shared_options import (
     team_option,
 )
 from vimp_tui.errors import UsageError
-from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.render.options import RENDERERS, RenderOptions
 from vimp_tui.tui.terminal.capabilities import has_terminal
 
 if TYPE_CHECKING:
@@ -30,9 +30,9 @@ def render_options(command: Command) -> Command:
 
     @click.option(
         "--renderer",
-        type=click.Choice(["auto", "blocks", "ascii"]),
+        type=click.Choice(list(RENDERERS)),
         default="auto",
-        help="Half blocks, or only ASCII. [default: blocks, where there are colours and UTF-8]",
+        help="How the map is drawn. [default: the finest that the terminal is known to show]",
     )
     @click.option(
         "--theme",

@@ -15,7 +15,7 @@ from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, color_of, hue, palette_for
 from vimp_tui.tui.render.scene_state import Scene
 
-ASCII = Painter(palette_for(0), ascii=True)
+ASCII = Painter(palette_for(0), "ascii")
 BLOCKS = Painter(palette_for(256))
 NAMES = {"2": "Bob", "3": "Cat", "4": "Dan"}
 

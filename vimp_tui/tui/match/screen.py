@@ -15,11 +15,11 @@ from vimp_tui.tui.match.hud import Hint, Item, Piece
 from vimp_tui.tui.match.map_and_overlays import Composer
 from vimp_tui.tui.match.recent_events import MatchLog
 from vimp_tui.tui.render.cells import BOLD, Cells
-from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.render.options import Renderer, RenderOptions
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, hue, palette_for
 from vimp_tui.tui.render.scene_state import Scene
-from vimp_tui.tui.terminal import textual_internals
+from vimp_tui.tui.terminal import capabilities, textual_internals
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.profile import Steering
 
@@ -136,12 +136,19 @@ class MatchScreen(Screen[None], inherit_bindings=False):
             case "radar":
                 composer.radar = not composer.radar
             case "renderer":
-                composer.painter = composer.painter._replace(ascii=not composer.painter.ascii)
+                composer.painter = composer.painter._replace(renderer=self._other_renderer())
             case "scroll_up" | "scroll_down":
                 composer.scroll(1 if command == "scroll_up" else -1)
             case _:
                 return False
         return True
+
+    def _other_renderer(self) -> Renderer:
+        """ASCII, or from ASCII the way back."""
+        if not self.painter.ascii:
+            return "ascii"
+        chosen = self.render_options.renderer
+        return capabilities.finest_renderer() if chosen in ("auto", "ascii") else chosen
 
     def close_overlays(self) -> bool:
         """False if nothing was open."""

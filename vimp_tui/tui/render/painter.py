@@ -14,6 +14,7 @@ from vimp_tui.tui.render import entities, guns, name_tags
 from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.canvas import Ascii, Blocks, Canvas
 from vimp_tui.tui.render.cells import SPACE, Cells, render
+from vimp_tui.tui.render.options import Renderer
 from vimp_tui.tui.render.palette import ColorRole, Palette
 from vimp_tui.tui.render.radar import draw_radar
 from vimp_tui.tui.render.scene_state import Scene
@@ -29,8 +30,12 @@ class Painter(NamedTuple):
     """A renderer and its colours. A `low_bandwidth` one leaves out what only decorates."""
 
     palette: Palette
-    ascii: bool = False
+    renderer: Renderer = "blocks"  # any but `auto`
     low_bandwidth: bool = False
+
+    @property
+    def ascii(self) -> bool:
+        return self.renderer == "ascii"
 
     @property
     def kind(self) -> type[Canvas]:

@@ -8,6 +8,8 @@ import numpy as np
 from rich.color import Color, ColorSystem
 from rich.style import Style
 
+from vimp_tui.tui.render.options import TextColors
+
 # A colour is its number in the terminal's table, or this for the terminal's own.
 DEFAULT = 256
 HUES = 12
@@ -106,7 +108,7 @@ class Palette:
     It includes the background, so that the picture reads the same whatever the terminal's own is.
     """
 
-    def __init__(self, depth: Depth, light: bool) -> None:
+    def __init__(self, depth: Depth, light: bool, text_colors: TextColors = ()) -> None:
         self.depth = depth
         self.light = light
         column = _COLUMNS[16 if depth == 16 else 256, light]
@@ -118,6 +120,8 @@ class Palette:
             )
         ]
         colors += *_HUES[column], *_SHADES[column]
+        for name, number in text_colors if depth == 256 else ():
+            colors[ColorRole[name]] = number
         self.colors = np.array(colors if depth else [DEFAULT] * ROLE_COUNT, np.uint16)
         self._numbers: list[int] = self.colors.tolist()
 
@@ -141,8 +145,8 @@ class Palette:
 
 
 @cache
-def palette_for(depth: Depth, light: bool = False) -> Palette:
-    return Palette(depth, light)
+def palette_for(depth: Depth, light: bool = False, text_colors: TextColors = ()) -> Palette:
+    return Palette(depth, light, text_colors)
 
 
 @cache

@@ -4,10 +4,14 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any, Literal
 
-from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.render.options import Renderer, RenderOptions
 
 if TYPE_CHECKING:
     from textual.app import App
+
+# These terminals draw sextants themselves, so that no font need have them.
+_SEXTANT_TERMS = ("xterm-kitty", "xterm-ghostty", "foot", "wezterm", "contour")
+_SEXTANT_PROGRAMS = ("WezTerm", "ghostty")
 
 
 def has_terminal() -> bool:
@@ -23,6 +27,18 @@ def color_depth(app: "App[Any]") -> Literal[256, 16, 0]:
 
 def has_unicode() -> bool:
     return sys.__stdout__ is None or sys.__stdout__.encoding.lower().startswith("utf")
+
+
+def finest_renderer() -> Renderer:
+    """Of those that are not ASCII. Behind tmux or screen, the terminal is not known."""
+    term = os.environ.get("TERM", "")
+    if term.startswith(_SEXTANT_TERMS) or os.environ.get("TERM_PROGRAM") in _SEXTANT_PROGRAMS:
+        return "sextants"
+    return "blocks" if term.startswith("linux") else "quadrants"
+
+
+def has_true_color() -> bool:
+    return os.environ.get("COLORTERM") in ("truecolor", "24bit")
 
 
 def is_light(render_options: RenderOptions) -> bool:

@@ -32,15 +32,13 @@ class CellGridWidget(Widget):
     def painter(self, render_options: RenderOptions) -> Painter:
         """The renderer and colours that suit this terminal."""
         depth = capabilities.color_depth(self.app)
-        unicode = capabilities.has_unicode()
-        blocks = render_options.renderer == "blocks" or (
-            render_options.renderer == "auto" and depth and unicode
-        )
-        return Painter(
-            palette_for(depth, capabilities.is_light(render_options)),
-            not blocks,
-            render_options.low_bandwidth,
-        )
+        renderer = render_options.renderer
+        if renderer == "auto":
+            colored_blocks = depth and capabilities.has_unicode()
+            renderer = capabilities.finest_renderer() if colored_blocks else "ascii"
+        light = capabilities.is_light(render_options)
+        palette = palette_for(depth, light, render_options.text_colors)
+        return Painter(palette, renderer, render_options.low_bandwidth)
 
     def put(self, cells: Cells) -> int:
         """Shows the cells, and gives the number of bytes that went straight to the terminal."""
