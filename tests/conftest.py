@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import uuid
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -86,11 +87,23 @@ def pytest_collection():
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_folders(tmp_path_factory):
-    """No test reads or writes the user's settings or token."""
+    """No test reads or writes the user's settings or token, or depends on their terminal."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             patch.setenv(name, os.fspath(tmp_path_factory.mktemp("home")))
-        patch.delenv("VIMP_TOKEN", raising=False)
+        for name in ("VIMP_TOKEN", "NO_COLOR", "COLORFGBG"):
+            patch.delenv(name, raising=False)
+        patch.setenv("TERM", "xterm-256color")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(tmp_path_factory):
+    """What the app remembers in one test, such as a renderer or a token, reaches no other."""
+    home = tmp_path_factory.getbasetemp() / "homes" / uuid.uuid4().hex  # made only if it is used
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", os.fspath(home / "config"))
+        patch.setenv("XDG_STATE_HOME", os.fspath(home / "state"))
         yield
 
 

@@ -19,11 +19,10 @@ ORIGIN = URL("https://lobby.example")
 
 
 class Showing(TerminalApp):
-    """An app that shows one screen in a fixed theme."""
+    """An app that shows one screen."""
 
     def __init__(self, make_screen):
         super().__init__()
-        self.theme = "textual-dark"
         self._make_screen = make_screen
 
     def on_mount(self):
@@ -59,13 +58,11 @@ async def _settle(pilot):
     await pilot.pause()
 
 
-def test_the_room_browser(snap_compare, monkeypatch):
-    monkeypatch.delenv("NO_COLOR", raising=False)
+def test_the_room_browser(snap_compare):
     assert snap_compare(Showing(lambda: RoomBrowser(StillLobby())), run_before=_settle)
 
 
-def test_the_entry_form(snap_compare, monkeypatch):
-    monkeypatch.delenv("NO_COLOR", raising=False)
+def test_the_entry_form(snap_compare):
     guest = Guest(Game({"id": "sample"}, b""), "", answers=None)
     guest._machine.form = msgspec.convert({"params": PARAMS, "texts": {"title": "Sample"}}, Form)
 

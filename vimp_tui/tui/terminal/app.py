@@ -5,20 +5,22 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from textual import constants
-from textual.app import App
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 from textual.screen import Screen
 
 from vimp_tui.tui.render.options import RenderOptions
-from vimp_tui.tui.terminal import capabilities, textual_internals
+from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.job_control import JobControl
+from vimp_tui.tui.terminal.themed_app import DrawsPictures, ThemedApp
 from vimp_tui.util.closed_stdout import discard
 from vimp_tui.util.logs import screen_taken
-from vimp_tui.util.signals import ENDING_SIGNALS, INTERRUPTED
+from vimp_tui.util.signals import INTERRUPTED, on_signals
 
 # How long the way out may wait for a terminal that takes no output.
 LAST_WRITE_S = 5
@@ -34,14 +36,12 @@ def driver_class() -> type[Driver] | None:
     return ReleaseDriver
 
 
-class FullScreenApp(App[None]):
+class FullScreenApp(ThemedApp):
     """A Textual app on our driver, which keeps the log off its screen and prints no crash."""
 
-    ENABLE_COMMAND_PALETTE = False
-
-    def __init__(self, ansi_color: bool | None = None) -> None:
+    def __init__(self, render_options: RenderOptions | None = None) -> None:
         textual_internals.never_block()
-        super().__init__(driver_class(), ansi_color=ansi_color)
+        super().__init__(driver_class(), render_options or RenderOptions())
 
     async def run_async(self, **options: Any) -> Any:
         with screen_taken():
@@ -63,13 +63,7 @@ class TerminalApp(FullScreenApp):
     ]
 
     def __init__(self, render_options: RenderOptions | None = None) -> None:
-        if os.environ.get("NO_COLOR") == "":  # which counts as unset, though not for Textual
-            del os.environ["NO_COLOR"]
-        # Otherwise Textual turns the terminal's own colours to black on black for NO_COLOR.
-        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
-        self.render_options = render_options or RenderOptions()
-        kind = "textual" if capabilities.color_depth(self) == 256 else "ansi"
-        self.theme = f"{kind}-{'light' if capabilities.is_light(self.render_options) else 'dark'}"
+        super().__init__(render_options)
         self._code = 0
         self._jobs: JobControl | None = None
         self._failure: BaseException | None = None
@@ -79,24 +73,18 @@ class TerminalApp(FullScreenApp):
     async def run_until_exit(self) -> int:
         """Runs the app and gives its exit code. Raises what it was told to `fail` with."""
         loop = asyncio.get_running_loop()
-
-        def interrupt(*_: object) -> None:
-            loop.call_soon_threadsafe(self.action_leave, INTERRUPTED)
-
-        before = {number: signal.signal(number, interrupt) for number in ENDING_SIGNALS}
         outputs = [number for number in (1, 2) if os.isatty(number)]
-        try:
-            await self.run_async()
-        finally:
-            self._ended.set()
-            if self._jobs:
-                self._jobs.close()
-            await self.cleanup()
-            for descriptor in outputs:
-                if not os.isatty(descriptor):  # its window has closed
-                    discard(descriptor)
-            for number, handler in before.items():
-                signal.signal(number, handler)
+        with on_signals(lambda: loop.call_soon_threadsafe(self.action_leave, INTERRUPTED)):
+            try:
+                await self.run_async()
+            finally:
+                self._ended.set()
+                if self._jobs:
+                    self._jobs.close()
+                await self.cleanup()
+                for descriptor in outputs:
+                    if not os.isatty(descriptor):  # its window has closed
+                        discard(descriptor)
         if failure := textual_internals.crash_of(self) or self._failure:
             raise failure
         return self._code
@@ -107,6 +95,18 @@ class TerminalApp(FullScreenApp):
     def fail(self, error: BaseException) -> None:
         self._failure = self._failure or error
         self.action_leave(1)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
+        yield from super().get_system_commands(screen)
+        yield SystemCommand("Quit vimp-tui", "The same as ctrl+q", lambda: self.action_leave(0))
+
+    async def action_back(self) -> None:
+        """Goes back to where the user came from, which here is the shell."""
+        self.action_leave(0)
+
+    @property
+    def is_leaving(self) -> bool:
+        return self._leaving is not None
 
     def action_leave(self, code: int) -> None:
         if self._leaving is None:
@@ -146,5 +146,7 @@ class OneScreenApp(TerminalApp):
         super().__init__(render_options)
         self._only_screen = screen
 
-    def on_mount(self) -> None:
-        self.push_screen(self._only_screen)
+    async def on_mount(self) -> None:
+        await self.push_screen(self._only_screen)
+        if isinstance(self._only_screen, DrawsPictures):
+            self._only_screen.set_render_options(self.render_options)
