@@ -32,7 +32,7 @@ _REPORTS = ("json_file", "html", "junit", "events", "report")
 _FILES = (*_REPORTS, "output")
 _FOLDERS = ("record", "record_failures")
 # These take a name or a file, and so are parsed as text.
-_TEXT_INPUTS = ("bots", "tokens")
+_TEXT_INPUTS = ("bots", "checks", "tokens")
 # No report has such a name, and these are files that a command may read without being told of.
 _NOT_REPORTS = (".mcap", ".scenario.json", ".py", ".toml", ".pem", ".wasm")
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from vimp_tui.checks import CheckResult, Checks, Finding, merge_results
+from vimp_tui.checks import CheckResult, Checks, Finding, load_checks, merge_results
 from vimp_tui.swarm import events
 from vimp_tui.swarm.metrics import definitions
 from vimp_tui.swarm.metrics.definitions import METRICS
@@ -53,7 +53,9 @@ class ResultBuilder:
         self._seed, self._began, self._on_event = plan.seed, began, on_event
         self._roster: dict[int, BotResult] = {}
         # The shards have checks of their own. These are for what no shard can see.
-        self._checks = Checks(plan.known_faults, plan.strict_checks, self._on_finding)
+        self._checks = Checks(
+            plan.known_faults, plan.strict_checks, self._on_finding, load_checks(plan.checks)
+        )
         thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds, plan.bad_network)
         self._monitors = [ThresholdMonitor(threshold) for threshold in thresholds]
         self._announced: set[ThresholdMonitor] = set()

@@ -39,6 +39,7 @@ class Reporter(Bot):
 def bot(tmp_path):
     (tmp_path / "lucky.py").write_text("SALT = 'seven'")
     (tmp_path / "reporter.py").write_text(BOT)
+    (tmp_path / "checks.py").write_text("import lucky\ndef check_salt(room): assert lucky.SALT")
     return tmp_path / "reporter.py"
 
 
@@ -60,13 +61,12 @@ def pids(swarm):
 
 
 async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot, forked_workers):
+    files = {"mix": [{"bot": str(bot)}], "checks": [str(bot.parent / "checks.py")]}
     drawn, sizes, process_ids = {}, {}, {}
     for count in (1, 2):
         async with (
             shard_factory(count, None) as shards,
-            Swarm(
-                lobby.url, 4, rooms="all", seed=5, mix=[{"bot": str(bot)}], shards=shards
-            ) as swarm,
+            Swarm(lobby.url, 4, rooms="all", seed=5, **files, shards=shards) as swarm,
         ):
             await swarm.measuring()
             await swarm.until(lambda: swarm.run.result().metrics.get("frame_bytes"))
@@ -75,6 +75,7 @@ async def test_workers_give_the_seeds_and_sums_of_one_process(lobby, bot, forked
         process_ids[count] = pids(swarm)
         sizes[count] = result.metrics["frame_bytes"]
         assert (result.bots.joined, result.bots.failed) == (4, 0)
+        assert named(result.checks, "check_salt").status == "pass"
         assert result.frames.received == sum(row.frames for row in result.roster)
         assert sizes[count].count == sum(room.metrics["frame_bytes"].count for room in result.rooms)
     assert drawn[1] == drawn[2] and len(set(drawn[2].values())) == 4
@@ -125,6 +126,7 @@ NODE=two $ray --address 127.0.0.2:6379 >&2
 exec 3< <($PYTHON -m vimp_tui practice --port 3000 --rooms 2 --opponents 0)
 read -r listening <&3
 $PYTHON -m vimp_tui swarm http://127.0.0.1:3000 --room all --ray 127.0.0.2:6379 -n 5 --for 2s \
+    --check checks.py \
     --bot "$BOT" --no-default-thresholds --record captures --json result.json --events events.jsonl
 """
 
@@ -162,6 +164,7 @@ async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
     stream = map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())
     places = {tuple(event["text"].split()[1:]) for event in stream if event["event"] == "custom"}
     assert (result["verdict"], result["bots"]["joined"]) == ("passed", 5)
+    assert (result["checks"][-1]["name"], result["checks"][-1]["status"]) == ("check_salt", "pass")
     assert {node for node, _ in places} == {"one", "two"}
     assert not any(Path(file).is_relative_to(tmp_path) for _, file in places)
     captures = [Capture(tmp_path / path) for path in result["recordings"] if path.endswith(".mcap")]

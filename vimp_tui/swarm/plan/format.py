@@ -184,6 +184,16 @@ class Plan(_Table, frozen=True):
         bool,
         Flag("--default-thresholds/--no-default-thresholds", "Also hold these.", show_default=True),
     ] = True
+    checks: Annotated[
+        list[str],
+        Meta(max_length=100),
+        Flag(
+            "--check",
+            "A Python file of your own checks; repeatable.",
+            metavar="FILE",
+            repeated="adds",
+        ),
+    ] = []
     known_faults: Annotated[
         list[str], Flag("--known-fault", "Report, not fail.", metavar="CHECK", repeated="adds")
     ] = []

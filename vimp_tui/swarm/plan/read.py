@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vimp_tui.bot import load_bot
-from vimp_tui.checks import CHECK_NAMES
+from vimp_tui.checks import CHECK_NAMES, load_checks
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.files.read import read_toml
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
@@ -55,10 +55,12 @@ def check_plan(plan: Plan) -> None:
     for index, entry in enumerate(plan.bots):
         with _errors_at(f"$.bots[{index}]"):
             load_bot(entry.bot, entry.options)
+    with _errors_at("$.checks"):
+        checks = [*CHECK_NAMES, *(check.name for check in load_checks(plan.checks))]
     for key, names in ("known_faults", plan.known_faults), ("strict_checks", plan.strict_checks):
         for index, name in enumerate(names):
-            if name not in CHECK_NAMES:
-                raise PlanError(unknown_name("check", name, CHECK_NAMES), f"$.{key}[{index}]")
+            if name not in checks:
+                raise PlanError(unknown_name("check", name, checks), f"$.{key}[{index}]")
     if plan.impair:
         for key, seconds in ("delay", plan.impair.delay), ("jitter", plan.impair.jitter):
             if seconds > MAX_DELAY_S:
@@ -85,6 +87,12 @@ def _with_paths_from(folder: Path, plan: Plan) -> Plan:
     # The name of a shipped bot has no suffix.
     bots = [replace(each, bot=resolve(each.bot)) if "." in each.bot else each for each in plan.bots]
     profile = plan.profile if plan.profile == "infer" else resolve(plan.profile)
+    checks = [resolve(each) or each for each in plan.checks]
     return replace(
-        plan, bots=bots, tokens=resolve(plan.tokens), ca=resolve(plan.ca), profile=profile
+        plan,
+        bots=bots,
+        checks=checks,
+        tokens=resolve(plan.tokens),
+        ca=resolve(plan.ca),
+        profile=profile,
     )

@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 
 from vimp_tui.bot import BotDriver, close_drivers, load_bot
-from vimp_tui.checks import CheckResult, Checks, Finding
+from vimp_tui.checks import CheckResult, Checks, Finding, load_checks
 from vimp_tui.guest import Guest, Joiner
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
@@ -45,7 +45,10 @@ class LocalShard:
     def __init__(self, spec: ShardSpec, on_loaded: Callable[[], None] = lambda: None) -> None:
         self.spec = spec
         self._on_loaded = on_loaded
-        self._checks = Checks(spec.plan.known_faults, spec.plan.strict_checks, self._found)
+        plan = spec.plan
+        self._checks = Checks(
+            plan.known_faults, plan.strict_checks, self._found, load_checks(plan.checks)
+        )
         self._events: list[ShardEvent] = []
         self._contexts: dict[str, RoomContext] = {}
         self._runners: dict[int, BotRunner] = {}

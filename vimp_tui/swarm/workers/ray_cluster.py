@@ -1,4 +1,4 @@
-"""Shards on a Ray cluster. Bot files go out to the nodes, and captures come back."""
+"""Shards on a Ray cluster. Files of bots and checks go out to the nodes, and captures come back."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from importlib.metadata import version
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
 from msgspec.structs import replace
@@ -99,7 +99,8 @@ class NodeShard(RemoteShard):
             else kind
             for index, kind in enumerate(spec.kinds)
         ]
-        plan = replace(spec.plan, ca=spec.plan.ca and f"{folder}/ca.pem")
+        checks = [f"{folder}/{name}" for name in _check_files(spec).values()]
+        plan = replace(spec.plan, checks=checks, ca=spec.plan.ca and f"{folder}/ca.pem")
         recording = spec.recording and replace(spec.recording, folder=f"{folder}/captures")
         await self._open(replace(spec, plan=plan, kinds=kinds, recording=recording))
 
@@ -160,13 +161,23 @@ class NodeWorker:
 
 
 def _files(spec: ShardSpec) -> dict[str, bytes]:
-    """Each bot's file with the modules that it imported from beside it, and the CA."""
+    """Each file of bots or checks with the modules that it imported from beside it, and the CA."""
     files = {"ca.pem": Path(spec.plan.ca).read_bytes()} if spec.plan.ca else {}
+    sources = [(path, PurePosixPath(name).parent) for path, name in _check_files(spec).items()]
     for index, kind in enumerate(spec.kinds):
         if path := load_bot(kind.source, kind.options).path:
-            for each in (path, *_modules_in(path.parent)):
-                files[f"{index}/{each.relative_to(path.parent).as_posix()}"] = each.read_bytes()
+            sources.append((path, PurePosixPath(str(index))))
+    for path, there in sources:
+        for each in (path, *_modules_in(path.parent)):
+            files[f"{there}/{each.relative_to(path.parent).as_posix()}"] = each.read_bytes()
     return files
+
+
+def _check_files(spec: ShardSpec) -> dict[Path, str]:
+    """The name that each file of checks has on a node. Files of one folder stay together."""
+    paths = [Path(each).expanduser().resolve() for each in spec.plan.checks]
+    folders = [path.parent for path in paths]
+    return {path: f"checks{folders.index(path.parent)}/{path.name}" for path in paths}
 
 
 def _modules_in(folder: Path) -> list[Path]:
