@@ -1,17 +1,23 @@
-"""The `replay` command, which shows a capture or runs a bot over it."""
+"""The `replay` command, which shows a capture, exports a clip of it, or runs a bot over it."""
 
+import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import asyncclick as click
 
-from vimp_tui.cli.path_conflicts import newest_capture
+from vimp_tui.cli.duration_option import DurationType
+from vimp_tui.cli.path_conflicts import guard_outputs, newest_capture
 from vimp_tui.cli.play import render_options
 from vimp_tui.errors import CoreError, UsageError
 from vimp_tui.text import sanitize
 from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.util.durations import parse_duration
 
 INCONCLUSIVE = 4
+
+_CLIP_FLAGS = {"seconds": "--for", "size": "--size", "fps": "--fps", "zoom": "--zoom"}
 
 
 @click.command()
@@ -19,24 +25,47 @@ INCONCLUSIVE = 4
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
 @click.option("--guest", metavar="NAME", help="Watch this guest first.")
-@click.option("--at", metavar="TIME", help="Start paused at this time, such as 90s or 1m30s.")
+@click.option(
+    "--at", metavar="TIME", help="Start paused, or start the clip, at a time such as 1m30s."
+)
 @click.option(
     "--bot",
     metavar="NAME_OR_FILE",
     help="Show nothing: run this bot over the capture, and compare its commands.",
 )
+@click.option(
+    "--export",
+    "output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Show nothing: write a clip as .gif or .cast, or one picture as .png.",
+)
+@click.option("--for", "seconds", type=DurationType("s"), help="The clip's length. [default: 30s]")
+@click.option("--size", metavar="COLUMNSxROWS", help="The clip's size. [default: 100x30]")
+@click.option("--fps", type=int, metavar="N", help="The clip's pictures a second. [default: 20]")
+@click.option("--zoom", type=int, metavar="STEPS", help="Zoom the clip in, or below 0 out.")
 @render_options
+@guard_outputs
 async def replay(
     files: tuple[Path, ...],
     guest: str | None,
     at: str | None,
     bot: str | None,
+    output: Path | None,
     options: RenderOptions,
+    **clip: Any,
 ) -> int:
-    """Watch a capture. It needs no server.
+    """Watch a capture, or export a clip of it. It needs no server.
 
     Of several files, the newest is shown, and a --bot runs over each.
     """
+    clip = {name: value for name, value in clip.items() if value is not None}
+    if output and bot is not None:
+        raise UsageError("give --export or --bot, not both")
+    if output:
+        return _export(newest_capture(files), output, guest, at, options, clip)
+    if clip:
+        raise UsageError(f"{_CLIP_FLAGS[next(iter(clip))]} is for a clip; add --export clip.gif")
     if bot is None:
         return await _watch(newest_capture(files), guest, at, options)
     if at is not None:
@@ -53,7 +82,6 @@ async def _watch(file: Path, guest: str | None, at: str | None, options: RenderO
     from vimp_tui.capture import CaptureReader
     from vimp_tui.tui.replay import watch_capture
     from vimp_tui.tui.terminal.capabilities import has_terminal
-    from vimp_tui.util.durations import parse_duration
 
     start = None if at is None else parse_duration(at) * 1000
     reader = CaptureReader(file)
@@ -76,6 +104,34 @@ async def _watch(file: Path, guest: str | None, at: str | None, options: RenderO
         return await watch_capture(reader, span, start, options)
     finally:
         _warn(reader.warning)
+
+
+def _export(
+    file: Path,
+    output: Path,
+    guest: str | None,
+    at: str | None,
+    options: RenderOptions,
+    given: dict[str, Any],
+) -> int:
+    from vimp_tui.capture import CaptureReader
+    from vimp_tui.clips import ClipOptions, export_clip
+
+    if (size := given.pop("size", None)) is not None:
+        if not (found := re.fullmatch(r"\s*([0-9]{1,9})\s*[xX×*]\s*([0-9]{1,9})\s*", size)):
+            raise UsageError(f"{size!r} is not a size; give columns and rows, such as 100x30")
+        given |= {"columns": int(found[1]), "rows": int(found[2])}
+    start = None if at is None else parse_duration(at)
+    clip_options = ClipOptions(guest, start, render_options=options, **given)
+    reader = CaptureReader(file)
+    try:
+        clip = export_clip(reader, clip_options, output)
+    finally:
+        _warn(reader.warning)
+    first, last, length = ((at - reader.start) / 1000 for at in (clip.start, clip.end, reader.end))
+    span = f"{first:.1f} s" if output.suffix.lower() == ".png" else f"{first:.1f} s to {last:.1f} s"
+    print(f"Wrote {sanitize(output)}: {clip.span.name} at {span} of {length:.1f} s")
+    return 0
 
 
 def _run_bot(file: Path, bot: str, guest: str | None) -> int:

@@ -154,6 +154,7 @@ async def _run(
         stack.enter_context(on_signals(on_signal))
         if not setup.plan.targets:
             setup = dataclasses.replace(setup, plan=await _in_practice_room(setup.plan, stack))
+        setup = dataclasses.replace(setup, recording=setup.recording or writer.clip_recording())
         run = Coordinator(setup, writer.event, make_shards)
         stack.callback(asyncio.create_task(interrupt_when_signaled(run)).cancel)
         async with writer.live(run):

@@ -4,11 +4,13 @@ import contextlib
 import logging
 import os
 import sys
+import tempfile
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self, TextIO
 
+from vimp_tui.checks.results import CheckResult
 from vimp_tui.errors import UsageError
 from vimp_tui.files.write import (
     STDOUT,
@@ -28,9 +30,11 @@ from vimp_tui.report.safe_print import notify, print_rich
 from vimp_tui.report.summary import summary
 from vimp_tui.swarm.events import RunEvent
 from vimp_tui.swarm.live_status import RunStatus
-from vimp_tui.swarm.result import Result
+from vimp_tui.swarm.plan.room_and_bot_specs import RecordingSpec
+from vimp_tui.swarm.result import Result, ThresholdResult
 
 if TYPE_CHECKING:
+    from vimp_tui.clips import FailureClips
     from vimp_tui.scenario import AutomaticExport
 
 log = logging.getLogger(__name__)
@@ -89,6 +93,8 @@ class OutputWriter:
         self._display: LiveDisplay | None = None
         self._run: RunStatus | None = None
         self._export: AutomaticExport | None = None
+        self._clips: FailureClips | None = None
+        self._keeps_captures = True
         self._signaled = False
 
     async def __aenter__(self) -> Self:
@@ -133,15 +139,32 @@ class OutputWriter:
         if self._display:
             self._display.event(event)
 
+    def clip_recording(self) -> RecordingSpec | None:
+        """For a run that keeps no captures: a recording from which the HTML report gets clips."""
+        if not self._outputs.html:
+            return None
+        try:
+            folder = tempfile.TemporaryDirectory(prefix="vimp-tui-", ignore_cleanup_errors=True)
+        except OSError as error:
+            notify(f"the HTML report will have no clips: {error}")
+            return None
+        self._keeps_captures = False
+        return RecordingSpec(self._stack.enter_context(folder), failures_only=True, temporary=True)
+
     def shorten_export(self) -> None:
         """For a signal's handler: shortens the export that is to come, or stops the one begun."""
         self._signaled = True
         if self._export:
             self._export.stop_soon()
+        if self._clips:
+            self._clips.stop()
 
     def finish(self, result: Result) -> None:
-        """Writes the reports and the summary, and only then the scenarios of any captures."""
-        if not result.recordings:
+        """Writes the reports and the summary, and only then what is made from any captures."""
+        captures = [Path(path) for path in result.recordings]
+        if not self._keeps_captures:
+            result.recordings = []
+        if not captures:
             self._write_and_summarize(result, self._outputs.reports)
             return
         from vimp_tui.scenario import AutomaticExport
@@ -155,9 +178,9 @@ class OutputWriter:
         try:
             self._write_and_summarize(result, files if pipes else self._outputs.reports)
             self._add_scenarios(result, self._export)
+            self._make_clips(result, captures)
         finally:
-            self._write(result, pipes)
-        self._write(result, [path for path in files if path in self._written])
+            self._write(result, [*pipes, *(path for path in files if path in self._written)])
 
     def _write_and_summarize(self, result: Result, paths: list[Path]) -> None:
         """Files come first, since after a hang-up there is no terminal to print to."""
@@ -183,6 +206,18 @@ class OutputWriter:
         if lines:  # the verdict is still the last line
             notify(f"{result.verdict.upper()}: {result.reason}")
 
+    def _make_clips(self, result: Result, captures: list[Path]) -> None:
+        if not self._outputs.html or result.verdict != "failed" or self._signaled:
+            return
+        from vimp_tui.clips import FailureClips
+
+        outcomes: list[CheckResult | ThresholdResult] = [*result.checks, *result.thresholds]
+        failed = {each.name for each in outcomes if each.status == "fail"}
+        findings = [each for check in result.checks for each in check.findings]
+        bots = {each.message: each.bot for each in reversed(findings) if each.bot}
+        self._clips = FailureClips()
+        self._clips.make(captures, failed or None, bots)
+
     def _write(self, result: Result, paths: list[Path]) -> None:
         """A report that cannot be written stops neither the others nor the verdict."""
         outputs = self._outputs
@@ -204,11 +239,10 @@ class OutputWriter:
                 notify(str(error))
 
     def _html(self, result: Result) -> str:
-
         from vimp_tui.report.html import html_report
 
         assert self._outputs.html
-        return html_report(result, self._compare(result), self._outputs.html.parent)
+        return html_report(result, self._compare(result), self._outputs.html.parent, self._clips)
 
     def _compare(self, result: Result) -> BaselineComparison | None:
         return compare(self._baseline, result) if self._baseline else None

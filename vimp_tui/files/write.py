@@ -46,6 +46,14 @@ def write_text(path: Path, text: str | Iterable[str]) -> None:
     log.info("wrote %s", path)
 
 
+def write_bytes(path: Path, data: bytes) -> None:
+    """Like `write_text`, for a file that is not text."""
+    opening = open_stream if is_stream(path) else _replacing
+    with writing_to(path), opening(path) as file:
+        file.buffer.write(data)
+    log.info("wrote %s", path)
+
+
 def is_stream(path: Path) -> bool:
     """Whether `path` is a pipe, a device or a file that we have open, and so is not replaced."""
     if path == STDOUT or _descriptor(path) is not None:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -17,10 +17,18 @@ from vimp_tui.swarm.result import Result
 from vimp_tui.text import counted, sanitize
 from vimp_tui.util.durations import format_clock
 
+if TYPE_CHECKING:
+    from vimp_tui.clips import FailureClips
+
 MAX_BOTS = 200
 
 
-def html_report(result: Result, comparison: BaselineComparison | None, folder: Path) -> str:
+def html_report(
+    result: Result,
+    comparison: BaselineComparison | None,
+    folder: Path,
+    clips: "FailureClips | None" = None,
+) -> str:
     """`folder` is where the file will be: links to recordings are relative to it."""
     templates = Environment(
         loader=PackageLoader(__package__, "templates"),
@@ -39,6 +47,7 @@ def html_report(result: Result, comparison: BaselineComparison | None, folder: P
         checks=sorted(result.checks, key=shared_formatting.urgency),
         bots=bots[:MAX_BOTS],
         recordings={path: _link(Path(path), folder) for path in result.recordings},
+        clips=clips,
         charts=list(figures),
         figures=list(figures.values()),
         colors=charts.COLORS,

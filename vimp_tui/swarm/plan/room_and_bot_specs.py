@@ -47,7 +47,11 @@ class BotSpec(Struct, frozen=True):
 
 
 class RecordingSpec(Struct, frozen=True):
-    """Where captures go, and whether only those of failures are kept."""
+    """Where captures go, and whether only those of failures are kept.
+
+    `temporary` ones are only for a report's clips, so the user is not told of their problems.
+    """
 
     folder: str
     failures_only: bool
+    temporary: bool = False

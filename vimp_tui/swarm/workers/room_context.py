@@ -1,5 +1,6 @@
 """`RoomContext`, which holds what the bots of one room share."""
 
+import logging
 import random
 from collections.abc import Callable
 from functools import partial
@@ -26,6 +27,8 @@ MAX_WARNINGS = 20
 _ZEROS = dict.fromkeys(
     ("joins", "join_failures", "drops", "interruptions", "bot_errors", "inputs"), 0
 )
+
+log = logging.getLogger(__name__)
 
 
 class RoomContext:
@@ -73,9 +76,12 @@ class RoomContext:
                 self.game,
                 Path(recording.folder),
                 seed=self.plan.seed,
-                on_error=lambda message: self.emit(Notice(self.at, message)),
+                on_error=log.info if recording.temporary else self._notify,
             )
             self.recorder.start()
+
+    def _notify(self, message: str) -> None:
+        self.emit(Notice(self.at, message))
 
     def mark(self, kind: MarkKind, name: str, message: str) -> None:
         if not (recorder := self.recorder):
@@ -139,7 +145,7 @@ class RoomContext:
         """Passes a guest's warning on, unless another guest of the room has given it."""
         if warning.text not in self._warnings and len(self._warnings) < MAX_WARNINGS:
             self._warnings.add(warning.text)
-            self.emit(Notice(self.at, warning.text))
+            self._notify(warning.text)
 
     def collect(self) -> RoomReport:
         measured, delayed = self.samples.take()
@@ -163,7 +169,7 @@ class RoomContext:
                 f"{self.name} takes {self.plan.connections_per_minute} connections a minute from "
                 f"one address, so {effect}; more --source addresses let more in at once"
             )
-            self.emit(Notice(self.at, text))
+            self._notify(text)
 
 
 def _first_of_each_kind(shard: ShardSpec, room: RoomSpec) -> set[int]:

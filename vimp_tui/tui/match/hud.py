@@ -90,6 +90,13 @@ def clock_and_score(guest: Guest) -> list[Item]:
     return items
 
 
+def own_name(guest: Guest) -> Item:
+    row, heads = guest.stat.rows.get(guest.id or ""), guest.stat.config.heads
+    if row is None or row.team not in heads:
+        return [Piece(guest.name[:15], ColorRole.DIM, BOLD)]
+    return [Piece(guest.name[:15], hue(row.team) if len(heads) > 1 else ColorRole.TEXT, BOLD)]
+
+
 def hint_items(hints: Sequence[Hint]) -> list[Item]:
     return [
         [Piece(f"{key} {label}", ColorRole.ACCENT, REVERSE)]

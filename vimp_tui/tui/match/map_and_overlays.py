@@ -1,13 +1,13 @@
 """Composes the middle of the match screen: the map, and the messages and overlays on it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from rich.text import Text
 
 from vimp_tui.protocol.stat import Stat
-from vimp_tui.tui.match import chat, overlays
+from vimp_tui.tui.match import chat, hud, overlays
 from vimp_tui.tui.match.recent_events import MatchLog
 from vimp_tui.tui.match.scores import scores
 from vimp_tui.tui.render.camera import Camera, scale_for, scale_to_fit
@@ -156,6 +156,25 @@ class Composer:
                 paste_centered(cells, overlay, menu.width + 1 if menu else 0)
         if menu:
             cells.paste(1, max((cells.height - menu.height) // 3, 0), menu)
+
+    def between_lines(self, field: Cells, bottom: Cells, badges: Sequence[hud.Item] = ()) -> Cells:
+        """The whole screen: the top line, the `field` with the map, and the `bottom` line."""
+        guest, painter, columns = self.match_log.guest, self.painter, field.width
+        left, middle = hud.panel_items(guest, painter, columns), hud.clock_and_score(guest)
+        cells = Cells(columns, field.height + 2)
+        cells.paste(0, 0, hud.bar(columns, painter, left, middle, [*badges, hud.own_name(guest)]))
+        cells.paste(0, 1, field)
+        cells.paste(0, field.height + 1, bottom)
+        return cells
+
+    def watching(self) -> str:
+        """What a viewer with no actor of their own is looking at."""
+        scene = self.scene
+        if scene is None or scene.playing or not scene.own or scene.own not in scene.names:
+            return ""
+        if scene.own == self.match_log.guest.id:  # the own wreck
+            return ""
+        return f"Watching {scene.names[scene.own]}"
 
     def _write_centered(
         self, cells: Cells, y: int, text: str, color_role: ColorRole, flags: int

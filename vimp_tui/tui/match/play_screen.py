@@ -240,8 +240,8 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     def badges(self) -> list[Item]:
         if self._recording and self._recording.on:
-            return [[Piece(" REC ", ColorRole.BAD, BOLD | REVERSE)], *super().badges()]
-        return super().badges()
+            return [[Piece(" REC ", ColorRole.BAD, BOLD | REVERSE)]]
+        return []
 
     def hints(self, now: float) -> list[Hint]:
         """Those of keys that act are lit, which matters where a terminal cannot report releases."""

@@ -4,6 +4,8 @@ import math
 import re
 from collections import deque
 
+from msgspec.structs import replace
+
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.votes import HOST_VOTE
@@ -22,10 +24,14 @@ _INTERRUPTIONS = {
 
 
 class MatchLog:
-    """A listener that keeps a guest's chat, votes, banners and sounds for the match screen."""
+    """A listener that keeps a guest's chat, votes, banners and sounds for the match screen.
 
-    def __init__(self, guest: Guest) -> None:
+    A guest that is rebuilt `from_keyframe` begins with chat lines that were said earlier.
+    """
+
+    def __init__(self, guest: Guest, from_keyframe: bool = False) -> None:
         self.guest = guest
+        self._keyframe_at = guest.clock() if from_keyframe else None
         self.chat: deque[events.ChatLine] = deque(maxlen=HISTORY)
         self.votes: dict[str, events.VoteOffered] = {}
         self.network = NetworkStats(guest)
@@ -83,6 +89,8 @@ class MatchLog:
     def _said(self, line: events.ChatLine) -> None:
         if line.code in _HOST_VOTE_RESULTS:
             self.votes.pop(HOST_VOTE, None)
+        if line.at == self._keyframe_at:
+            line = replace(line, at=-math.inf)
         if line.text:
             self.chat.append(line)
 

@@ -11,13 +11,13 @@ from vimp_tui.tui.input.key_events import names_of
 from vimp_tui.tui.input.keyset import COMMANDS, load_keyset
 from vimp_tui.tui.match import hud, overlays
 from vimp_tui.tui.match.frame_limiter import FrameLimiter
-from vimp_tui.tui.match.hud import Hint, Item, Piece
+from vimp_tui.tui.match.hud import Hint, Item
 from vimp_tui.tui.match.map_and_overlays import Composer
 from vimp_tui.tui.match.recent_events import MatchLog
-from vimp_tui.tui.render.cells import BOLD, Cells
+from vimp_tui.tui.render.cells import Cells
 from vimp_tui.tui.render.options import Renderer, RenderOptions
 from vimp_tui.tui.render.painter import Painter
-from vimp_tui.tui.render.palette import ColorRole, hue, palette_for
+from vimp_tui.tui.render.palette import palette_for
 from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.terminal import capabilities, textual_internals
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
@@ -196,16 +196,10 @@ class MatchScreen(Screen[None], inherit_bindings=False):
             return
         self._limiter.begin()
         composer, now = self._composer, self.guest.clock()
-        painter = composer.painter
         field = composer.draw_map(now, columns, rows - 2)
         composer.draw_messages(field, now, self.status())
         composer.draw_overlays(field, now, self._help, self._limiter.stats, self.menu(now, columns))
-        cells = Cells(columns, rows, painter.palette[ColorRole.PANEL])
-        cells.paste(0, 1, field)
-        left = hud.panel_items(self.guest, painter, columns)
-        middle = hud.clock_and_score(self.guest)
-        cells.paste(0, 0, hud.bar(columns, painter, left, middle, self.badges()))
-        cells.paste(0, rows - 1, self.bottom_line(columns, now))
+        cells = composer.between_lines(field, self.bottom_line(columns, now), self.badges())
         self._limiter.count_written(self.grid.put(cells))
 
     def menu(self, now: float, columns: int) -> Cells | None:
@@ -218,21 +212,12 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         return hud.bar(columns, painter, hud.hint_items(self.hints(now)), right=help)
 
     def status(self) -> str:
-        """What a viewer with no actor of their own is looking at."""
-        scene = self._composer.scene
-        if scene is None or scene.playing or not scene.own or scene.own not in scene.names:
-            return ""
-        if scene.own == self.guest.id:  # the own wreck
-            return ""
-        return f"Watching {scene.names[scene.own]}"
+        """A line to show over the map."""
+        return self._composer.watching()
 
     def badges(self) -> list[Item]:
-        """The right end of the top line."""
-        guest = self.guest
-        row = guest.stat.rows.get(guest.id or "")
-        color_role = hue(row.team) if row and len(guest.stat.config.heads) > 1 else ColorRole.TEXT
-        in_team = row is not None and row.team in guest.stat.config.heads
-        return [[Piece(guest.name[:15], color_role if in_team else ColorRole.DIM, BOLD)]]
+        """What the top line shows before the guest's name."""
+        return []
 
     def hints(self, now: float) -> list[Hint]:
         return self.command_hints({"stat": "scores", "zoom_in": "zoom in", "zoom_out": "zoom out"})

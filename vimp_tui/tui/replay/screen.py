@@ -19,6 +19,7 @@ from vimp_tui.tui.match.hud import Hint
 from vimp_tui.tui.render.cells import Cells
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.replay import time_controls
+from vimp_tui.tui.replay.time_bar import failure_marks
 from vimp_tui.tui.replay.time_controls import TimeControls
 from vimp_tui.tui.terminal.app import OneScreenApp
 from vimp_tui.util.monotonic_time import now_ms
@@ -26,7 +27,6 @@ from vimp_tui.util.monotonic_time import now_ms
 NOTICE_MS = 4000
 # While playing, a jump lands this much early, to show how it came about.
 LEAD_IN_MS = 2000
-MAX_MARKS_SHOWN = 500
 
 Finder = Callable[[CaptureReader, GuestSpan, float], Iterator[Marker]]
 
@@ -102,11 +102,11 @@ class ReplayScreen(MatchScreen):
             *time_controls.HINTS,
             Hint("n", "next guest"),
         ]
-        marks = (mark.at for mark in self.playback.reader.failures[:MAX_MARKS_SHOWN])
+        marks = failure_marks(self.playback.reader)
         return self._time_controls.draw(columns, self.size.height - 1, self.painter, hints, marks)
 
     def _new_guest(self, guest: Guest) -> None:
-        self._newest_log = MatchLog(guest)
+        self._newest_log = MatchLog(guest, from_keyframe=True)
 
     def _show_notice(self, text: str) -> None:
         self._notice = text, now_ms() + NOTICE_MS

@@ -12,6 +12,7 @@ from vimp_tui.tui.match.hud import Hint, Piece
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole
+from vimp_tui.tui.replay.time_bar import Mark, time_bar
 from vimp_tui.util.durations import format_clock
 from vimp_tui.util.monotonic_time import now_ms
 
@@ -77,11 +78,11 @@ class TimeControls:
         row: int,
         painter: Painter,
         hints: Sequence[Hint],
-        marks: Iterable[float] = (),
+        marks: Iterable[Mark] = (),
     ) -> Cells:
         """The line for `row` of the screen. Where it is too short, the last hints go."""
         timeline, palette = self.timeline, painter.palette
-        length, state = timeline.end - timeline.start, self._state()
+        state = self._state()
         x = sum(len(piece.text) for piece in state)
         space = columns - x - 1
         while hints and space - _width(hints) < max(SHORTEST_BAR, space // 3):
@@ -92,17 +93,7 @@ class TimeControls:
         for text, color_role, flags in state:
             written = cells.write(written, 0, text, palette[color_role], None, flags)
         self._bar, self._row = range(x, x + max(space - _width(hints), 1)), row
-
-        def column(at: float) -> int:
-            share = min(max(at - timeline.start, 0), length) / (length or 1)
-            return x + round(share * (len(self._bar) - 1))
-
-        played, ahead, knob = "=-O" if painter.ascii else "━─●"
-        cells.write(x, 0, ahead * len(self._bar), palette[ColorRole.DIM])
-        cells.write(x, 0, played * (column(timeline.position) - x), palette[ColorRole.ACCENT])
-        for place in set(map(column, marks)):
-            cells.write(place, 0, "!", palette[ColorRole.BAD], None, BOLD)
-        cells.write(column(timeline.position), 0, knob, palette[ColorRole.ACCENT], None, BOLD)
+        cells.paste(x, 0, time_bar(len(self._bar), painter, timeline, marks))
         return cells
 
     def _state(self) -> list[Piece]:
