@@ -176,6 +176,19 @@ def test_goto_crosses_a_bridge_by_its_ramps(match):
     assert math.dist(run.tank().position, (500, 70)) < 80
 
 
+def test_goto_keeps_out_of_mud_and_away_from_barrels_of_which_a_bot_is_told(match):
+    run = match(going((420, 40)), map="works")
+    run.tank().place(72, 56, 0)
+    track = []
+    run.until(lambda: track.append(run.tank().position) or run.bot.outcomes)
+    frame = run.bot.frames[0]
+    assert run.bot.reasons == ["arrived"] and run.tank().health == 100
+    assert frame.surface_at((160, 56)).name == "mud" and frame.surface_at(frame.me) is None
+    assert frame.explosives.blast_radius.tolist() == [45] * 6 and len(frame.bodies) == 8
+    muddy = [at for at in track if (on := frame.surface_at(at)) and on.name == "mud"]
+    assert len(muddy) < len(track) / 10
+
+
 def test_goto_ends_at_a_death(match):
     run = match(going((600, 300)), "idle")
     run.until(lambda: "forward" in run.guest.held)

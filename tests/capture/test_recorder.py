@@ -41,7 +41,7 @@ def test_the_file_holds_the_game_and_who_came_and_went(match):
     assert reader.warning is None
     assert (reader.game.manifest, reader.game.wasm) == (game.manifest, game.wasm)
     assert reader.game.profile == game.profile
-    assert list(reader.maps) == ["yard", "maze", "bridge"]
+    assert list(reader.maps) == ["yard", "maze", "bridge", "works"]
     assert (reader.info.seed, reader.info.room) == (7, match.session.room.id)
     assert [
         (span.name, span.joined.shared, span.joined.midway, span.left.cause)

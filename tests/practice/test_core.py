@@ -61,7 +61,8 @@ def random_input(rng, tank, core, at):
 
 
 @pytest.mark.parametrize(
-    ("map_name", "model", "x"), [("yard", "m1", 72), ("maze", "m2", 72), ("bridge", "m1", 165)]
+    ("map_name", "model", "x"),
+    [("yard", "m1", 72), ("maze", "m2", 72), ("bridge", "m1", 165), ("works", "m1", 72)],
 )
 def test_the_core_predicts_the_host_bit_for_bit(module, map_name, model, x):
     rng, core = random.Random(1), new_core(module, map_name)
@@ -72,16 +73,18 @@ def test_the_core_predicts_the_host_bit_for_bit(module, map_name, model, x):
     core.push_frame(frame_of(tank, 1, 0), 0)
     tank.press("forward")
     core.call("apply_input", "down", "forward", 0.0)
-    states = set()
+    states, grounds = set(), set()
     for step in range(1, 6001):
         if step > 120 and rng.random() < 0.05:
             random_input(rng, tank, core, (step - 0.5) * STEP_MS)
         tank.state = motion.step(tank.state, tank.controls, tank.model, terrain)
         states.add(tuple(tank.state))
+        grounds.add(terrain.ground(tank.level, *tank.position))
         hot = core.sample((step + 0.25) * STEP_MS)
         assert tuple(hot[-9:-6]) == tuple(tank.state[:3]), step
         assert (hot[-4], hot[-3]) == (tank.state[5], tank.state[4]), step
     assert len(states) > 3000
+    assert len(grounds) >= (6 if map_name == "works" else 1)
     assert {state[5] for state in states} == ({0, 0.5, 1} if map_name == "bridge" else {0})
 
 

@@ -115,3 +115,53 @@ def test_opponents_find_an_idler_but_lose_to_a_slow_shooter(seed, fights):
         assert list(arena.tanks) == [player.id]
     else:
         assert player.health < 100
+
+
+def test_mud_slows_a_tank_a_belt_carries_it_and_a_plate_boosts_it():
+    def driven(x, y, *keys):
+        arena = new_arena("works")
+        tank = add_tank(arena, 1, x, y)
+        for key in keys:
+            tank.press(key)
+        run(arena, 1)
+        return tank.position[0] - x
+
+    plain = driven(40, 360, "forward")
+    assert driven(120, 56, "forward") == pytest.approx(0.45 * plain, rel=0.1)
+    assert (driven(300, 104), driven(300, 264)) == pytest.approx((50, -50), abs=0.1)
+    assert driven(130, 184, "forward") > plain + 40
+
+
+def test_a_tank_that_turns_on_oil_skids_on():
+    def drift(y):
+        arena = new_arena("works")
+        tank = add_tank(arena, 1, 310, y)
+        tank.state[3] = 110
+        tank.press("right")
+        tank.press("forward")
+        run(arena, 0.4)
+        return tank.position[1] - y
+
+    assert drift(184) < drift(136) / 2
+
+
+def test_a_shot_barrel_sets_off_its_neighbours_and_hurts_friend_and_foe():
+    arena = new_arena("works")
+    barrels = [crate for crate in arena.crates if crate.explosive]
+    x, y = barrels[0].position
+    shooter, friend = add_tank(arena, 1, x - 90, y), add_tank(arena, 1, x, y - 30)
+    enemy = add_tank(arena, 2, x + 14, y + 2)
+    shooter.press("fire")
+    run(arena, 0.1)
+    assert [barrel.destroyed for barrel in barrels] == [True] * 3 + [False] * 3
+    assert (shooter.health, friend.health, enemy.health) == (100, 73, 0)
+    assert len(arena.take_blocks()[0]["w1e"]) == 3 and barrels[0].row()[5] == 2
+
+
+@pytest.mark.parametrize(("run_up", "explodes"), [(14, False), (60, True)])
+def test_a_barrel_explodes_when_it_is_rammed_fast(run_up, explodes):
+    arena = new_arena("works")
+    barrel = [crate for crate in arena.crates if crate.explosive][1]
+    add_tank(arena, 1, barrel.position[0] - run_up, barrel.position[1]).press("forward")
+    run(arena, run_up / 70)
+    assert barrel.destroyed == explodes

@@ -110,7 +110,7 @@ async def test_a_map_vote_changes_the_map(room):
         await ann.enter("team1")
         await bob.enter("team2")
         await ann.send(7, "maps")
-        assert await ann.until(16) == ["maze", "bridge"]
+        assert await ann.until(16) == ["maze", "bridge", "works"]
         await ann.send(7, ["mapChange", "bridge"])
         assert await bob.until(16) == {"name": "mapChangeByUser", "params": ["Ann", "bridge"]}
         await bob.until(15, lambda line: line == "m:1:bridge")
@@ -191,5 +191,5 @@ async def test_the_map_time_ends_in_a_vote():
     async with practice_room(map_time=0.5, vote_time=0.5) as room, BareGuest(room) as ann:
         await ann.enter()
         vote = await ann.until(16, lambda vote: vote["name"] == "mapChangeBySystem")
-        assert vote["values"] == ["maze", "bridge"]
+        assert vote["values"] == ["maze", "bridge", "works"]
         await ann.until(15, lambda line: line == "m:0:yard")

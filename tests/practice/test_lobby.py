@@ -24,7 +24,7 @@ async def test_the_game_is_served_as_its_manifest_says(room):
     assert await get(room, "/games/tanks/manifest.json") == (404, {"error": "unknownGame"})
     assert (await get(room, manifest["entries"]["wasm"]))[1][:4] == b"\0asm"
     _, listing = await get(room, manifest["mapsBase"] + "/manifest.json")
-    assert listing["maps"] == ["yard", "maze", "bridge"]
+    assert listing["maps"] == ["yard", "maze", "bridge", "works"]
     async with BareGuest(room) as ann:
         await ann.enter()
     assert await get(room, manifest["mapsBase"] + "/yard") == (200, ann.map)

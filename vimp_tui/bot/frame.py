@@ -19,6 +19,7 @@ from vimp_tui.world.own_actor import own_actor
 from vimp_tui.world.profile import Steering
 from vimp_tui.world.ray_casting import Point, body_reach, wall_reach
 from vimp_tui.world.state import World
+from vimp_tui.world.surfaces import MapSurface
 from vimp_tui.world.terrain import Terrain
 
 Target = Entity | Point
@@ -136,6 +137,12 @@ class Frame:
         return self.world.bodies.seen_from(*self.position)
 
     @cached_property
+    def explosives(self) -> Entities:
+        """The bodies that can still explode, such as barrels. Each has a `blast_radius`."""
+        bodies = self.bodies
+        return bodies[(bodies.blast_radius > 0) & (bodies.alive > 0)]
+
+    @cached_property
     def hazards(self) -> Entities:
         return self.world.hazards.seen_from(*self.position)
 
@@ -157,6 +164,12 @@ class Frame:
 
     def distance_to(self, target: Target) -> float:
         return math.dist(self.position, point_of(target))
+
+    def surface_at(self, target: Target) -> MapSurface | None:
+        """What an entity stands on, or what is at a point on the own level. None if it is plain."""
+        on = target if isinstance(target, Entity) else self.me
+        point, level = point_of(target), int(on.level) if on else 0
+        return self.map.surface_at(*point, level) if self.map else None
 
     def sees(self, target: Target) -> bool:
         """Whether it is on the own level, with no wall or body in between."""

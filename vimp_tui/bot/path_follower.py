@@ -84,7 +84,7 @@ class PathFollower:
         elif self._way and _on_ramp(me, terrain):
             return
         if frame.time >= self._plan_at:
-            self._way = find_way(terrain, me, goal, _obstacles(frame, goal))
+            self._way = find_way(terrain, me, goal, _obstacles(frame, goal), frame.steering.speed)
             self._goal, self._leg_start = goal, (me.x, me.y)
             self._planned_at, self._plan_at = frame.time, frame.time + REPLAN_S
         elif self._way:

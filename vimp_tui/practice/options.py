@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 MOST_GUESTS = 224
 MOST_OPPONENTS = 16
 
-MapName = Literal["yard", "maze", "bridge"]
+MapName = Literal["yard", "maze", "bridge", "works"]
 Seconds = Annotated[float, Meta(gt=0, le=10**7)]
 
 

@@ -36,6 +36,7 @@ class Entity(NamedTuple):
     value: float
     owner: float  # an actor's id, or -1
     age: float  # of a shot or blast, in ms
+    blast_radius: float  # of a body that can explode, else 0
 
     def distance_to(self, x: float, y: float) -> float:
         return math.hypot(x - self.x, y - self.y)
@@ -77,7 +78,7 @@ class Entities:
     angle, gun, vx, vy = _Column(), _Column(), _Column(), _Column()
     length, width, radius = _Column(), _Column(), _Column()
     team, color, alive, level = _Column(), _Column(), _Column(), _Column()
-    value, owner, age = _Column(), _Column(), _Column()
+    value, owner, age, blast_radius = _Column(), _Column(), _Column(), _Column()
 
     def __init__(
         self,

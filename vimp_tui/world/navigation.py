@@ -9,6 +9,8 @@ reaches the start S. The way then steps back through the waves, and is straighte
       4 3 2 1 G                  . . . . G          . . . . G
       5 # # 1 1                  . # # * .          . # # . .
       S 4 3 2 2                  S * * * .          S . . * .
+
+Slow ground and the reach of barrels hold the flood back, as `navigation_speeds` explains.
 """
 
 import itertools
@@ -17,13 +19,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vimp_tui.world.entities import Entities, Entity
 from vimp_tui.world.navigation_grid import Grid, Mask, grid_for
+from vimp_tui.world.navigation_speeds import Speeds, bits_of
+from vimp_tui.world.profile import Steering
 from vimp_tui.world.ray_casting import Point, cells_along, wall_reach
 from vimp_tui.world.terrain import Terrain
 
 MAX_WAVES = 4096
+# A straight line is taken if it is at most this many times slower than the nodes that it skips.
+SHORTCUT_SLACK = 1.01
 
 
 class Waypoint(NamedTuple):
@@ -49,19 +56,27 @@ def size_of(actor: Entity, terrain: Terrain) -> float:
 
 
 def find_way(
-    terrain: Terrain, actor: Entity, goal: Goal, obstacles: list[Entities]
+    terrain: Terrain,
+    actor: Entity,
+    goal: Goal,
+    obstacles: list[Entities],
+    top_speed: float = Steering().speed,
 ) -> list[Waypoint] | None:
     """The corners of a way, the goal last. None if there is none.
 
     A roomy way is preferred to a tight one, and that to one that pushes through `obstacles`.
+    Those that explode are pushed last of all. `top_speed` says how much a belt's push matters.
     """
     radius = size_of(actor, terrain)
     grid = grid_for(terrain, radius)
     start = Goal(actor.x, actor.y, int(actor.level))
     tight = 1.1 * min(actor.width / 2 or radius, radius)
     tries = [(2 * radius, obstacles), (tight, obstacles)]
+    if explosives := [each[each.blast_radius > 0] for each in obstacles if each.blast_radius.any()]:
+        tries.append((tight, explosives))
+    speeds = grid.speeds(top_speed, explosives)
     for clearance, avoided in [*tries, (tight, [])] if any(obstacles) else tries:
-        search = _Search(terrain, grid, grid.free(clearance, avoided), clearance)
+        search = _Search(terrain, grid, grid.free(clearance, avoided), clearance, speeds)
         if way := search.way(start, goal):
             return way
     return None
@@ -70,11 +85,14 @@ def find_way(
 class _Search:
     """One search over the nodes of a grid that are `free` for an actor of some size."""
 
-    def __init__(self, terrain: Terrain, grid: Grid, free: Mask, clearance: float) -> None:
+    def __init__(
+        self, terrain: Terrain, grid: Grid, free: Mask, clearance: float, speeds: Speeds | None
+    ) -> None:
         self._terrain = terrain
         self._grid = grid
         self._free = free
         self._clearance = clearance
+        self._speeds = speeds
         _, self._rows, self._columns = free.shape
         self._ends = [self._slope_ends(index) for index in range(len(grid.slopes))]
         pairs = [ends for ends in self._ends if len(ends) == 2]
@@ -85,7 +103,7 @@ class _Search:
         if not firsts or not lasts:
             return None
         ends = [self._place(firsts[0]), self._place(lasts[0])]
-        if len(firsts) == 1 and self._open(*ends):
+        if len(firsts) == 1 and self._open(ends[0], ends[1], math.dist(ends[0][:2], ends[1][:2])):
             corners = ends
         elif nodes := self._flood(firsts, lasts):
             corners = list(self._straighten([self._place(node) for node in nodes]))
@@ -149,29 +167,46 @@ class _Search:
             ends += np.extract(self._free.flat[nodes], nodes)[:1].tolist()
         return ends
 
-    def _open(self, a: Waypoint, b: Waypoint) -> bool:
+    def _open(self, a: Waypoint, b: Waypoint, most: float = math.inf) -> bool:
+        """Whether the straight line is free, and takes no longer than `most` of plain ground."""
         if a.level != b.level:
             return False
-        _, x, y = cells_along(a[:2], b[:2], self._grid.spacing, max(self._rows, self._columns))
-        return bool(self._free[self._grid.index(x, y, a.level)].all())
+        shares, x, y = cells_along(a[:2], b[:2], self._grid.spacing, max(self._rows, self._columns))
+        nodes = self._grid.index(x, y, a.level)
+        if not self._free[nodes].all():
+            return False
+        if self._speeds is None or a == b:
+            return True
+        paces = self._speeds.paces(nodes, np.array([b.x - a.x]), np.array([b.y - a.y]))
+        cost = math.dist(a[:2], b[:2]) * (paces @ np.diff(shares, append=1))
+        return bool(cost <= most * SHORTCUT_SLACK)
 
     def _flood(self, firsts: list[int], lasts: list[int]) -> list[int] | None:
         """Floods back from the goal. Every other wave also takes corners, which rounds it out."""
-        free = int.from_bytes(np.packbits(self._free, bitorder="little").tobytes(), "little")
+        free = bits_of(self._free)
+        period = [[free] * 4]
+        if self._speeds:
+            period = [[gate & free for gate in gates] for gates in self._speeds.gates]
         wanted, linked, row = _bits(firsts), _bits([*self._links]), self._columns
-        waves = [_bits(lasts)]
-        unseen = free & ~waves[0]
+        waves = [_bits(lasts)]  # each holds those before it
         while not (wave := waves[-1]) & wanted:
-            if not wave or len(waves) > MAX_WAVES:
+            has_ended = len(waves) > len(period) and wave == waves[-1 - len(period)]
+            if has_ended or len(waves) > MAX_WAVES:
                 return None
-            across, down = (wave << 1 | wave >> 1) & free, (wave << row | wave >> row) & free
-            grown = across | down
+            # The flood runs against the way: it goes left to the nodes that are left eastward.
+            east, west, south, north = period[len(waves) % len(period)]
+            across, down = (
+                wave >> 1 & east | wave << 1 & west,
+                wave >> row & south | wave << row & north,
+            )
+            grown = wave | across | down
             if len(waves) % 2:
-                grown |= across << row | across >> row | down << 1 | down >> 1
-            if wave & linked:
-                grown |= _bits([b for a, b in self._links.items() if wave >> a & 1])
-            waves.append(grown & unseen)
-            unseen ^= waves[-1]
+                grown |= across >> row & south | across << row & north
+                grown |= down >> 1 & east | down << 1 & west
+            if reached := wave & linked:
+                linked ^= reached
+                grown |= _bits([b for a, b in self._links.items() if reached >> a & 1])
+            waves.append(grown)
         return self._trace(next(node for node in firsts if wave >> node & 1), waves)
 
     def _trace(self, node: int, waves: list[int]) -> list[int]:
@@ -180,6 +215,8 @@ class _Search:
         for wave in reversed(waves[:-1]):
             base = node - row - 1
             near = wave >> base & (1 << 2 * row + 3) - 1
+            if near >> row + 1 & 1:  # the flood waited here
+                continue
             steps = [node + step for step in (1, -1, row, -row)]
             steps += [
                 node + across + down
@@ -202,14 +239,27 @@ class _Search:
     def _furthest(self, places: list[Waypoint]) -> int:
         """The index of a far place in a straight line from the first, found by halving."""
         low, high = 1, len(places) - 1
-        middle = high
+        middle, costs = high, self._costs(places)
         while low < high:
-            if self._open(places[0], places[middle]):
+            if self._open(places[0], places[middle], costs[middle - 1]):
                 low = middle
             else:
                 high = middle - 1
             middle = (low + high + 1) // 2
         return low
+
+    def _costs(self, places: list[Waypoint]) -> NDArray[np.float64]:
+        """From the first place to each later one, as lengths of plain ground."""
+        if self._speeds is None:
+            return np.full(len(places), np.inf)
+        x, y, level = np.array(places).T
+        dx, dy = np.diff(x), np.diff(y)
+        leaving, entering = (
+            self._speeds.paces(self._grid.index(x[part], y[part], level[part]), dx, dy)
+            for part in (np.s_[:-1], np.s_[1:])
+        )
+        costs: NDArray[np.float64] = (np.hypot(dx, dy) * (leaving + entering) / 2).cumsum()
+        return costs
 
 
 def _bits(nodes: list[int]) -> int:

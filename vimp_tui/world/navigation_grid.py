@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vimp_tui.protocol.maps import RAMP_DIRECTIONS
 from vimp_tui.world.entities import Entities
+from vimp_tui.world.navigation_speeds import DIRECTIONS, NEAR_EXPLOSIVE, Speeds, speed_on
 from vimp_tui.world.ray_casting import Point
 from vimp_tui.world.terrain import Terrain
 
@@ -19,6 +20,7 @@ Mask = NDArray[np.bool_]  # indexed by level, row and column
 MAX_NODES = 1 << 17
 MAX_SPREAD = 8
 MAX_SLOPES = 256
+MAX_KEPT_SPEEDS = 4
 
 
 class Slope(NamedTuple):
@@ -66,6 +68,12 @@ class Grid:
             solid = terrain.blocked(x, y)[np.newaxis]
         self._solid = solid
         self._free: dict[int, Mask] = {}
+        self._surfaces = terrain.surfaces
+        self._surface_indexes = np.full((1, 1, 1), -1, np.int8)
+        if terrain.surfaces:
+            nodes = terrain.surface_indexes.repeat(split, 1).repeat(split, 2)
+            self._surface_indexes = nodes[:, ::merge, ::merge]
+        self._speeds: dict[object, Speeds] = {}
 
     def free(self, clearance: float, obstacles: list[Entities]) -> Mask:
         """The nodes with that much room around them. Those at the grid's edge are never free."""
@@ -80,6 +88,39 @@ class Grid:
                 self._cover(covered, each)
             free = free & ~_spread(covered, reach / 4)
         return free
+
+    def speeds(self, top_speed: float, obstacles: list[Entities]) -> Speeds | None:
+        """None where all ground is alike: with no surfaces, and nothing that can explode."""
+        blasts = tuple(
+            (
+                int(each.level),
+                *(round(n / self.spacing) for n in (each.x, each.y, each.blast_radius)),
+            )
+            for group in obstacles
+            if group.blast_radius.any()
+            for each in group[group.blast_radius > 0]
+        )
+        if not blasts and not self._surfaces:
+            return None
+        if (key := (top_speed, blasts)) not in self._speeds:
+            if len(self._speeds) >= MAX_KEPT_SPEEDS:
+                self._speeds.clear()
+            # Plain ground comes last, where the index -1 finds it.
+            table = [[*(speed_on(s, d, top_speed) for s in self._surfaces), 1] for d in DIRECTIONS]
+            factors = np.array(table, np.float32)[:, self._surface_indexes]
+            danger = np.where(self._in_blasts(blasts), np.float32(NEAR_EXPLOSIVE), np.float32(1))
+            self._speeds[key] = Speeds(factors * danger)
+        return self._speeds[key]
+
+    def _in_blasts(self, blasts: tuple[tuple[int, ...], ...]) -> Mask:
+        """Each blast is a level, and a column, a row and a radius in nodes."""
+        mask = np.zeros_like(self._solid)
+        _, rows, columns = mask.shape
+        for level, column, row, radius in blasts:
+            if 0 <= level < len(mask):
+                dy, dx = np.arange(rows) + (0.5 - row), np.arange(columns) + (0.5 - column)
+                mask[level] |= dx * dx < (radius * radius - dy * dy)[:, None]
+        return mask
 
     def _cover(self, mask: Mask, boxes: Entities) -> None:
         points = min(math.ceil(boxes.radius.max() * 2 / self.spacing) + 1, 32)
@@ -106,7 +147,8 @@ def grid_for(terrain: Terrain, radius: float) -> Grid:
     fine = terrain.cell > 2 * radius and 9 * terrain.rows * terrain.columns <= MAX_NODES
     split, grids = 3 if fine else 1, _by_terrain.setdefault(terrain, {})
     if split not in grids:
-        cells = (each.tobytes() for each in (terrain.walls, terrain.floors, terrain.ramps))
+        layers = terrain.walls, terrain.floors, terrain.ramps, terrain.surface_indexes
+        cells = *terrain.surfaces, *(each.tobytes() for each in layers)
         ramps = tuple(terrain.data.ramps or ())
         content = (split, terrain.cell, terrain.radius, terrain.walls.shape, ramps, *cells)
         grids[split] = _by_content[content] = _by_content.get(content) or Grid(terrain, split)

@@ -19,6 +19,10 @@ Shape = Literal["box", "chain", "disc", "line"]
 Slot = Annotated[int, msgspec.Meta(ge=0, le=7)]
 Number = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]  # which also keeps out nan and inf
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+NotNegative = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Glyph = Annotated[str, msgspec.Meta(pattern=r"^[!-~]\Z")]
+
+MAX_SPEED_FACTOR = 10
 
 # Angles are in radians, but a number that makes sense only in degrees is read as degrees.
 MAX_RADIANS = 7  # a full turn, rounded up
@@ -55,7 +59,7 @@ class Style(_Section, frozen=True):
 
     role: Role
     shape: Shape = "disc"
-    glyph: Annotated[str, msgspec.Meta(pattern="^[!-~]$")] | None = None
+    glyph: Glyph | None = None
     points: list[str] = []  # a chain's fields: x, y, x, y…, head first
     x: Source = "x"
     y: Source = "y"
@@ -108,7 +112,7 @@ class Steering(_Section, frozen=True):
     gun_rate: Positive = 3
     gun_limit: Annotated[float, msgspec.Meta(ge=0, le=360)] = 0  # radians to either side
     range: Positive = 1000
-    turn_falloff: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0
+    turn_falloff: NotNegative = 0
     least_turn_rate: Positive = 0.1
 
     def grown_to(self, value: float) -> "Steering":
@@ -151,6 +155,24 @@ class Hooks(_Section, frozen=True):
     keys: dict[str, KeyHook] = {}
 
 
+class Surface(_Section, frozen=True):
+    """What one kind of ground, such as mud, does to an actor, and how it is drawn."""
+
+    speed: Annotated[float, msgspec.Meta(gt=0, le=MAX_SPEED_FACTOR)] = 1  # times the top speed
+    grip: Annotated[float, msgspec.Meta(ge=0, le=1)] = 1
+    push: NotNegative = 0  # units a second at which it moves, in its direction
+    boost: NotNegative = 0  # units a second that it adds to an actor's speed, in its direction
+    color: Annotated[str, msgspec.Meta(pattern=r"^#[0-9a-fA-F]{6}\Z")] | None = None
+    glyph: Glyph | None = None
+
+
+class Prop(_Section, frozen=True):
+    """One kind of a map's bodies, such as a barrel. It explodes if it has a `blast_radius`."""
+
+    shape: Literal["box", "disc"] = "box"
+    blast_radius: NotNegative = 0
+
+
 class Profile(_Section, frozen=True):
     """What one game's keys, fields and actions mean. What is left out is inferred."""
 
@@ -160,6 +182,8 @@ class Profile(_Section, frozen=True):
     state: State = field(default_factory=State)
     hooks: Hooks | None = None
     entities: dict[str, Style] = {}
+    surfaces: dict[str, Surface] = {}
+    props: dict[str, Prop] = {}
 
 
 INFERRED = Profile(1)

@@ -142,6 +142,8 @@ class World:
             data[:, _AGE] = [self.time - each.at for each in self._effects if each.key == key]
         if self.terrain and key == self.terrain.data.set_id:
             _place_bodies(data, [self.terrain.body_sizes.get(id, (0, 0)) for id in table.ids])
+            if radii := self.terrain.blast_radii:
+                data[:, COLUMNS["blast_radius"]] = [radii.get(id, 0) for id in table.ids]
         if style.shape == "box":
             data[:, _RADIUS] = np.hypot(data[:, _LENGTH], data[:, _WIDTH]) / 2
         else:

@@ -6,16 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vimp_tui.protocol.maps import MapData
+from vimp_tui.world.profile import INFERRED, Profile
+from vimp_tui.world.surfaces import MapSurface, read_props, read_surfaces
 
 
 class Terrain:
-    """A map: its size, walls, floors, ramps and spawn points.
+    """A map: its size, walls, floors, ramps, surfaces and spawn points.
 
     Grids are indexed `[level, row, column]`; a flat map has the one level 0.
     """
 
-    def __init__(self, data: MapData, disc: bool = False) -> None:
+    def __init__(self, data: MapData, disc: bool = False, profile: Profile = INFERRED) -> None:
         self.data = data
+        self._profile = profile
         self.cell = data.step * data.scale
         self.rows, self.columns = len(data.map), max(map(len, data.map))
         self.width, self.height = self.columns * self.cell, self.rows * self.cell
@@ -65,6 +68,47 @@ class Terrain:
             if ramp.start < len(ramps):
                 ramps[ramp.start][self.tiles[ramp.start] == ramp.tile] = index
         return ramps
+
+    @cached_property
+    def surfaces(self) -> list[MapSurface]:
+        """Those that the map names, such as mud. A belt is there once for each direction."""
+        return list(dict.fromkeys(self._surfaces_by_tile.values()))
+
+    @cached_property
+    def surface_indexes(self) -> NDArray[np.int8]:
+        """For each cell, its index in `surfaces`; else -1."""
+        indexes = np.full(self.tiles.shape, -1, np.int8)
+        for (level, tile), surface in self._surfaces_by_tile.items():
+            indexes[level][self.tiles[level] == tile] = self.surfaces.index(surface)
+        return indexes
+
+    @cached_property
+    def _surfaces_by_tile(self) -> dict[tuple[int, int], MapSurface]:
+        named = read_surfaces(self.data, self._profile.surfaces)
+        return {at: each for at, each in named.items() if at[0] == 0 or at[0] in self._levels}
+
+    def surface_at(self, x: float, y: float, level: int = 0) -> MapSurface | None:
+        """None on plain ground, and off the map."""
+        if not (0 <= x < self.width and 0 <= y < self.height and 0 <= level < len(self.tiles)):
+            return None
+        row, column = min(y // self.cell, self.rows - 1), min(x // self.cell, self.columns - 1)
+        index: int = self.surface_indexes.item(level, int(row), int(column))
+        return self.surfaces[index] if index >= 0 else None
+
+    @cached_property
+    def props(self) -> dict[str, str]:
+        """What the map calls its bodies, such as `barrel`, by their rows' ids."""
+        return read_props(self.data)
+
+    @cached_property
+    def blast_radii(self) -> dict[str, float]:
+        """The reach of each body that can explode, by its row's id."""
+        kinds = self._profile.props
+        return {
+            id: kinds[name].blast_radius
+            for id, name in self.props.items()
+            if name in kinds and kinds[name].blast_radius
+        }
 
     @cached_property
     def spawns(self) -> dict[str, list[tuple[float, float]]]:

@@ -1,4 +1,4 @@
-"""Simulates one round's world: its tanks, shots, pickups and crates."""
+"""Simulates one round's world: its tanks, shots, pickups, crates and barrels."""
 
 import itertools
 import math
@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from vimp_tui.practice.game import motion
-from vimp_tui.practice.game.bodies import FULL_AMMO, FULL_HEALTH, WEAPON, Crate, Row, Tank
-from vimp_tui.practice.game.motion import RADIUS, STEP, CollisionGrid
+from vimp_tui.practice.game.bodies import BARREL, FULL_AMMO, FULL_HEALTH, WEAPON, Crate, Row, Tank
+from vimp_tui.practice.game.motion import PLAIN, RADIUS, STEP, CollisionGrid
 
 # Wider than the hull, since keys aim coarsely in a terminal.
 HIT_RADIUS = 9
@@ -63,7 +63,9 @@ class Arena:
     def step(self) -> None:
         for tank in list(self.tanks.values()):
             tank.age += 1
-            if tank.state[3] or tank.controls.held or tank.controls.aim:
+            driven = tank.state[3] or tank.controls.held or tank.controls.aim
+            skids = tank.state[6] or tank.state[7]
+            if driven or skids or self.terrain.ground(tank.level, *tank.position) is not PLAIN:
                 tank.state = motion.step(tank.state, tank.controls, tank.model, self.terrain)
             if tank.firing:
                 tank.firing = False
@@ -73,14 +75,16 @@ class Arena:
     def settle(self, seconds: float) -> None:
         """Moves what no guest predicts, for which once a frame is enough."""
         grounded = [(tank, tank.position) for tank in self.tanks.values() if tank.level == 0]
-        for crate in self.crates:
+        for crate in self._whole_crates():
             for tank, position in grounded:
                 if math.dist(position, crate.position) < RADIUS + crate.radius:
                     crate.push(position, abs(tank.state[3]) + 30)
+                    if crate.explosive and abs(tank.state[3]) > BARREL["ramThreshold"]:
+                        self._explode(crate, tank)
             crate.slide(self.terrain, seconds)
         for pickup_id, (x, y, _) in list(self.pickups.items()):
             for tank, position in grounded:
-                if math.dist(position, (x, y)) < PICKUP_REACH:
+                if tank.health and math.dist(position, (x, y)) < PICKUP_REACH:
                     self._eat(tank, pickup_id)
                     break
 
@@ -117,7 +121,7 @@ class Arena:
         length = self.terrain.reach(tank.level, x, y, tank.angle, WEAPON["range"])
         targets: list[Tank | Crate] = [t for t in self.enemies(tank) if t.level == tank.level]
         victim = None
-        for target in targets + (self.crates if tank.level == 0 else []):
+        for target in targets + (self._whole_crates() if tank.level == 0 else []):
             to_x, to_y = target.position[0] - x, target.position[1] - y
             ahead, aside = to_x * dx + to_y * dy, to_y * dx - to_x * dy
             if 0 <= ahead < length and abs(aside) < HIT_RADIUS:
@@ -126,9 +130,30 @@ class Arena:
         self._shots.append([x, y, *end, int(victim is not None), tank.id, tank.level])
         if isinstance(victim, Crate):
             victim.push(tank.position, 120)
+            if victim.explosive:
+                self._explode(victim, tank)
         elif victim:
             victim.health = max(0, victim.health - tank.damage)
             self.on_hit(tank, victim)
+
+    def _whole_crates(self) -> list[Crate]:
+        return [crate for crate in self.crates if not crate.destroyed]
+
+    def _explode(self, barrel: Crate, cause: Tank) -> None:
+        """Hurts every tank in reach, the more the nearer, and sets off the barrels in reach."""
+        if barrel.destroyed:
+            return
+        barrel.destroyed, barrel.velocity = True, (0, 0)
+        reach, damage = BARREL["blast"]["radius"], BARREL["blast"]["damage"]
+        self._explosions.append([*barrel.position, reach, 0])
+        for tank in list(self.tanks.values()):
+            share = 1 - math.dist(tank.position, barrel.position) / reach
+            if share > 0 and tank.level == 0:
+                tank.health = max(0, tank.health - math.ceil(damage * share))
+                self.on_hit(cause if tank in self.enemies(cause) else tank, tank)
+        for other in self.crates:
+            if other.explosive and math.dist(other.position, barrel.position) < reach:
+                self._explode(other, cause)
 
     def _eat(self, tank: Tank, pickup_id: int) -> None:
         del self.pickups[pickup_id]
@@ -147,4 +172,4 @@ class Arena:
 def _crate(body: dict[str, Any], scale: float) -> Crate:
     radius = body["width"] * scale / 2
     x, y = body["position"]
-    return Crate((x * scale + radius, y * scale + radius), radius)
+    return Crate((x * scale + radius, y * scale + radius), radius, explosive="game" in body)

@@ -1,4 +1,4 @@
-"""The bodies that move in the arena: tanks and crates."""
+"""The bodies that move in the arena: tanks, crates and barrels."""
 
 import math
 from array import array
@@ -8,8 +8,11 @@ from vimp_tui.practice.game.motion import CollisionGrid, TankControls, f32, wrap
 from vimp_tui.practice.game.served_files import SETTINGS
 
 WEAPON = SETTINGS["prediction"]["weapons"]["w1"]
+BARREL = SETTINGS["prediction"]["coreParams"]["props"]["barrel"]
 FULL_HEALTH = 100
 FULL_AMMO = 200
+
+DESTROYED = 2  # the state of a body that has exploded
 
 Row = list[float]
 
@@ -60,17 +63,22 @@ class Tank:
         self.controls.aim = point if flags & 1 and math.isfinite(sum(point)) else None
 
     def row(self) -> Row:
-        x, y, angle, speed, _, z, _, _ = self.state
-        vx, vy = math.cos(angle) * speed, math.sin(angle) * speed
+        x, y, angle, speed, _, z, skid_x, skid_y = self.state
+        vx, vy = math.cos(angle) * speed + skid_x, math.sin(angle) * speed + skid_y
         return [x, y, angle, vx, vy, z, self.level, self.team, self.health]
 
 
 @dataclass(eq=False)
 class Crate:
-    """A crate is a box that slides when pushed or shot. It stops shots, but never a tank."""
+    """A crate is a box that slides when pushed or shot. It stops shots, but never a tank.
+
+    An `explosive` one is a barrel.
+    """
 
     position: tuple[float, float]  # of its centre
     radius: float
+    explosive: bool = False
+    destroyed: bool = False
     velocity: tuple[float, float] = (0, 0)
 
     def push(self, source: tuple[float, float], speed: float) -> None:
@@ -79,6 +87,8 @@ class Crate:
 
     def slide(self, terrain: CollisionGrid, seconds: float) -> None:
         (x, y), (vx, vy) = self.position, self.velocity
+        if any(belt := terrain.ground(0, x, y).belt) and math.hypot(vx, vy) < math.hypot(*belt):
+            vx, vy = belt
         target = x + vx * seconds, y + vy * seconds
         if math.hypot(vx, vy) < 2 or terrain.blocks(0, False, *target, self.radius):
             self.velocity = 0, 0
@@ -89,4 +99,5 @@ class Crate:
     def row(self) -> Row:
         """Map bodies are placed by their corner."""
         x, y = self.position
-        return [x - self.radius, y - self.radius, 0, 0, 0, 0, *self.velocity, 0]
+        state = DESTROYED if self.destroyed else 0
+        return [x - self.radius, y - self.radius, 0, 0, 0, state, *self.velocity, 0]

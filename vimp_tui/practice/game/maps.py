@@ -7,8 +7,18 @@ from typing import Any
 
 STEP = 32
 SCALE = 0.5
+BARREL_SIZE = 24
 
-GROUND_TILES = {"#": 1, ">": 2, "<": 3}
+SURFACES = {
+    ",": {"type": "mud"},
+    "~": {"type": "water"},
+    "%": {"type": "oil"},
+    "e": {"type": "conveyor", "dir": "east"},
+    "w": {"type": "conveyor", "dir": "west"},
+    "E": {"type": "boost", "dir": "east"},
+    "W": {"type": "boost", "dir": "west"},
+}
+GROUND_TILES = {mark: tile for tile, mark in enumerate(["#", ">", "<", *SURFACES], 1)}
 DECK_TILES = {"=": 1, "#": 2}
 RAMPS = [
     {"tile": GROUND_TILES[">"], "dir": "east", "from": 0, "to": 1},
@@ -24,19 +34,24 @@ def load_maps(spectators: bool) -> dict[str, dict[str, Any]]:
 def _map_data(spectators: bool, ground: str, deck: str | None = None) -> dict[str, Any]:
     west, east = _respawns(ground, "1", 0), _respawns(ground, "2", 180)
     mixed = [point for pair in zip(west, east, strict=True) for point in pair]
+    surfaces = {GROUND_TILES[mark]: each for mark, each in SURFACES.items() if mark in ground}
+    barrel = {"width": BARREL_SIZE, "height": BARREL_SIZE, "game": {"prop": "barrel"}}
     data = {
         "scale": SCALE,
         "step": STEP,
         "setId": "c1",
         "map": _grid(ground, GROUND_TILES),
-        "layers": {"1": [0, 2, 3], "2": [1]},
+        "layers": {"1": [0, 2, 3, *surfaces], "2": [1]},
         "physicsStatic": [1],
         "physicsDynamic": [
-            {"position": corner, "angle": 0, "width": STEP, "height": STEP, "density": 1}
-            for corner in _corners(ground, "c")
+            {"position": corner, "angle": 0, **kind, "density": 1}
+            for mark, kind in (("c", {"width": STEP, "height": STEP}), ("b", barrel))
+            for corner in _corners(ground, mark)
         ],
         "respawns": {"team1": west, "team2": east} if spectators else {"players": mixed},
     }
+    if surfaces:
+        data["game"] = {"surfaces": {"0": {str(tile): each for tile, each in surfaces.items()}}}
     if deck:
         level = {"floor": [1, 2], "walls": [2], "layers": {"1": [1], "2": [2]}}
         data["levels"] = {"1": {"map": _grid(deck, DECK_TILES), **level}}

@@ -7,9 +7,10 @@ in f64 and keep the state in f32, so that they agree bit for bit.
 import math
 from array import array
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from vimp_tui.practice.game.served_files import SETTINGS
+from vimp_tui.protocol.maps import RAMP_DIRECTIONS
 
 STEP: float = SETTINGS["prediction"]["timeStep"] / 1000
 RADIUS: float = SETTINGS["prediction"]["coreParams"]["hullRadius"]
@@ -17,8 +18,30 @@ RADIUS: float = SETTINGS["prediction"]["coreParams"]["hullRadius"]
 WALL, FLOOR, RAMP = 1, 2, 4
 
 
+class Ground(NamedTuple):
+    """What a cell's surface does to a tank. `belt` and `boost` are velocities."""
+
+    speed: float = 1
+    grip: float = 1
+    belt: tuple[float, float] = (0, 0)
+    boost: tuple[float, float] = (0, 0)
+
+
+PLAIN = Ground()
+
+
+def _ground(surface: dict[str, str]) -> Ground:
+    kind = SETTINGS["prediction"]["coreParams"]["surfaces"]["types"][surface["type"]]
+    dx, dy = RAMP_DIRECTIONS.get(surface.get("dir", ""), (0, 0))
+    belt, boost = ((dx * kind.get(name, 0), dy * kind.get(name, 0)) for name in ("belt", "boostDv"))
+    return Ground(kind.get("maxSpeed", 1), kind.get("grip", 1), belt, boost)
+
+
 class CollisionGrid:
-    """A collision grid says of each cell of each level whether it is wall, floor or ramp."""
+    """A collision grid says of each cell of each level whether it is wall, floor or ramp.
+
+    It also knows the surfaces, which lie only on level 0.
+    """
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.cell: float = data["step"] * data["scale"]
@@ -33,6 +56,16 @@ class CollisionGrid:
             for row, tiles in enumerate(level["map"])
             for column, tile in enumerate(tiles)
         }
+        surfaces = data["game"]["surfaces"]["0"] if "game" in data else {}
+        self._grounds = {
+            (0, column, row): _ground(surfaces[str(tile)])
+            for row, tiles in enumerate(data["map"])
+            for column, tile in enumerate(tiles)
+            if str(tile) in surfaces
+        }
+
+    def ground(self, level: int, x: float, y: float) -> Ground:
+        return self._grounds.get((level, int(x / self.cell), int(y / self.cell)), PLAIN)
 
     def at(self, level: int, x: float, y: float) -> int:
         return self.flags.get((level, int(x / self.cell), int(y / self.cell)), WALL)
@@ -87,28 +120,38 @@ def _clamp(value: float, most: float) -> float:
 def step(
     state: "array[float]", controls: TankControls, model: dict[str, float], terrain: CollisionGrid
 ) -> "array[float]":
-    """A state is x, y, angle, speed, level, z and two spare slots: a player block's layout."""
-    x, y, angle, speed = state[:4]
+    """A state is x, y, angle, speed, level, z, and the skid in x and y: a player block's layout.
+
+    The skid is the part of a tank's velocity that its tracks do not control.
+    """
+    x, y, angle, speed, _, _, skid_x, skid_y = state
     level, held = int(state[4]), controls.held
+    ground = terrain.ground(level, x, y)
 
     most = model["turnSpeed"] * STEP
     if aim := controls.aim:
         turn = _clamp(wrap(math.atan2(aim[1] - y, aim[0] - x) - angle), most)
     else:
         turn = (("right" in held) - ("left" in held)) * most
-    angle = wrap(angle + turn)
+    before, angle = angle, wrap(angle + turn)
+    if ground.grip < 1:  # the hull turns, and the tank keeps going the old way
+        skid_x += (math.cos(before) - math.cos(angle)) * speed * (1 - ground.grip)
+        skid_y += (math.sin(before) - math.sin(angle)) * speed * (1 - ground.grip)
 
     drive = ("forward" in held) - ("back" in held)
-    wanted = drive * model["forwardSpeed" if drive > 0 else "backSpeed"]
-    speed += _clamp(wanted - speed, model["acceleration"] * STEP)
+    wanted = drive * model["forwardSpeed" if drive > 0 else "backSpeed"] * ground.speed
+    traction = model["acceleration"] * STEP * ground.grip
+    speed += _clamp(wanted - speed, traction)
+    skid_x = ground.boost[0] or skid_x - _clamp(skid_x, traction)
+    skid_y = ground.boost[1] or skid_y - _clamp(skid_y, traction)
 
     # Each axis moves by itself, so a tank slides along a wall. Walls are tested at the
     # position that will be stored, or rounding could leave a tank inside one.
     on_ramp = terrain.at(level, x, y) & RAMP != 0
-    next_x = f32(x + math.cos(angle) * speed * STEP)
+    next_x = f32(x + (math.cos(angle) * speed + skid_x + ground.belt[0]) * STEP)
     if next_x != x and not terrain.blocks(level, on_ramp, next_x, y, RADIUS):
         x = next_x
-    next_y = f32(y + math.sin(angle) * speed * STEP)
+    next_y = f32(y + (math.sin(angle) * speed + skid_y + ground.belt[1]) * STEP)
     if next_y != y and not terrain.blocks(level, on_ramp, x, next_y, RADIUS):
         y = next_y
 
@@ -117,4 +160,4 @@ def step(
     elif level > 0 and not terrain.at(level, x, y) & FLOOR:
         level -= 1
     z = level + (0.5 if terrain.at(level, x, y) & RAMP else 0)
-    return array("f", (x, y, angle, speed, level, z, 0, 0))
+    return array("f", (x, y, angle, speed, level, z, skid_x, skid_y))

@@ -9,6 +9,7 @@ from vimp_tui.world.infer.entity_styles import infer_styles
 from vimp_tui.world.infer.name_hints import browser_span
 from vimp_tui.world.infer.player_block_slots import SlotFinder
 from vimp_tui.world.infer.steering import infer_hooks, infer_steering
+from vimp_tui.world.infer.surfaces_and_props import infer_props, infer_surfaces
 from vimp_tui.world.profile import Profile, Steering
 
 __all__ = ["SlotFinder", "browser_span", "complete", "is_disc", "profile_errors"]
@@ -27,7 +28,14 @@ def complete(profile: Profile, config: Config) -> Profile:
     if profile.steering:
         steering = _replace_unknown_actions(profile.steering, steering, config)
     hooks = profile.hooks or infer_hooks(config, steering)
-    return msgspec.structs.replace(profile, steering=steering, hooks=hooks, entities=entities)
+    return msgspec.structs.replace(
+        profile,
+        steering=steering,
+        hooks=hooks,
+        entities=entities,
+        surfaces=infer_surfaces(config) | profile.surfaces,
+        props=infer_props(config) | profile.props,
+    )
 
 
 def is_disc(profile: Profile, data: MapData) -> bool:

@@ -56,7 +56,7 @@ class _StyleGuesser:
             for name, value in islice(every, name_hints.MAX_SETTINGS)
             if isinstance(value, list) and 0 < len(value) <= 32
         }
-        self._core = name_hints.numbers(prediction.core_params)
+        self._core = name_hints.numbers(name_hints.general_settings(config))
 
     def style(self, key: str, block: Block, is_actor: bool) -> Style:
         columns = FieldMeanings(block)

@@ -56,6 +56,12 @@ def numbers(*trees: object) -> dict[str, float]:
     return found
 
 
+def general_settings(config: Config) -> dict[str, Any]:
+    """Without surfaces and props, whose sizes and speeds are not an actor's."""
+    every = config.prediction.core_params or {}
+    return {name: value for name, value in every.items() if name not in ("surfaces", "props")}
+
+
 def is_measure(value: Any) -> bool:
     return type(value) in (int, float) and 1 / MAX_NUMBER <= value <= MAX_NUMBER
 

@@ -41,7 +41,7 @@ def infer_steering(config: Config, chained: bool) -> Steering:
     _add_by_kind(moves, config)
     prediction = config.prediction
     model = next(iter(prediction.models.values()), None)
-    stated = name_hints.numbers(model, prediction.core_params)
+    stated = name_hints.numbers(model, name_hints.general_settings(config))
     reach = pick(name_hints.numbers(prediction.weapons), "range maxrange distance")
     limit = _radians(pick(stated, "maxgunangle maxturretangle gunlimit"), 2 * math.pi)
     numbers = {

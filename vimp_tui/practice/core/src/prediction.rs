@@ -9,7 +9,7 @@ use vimp_engine_core::client::interpolator::{FrameData, InterpolatedGame};
 use vimp_engine_core::client::unpack::{BlockData, DecodedSnapshot};
 use vimp_engine_core::config::{EngineClientConfig, FieldValue};
 
-use crate::motion::{self, Controls, Model, State, Terrain};
+use crate::motion::{self, Controls, Model, State, SurfaceKind, Terrain};
 
 const TANK_KEY: &str = "m1";
 const HISTORY_MS: f64 = 2000.0;
@@ -21,6 +21,12 @@ pub struct Config {
     models: BTreeMap<String, Model>,
     /// From `coreParams`.
     hull_radius: f64,
+    surfaces: Surfaces,
+}
+
+#[derive(Deserialize)]
+struct Surfaces {
+    types: BTreeMap<String, SurfaceKind>,
 }
 
 pub struct Predictor {
@@ -29,6 +35,7 @@ pub struct Predictor {
     key_id: u8,
     models: BTreeMap<String, Model>,
     model: Option<Model>,
+    surfaces: BTreeMap<String, SurfaceKind>,
     terrain: Option<Terrain>,
     active: bool,
     state: Option<State>,
@@ -95,6 +102,7 @@ impl GameClientDef for Predictor {
             key_id: engine.snapshot.keys.get(TANK_KEY).map_or(0, |key| key.id),
             models: config.models.clone(),
             model: config.models.values().next().copied(),
+            surfaces: config.surfaces.types.clone(),
             terrain: None,
             active: false,
             state: None,
@@ -134,9 +142,9 @@ impl GameClientDef for Predictor {
     }
 
     fn render_overlay(&self, my_id: Option<u32>) -> Option<RenderOverlay> {
-        let [x, y, angle, speed, level, z, ..] = self.state?;
+        let [x, y, angle, speed, level, z, skid_x, skid_y] = self.state?;
         let [team, health] = *self.badges.get(&my_id?)?;
-        let (vx, vy) = (angle.cos() * speed, angle.sin() * speed);
+        let (vx, vy) = (angle.cos() * speed + skid_x, angle.sin() * speed + skid_y);
         let (key, id) = (self.key_id as f32, my_id? as f32);
         let tail = vec![key, id, x, y, angle, vx, vy, z, level, team, health];
         Some(RenderOverlay {
@@ -186,7 +194,8 @@ impl GameClientDef for Predictor {
     }
 
     fn set_map(&mut self, json: &str) -> Result<(), String> {
-        self.terrain = Some(Terrain::parse(json).map_err(|error| error.to_string())?);
+        let terrain = Terrain::parse(json, &self.surfaces);
+        self.terrain = Some(terrain.map_err(|error| error.to_string())?);
         self.state = None;
         Ok(())
     }
