@@ -2,12 +2,15 @@
 
 import asyncio
 import io
+import os
+import stat
 import sys
 import threading
 
 import keyring
 import pytest
 from keyring.backend import KeyringBackend
+from keyring.backends import fail, null
 from keyring.errors import KeyringLocked
 
 from tests.shared_helpers import practice_room
@@ -16,9 +19,10 @@ from vimp_tui.cli import run
 from vimp_tui.cli.shared_options import Access
 from vimp_tui.errors import JoinError, UsageError
 from vimp_tui.guest import Joiner
-from vimp_tui.lobby import keychain
+from vimp_tui.lobby import keychain, token_files
 from vimp_tui.lobby.keychain import keep_token
 from vimp_tui.lobby.target import parse_target
+from vimp_tui.practice.lobby.tokens import issue
 from vimp_tui.swarm.plan.assign_bots import assign_bots, with_tokens
 from vimp_tui.swarm.plan.find_rooms import find_rooms
 from vimp_tui.swarm.plan.format import Plan
@@ -110,10 +114,41 @@ async def test_a_kept_token_that_has_expired_says_so(lobby, kept, login):
     assert (code, "expired at" in said) == (3, True)
 
 
-async def test_with_no_keyring(lobby, login):
-    code, said = await login(lobby.url)
-    assert (code, "VIMP_TOKEN" in said) == (2, True)
+@pytest.mark.parametrize("backend", [fail, null], ids=["absent", "disabled"])
+async def test_with_no_keyring_a_private_file_keeps_the_token(lobby, kept, login, backend):
+    keyring.set_keyring(backend.Keyring())
     assert await token_for(lobby.url) is None
+    token = await lobby.misbehave("token", nick="Ann")
+    code, said = await login(lobby.url, pasted=token)
+    file = token_files.path_for(parse_target(lobby.url).origin)
+    assert code == 0 and f"{file}, which only you can read" in said and token not in said
+    assert await token_for(lobby.url) == token
+    assert await token_for(lobby.url.replace("127.0.0.1", "localhost")) is None
+    assert "Forgot" in (await login(lobby.url, "--forget"))[1]
+    assert not list(file.parent.iterdir())
+
+
+def test_a_tokens_file_is_private_whatever_the_umask_and_the_older_file():
+    origin = parse_target("https://user:password@lobby.test").origin
+    umask = os.umask(0)
+    try:
+        token_files.write(origin, "older").chmod(0o666)
+        file = token_files.write(origin, "newer")
+    finally:
+        os.umask(umask)
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)]
+    assert (modes, token_files.read(origin)) == ([0o600, 0o700], "newer")
+    assert [path.name for path in file.parent.iterdir()] == ["https%3A%2F%2Flobby.test"]
+
+
+async def test_of_a_keyring_and_a_file_the_later_token_is_used(kept):
+    origin = parse_target("lobby.test").origin
+    early, late = issue("Ann", 100), issue("Ann", 200)
+    await keep_token(origin, early)
+    file = token_files.write(origin, late)
+    assert await keychain.read_token(origin) == late
+    assert await keep_token(origin, early) is None
+    assert (await keychain.read_token(origin), file.exists()) == (early, False)
 
 
 async def test_the_order_in_which_a_token_is_chosen(lobby, kept, monkeypatch):

@@ -1,6 +1,5 @@
-"""The `login` command, which keeps a lobby's token in the system keyring."""
+"""The `login` command, which keeps a lobby's token for the other commands."""
 
-import re
 import sys
 from getpass import getpass
 from typing import TYPE_CHECKING
@@ -9,17 +8,9 @@ import asyncclick as click
 
 from vimp_tui.cli.shared_options import Access, access_options
 from vimp_tui.errors import JoinError, UsageError
-from vimp_tui.text import sanitize
 
 if TYPE_CHECKING:
     from yarl import URL
-
-MAX_PASTE = 16_384
-
-_JWT = re.compile(r"(?<![\w-])ey[\w-]+\.[\w-]+\.[\w-]*", re.ASCII)
-_WHERE = (
-    "sign in at {} in a browser, open its console (F12) and run copy(localStorage.vimpAuthToken)"
-)
 
 
 @click.command()
@@ -29,11 +20,13 @@ _WHERE = (
 @click.option("--forget", is_flag=True, help="Remove the kept token.")
 @access_options
 async def login(target: str, name: str | None, status: bool, forget: bool, access: Access) -> None:
-    """Keep a lobby's token in the system keyring.
+    """Keep a lobby's token, so that you are signed in.
 
-    The token is asked for, or read from standard input.
+    The token is asked for, or read from standard input. It is kept in the system keyring or, where
+    there is none, in a file that only you can read.
     """
     from vimp_tui.lobby import keychain
+    from vimp_tui.lobby.pasted_token import describe, token_in
     from vimp_tui.lobby.token_choice import environment_token
 
     if status and forget:
@@ -51,48 +44,33 @@ async def login(target: str, name: str | None, status: bool, forget: bool, acces
         given = await server.dev_login(access.dev_login, name) if access.dev_login and name else ""
     linked = target if "token=" in target.lower() else ""
     given = given or linked or access.token or environment_token() or _ask(origin, kept)
-    token = _token_in(given, origin)
-    await keychain.keep_token(origin, token)
-    print(f"Kept. {_describe(origin, token)}")
+    try:
+        token = token_in(given)
+    except UsageError as error:
+        raise UsageError(f"{error}; {_how_to_find(origin)}", error.cause) from None
+    file = await keychain.keep_token(origin, token)
+    print(f"Kept. {describe(origin, token)}\n{keychain.where_kept(file)}")
     return None
 
 
 def _ask(origin: "URL", kept: str | None) -> str:
+    from vimp_tui.lobby.pasted_token import MAX_PASTE, describe
+
     if not sys.stdin.isatty():
         return sys.stdin.buffer.read(MAX_PASTE).decode(errors="replace")
     if kept:
-        print(_describe(origin, kept))
-    print(f"To find a token, {_WHERE.format(origin)}")
+        print(describe(origin, kept))
+    print(f"To find a token, {_how_to_find(origin)}")
     try:
         return getpass("Paste it here (it stays hidden): ")
     except EOFError:
         return ""
 
 
-def _token_in(pasted: str, origin: "URL") -> str:
-    """People paste quotes, `Bearer` or a whole sign-in link around it."""
-    from vimp_tui.lobby.keychain import lifetime
-    from vimp_tui.lobby.token_claims import read_claims
+def _how_to_find(origin: "URL") -> str:
+    from vimp_tui.lobby.pasted_token import COPY_COMMAND
 
-    found = _JWT.search(pasted[:MAX_PASTE])
-    claims = read_claims(found[0] if found else "")
-    if "pendingToken=" in pasted:
-        problem = "that link is from before a nick was chosen"
-    elif not found or claims.nick is None:
-        problem = "that is not a lobby's token" if pasted.strip() else "no token was given"
-    elif claims.expired:
-        problem = f"that token {lifetime(claims)}"
-    else:
-        return found[0]
-    raise UsageError(f"{problem}; {_WHERE.format(origin)}", "token")
-
-
-def _describe(origin: "URL", token: str) -> str:
-    from vimp_tui.lobby.keychain import lifetime
-    from vimp_tui.lobby.token_claims import read_claims
-
-    claims = read_claims(token)
-    return f"The token of {sanitize(claims.nick, 40)} for {origin} {lifetime(claims)}."
+    return f"sign in at {origin} in a browser, open its console (F12) and run {COPY_COMMAND}"
 
 
 def _origins(target: str) -> list["URL"]:
@@ -107,6 +85,7 @@ def _origins(target: str) -> list["URL"]:
 
 async def _status(target: str) -> None:
     from vimp_tui.lobby.keychain import read_token
+    from vimp_tui.lobby.pasted_token import describe
     from vimp_tui.lobby.token_claims import read_claims
 
     origins = _origins(target)
@@ -114,8 +93,8 @@ async def _status(target: str) -> None:
         if token := await read_token(origin):
             if read_claims(token).expired:
                 again = f"Run `vimp-tui login {origin}`."
-                raise JoinError(f"{_describe(origin, token)} {again}", "token")
-            print(_describe(origin, token))
+                raise JoinError(f"{describe(origin, token)} {again}", "token")
+            print(describe(origin, token))
             return
     raise JoinError(f"no token is kept for {origins[0]}; run `vimp-tui login`", "token")
 

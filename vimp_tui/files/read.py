@@ -30,6 +30,10 @@ def cache_dir() -> Path:
     return _user_dir(platformdirs.user_cache_path)
 
 
+def state_dir() -> Path:
+    return _user_dir(platformdirs.user_state_path)
+
+
 def _user_dir(find: Callable[[str], Path]) -> Path:
     """Without a home that we may enter, a path where nothing is found or can be made."""
     try:

@@ -1,4 +1,7 @@
-"""The store of tokens in the system keyring, each under its lobby's scheme, host and port."""
+"""The store of tokens, each under its lobby's scheme, host and port.
+
+They are in the system keyring or, where there is none, in files.
+"""
 
 import asyncio
 import contextlib
@@ -9,10 +12,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextvars import ContextVar
 from datetime import datetime
+from pathlib import Path
 
 from yarl import URL
 
 from vimp_tui.errors import JoinError, UsageError
+from vimp_tui.lobby import token_files
 from vimp_tui.lobby.token_claims import Claims, read_claims
 from vimp_tui.util.redaction import keep_secret
 
@@ -39,15 +44,13 @@ def keyring_notice_to(show: Callable[[str], object]) -> Iterator[None]:
 
 
 async def stored_token(origin: URL) -> str | None:
-    """The token that `login` kept for exactly this origin; None if there is none, or no keyring.
+    """The token that `login` kept for exactly this origin; None if there is none.
 
     An expired token, or a keyring that is locked or broken, is a `JoinError`.
     """
     try:
         token = await read_token(origin)
     except UsageError as error:
-        if error.cause == "no_keyring":
-            return None
         raise JoinError(f"cannot look up the token for {origin}: {error}", error.cause) from error
     keep_secret(token)
     if token and (claims := read_claims(token)).expired:
@@ -60,19 +63,35 @@ async def stored_token(origin: URL) -> str | None:
 
 
 async def read_token(origin: URL) -> str | None:
-    return await _call_keyring("get_password", origin)
+    """Of two, the one that lasts longer: a user may have a keyring at the desk but not over SSH."""
+    kept = filter(None, (await _call_keyring("get_password", origin), token_files.read(origin)))
+    return max(kept, key=lambda token: read_claims(token).exp or 0, default=None)
 
 
-async def keep_token(origin: URL, token: str) -> None:
+async def keep_token(origin: URL, token: str) -> Path | None:
+    """Gives the file that it is in, or None if it is in the keyring."""
     await _call_keyring("set_password", origin, token)
+    # A keyring that has been disabled takes anything and keeps nothing.
+    if await _call_keyring("get_password", origin) != token:
+        return token_files.write(origin, token)
+    token_files.remove(origin)
+    return None
 
 
 async def forget_token(origin: URL) -> bool:
     """False if there was none."""
-    if await read_token(origin) is None:
-        return False
+    was_in_file = token_files.remove(origin)
+    if await _call_keyring("get_password", origin) is None:
+        return was_in_file
     await _call_keyring("delete_password", origin)
     return True
+
+
+def where_kept(file: Path | None) -> str:
+    """The sentence for what `keep_token` gave."""
+    if file is None:
+        return "It is in the system keyring."
+    return f"There is no system keyring, so it is in {file}, which only you can read."
 
 
 def lifetime(claims: Claims) -> str:
@@ -85,8 +104,12 @@ def lifetime(claims: Claims) -> str:
 
 
 async def _call_keyring(function: str, origin: URL, *arguments: str) -> str | None:
-    """Calls it in a daemon thread, since a call that never returns must not hold up our exit."""
+    """Calls it in a daemon thread, since a call that never returns must not hold up our exit.
+
+    Gives None where there is no keyring.
+    """
     import keyring
+    from keyring.errors import NoKeyringError
 
     outcome: Future[str | None] = Future()
     outcome.set_running_or_notify_cancel()
@@ -94,6 +117,10 @@ async def _call_keyring(function: str, origin: URL, *arguments: str) -> str | No
     def call() -> None:
         try:
             answer = getattr(keyring, function)(SERVICE, str(origin.origin()), *arguments)
+        # With the second, the keyring's settings are in a home that is not ours.
+        except (NoKeyringError, PermissionError) as error:
+            log.debug("there is no keyring: %s", type(error).__name__)
+            outcome.set_result(None)
         except Exception as error:  # each backend has failures of its own
             log.debug("the keyring's %s failed: %s", function, type(error).__name__)
             outcome.set_exception(_explain(error))
@@ -125,12 +152,8 @@ def _ask_to_unlock() -> None:
 
 def _explain(error: Exception) -> UsageError:
     """Names only the error's type, because a backend's message may quote the token."""
-    from keyring.errors import KeyringLocked, NoKeyringError
+    from keyring.errors import KeyringLocked
 
-    if isinstance(error, NoKeyringError):
-        return UsageError(f"there is no system keyring; install one, {_ADVICE}", "no_keyring")
-    if isinstance(error, PermissionError):  # its settings are in a home that is not ours
-        return UsageError(f"the keyring may not be read; check HOME, {_ADVICE}", "no_keyring")
     if isinstance(error, KeyringLocked):
         return UsageError(f"the system keyring is locked; unlock it, {_ADVICE}", "keyring")
     problem = f"the system keyring cannot be used ({type(error).__name__})"
