@@ -107,7 +107,7 @@ class Act:
         self.vote(TEAM_VOTE, team)
 
     def emit(self, name: str, value: Value = None, text: str = "") -> None:
-        """Puts a custom event on the run's event stream."""
+        """Puts a custom event on the run's event stream, and adds to the metric `emit_NAME`."""
         self._add("emit", sanitize(name, 80), _simple(value), sanitize(text))
 
     def fail(self, text: str, value: Value = None) -> None:

@@ -90,6 +90,8 @@ class BotDriver:
         self.guest: Guest | None = None
         self.on_tick: Callable[[BotTick], object] | None = None
         self.on_raised: Callable[[CustomEvent], object] | None = None
+        # Gets the name and value of every `act.emit`, also beyond the quota of `on_raised`.
+        self.on_emitted: Callable[[str, Value], object] | None = None
         self.on_leave: Callable[[LeaveRequest], object] | None = None
         self._background = BackgroundWork()
         self._module_background = work_of_module(factory.kind.__module__)
@@ -255,6 +257,8 @@ class BotDriver:
         for command in commands:
             match command:
                 case "emit", name, value, text:
+                    if self.on_emitted:
+                        self.on_emitted(name, value)
                     self._emit(CustomEvent(name, value, text, tick, self.index), now)
                 case "fail", value, text:
                     self._emit(CustomEvent("assertion", value, text, tick, self.index, True), now)

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from vimp_tui.errors import UsageError
 from vimp_tui.swarm.live_status import RunStatus
-from vimp_tui.swarm.metrics.definitions import METRICS, SERIES
+from vimp_tui.swarm.metrics.definitions import EMITTED, METRICS, SERIES
 from vimp_tui.swarm.result import Result
 from vimp_tui.text import sanitize
 
@@ -62,7 +62,9 @@ class _Collector(Collector):
             about = f"{series.text}, in the last second ({series.unit})"
             yield GaugeMetricFamily(f"vimp_now_{name}", about, value)
         for name, count in result.counters.items():
-            yield CounterMetricFamily(f"vimp_{name}", METRICS[name].text, count)
+            # What bots emit is a histogram too, and two families cannot share a name.
+            suffix = "_events" if name.startswith(EMITTED) else ""
+            yield CounterMetricFamily(_family_name(name + suffix), METRICS[name].text, count)
         endings = CounterMetricFamily("vimp_endings", "kicks, drops and failed joins by cause")
         yield _with_samples(endings, "cause", result.endings)
         yield from _summaries(result)
@@ -71,6 +73,11 @@ class _Collector(Collector):
             yield _with_samples(
                 family, what, {each.name: each.status == "fail" for each in outcomes}
             )
+
+
+def _family_name(metric: str) -> str:
+    """Prometheus takes only ASCII, and a bot may emit any name."""
+    return "vimp_" + metric.encode("ascii", "backslashreplace").decode().replace("\\", "_")
 
 
 def _with_samples(family: Metric, label: str, values: Mapping[str, float]) -> Metric:
@@ -83,7 +90,7 @@ def _with_samples(family: Metric, label: str, values: Mapping[str, float]) -> Me
 def _summaries(result: Result) -> Iterator[Metric]:
     """Each histogram by room, since the warm-up. What belongs to no room has an empty label."""
     for name, overall in result.metrics.items():
-        family = Metric(f"vimp_{name}", METRICS[name].text, "summary")
+        family = Metric(_family_name(name), METRICS[name].text, "summary")
         rooms = {room.name: room.metrics[name] for room in result.rooms if name in room.metrics}
         for room, values in (rooms or {"": overall}).items():
             labels = {"room": sanitize(room, 200)}

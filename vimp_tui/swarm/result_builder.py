@@ -31,7 +31,6 @@ MAX_NOTES = 50
 MIN_POINT_S = 0.5
 # Our own lag belongs to no room, and is kept under this name.
 _NO_ROOM = ""
-_FROM_THE_START = tuple(name for name, metric in METRICS.items() if metric.from_start)
 
 Reports = Mapping[int, ShardReport]  # by shard
 
@@ -78,7 +77,7 @@ class ResultBuilder:
     @property
     def needs_measuring(self) -> bool:
         """Whether some threshold is judged only after the warm-up."""
-        return any(monitor.threshold.metric not in _FROM_THE_START for monitor in self._monitors)
+        return not all(METRICS[each.threshold.metric].from_start for each in self._monitors)
 
     def has_failed(self, index: int) -> bool:
         bot = self._roster.get(index)
@@ -222,9 +221,9 @@ class ResultBuilder:
 
     def _add_to_totals(self, seconds: float, samples: list[RoomSample]) -> MetricSet:
         all_rooms = MetricSet(seconds)
-        only = _FROM_THE_START if self.measured_from is None else None
         for room, measured, _ in samples:
             all_rooms.merge(measured)
+            only = _from_the_start(measured) if self.measured_from is None else None
             self._totals.setdefault(room, MetricSet()).merge(measured, only)
         if sizes := all_rooms.histograms.get("frame_bytes"):
             self._frames.received += sizes.count
@@ -236,7 +235,7 @@ class ResultBuilder:
     def _add_to_monitors(self, at: float, seconds: float, samples: list[RoomSample]) -> None:
         for monitor in self._monitors:
             threshold = monitor.threshold
-            if self.measured_from is not None or threshold.metric in _FROM_THE_START:
+            if self.measured_from is not None or METRICS[threshold.metric].from_start:
                 monitor.add(at, seconds, samples)
             if monitor not in self._announced and monitor.failed_early:
                 self._announced.add(monitor)
@@ -254,3 +253,9 @@ class ResultBuilder:
         for spec in self.rooms:
             name, metrics = spec.name, self._total(spec.name).distributions()
             yield RoomResult(name, spec.origin, spec.room.game, joined[name], frames[name], metrics)
+
+
+def _from_the_start(measured: MetricSet) -> tuple[str, ...]:
+    """The names of those of its metrics that count before the warm-up is over."""
+    names = {*measured.histograms, *measured.counters}
+    return tuple(name for name in names if METRICS[name].from_start)

@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 
 # The prefix of the names under which impaired bots are measured.
 IMPAIRED = "impaired_"
+# The prefix of the metrics that bots make with `act.emit`. Each is a counter and a histogram.
+EMITTED = "emit_"
 # Our own timers may be this late before we distrust a measurement.
 SPOILING_LAG_MS = 50
 # Only a pause this long overflows our sockets, or suggests that the whole machine stood still.
@@ -91,6 +93,8 @@ class Metric(NamedTuple):
     # Whether impaired bots have it under a name of their own, and so have limits of their own.
     per_link: bool = False
     in_summary: bool = True
+    # Whether it measures the game, so that a change in it is neither better nor worse.
+    of_gameplay: bool = False
 
 
 def _join_step(text: str) -> Metric:
@@ -103,6 +107,11 @@ def _wait(text: str) -> Metric:
 
 def _incidents(text: str, percent_of: tuple[str, ...] = ()) -> Metric:
     return Metric("counter", text, percent_of=percent_of, spoiled_by_lag_ms=None, from_start=True)
+
+
+def _gameplay(kind: Literal["histogram", "counter"], text: str) -> Metric:
+    unit: Literal["ms"] | None = "ms" if kind == "histogram" else None
+    return Metric(kind, text, unit, spoiled_by_lag_ms=None, from_start=True, of_gameplay=True)
 
 
 _DECLARED = {
@@ -306,11 +315,21 @@ def _for_impaired_bots(metric: Metric) -> Metric:
     )
 
 
-METRICS = _DECLARED | {
-    IMPAIRED + name: _for_impaired_bots(metric)
+class _Metrics(dict[str, Metric]):
+    """The declared metrics by name. Looking up one that a bot may emit gives its definition too."""
+
+    def __missing__(self, name: str) -> Metric:
+        if not name.startswith(EMITTED):
+            raise KeyError(name)
+        return _gameplay("histogram", "emitted by bots")._replace(unit=None)
+
+
+METRICS = _Metrics(_DECLARED)
+METRICS.update(
+    (IMPAIRED + name, _for_impaired_bots(metric))
     for name, metric in _DECLARED.items()
     if metric.per_link
-}
+)
 
 # These series have no metric: `ResultBuilder` reads their values once a second.
 BOTS = Series(

@@ -15,6 +15,7 @@ from vimp_tui.protocol import events
 from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.ack_timer import AckTimer
 from vimp_tui.swarm.metrics.definitions import IMPAIRED
+from vimp_tui.swarm.metrics.emitted import EmittedSamples
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.host_rate_and_clock import Arrival, HostClock, SendRate
 
@@ -38,11 +39,13 @@ class RoomSamples:
         self.counters: Counter[str] = Counter()
         self.delayed: dict[str, float] = {}  # by bot: a delay that several frames had
         self.send_rate = SendRate()
+        self.emitted = EmittedSamples()
 
     def take(self) -> tuple[MetricSet, dict[str, float]]:
         measured = MetricSet(counters=dict(self.counters), frame_ms=self.send_rate.frame_ms)
         for name, values in self.values.items():
             measured.add(name, values)
+        self.emitted.move_to(measured)
         delayed, self.delayed = self.delayed, {}
         self.values.clear()
         self.counters.clear()

@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from vimp_tui.swarm.result import Distribution
 
 # A bucket is 1% wider than the one before, so a percentile is within 0.5% of a sample.
 _LOG_STEP = math.log(1.01)
-_SMALLEST, _LARGEST = 0.01, 1e12
+SMALLEST, LARGEST = 1e-9, 1e12
+# Bucket 0 holds zero. The others count away from it, with the sign of their samples.
+_BUCKET_OF_ONE = 1 - round(math.log(SMALLEST) / _LOG_STEP)
 
 
 class Histogram(Struct):
@@ -19,16 +21,15 @@ class Histogram(Struct):
     buckets: dict[int, int] = {}
     count: int = 0
     total: float = 0
-    min: float = _LARGEST
-    max: float = 0
+    min: float = LARGEST
+    max: float = -LARGEST
 
-    def add(self, samples: ArrayLike) -> None:
+    def add(self, samples: ArrayLike, signed: bool = False) -> None:
         # A host's clock is not to be trusted: it may be NaN, or run backwards.
-        values = np.fmin(np.fmax(np.asarray(samples, float), 0), _LARGEST)
+        values = np.fmin(np.fmax(np.asarray(samples, float), -LARGEST if signed else 0), LARGEST)
         if not values.size:
             return
-        indexes = np.rint(np.log(np.maximum(values, _SMALLEST)) / _LOG_STEP).astype(int)
-        keys, counts = np.unique(indexes, return_counts=True)
+        keys, counts = np.unique(_buckets_of(values), return_counts=True)
         buckets = dict(zip(keys.tolist(), counts.tolist(), strict=True))
         extremes = float(values.min()), float(values.max())
         self.merge(Histogram(buckets, values.size, float(values.sum()), *extremes))
@@ -55,17 +56,28 @@ class Histogram(Struct):
             rank -= self.buckets[key]
             if rank <= 0:
                 break
-        value = math.exp(key * _LOG_STEP)
-        return self.min if value < _SMALLEST * 1.01 else min(max(value, self.min), self.max)
+        size = math.exp((abs(key) - _BUCKET_OF_ONE) * _LOG_STEP) if key else 0
+        return min(max(math.copysign(size, key), self.min), self.max)
 
     def count_from(self, least: float) -> int:
         """How many samples are `least` or more, as near as the buckets tell."""
-        first = round(math.log(max(least, _SMALLEST)) / _LOG_STEP)
+        first = int(_buckets_of(np.asarray(least, float)))
         return sum(count for key, count in self.buckets.items() if key >= first)
 
     def distribution(self) -> Distribution:
         values = self.min, self.mean, *map(self.percentile, (50, 90, 95, 99)), self.max
-        return Distribution(self.count, *(round(value, 2) for value in values))
+        return Distribution(self.count, *map(rounded, values))
+
+
+def rounded(value: float) -> float:
+    """The value with two decimals, or with two digits if it is smaller than those would show."""
+    return round(value, 2) if abs(value) >= 0.1 else float(f"{round(value, 9):.2g}")
+
+
+def _buckets_of(values: NDArray[np.float64]) -> NDArray[np.int64]:
+    steps = np.rint(np.log(np.maximum(np.abs(values), SMALLEST)) / _LOG_STEP)
+    buckets: NDArray[np.int64] = (np.sign(values) * (steps + _BUCKET_OF_ONE)).astype(np.int64)
+    return buckets
 
 
 class MetricSet(Struct):
@@ -79,9 +91,9 @@ class MetricSet(Struct):
     counters: dict[str, int] = {}
     frame_ms: float | None = None
 
-    def add(self, name: str, samples: ArrayLike) -> None:
+    def add(self, name: str, samples: ArrayLike, signed: bool = False) -> None:
         if np.size(samples):
-            self.histograms.setdefault(name, Histogram()).add(samples)
+            self.histograms.setdefault(name, Histogram()).add(samples, signed)
 
     def count(self, name: str, amount: int = 1) -> None:
         self.counters[name] = self.counters.get(name, 0) + amount

@@ -11,9 +11,10 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vimp_tui.errors import unknown_name
 from vimp_tui.swarm.metrics.default_thresholds import STALL_MS
-from vimp_tui.swarm.metrics.definitions import METRICS, SPOILING_LAG_MS
-from vimp_tui.swarm.metrics.histogram import MetricSet
+from vimp_tui.swarm.metrics.definitions import EMITTED, METRICS, SPOILING_LAG_MS
+from vimp_tui.swarm.metrics.histogram import MetricSet, rounded
 from vimp_tui.swarm.metrics.thresholds import Threshold
 from vimp_tui.swarm.result import ThresholdResult
 
@@ -94,12 +95,15 @@ class ThresholdMonitor:
         self._whole_runs: dict[str, _Span] = {}
         self._panes: dict[str, deque[_Span]] = {}
         self._worst_window: _Reading | None = None
+        self._emitted: set[str] = set()  # all that bots emit, if the threshold is on one of those
 
     def add(self, at: float, seconds: float, samples: Iterable[RoomSample]) -> None:
         """Takes the rooms' samples of the `seconds` up to `at`."""
         threshold, worst_lag = self.threshold, 0.0
         for room, measured, lag in samples:
             worst_lag = max(worst_lag, lag)
+            if threshold.metric.startswith(EMITTED):
+                self._emitted.update(name for name in measured.counters if name.startswith(EMITTED))
             if self._window:
                 self._slide(self._window, room, at, seconds, measured, lag)
             if threshold.default or not self._window:
@@ -137,10 +141,12 @@ class ThresholdMonitor:
                 threshold.value(run.all) is not None for run in self._whole_runs.values()
             )
             reason = "too few samples" if has_some else "no samples"
+            if final and threshold.metric.startswith(EMITTED):
+                reason = self._why_not_emitted()
             result = ThresholdResult(threshold.text, "skip", None, reason, bool(threshold.default))
             result.status = "fail" if final and not threshold.default else "skip"
             return ThresholdOutcome(result)
-        value = round(reading.value, 2)
+        value = rounded(reading.value)
         unit = "%" if threshold.statistic == "percent" else ""
         reason = f"{threshold.metric}.{threshold.statistic} was {value:.10g}{unit}{reading.window}"
         if reading.room:
@@ -152,6 +158,11 @@ class ThresholdMonitor:
         else:
             result.status = "fail" if reading.failed else "pass"
         return ThresholdOutcome(result, reading.room or None)
+
+    def _why_not_emitted(self) -> str:
+        if (name := self.threshold.metric) in self._emitted:
+            return "no samples: no bot emitted a number under that name"
+        return f"no bot emitted it: {unknown_name('metric', name, sorted(self._emitted))}"
 
     def _slide(
         self, window: float, room: str, at: float, seconds: float, measured: MetricSet, lag: float

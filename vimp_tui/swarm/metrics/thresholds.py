@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.swarm.impairment import BadNetwork
 from vimp_tui.swarm.metrics.default_thresholds import DefaultThreshold, defaults
-from vimp_tui.swarm.metrics.definitions import METRICS
+from vimp_tui.swarm.metrics.definitions import EMITTED, METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.util.durations import parse_duration
 
@@ -69,7 +69,8 @@ class Threshold:
     def value(self, measured: MetricSet) -> float | None:
         """The value to compare with the limit, or None if there is nothing to compute it from."""
         metric = METRICS[self.metric]
-        if metric.kind == "histogram":
+        is_counted = self.metric.startswith(EMITTED) and self.statistic in ("count", "rate")
+        if metric.kind == "histogram" and not is_counted:
             if (histogram := measured.histograms.get(self.metric)) is None:
                 return None
             if self.statistic.startswith("p"):
@@ -113,8 +114,10 @@ def _parse(text: str) -> Threshold:
     if len(text) > 200 or not (parts := _EXPRESSION.fullmatch(text.lower())):
         raise UsageError("write it like 'input_ack_ms.p95<100' or 'host_rate.mean>=28 every 10s'")
     name = parts["metric"]
-    if name not in METRICS:
-        raise UsageError(unknown_name("metric", name, METRICS))
+    if name == "emit":
+        raise UsageError(f"for a bot's act.emit('fled', ...), write {EMITTED}fled")
+    if name not in METRICS and not name.startswith(EMITTED):
+        raise UsageError(unknown_name("metric", name, [*METRICS, f"{EMITTED}NAME"]))
     sign, unit = parts["sign"], parts["unit"]
     implied = "percent" if unit == "%" and METRICS[name].percent_of else None
     statistic = _statistic(name, parts["statistic"] or implied, sign)
@@ -152,6 +155,8 @@ def _limit(name: str, statistic: str, sign: str, number: str, unit: str | None) 
 def _statistic(name: str, given: str | None, sign: str) -> str:
     metric = METRICS[name]
     choices = [each for each in _STATISTICS[metric.kind] if each != "percent" or metric.percent_of]
+    if name.startswith(EMITTED):
+        choices.append("rate")
     if given is None:
         if metric.kind == "counter":
             return "count"

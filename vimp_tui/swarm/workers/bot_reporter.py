@@ -7,7 +7,8 @@ from vimp_tui.bot import BotDriver, CustomEvent
 from vimp_tui.checks import GuestChecks
 from vimp_tui.errors import VimpError
 from vimp_tui.guest import Guest
-from vimp_tui.swarm.events import BotCustomEvent, BotEnded, BotJoined, BotTrouble
+from vimp_tui.swarm.events import BotCustomEvent, BotEnded, BotJoined, BotTrouble, Notice
+from vimp_tui.swarm.metrics.emitted import MAX_NAMES
 from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.swarm.workers.room_context import RoomContext
@@ -28,7 +29,9 @@ class BotReporter:
         self._driver = driver
         self._guest_checks: GuestChecks | None = None  # of the last attempt, if it made a guest
         self._reported: Counter[int] = Counter()  # by an error's index in the bot's health
-        driver.on_raised = self._custom_event
+        driver.on_raised, driver.on_emitted = self._custom_event, self._emitted
+        context.samples.emitted.declare(driver.factory)
+        self._has_too_many_names = False
 
     def waiting(self) -> None:
         """The bot waits for its turn to connect."""
@@ -109,6 +112,13 @@ class BotReporter:
                 count=new,
                 traceback=error.traceback,
             )
+
+    def _emitted(self, name: str, value: object) -> None:
+        context = self._context
+        if not context.samples.emitted.add(name, value) and not self._has_too_many_names:
+            self._has_too_many_names = True
+            text = f"bots emit more than {MAX_NAMES} names; the later ones are not metrics"
+            context.emit(Notice(context.at, text))
 
     def _custom_event(self, event: CustomEvent) -> None:
         context, bot = self._context, self.result.name
