@@ -173,6 +173,14 @@ class Prop(_Section, frozen=True):
     blast_radius: NotNegative = 0
 
 
+class PanelCell(_Section, frozen=True):
+    """How one of the panel's cells is shown. `values` has words for the values that it may hold."""
+
+    label: str | None = None
+    hidden: bool = False
+    values: dict[str, str] = {}
+
+
 class Profile(_Section, frozen=True):
     """What one game's keys, fields and actions mean. What is left out is inferred."""
 
@@ -184,6 +192,9 @@ class Profile(_Section, frozen=True):
     entities: dict[str, Style] = {}
     surfaces: dict[str, Surface] = {}
     props: dict[str, Prop] = {}
+    panel: dict[str, PanelCell] = {}
+    # What each chat command does, by the way that it is written, such as `/bot <count>`.
+    commands: dict[Annotated[str, msgspec.Meta(pattern=r"^/\S")], str] = {}
 
 
 INFERRED = Profile(1)

@@ -7,6 +7,7 @@ from vimp_tui.protocol.maps import MapData
 from vimp_tui.world.infer.check_profile import fitting_part, profile_errors
 from vimp_tui.world.infer.entity_styles import infer_styles
 from vimp_tui.world.infer.name_hints import browser_span
+from vimp_tui.world.infer.panel_cells import infer_panel
 from vimp_tui.world.infer.player_block_slots import SlotFinder
 from vimp_tui.world.infer.steering import infer_hooks, infer_steering
 from vimp_tui.world.infer.surfaces_and_props import infer_props, infer_surfaces
@@ -35,6 +36,7 @@ def complete(profile: Profile, config: Config) -> Profile:
         entities=entities,
         surfaces=infer_surfaces(config) | profile.surfaces,
         props=infer_props(config) | profile.props,
+        panel=infer_panel(config) | profile.panel,
     )
 
 

@@ -70,6 +70,10 @@ def _profile_errors(profile: Profile, config: Config) -> Iterator[str]:
     for action in profile.hooks.keys if profile.hooks else ():
         if action not in actions:
             yield f"at `hooks.keys`: {unknown_name('action', action, actions)}"
+    cells = [field.name for field in config.modules.panel.fields]
+    for name in profile.panel:
+        if name not in cells:
+            yield f"at `panel`: {unknown_name('cell', name, cells)}"
     for key, style in profile.entities.items():
         if key not in config.snapshot:
             yield f"at `entities`: {unknown_name('snapshot key', key, config.snapshot)}"

@@ -33,7 +33,7 @@ def inferred_toml(title: str, config: Config, data: MapData | None) -> str:
     for key, block in config.snapshot.items():
         lines += ["", *_comment(f"{block.kind}, with the fields: {' '.join(block.columns)}")]
         lines += [f"[entities.{_key(key)}]", *_settings(tables["entities"][key])]
-    for section in ("surfaces", "props"):
+    for section in ("surfaces", "props", "panel"):
         for name, table in tables.get(section, {}).items():
             lines += ["", f"[{section}.{_key(name)}]", *_settings(table)]
     return "\n".join(lines) + "\n"
