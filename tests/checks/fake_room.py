@@ -48,9 +48,10 @@ def failures(results):
 class FakeRoom:
     """A room whose host is the test itself."""
 
-    def __init__(self, size=None, stat_mode=None, **options):
+    def __init__(self, size=None, stat_mode=None, map=MAP, **options):
         self.checks = Checks(**options)
         self.room = self.checks.room("here", size)
+        self.map = map
         self.now = self.seq = 0
         self.guests = []
         self.guest_checks = {}
@@ -68,7 +69,7 @@ class FakeRoom:
     def enter(self, name, shot=None):
         guest = self.arrive(name)
         self.guests.append(guest)
-        entry = (0, self.config), (1, {"params": []}), (2, None), (3, MAP), (4, [shot or {}])
+        entry = (0, self.config), (1, {"params": []}), (2, None), (3, self.map), (4, [shot or {}])
         for port, payload in entry:
             self.send(port, payload, guest)
         self.send(14, [[[str(self._ids), TEAMS["spectators"], [name]]], []])

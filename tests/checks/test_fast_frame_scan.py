@@ -60,4 +60,5 @@ def is_sound(body, schema):
 def test_the_scan_and_the_reader_agree(case):
     schema, made = case
     scanner = BodyScanner(schema)
-    assert [scanner.is_sound(body) for body in made] == [is_sound(body, schema) for body in made]
+    found_sound = [scanner.sound_blocks(body) is not None for body in made]
+    assert found_sound == [is_sound(body, schema) for body in made]

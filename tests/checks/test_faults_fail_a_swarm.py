@@ -37,6 +37,15 @@ CASES = {
     "a silent link": Case("linkAlive", "Bot2's link", "silence", {"guest": "Bot2"}, late=True),
     "no spawn": Case("playersSpawn", "never spawned", "never_spawn"),
     "a leaked actor": Case("actorLeak", "actor 250", "leak_actor", late=True),
+    "a map too small for its actors": Case(
+        "actorsInBounds", "left the map", "patch", {"what": "map", "changes": {"map": [[1]]}}
+    ),
+    "a map that is all wall": Case(
+        "actorsClearOfWalls",
+        "spawned inside a wall",
+        "patch",
+        {"what": "map", "changes": {"physicsStatic": [0, 1]}},
+    ),
     "nan in a row": Case("finiteValues", "x of 'w1e' 0 is nan", "nan"),
     "nan in the own state": Case("finiteValues", "state[0] of Bot", "nan", {"where": "state"}),
     "a key with no rows": Case(

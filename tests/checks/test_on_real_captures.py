@@ -58,7 +58,9 @@ def test_a_match_passes_by_being_checked(name):
     assert passed >= {
         *("finiteValues", "frameFormat", "panelContract", "renderCoverage", "keyBindings"),
         *("actorLeak", "sameFrame", "linkAlive", "roomSize", "botsPlaying", "serverAlive"),
+        "actorsInBounds",
     }
+    assert results["actorsClearOfWalls"].status == ("skip" if "snakes" in name else "pass")
     assert results["snapshotKeysUsed"].tolerated == "harmless"
 
 
@@ -74,7 +76,7 @@ def test_the_scanner_agrees_with_the_reader_on_every_frame(name):
     scanner, keys = BodyScanner(schema), set()
     for record in (record for record in records if "b64" in record):
         frame = read_header(record["data"])
-        assert scanner.is_sound(frame.data[frame.body_at :])
+        assert scanner.sound_blocks(frame.data[frame.body_at :]) is not None
         for key, rows in read_body(frame, schema)[0].items():
             if any(rows.values() if isinstance(rows, dict) else rows):
                 keys.add(key)

@@ -16,7 +16,7 @@ def check_speed(room):
     """No actor is too fast."""
     for actor in room.world.actors:
         assert abs(actor.vx) < 400, f"{actor.id} is too fast: {actor.vx:g}"
-        assert actor.x < 1000
+        assert actor.x < 20
 '''
 KEEP = """
 rooms = []
@@ -60,7 +60,7 @@ def test_a_check_that_holds_passes_under_its_own_name(write):
 def test_each_broken_assertion_is_one_finding_however_long_it_lasts(write):
     seen, path = [], write(SPEED)
     fake_room = room_with(path, on_finding=seen.append)
-    for row in tank(), tank(vx=500), tank(vx=600), tank(), tank(vx=700), tank(x=2000):
+    for row in tank(), tank(vx=500), tank(vx=600), tank(), tank(vx=700), tank(x=25):
         fake_room.body = {"m1": {0: row}}
         fake_room.play(1)
     fast, far = seen
@@ -68,7 +68,7 @@ def test_each_broken_assertion_is_one_finding_however_long_it_lasts(write):
     assert (fast.check, fast.where, fast.seq) == ("check_speed", f"{path}:4", 31)
     assert fast.server_time == pytest.approx(31 * 1000 / 30)
     assert fast.cause.startswith("check_speed: assert abs(actor.vx) < 400")
-    assert far.message == f"{path}:5: assert actor.x < 1000"
+    assert far.message == f"{path}:5: assert actor.x < 20"
     assert not fast.check_is_broken and fast.fails
     assert fake_room.result("check_speed").findings == seen
 

@@ -9,7 +9,7 @@ async def doctor(tmp_path, *arguments):
     code = await run(["doctor", *map(str, arguments), "--json", str(file)])
     report = json.loads(file.read_text(encoding="utf-8"))
     assert (report["exit_code"], report["passed"]) == (code, code == 0)
-    for part in ("steps", "rules"):
+    for part in ("steps", "rules", "maps"):
         report[part] = {each["id"]: each for each in report[part]}
     return report
 

@@ -15,7 +15,8 @@ async def test_a_healthy_server_raises_no_alarm(dedicated, game, bot):
         await swarm.until(lambda: len(swarm.seen(Sampled)) >= 30)
         result = await swarm.end()
     assert failures(result.checks) == {} and result.exit_code == 0
-    assert {check.name for check in result.checks if check.status == "skip"} <= SKIPPED
+    skipped = SKIPPED | ({"actorsClearOfWalls"} if game == "snakes" else set())
+    assert {check.name for check in result.checks if check.status == "skip"} <= skipped
 
 
 async def test_the_short_first_shot_of_tanks_is_reported_and_fails_nothing(dedicated):

@@ -52,6 +52,12 @@ class Check(Enum):
         "two runs give the same frames", "run", "a guest cannot see this; use vimp-sim"
     )
 
+    # Where the actors are on the map.
+    actorsInBounds = CheckDefinition("no actor leaves the map", "frame", "no frame had an actor")
+    actorsClearOfWalls = CheckDefinition(
+        "no actor spawns or stays inside a wall", "frame", "no actor was on a map with walls"
+    )
+
     # What only several guests over a real network can show.
     sameFrame = CheckDefinition(
         "all guests get the same frame", "comparison", "no two bots were in one room together"

@@ -5,6 +5,8 @@ fixed stride, so one slice gathers that byte from a whole column. `protocol.fram
 the slow, exact reading, and is needed only to say what is wrong.
 """
 
+import struct
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from vimp_tui.protocol.schema import Block, Field, Schema
@@ -52,12 +54,12 @@ class _BlockScanner:
             self._switches.append((id_size, self._removal))
         if optional:
             self._switches.append((head - 1, _shape(head, block.fields[: block.optional_from])))
-        self._last = b""
+        self.last = b""  # the bytes of the last sound block
 
     def end(self, data: bytes, start: int) -> int:
         """Where the block whose count is at `start` ends; -1 if it may not be sound."""
-        if self._last and data.startswith(self._last, start):  # as with bodies at rest
-            return start + len(self._last)
+        if self.last and data.startswith(self.last, start):  # as with bodies at rest
+            return start + len(self.last)
         at = start + self._count_size
         count = int.from_bytes(data[start:at])
         while count and at < len(data):
@@ -69,7 +71,7 @@ class _BlockScanner:
             at, count = stop, count - run
         if count or at > len(data):
             return -1
-        self._last = data[start:at]
+        self.last = data[start:at]
         return at
 
     def _run(self, data: bytes, at: int, count: int) -> tuple[_Shape, int]:
@@ -95,14 +97,42 @@ class BodyScanner:
     def __init__(self, schema: Schema) -> None:
         self._blocks = {block.id: _BlockScanner(key, block) for key, block in schema.items()}
 
-    def is_sound(self, body: bytes) -> bool:
-        """False also for a float beyond 1.7e38, which only the exact reading tells apart."""
-        at = 0
+    def sound_blocks(self, body: bytes) -> dict[str, bytes] | None:
+        """Each block by its key, from its count on. None if the body may not be sound.
+
+        That is also so for a float beyond 1.7e38, which only the exact reading tells apart.
+        """
+        at, found = 0, {}
         while at < len(body):
             block = self._blocks.get(body[at])
             if block is None or (at := block.end(body, at + 1)) < 0:
-                return False
-        return True
+                return None
+            found[block.key] = block.last
+        return found
 
     def keys_with_rows(self) -> set[str]:
         return {block.key for block in self._blocks.values() if block.has_had_rows}
+
+
+class PositionReader:
+    """A reader of just two fields, `x` and `y`, from each row of one snapshot key's blocks."""
+
+    def __init__(self, block: Block, x: object, y: object) -> None:
+        self._count_size, id_size, marked = _KINDS[block.kind]
+        head = id_size + int(marked) + int(block.optional_from is not None)
+        names = [field.name for field in block.fields]
+        wanted = [name for name in names if name in (x, y)]
+        self._is_reversed = wanted == [y, x]
+        self._row = None
+        if wanted in ([x, y], [y, x]):
+            formats = zip(block.fields, block.row.format[1:], strict=True)
+            parts = (code if f.name in wanted else f"{_SIZES[f.ty]}x" for f, code in formats)
+            self._row = struct.Struct(f">{head}x{''.join(parts)}")
+
+    def positions(self, block: bytes) -> Iterable[tuple[float, ...]]:
+        """Raises `struct.error` unless `x` and `y` are plain fields, and every row is whole."""
+        count, rows = int.from_bytes(block[: self._count_size]), block[self._count_size :]
+        if self._row is None or len(rows) != count * self._row.size:
+            raise struct.error("the block needs the exact reading")
+        pairs = self._row.iter_unpack(rows)
+        return (pair[::-1] for pair in pairs) if self._is_reversed else pairs

@@ -9,6 +9,8 @@ from vimp_tui.checks.definitions import Check
 from vimp_tui.checks.fast_frame_scan import BodyScanner
 from vimp_tui.checks.findings_store import RoomFindings
 from vimp_tui.checks.message_log import MessageLog
+from vimp_tui.checks.placement_checks import PlacementChecks
+from vimp_tui.checks.room_terrains import RoomTerrains
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import Config
 from vimp_tui.protocol.frames import FrameError, read_body
@@ -24,9 +26,10 @@ _UNCHECKED_COLUMNS = ("name", "latency")
 class FrameChecks:
     """The checks on one room's configuration, panels, stat table, first shots and frames."""
 
-    def __init__(self, findings: RoomFindings) -> None:
+    def __init__(self, findings: RoomFindings, terrains: RoomTerrains) -> None:
         self.seq = 0  # of the frame that was read last
         self._findings = findings
+        self._placement = PlacementChecks(findings, terrains)
         self._config = Config({})
         self._scanner = BodyScanner({})
         self._live_keys: set[str] = set()
@@ -132,6 +135,7 @@ class FrameChecks:
     def forget_frames(self) -> None:
         """A new host, or a server that has started again, may use a `seq` a second time."""
         self._first.clear()
+        self._placement.forget_frames()
 
     def count_checked(self, message_log: MessageLog | None) -> None:
         """Adds what was checked since the last call to the totals, once a second."""
@@ -141,6 +145,7 @@ class FrameChecks:
         checked[Check.sameFrame] += self._compared
         checked[Check.panelContract] += self._panels
         self._read = self._compared = self._panels = 0
+        self._placement.count_checked()
         self._saw_rows(self._scanner.keys_with_rows(), message_log)
 
     def finish(self) -> None:
@@ -173,8 +178,10 @@ class FrameChecks:
         self._first[frame.seq] = frame.server_time, body, message_log
         if len(self._first) > WINDOW:
             del self._first[next(iter(self._first))]
-        if not (self._scanner.is_sound(body) and math.isfinite(frame.server_time)):
+        blocks = self._scanner.sound_blocks(body)
+        if blocks is None or not math.isfinite(frame.server_time):
             self._report_unsound(frame, message_log)
+        self._placement.frame(frame, blocks, message_log)
 
     def _report_unsound(self, frame: events.Frame, message_log: MessageLog) -> None:
         def add(check: Check, message: str, value: object, cause: str = "") -> None:

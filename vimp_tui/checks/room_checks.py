@@ -30,8 +30,8 @@ class RoomChecks:
     def __init__(self, name: str, size: int | None, findings: Findings) -> None:
         self._size = size
         self._findings = RoomFindings(findings, name)
-        self._frame_checks = FrameChecks(self._findings)
         self._terrains = RoomTerrains()
+        self._frame_checks = FrameChecks(self._findings, self._terrains)
         self._user_checks = None
         if findings.user_checks:
             runner = UserCheckRunner(name, findings.user_checks, self._findings)

@@ -20,7 +20,7 @@ class RoomTerrains:
 
     def _loaded(self, guest: Guest, event: events.MapLoaded) -> None:
         if self._newest is None or self._newest.data != event.map:
-            self._newest = Terrain(event.map, is_disc(guest.profile, event.map))
+            self._newest = Terrain(event.map, is_disc(guest.profile, event.map), guest.profile)
         self.of_guest[guest] = self._newest
 
     def _cleared(self, guest: Guest, event: events.Cleared) -> None:

@@ -59,6 +59,7 @@ async def doctor(
 async def _examine(target: str, room: str | None, name: str, access: Access) -> "Report":
     from vimp_tui.doctor.contract.rules import all_skipped, check_rules
     from vimp_tui.doctor.join_steps import JoinProbe
+    from vimp_tui.doctor.map_checks import check_maps
     from vimp_tui.doctor.report import Report
     from vimp_tui.lobby.target import parse_target
 
@@ -74,5 +75,6 @@ async def _examine(target: str, room: str | None, name: str, access: Access) -> 
     except JoinError as error:
         probe.server_not_reached(error)
         report.rules = all_skipped("the server was not reached")
+    report.maps = check_maps(probe.observed)
     report.game, report.steps, report.warnings = probe.game, probe.steps, probe.warnings
     return report

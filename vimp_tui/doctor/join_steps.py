@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from vimp_tui.doctor.contract.observed_game import ObservedGame
+from vimp_tui.doctor.map_checks import narrowest_actor
 from vimp_tui.doctor.report import Diagnosis
 from vimp_tui.errors import CoreError, JoinError, UsageError, VimpError
 from vimp_tui.guest.connection import Connection
@@ -158,6 +159,7 @@ class JoinProbe:
     async def _observe(self, guest: Guest) -> None:
         """Collects what single rules need. Without it they skip."""
         observed = self.observed
+        observed.actor_width = narrowest_actor(guest.profile, guest.config)
         try:
             observed.note_teams(guest, await offered_teams(guest))
             if not observed.old_engine:

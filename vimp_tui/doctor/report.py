@@ -9,6 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from vimp_tui.errors import JoinError
+from vimp_tui.text import counted
 from vimp_tui.util.check_status import Status
 
 VERSION = 1
@@ -21,7 +22,7 @@ _STYLES = {"pass": "green", "FAIL": "bold red", "WARN": "bold yellow", "skip": "
 
 
 class Diagnosis(msgspec.Struct, frozen=True):
-    """The result for one feature of the terminal, one step of joining or one contract rule."""
+    """The result for one feature of the terminal, a step of joining, a rule or a map check."""
 
     id: str
     name: str
@@ -51,6 +52,7 @@ class Report(msgspec.Struct, kw_only=True):
     terminal: list[Diagnosis] = []
     steps: list[Diagnosis] = []
     rules: list[Diagnosis] = []
+    maps: list[Diagnosis] = []
     warnings: list[str] = []
 
     def conclude(self, strict: bool) -> None:
@@ -60,6 +62,9 @@ class Report(msgspec.Struct, kw_only=True):
             f"{'Terminal' if self.terminal else 'Rules'}: {count['pass']} passed, "
             f"{count['FAIL']} failed, {count['WARN']} warned, {count['skip']} skipped."
         )
+        if faulty := [each for each in self.maps if each.status == "fail"]:
+            faults = sum(len(each.violations) for each in faulty)
+            self.summary += f" Maps: {counted(faults, 'fault')}."
         if broken := next((each for each in self.steps if each.status == "fail"), None):
             self.exit_code = JoinError.exit_code
             self.summary += f"\nThe first step that fails is {broken.name}: {broken.reason}."
@@ -67,6 +72,7 @@ class Report(msgspec.Struct, kw_only=True):
             self.exit_code = 1
             self.summary += " Nothing could be checked, which is a failure."
         else:
+            count.update(each.label for each in self.maps)
             warned = count["WARN"] or self.warnings
             self.exit_code = 1 if count["FAIL"] or (strict and warned) else 0
         self.passed = self.exit_code == 0
@@ -74,11 +80,11 @@ class Report(msgspec.Struct, kw_only=True):
 
 def show(report: Report, console: Console, quiet: bool) -> None:
     """`quiet` keeps only the failures and the summary."""
-    sections = [report.terminal, report.steps, report.rules]
+    sections = [report.terminal, report.steps, report.rules, report.maps]
     if quiet:
         sections = [[each for each in section if each.status == "fail"] for section in sections]
-    elif report.steps and all(each.status == "skip" for each in report.rules):
-        sections.pop()  # they would push the step that failed off the screen
+    elif report.steps and all(each.status == "skip" for each in report.rules + report.maps):
+        del sections[2:]  # they would push the step that failed off the screen
     for section in filter(None, sections):
         for diagnosis in section:
             _show_diagnosis(diagnosis, console)

@@ -52,6 +52,7 @@ class ObservedGame:
         self.chat_codes: set[str] = set()
         self.stat_updated = False
         self.host_asks_name = False
+        self.actor_width = 0.0  # in world units; 0 if it is not known
         self._sent: dict[str, dict[str, Any]] = {}
         self._resumable = False
 
@@ -119,6 +120,16 @@ class ObservedGame:
             maps[next(alike, CURRENT_MAP)] = current
         if not maps:
             raise CannotCheck("no map came")
+        return maps
+
+    def raw_maps(self) -> dict[str, dict[str, Any]]:
+        """Those of `maps`, as JSON. The one in play is the host's, which always has a `scale`."""
+        maps = dict(self.listed_maps)
+        if current := self._sent.get("map"):
+            # The host fills in these two, and may change the rest.
+            filled = {key: current.get(key) for key in ("scale", "setId")}
+            alike = (name for name, each in maps.items() if filled | each == current)
+            maps[next(alike, CURRENT_MAP)] = current
         return maps
 
     def need_all_maps(self) -> None:
