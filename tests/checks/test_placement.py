@@ -8,6 +8,7 @@ import pytest
 from tests.checks.fake_room import FakeRoom
 from vimp_tui.checks.fast_frame_scan import PositionReader
 from vimp_tui.protocol.schema import Block, Field
+from vimp_tui.world.profile import Derived
 
 # Cells are 10 units wide. The deck has a roof on the wall, and a railing over open ground.
 FLAT = {
@@ -98,5 +99,6 @@ def test_positions_are_read_wherever_a_row_has_them():
     rows = b"\x07\x01" + block.row.pack(9, 2.5, 1, 40) + b"\x08\x01" + block.row.pack(9, 3, 1, 50)
     reader = PositionReader(block, "px", "py")
     assert list(reader.positions(b"\x02" + rows)) == [(40, 2.5), (50, 3)]
+    assert list(reader.positions(b"\x03\x09\x00" + rows)) == [(40, 2.5), (50, 3)]  # and a removal
     with pytest.raises(struct.error):
-        reader.positions(b"\x03" + rows + b"\x09\x00")  # with a removal
+        PositionReader(block, Derived("px", times=2), "py").positions(b"\x02" + rows)

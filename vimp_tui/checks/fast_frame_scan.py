@@ -9,6 +9,7 @@ import struct
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vimp_tui.protocol.frames import read_block
 from vimp_tui.protocol.schema import Block, Field, Schema
 
 _SIZES = {"f32": 4, "u8": 1, "u16": 2, "u32": 4}
@@ -118,21 +119,30 @@ class PositionReader:
     """A reader of just two fields, `x` and `y`, from each row of one snapshot key's blocks."""
 
     def __init__(self, block: Block, x: object, y: object) -> None:
+        self._block = block
         self._count_size, id_size, marked = _KINDS[block.kind]
         head = id_size + int(marked) + int(block.optional_from is not None)
         names = [field.name for field in block.fields]
         wanted = [name for name in names if name in (x, y)]
         self._is_reversed = wanted == [y, x]
         self._row = None
+        self._columns = [names.index(name) for name in wanted]
         if wanted in ([x, y], [y, x]):
             formats = zip(block.fields, block.row.format[1:], strict=True)
             parts = (code if f.name in wanted else f"{_SIZES[f.ty]}x" for f, code in formats)
             self._row = struct.Struct(f">{head}x{''.join(parts)}")
 
     def positions(self, block: bytes) -> Iterable[tuple[float, ...]]:
-        """Raises `struct.error` unless `x` and `y` are plain fields, and every row is whole."""
+        """Raises `struct.error` unless `x` and `y` are the names of fields."""
+        if self._row is None:
+            raise struct.error("the positions are not in two fields of their own")
         count, rows = int.from_bytes(block[: self._count_size]), block[self._count_size :]
-        if self._row is None or len(rows) != count * self._row.size:
-            raise struct.error("the block needs the exact reading")
-        pairs = self._row.iter_unpack(rows)
+        pairs: Iterable[tuple[float, ...]]
+        if len(rows) == count * self._row.size:
+            pairs = self._row.iter_unpack(rows)
+        else:  # some entries are removals, or short
+            first, second = self._columns
+            read = read_block(block, self._block)
+            entries = read.values() if isinstance(read, dict) else read
+            pairs = ((row[first], row[second]) for row in entries if row)
         return (pair[::-1] for pair in pairs) if self._is_reversed else pairs

@@ -6,19 +6,19 @@ when all the guests have moved on. The world is read from the frames alone. No g
 so checking a match cannot change what its bots see.
 """
 
-import contextlib
 from array import array
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
+from vimp_tui.checks.fast_frame_scan import BodyScanner
 from vimp_tui.checks.frame_checks import WINDOW
 from vimp_tui.checks.room_terrains import RoomTerrains
 from vimp_tui.checks.user_view import GUEST_EVENTS, GuestState
 from vimp_tui.guest.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import Config
-from vimp_tui.protocol.frames import FrameError, read_body
+from vimp_tui.protocol.frames import FrameError, Rows, read_block, read_body
 from vimp_tui.protocol.panel import Panel
 from vimp_tui.protocol.stat import Stat
 from vimp_tui.world.frame_row_store import RowStore
@@ -94,6 +94,8 @@ class MomentCollector:
         self._on_moment = on_moment
         self._histories: list[_GuestHistory] = []
         self._store = RowStore({})
+        self._scanner = BodyScanner({})
+        self._last_blocks: dict[str, tuple[bytes, Rows]] = {}
         self._waiting: deque[tuple[events.Frame, Config, World]] = deque()
         self._newest = -1
         self._read: deque[int] = deque(maxlen=WINDOW)  # the `seq` of each recent frame
@@ -120,6 +122,8 @@ class MomentCollector:
     def _configured(self, config: Config) -> None:
         if config.snapshot != self._store.schema:
             self._store = RowStore(config.snapshot)
+            self._scanner = BodyScanner(config.snapshot)
+            self._last_blocks.clear()
 
     def _left_match(self, history: _GuestHistory) -> None:
         history.take_note(is_last=True)
@@ -165,17 +169,28 @@ class MomentCollector:
         """A frame has all hot rows, and changes to the others. If it is late, only those count."""
         self._read.append(frame.seq)
         store = self._store
-        with contextlib.suppress(FrameError):  # which `frameFormat` reports
-            body, _ = read_body(frame, store.schema)
-            for key, block in store.schema.items():
-                rows = body.get(key, {})
-                if block.class_ != "hot" or not isinstance(rows, dict):
-                    if rows:
-                        store.apply({key: rows}, frame.server_time)
-                elif not is_late:
-                    store.rows[key] = {id: array("d", row) for id, row in rows.items() if row}
-            return True
-        return False
+        try:
+            body = self._body(frame)
+        except FrameError:  # which `frameFormat` reports
+            return False
+        for key, block in store.schema.items():
+            rows = body.get(key, {})
+            if block.class_ != "hot" or not isinstance(rows, dict):
+                if rows:
+                    store.apply({key: rows}, frame.server_time)
+            elif not is_late:
+                store.rows[key] = {id: array("d", row) for id, row in rows.items() if row}
+        return True
+
+    def _body(self, frame: events.Frame) -> dict[str, Rows]:
+        """Most of a frame is often the block of the map's bodies, which seldom changes."""
+        schema = self._store.schema
+        if (blocks := self._scanner.sound_blocks(frame.data[frame.body_at :])) is None:
+            return read_body(frame, schema)[0]
+        for key, data in blocks.items():
+            if key not in self._last_blocks or self._last_blocks[key][0] != data:
+                self._last_blocks[key] = data, read_block(data, schema[key])
+        return {key: self._last_blocks[key][1] for key in blocks}
 
     def _give_out_complete(self) -> None:
         waiting = self._waiting

@@ -113,7 +113,7 @@ class PlacementChecks:
                 for x, y in reader.positions(blocks[key]) if key in blocks else ():
                     if x < 0 or y < 0 or walls[int(y / cell)][int(x / cell)]:
                         return False
-        except (IndexError, struct.error):  # beyond the map's far sides, or rows of several shapes
+        except (IndexError, struct.error):  # beyond the map's far sides, or a derived position
             return False
         return True
 

@@ -82,6 +82,11 @@ def read_body(frame: Frame, schema: Schema) -> tuple[dict[str, Rows], int]:
     return body, reader.left
 
 
+def read_block(data: bytes, block: Block) -> Rows:
+    """The rows of one whole block, whose `data` begins with its count."""
+    return _Reader(data, 0).rows(block)
+
+
 class _Reader:
     """A cursor that reads numbers and rows from a frame's bytes."""
 
