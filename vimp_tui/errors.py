@@ -1,7 +1,7 @@
 """Failures that a user can act on. Each is one line, and carries the command's exit code."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from vimp_tui.text import sanitize
 
@@ -11,6 +11,7 @@ class VimpError(Exception):
 
     exit_code = 1
     cause = "error"
+    details: Sequence[str] = ()  # lines to show below it, such as a host's stack
 
     def __init__(self, message: str, cause: str | None = None) -> None:
         super().__init__(sanitize(message, 1000))

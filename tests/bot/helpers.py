@@ -8,7 +8,6 @@ import asyncio
 import heapq
 import itertools
 import json
-import sys
 from functools import cache
 from types import SimpleNamespace
 from unittest import mock
@@ -18,9 +17,11 @@ from vimp_tui.bot import BotDriver, BotFactory, load_bot
 from vimp_tui.core import CoreModule
 from vimp_tui.guest import Guest
 from vimp_tui.practice.game.served_files import PracticePackage
+from vimp_tui.practice.host import connection, host
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.options import Options
+from vimp_tui.util.monotonic_time import virtual_time
 from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.view_shared_by_bots import SharedView
 
@@ -31,17 +32,12 @@ _compiled = cache(CoreModule)
 
 
 class Clock:
-    """A stand-in for both `time` and the event loop's timers, as the host uses them."""
+    """A stand-in for the event loop's timers, as the host uses them."""
 
     def __init__(self):
         self.now = 1000.0
         self._timers = []
         self._order = itertools.count()
-
-    def monotonic(self):
-        return self.now
-
-    time = monotonic
 
     def get_running_loop(self):
         return self
@@ -69,10 +65,9 @@ class Match:
 
     def __init__(self, patches, *bots, profile=None, **options):
         self.clock, self.received, self.kicked, self.heard = Clock(), [], [], []
-        for name, module in list(sys.modules.items()):
-            if name.startswith("vimp_tui.practice.host."):
-                for library in {"time", "asyncio"} & vars(module).keys():
-                    patches.enter_context(mock.patch.object(module, library, self.clock))
+        patches.enter_context(virtual_time(lambda: self.clock.now, 0))
+        for module in host, connection:
+            patches.enter_context(mock.patch.object(module, "asyncio", self.clock))
         package = PracticePackage(Options(**{"opponents": 0, "seed": 1} | options))
         self.host = MatchHost(package)
         self.game = Game(package.manifest, package.core, profile)
@@ -128,15 +123,15 @@ class Match:
 
         def to_host(text, channel):
             self.received.append((name, text))
-            later(LATENCY_S, connection.receive, text)
+            later(LATENCY_S, host_end.receive, text)
 
         link = SimpleNamespace(send=to_guest, close=lambda code: self.kicked.append(name))
-        connection = GuestConnection(self.host, link, resumable=False)
+        host_end = GuestConnection(self.host, link, resumable=False)
         guest.link = SimpleNamespace(send=to_host)
         if driver.index == 0:
             guest.on(events.Received, self.heard.append)
         driver.attach(guest)
-        connection.begin()
+        host_end.begin()
         self.wait(lambda: guest.entered)
         guest.ask_for("teams")
         self.wait(lambda: guest.teams)

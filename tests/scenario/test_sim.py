@@ -8,7 +8,7 @@ import pytest
 from tests.scenario.scenario_builders import JOIN, key, op, saved, scenario
 from vimp_tui.cli.duration_option import DurationType
 from vimp_tui.errors import UsageError
-from vimp_tui.scenario.built_game import BuiltGame
+from vimp_tui.local.built_game import BuiltGame
 from vimp_tui.scenario.sim.core_trace import run_traced
 from vimp_tui.scenario.sim.simulated_worlds import simulated_worlds
 from vimp_tui.scenario.sim.vimp_sim import SimResult, VimpSim

@@ -49,12 +49,12 @@ def _compress(data: bytes) -> bytes:
     return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
 
 
-def new_path(folder: Path, *words: str) -> Path:
+def new_path(folder: Path, *words: str, suffix: str = ".mcap") -> Path:
     """Makes an empty file whose name no earlier recording has, in this process or another."""
     folder.mkdir(parents=True, exist_ok=True)
     stem = "-".join([time.strftime("%Y%m%d-%H%M%S"), *map(file_name, words)])
     for count in itertools.count(1):
-        path = folder / (f"{stem}.mcap" if count == 1 else f"{stem}-{count}.mcap")
+        path = folder / (f"{stem}{suffix}" if count == 1 else f"{stem}-{count}{suffix}")
         with contextlib.suppress(FileExistsError):
             path.touch(exist_ok=False)
             break

@@ -25,6 +25,7 @@ DEATHS = {
     "no_room": "the room is no longer listed",
     "unreachable": "the server no longer accepts connections",
     "lost": "the server is gone: every link closed with no kick",
+    "host_crash": "the host has crashed",
     "silent": "the server is gone or hangs: every link fell silent",
 }
 

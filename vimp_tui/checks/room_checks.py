@@ -85,14 +85,19 @@ class RoomChecks:
             check, message, name, value=value, count=count, traceback=traceback, cause=cause
         )
 
-    def died(self, reason: str) -> None:
+    def died(self, reason: str, stack: Sequence[str] = ()) -> None:
         if not self._dead:
             self._dead = True
             seen_by = self._cut_off or next(iter(self._guests), None)
             closed = seen_by.guest.closed if seen_by else None
             cause = closed.cause if closed else None
             self._findings.add(
-                Check.serverAlive, reason, seen_by, value=cause, cause="the server died"
+                Check.serverAlive,
+                reason,
+                None if stack else seen_by,
+                value=cause,
+                cause="the server died",
+                traceback=stack,
             )
 
     def tick(self) -> None:

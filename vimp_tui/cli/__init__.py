@@ -12,6 +12,7 @@ import io
 import itertools
 import logging
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 
 import asyncclick as click
@@ -104,7 +105,7 @@ async def _run(arguments: list[str], command_log: CommandLog) -> int:
         return INTERRUPTED
     except VimpError as error:
         log.debug("the command failed here", exc_info=error)
-        return _fail(str(error), error.exit_code)
+        return _fail(str(error), error.exit_code, error.details)
     except OSError as error:
         if error.errno == errno.EMFILE:
             return _fail("too many open files; raise `ulimit -n`", UsageError.exit_code)
@@ -128,15 +129,17 @@ def _output_failed(error: OSError) -> int:
     return _fail(f"cannot write the output: {error.strerror}", UsageError.exit_code)
 
 
-def _fail(message: str, code: int) -> int:
+def _fail(message: str, code: int, details: Sequence[str] = ()) -> int:
     log.info("failed: %s", message)
-    _say(message)
+    _say(message, details)
     return code
 
 
-def _say(message: str) -> None:
+def _say(message: str, details: Sequence[str] = ()) -> None:
     with contextlib.suppress(OSError):  # the exit code still tells
-        print(f"vimp-tui: {safe_line(message)}", file=sys.stderr)
+        print(
+            f"vimp-tui: {safe_line(message)}", *map(safe_line, details), sep="\n  ", file=sys.stderr
+        )
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:

@@ -117,9 +117,9 @@ def _new_value(key: _Key, given: Any) -> Any:
     flag = key.flag
     parse = flag.parse or (lambda value: value)
     try:
-        value = [parse(each) for each in given] if flag.repeated else parse(given)
+        value: Any = [parse(each) for each in given] if flag.repeated else parse(given)
         if flag.repeated == "adds":
-            value = [*key.value, *value]
+            value = key.value | dict(value) if isinstance(key.value, dict) else [*key.value, *value]
         # Not strict, so that a key of type float needs no parser for its flag's text.
         return msgspec.convert(value, key.kind, strict=False)
     except UsageError as error:

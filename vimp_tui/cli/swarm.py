@@ -70,7 +70,9 @@ _PATH = click.Path(path_type=Path)
 async def swarm(
     json_file: str | None, access: Access, workers: int | None, ray: str | None, **options: Any
 ) -> int | None:
-    """Run bots, then judge and report. With no TARGET, in the practice room.
+    """Run bots, then judge and report. TARGET is a server or a game's folder.
+
+    With no TARGET, they play the practice game.
 
     Exits 0 if all held, 1 if a threshold or check failed, 2 for bad usage, 3 if nobody could join,
     4 if the run had too little evidence for a pass, 70 for a bug in vimp-tui, and 130 if
@@ -137,7 +139,11 @@ async def _run(
 ) -> "Result":
     """Until all is written, a signal only asks the run to end, or the export after it to stop."""
     from vimp_tui.swarm.coordinator import Coordinator
-    from vimp_tui.swarm.workers.distribute import shard_factory
+    from vimp_tui.swarm.fast_run import FastRun
+    from vimp_tui.swarm.workers.distribute import room_groups, shard_factory
+
+    if ray and setup.plan.is_local:
+        raise UsageError("--ray is for a server, since its nodes lack the game; use --workers")
 
     loop, signaled = asyncio.get_running_loop(), asyncio.Event()
 
@@ -145,17 +151,21 @@ async def _run(
         writer.shorten_export()
         loop.call_soon_threadsafe(signaled.set)
 
-    async def interrupt_when_signaled(run: Coordinator) -> None:
+    async def interrupt_when_signaled(run: Coordinator | FastRun) -> None:
         await signaled.wait()
         run.interrupt()
 
     async with writer, contextlib.AsyncExitStack() as stack:
         make_shards = await stack.enter_async_context(shard_factory(workers, ray))
         stack.enter_context(on_signals(on_signal))
-        if not setup.plan.targets:
+        if not setup.plan.targets and not setup.plan.is_local:
             setup = dataclasses.replace(setup, plan=await _in_practice_room(setup.plan, stack))
         setup = dataclasses.replace(setup, recording=setup.recording or writer.clip_recording())
-        run = Coordinator(setup, writer.event, make_shards)
+        run: Coordinator | FastRun
+        if setup.plan.fast:
+            run = FastRun(setup, writer.event, lambda spec: room_groups(spec, workers))
+        else:
+            run = Coordinator(setup, writer.event, make_shards)
         stack.callback(asyncio.create_task(interrupt_when_signaled(run)).cancel)
         async with writer.live(run):
             result = await run.run()

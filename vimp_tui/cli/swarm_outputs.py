@@ -161,13 +161,14 @@ class OutputWriter:
 
     def finish(self, result: Result) -> None:
         """Writes the reports and the summary, and only then what is made from any captures."""
-        captures = [Path(path) for path in result.recordings]
+        captures = [Path(path) for path in result.recordings if path.endswith(".mcap")]
         if not self._keeps_captures:
-            result.recordings = []
+            result.recordings = [path for path in result.recordings if Path(path) not in captures]
         if not captures:
             self._write_and_summarize(result, self._outputs.reports)
             return
         from vimp_tui.scenario import AutomaticExport
+        from vimp_tui.scenario.format import SUFFIX
 
         signaled = self._signaled
         self._export = AutomaticExport(log.info if self._outputs.quiet else notify)
@@ -177,7 +178,8 @@ class OutputWriter:
         files = [path for path in self._outputs.reports if path not in self._pipes]
         try:
             self._write_and_summarize(result, files if pipes else self._outputs.reports)
-            self._add_scenarios(result, self._export)
+            if not any(path.endswith(SUFFIX) for path in result.recordings):  # as local rooms give
+                self._add_scenarios(result, self._export)
             self._make_clips(result, captures)
         finally:
             self._write(result, [*pipes, *(path for path in files if path in self._written)])

@@ -16,6 +16,7 @@ from vimp_tui.guest.lobby_session import LobbySession
 from vimp_tui.guest.rejoining import Rejoiner
 from vimp_tui.guest.safe_leave import LeaveGuard
 from vimp_tui.lobby.client import Room, ServerClient
+from vimp_tui.local.server import LocalServer
 from vimp_tui.net.websocket import SocketLink
 from vimp_tui.protocol import close_reasons, events
 from vimp_tui.protocol.link_interface import Channel, Link
@@ -62,6 +63,7 @@ class Connection:
         self._lobby_session: LobbySession | None = None
         if not server.dedicated:
             self._lobby_session = LobbySession(guest, server, room, source, self._reconnection)
+        self._local_match = server.matches[room.id] if isinstance(server, LocalServer) else None
         self._leave_guard = LeaveGuard(guest)
         self._heard = False
         self._entered_on_link = False
@@ -105,7 +107,8 @@ class Connection:
         """Leaves. An `abrupt` guest goes at once, with no goodbye; that can kill a host."""
         guest = self.guest
         try:
-            if not abrupt and not guest.closed:
+            has_host = self._local_match is None or self._local_match.is_running
+            if has_host and not abrupt and not guest.closed:
                 with contextlib.suppress(TimeoutError, VimpError):
                     await guest.until(self._leave_guard.can_leave, timeout=LEAVE_WAIT_S)
                 self._say_goodbye()
@@ -125,6 +128,8 @@ class Connection:
         reason = close_reasons.by_close_code(code)
         if code == WSCloseCode.MESSAGE_TOO_BIG:
             reason = ProtocolError(f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB")
+        elif self._local_match and self._local_match.crash:
+            reason = self._local_match.crash
         self._lose_link(reason)
 
     def _lose_link(self, reason: Disconnected) -> None:
@@ -201,6 +206,8 @@ class Connection:
 
     async def _dial(self, resume: bool) -> Link:
         server, lobby_session = self.server, self._lobby_session
+        if self._local_match:
+            return self._local_match.connect()
         if lobby_session is None:
             return SocketLink(await server.http.socket(server.socket_path, self._source))
         from vimp_tui.net.webrtc import Dial  # aiortc takes a third of a second to import

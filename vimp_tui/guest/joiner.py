@@ -11,6 +11,11 @@ from vimp_tui.guest.connection import Connection
 from vimp_tui.guest.guest import Guest
 from vimp_tui.lobby.client import Room, ServerClient, open_server
 from vimp_tui.lobby.token_choice import TokenChooser
+from vimp_tui.local.built_game import is_game
+from vimp_tui.local.game import LocalGame
+from vimp_tui.local.open_game import open_game
+from vimp_tui.local.server import FIRST_ROOM, open_local
+from vimp_tui.local.settings import RoomSettings
 from vimp_tui.protocol.form import Answer
 from vimp_tui.protocol.link_interface import Link
 from vimp_tui.util.monotonic_time import now_ms
@@ -42,9 +47,23 @@ class Joiner:
         dev_login: str | None = None,
         look_up_token: bool = True,
     ) -> AsyncIterator[Self]:
-        """Opens the server. `TokenChooser` explains the last three options."""
+        """Opens a server, or hosts a game's folder. `TokenChooser` explains the last options."""
+        if is_game(target):
+            with open_game(target) as game:
+                async with cls.hosting(game, {FIRST_ROOM: game.settings()}) as joiner:
+                    yield joiner
+            return
         async with open_server(target, ca=ca, insecure=insecure) as server:
             yield cls(server, TokenChooser(server, token, dev_login, look_up_token))
+
+    @classmethod
+    @asynccontextmanager
+    async def hosting(
+        cls, game: LocalGame, rooms: Mapping[str, RoomSettings]
+    ) -> AsyncIterator[Self]:
+        """Hosts a local match for each of the rooms. `server` is then a `LocalServer`."""
+        async with open_local(game, rooms) as server:
+            yield cls(server, TokenChooser(server))
 
     @asynccontextmanager
     async def join(

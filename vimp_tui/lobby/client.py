@@ -84,7 +84,7 @@ class _Page(msgspec.Struct):
                 log.debug("skipped a row of the room list: %s", error)
 
 
-class _Config(msgspec.Struct, rename="camel"):
+class ServerConfig(msgspec.Struct, rename="camel"):
     """A server's answer to `/config`, which says what kind of server it is."""
 
     mode: Literal["lobby", "dedicated"]
@@ -120,7 +120,7 @@ class _Manifest(msgspec.Struct, rename="camel"):
 class ServerClient:
     """The client of one lobby or dedicated server that has answered. `open_server` makes it."""
 
-    def __init__(self, target: Target, http: Http, config: _Config) -> None:
+    def __init__(self, target: Target, http: Http, config: ServerConfig) -> None:
         self.target = target
         self.http = http
         self.origin = http.origin
@@ -301,11 +301,11 @@ async def open_server(
         yield server
 
 
-async def _read_config(http: Http, target: Target) -> _Config:
+async def _read_config(http: Http, target: Target) -> ServerConfig:
     try:
         body = await http.get("/config")
         if body is not None:
-            return parse(body, _Config, "configuration")
+            return parse(body, ServerConfig, "configuration")
         reason = "it has no /config"
     except ProtocolError as error:
         log.debug("%s: %s", http.origin, error)

@@ -17,6 +17,7 @@ _HTTP_SCHEMES = {"http": "http", "https": "https", "ws": "http", "wss": "https"}
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _FILE_PATH = re.compile(r"[./~\\]|[A-Za-z]:[\\/]|file:")
 _HOST_NAME = re.compile(r"(?=.{1,254}$)([\w-]{1,63}\.)*[\w-]{1,63}\.?", re.ASCII)
+_URL = "a server's URL, such as http://localhost:3002"
 _ADVICE = "give a lobby's or server's URL, or host:port"
 
 
@@ -103,17 +104,14 @@ def _is_host(host: str) -> bool:
 def _refuse_file_path(text: str) -> None:
     # Unlike those of pathlib, these two take any text, however long.
     if os.path.isdir(text):  # noqa: PTH112
-        kind = "a folder, and a folder cannot be a target yet"
+        kind = "a folder, not an address"
     elif os.path.isfile(text):  # noqa: PTH113
         kind = "a file, not an address"
     elif _FILE_PATH.match(text):
-        kind = "a path, not an address"
+        raise UsageError(f"there is no folder {_shown(text)!r}; give a game's folder, or {_URL}")
     else:
         return
-    raise UsageError(
-        f"{_shown(text)!r} is {kind}; start the game's server and give its URL, "
-        "such as http://localhost:3002"
-    )
+    raise UsageError(f"{_shown(text)!r} is {kind}; give {_URL}")
 
 
 def _shown(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -29,7 +28,7 @@ from vimp_tui.swarm.verdict import decide
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.shard import Shard, ShardLost, ShardSpec
 from vimp_tui.swarm.workers.shard_group import ShardGroup
-from vimp_tui.util.monotonic_time import steady_time
+from vimp_tui.util.monotonic_time import monotonic, steady_time
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +55,7 @@ class Coordinator:
         make_shards: Callable[[ShardSpec], list[Shard]] = in_process,
     ) -> None:
         self._setup, self._make_shards = setup, make_shards
-        self._began, self._began_monotonic = steady_time(), time.monotonic()
+        self._began, self._began_monotonic = steady_time(), monotonic()
         self._builder = ResultBuilder(setup.plan, self._began, on_event)
         self._shards = ShardGroup([], self._on_shard_lost)
         self._schedule: StageRunner | None = None
@@ -124,7 +123,7 @@ class Coordinator:
 
     @property
     def _elapsed(self) -> float:
-        return round(time.monotonic() - self._began_monotonic, 3)
+        return round(monotonic() - self._began_monotonic, 3)
 
     @property
     def _wanted(self) -> int:

@@ -4,7 +4,6 @@ Without it, a server that dies in a run's last seconds, or while its room is emp
 """
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 
 from vimp_tui.errors import JoinError
@@ -12,6 +11,7 @@ from vimp_tui.swarm.plan.find_rooms import probe_room
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
 from vimp_tui.swarm.result_builder import ResultBuilder
+from vimp_tui.util.monotonic_time import monotonic
 
 # Longer than a guest bears a silent link, so that a link's own end is what gets reported.
 LAST_FRAME_S = 12
@@ -25,7 +25,7 @@ async def confirm_rooms_alive(
 
     `sample` brings `builder` up to date. A room that fails is added to `builder` as dead.
     """
-    deadline = time.monotonic() + LAST_FRAME_S
+    deadline = monotonic() + LAST_FRAME_S
     frames_before, unconfirmed = builder.frames_by_room(), builder.rooms
     while unconfirmed:
         occupied = {bot.room for bot in builder.bots if bot.is_in_room}
@@ -34,7 +34,7 @@ async def confirm_rooms_alive(
         silent = [room for room in unconfirmed if room.name in occupied]
         if not silent:
             return
-        if time.monotonic() > deadline:
+        if monotonic() > deadline:
             reason = f"the host sent no frame in the {LAST_FRAME_S} s after the last stage"
             for room in silent:
                 builder.add_dead_room(room.name, reason)

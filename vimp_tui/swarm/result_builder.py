@@ -55,7 +55,9 @@ class ResultBuilder:
         self._checks = Checks(
             plan.known_faults, plan.strict_checks, self._on_finding, load_checks(plan.checks)
         )
-        thresholds = choose_thresholds(plan.thresholds, plan.default_thresholds, plan.bad_network)
+        thresholds = choose_thresholds(
+            plan.thresholds, plan.default_thresholds, plan.bad_network, plan.is_local
+        )
         self._monitors = [ThresholdMonitor(threshold) for threshold in thresholds]
         self._announced: set[ThresholdMonitor] = set()
         self._totals: dict[str, MetricSet] = {}  # by room

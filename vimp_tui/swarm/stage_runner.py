@@ -2,13 +2,13 @@
 
 import asyncio
 import random
-import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from vimp_tui.swarm.plan.format import Plan, Stage
 from vimp_tui.swarm.workers.shard_group import ShardGroup
 from vimp_tui.text import counted
+from vimp_tui.util.monotonic_time import monotonic
 
 # The time that a call to start a bot needs to reach its shard.
 START_S = 0.1
@@ -52,7 +52,7 @@ class StageRunner:
 
     @property
     def remaining(self) -> float:
-        return self._seconds_after_step + max(self._step_ends_at - time.monotonic(), 0)
+        return self._seconds_after_step + max(self._step_ends_at - monotonic(), 0)
 
     async def run(self) -> None:
         for number, stage in enumerate(self._stages, 1):
@@ -63,7 +63,7 @@ class StageRunner:
     def _begin_step(self, seconds: float) -> None:
         """A step is one ramp or one hold."""
         self._seconds_after_step = max(self._seconds_after_step - seconds, 0)
-        self._step_ends_at = time.monotonic() + seconds
+        self._step_ends_at = monotonic() + seconds
 
     async def _ramp(self, stage: Stage) -> None:
         seconds = stage.ramp
@@ -73,9 +73,9 @@ class StageRunner:
         async with asyncio.TaskGroup() as moves:
             for left in range(steps, 0, -1):
                 due = self._step_ends_at - seconds * left / steps
-                await asyncio.sleep(due - time.monotonic())
+                await asyncio.sleep(due - monotonic())
                 moves.create_task(self._move(stage.bots - direction * (left - 1), stage.abrupt))
-            await asyncio.sleep(self._step_ends_at - time.monotonic())
+            await asyncio.sleep(self._step_ends_at - monotonic())
 
     def _move(self, wanted: int, abrupt: bool) -> Coroutine[Any, Any, None]:
         before, self.wanted = self.wanted, wanted
@@ -103,16 +103,16 @@ class StageRunner:
             return settled and bot not in leaving and not self._has_failed(bot)
 
         async with asyncio.TaskGroup() as tasks:
-            at = time.monotonic()
+            at = monotonic()
             while stage.churn and self.wanted:
                 at += self._rng.expovariate(stage.churn / 60)
                 if at >= self._step_ends_at:
                     break
-                await asyncio.sleep(at - time.monotonic())
+                await asyncio.sleep(at - monotonic())
                 bot = self._rng.randrange(self.wanted)
                 if is_free(bot):
                     leaving[bot] = tasks.create_task(replace(bot))
-            await asyncio.sleep(self._step_ends_at - time.monotonic())
+            await asyncio.sleep(self._step_ends_at - monotonic())
             await asyncio.gather(*leaving.values())
             await asyncio.sleep(START_S if stage.churn else 0)
             for join in joining.values():

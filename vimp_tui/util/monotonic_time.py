@@ -1,15 +1,38 @@
-"""The clocks that events are timed by. Neither jumps when the system's time is set."""
+"""The clocks that events are timed by: the machine's, or a virtual one in its place.
+
+None of them jumps when the system's time is set.
+"""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-_EPOCH = time.time() - time.monotonic()
+_epoch = time.time() - time.monotonic()
+_virtual: Callable[[], float] | None = None
+
+
+def monotonic() -> float:
+    """Seconds from an arbitrary moment."""
+    return _virtual() if _virtual else time.monotonic()
 
 
 def now_ms() -> float:
     """Milliseconds from an arbitrary moment, as in a guest's events."""
-    return time.perf_counter() * 1000
+    return (_virtual() if _virtual else time.perf_counter()) * 1000
 
 
 def steady_time() -> float:
     """Unix seconds, counted from the system's time when this process started."""
-    return _EPOCH + time.monotonic()
+    return _epoch + monotonic()
+
+
+@contextmanager
+def virtual_time(seconds: Callable[[], float], epoch: float) -> Iterator[None]:
+    """Within the block, these clocks read `seconds`. `epoch` is the Unix time at its zero."""
+    global _virtual, _epoch
+    before = _virtual, _epoch
+    _virtual, _epoch = seconds, epoch
+    try:
+        yield
+    finally:
+        _virtual, _epoch = before

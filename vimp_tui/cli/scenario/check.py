@@ -42,7 +42,7 @@ async def check(file: Path, game: Path | None, program: Path | None, json_file: 
 
 
 def _names(game: Path, program: Path | None) -> "Names":
-    from vimp_tui.scenario.built_game import BuiltGame
+    from vimp_tui.local.built_game import BuiltGame
     from vimp_tui.scenario.sim.core_trace import game_names
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
     from vimp_tui.scenario.validate import Names

@@ -33,7 +33,7 @@ async def export(
 ) -> None:
     """Turn a capture into scenarios, one for each map and host."""
     from vimp_tui.capture import CaptureReader
-    from vimp_tui.scenario.built_game import BuiltGame
+    from vimp_tui.local.built_game import BuiltGame
     from vimp_tui.scenario.export.from_capture import CaptureExport, ExportProgress
     from vimp_tui.scenario.format import SUFFIX
     from vimp_tui.scenario.sim.vimp_sim import VimpSim

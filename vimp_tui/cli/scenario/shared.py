@@ -95,7 +95,7 @@ def blocking() -> AbstractContextManager[None]:
 
 def expect_game(scenario: "Scenario", game: Path) -> None:
     """Another game's runner would blame the scenario, or crash on its model."""
-    from vimp_tui.scenario.built_game import BuiltGame
+    from vimp_tui.local.built_game import BuiltGame
     from vimp_tui.scenario.format import section
 
     if (recorded := section(scenario, "meta").get("game")) and BuiltGame.exists(game):

@@ -41,8 +41,8 @@ async def sim(
 ) -> int:
     """Run a scenario in vimp-sim, and show its invariants."""
     from vimp_tui.capture import CaptureReader
+    from vimp_tui.local.built_game import BuiltGame
     from vimp_tui.scenario import sim_report
-    from vimp_tui.scenario.built_game import BuiltGame
     from vimp_tui.scenario.export.replay_comparison import compare_with_capture
     from vimp_tui.scenario.sim.core_trace import run_traced
     from vimp_tui.scenario.sim.simulated_worlds import simulated_worlds

@@ -1,13 +1,13 @@
 """Passes a guest's chat line on to the others, or runs it as a command."""
 
 import re
-import time
 
 from vimp_tui.practice.host.match import Match
 from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
 from vimp_tui.practice.options import MOST_OPPONENTS
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.util.durations import format_clock
+from vimp_tui.util.monotonic_time import monotonic
 
 LONGEST_LINE = 60
 
@@ -16,7 +16,7 @@ def receive(match: Match, player: MatchPlayer, text: str) -> None:
     text = text[:LONGEST_LINE]
     if text.startswith("/"):
         command, _, argument = text.partition(" ")
-        _COMMANDS.get(command, _unknown)(match, player, argument.strip())
+        COMMANDS.get(command, _unknown)(match, player, argument.strip())
     elif text:
         line = [text, player.name, match.package.teams[player.team]]
         for listener in match.players.ready():
@@ -57,10 +57,10 @@ def _name_map(match: Match, player: MatchPlayer, argument: str) -> None:
 
 
 def _time_left(match: Match, player: MatchPlayer, argument: str) -> None:
-    player.send(HostPort.CHAT, [format_clock(match.map_ends - time.monotonic())])
+    player.send(HostPort.CHAT, [format_clock(match.map_ends - monotonic())])
 
 
-_COMMANDS = {
+COMMANDS = {
     "/name": _rename,
     "/color": _set_colour,
     "/bot": _set_opponents,

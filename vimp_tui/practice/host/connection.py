@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +15,7 @@ from vimp_tui.practice.host.link_interface import HostLink
 from vimp_tui.practice.host.player import MatchPlayer, is_valid_name
 from vimp_tui.protocol.close_reasons import LOADING
 from vimp_tui.protocol.messages import GuestPort, HostPort, encode
+from vimp_tui.util.monotonic_time import monotonic
 
 CLOSE_CODES = {KICK_LATENCY: 4003, KICK_PINGS: 4004, KICK_IDLE: 4005, ROOM_FULL: 4006}
 NORMAL_CLOSE, TOO_SLOW = 1000, 4008
@@ -111,7 +111,7 @@ class GuestConnection:
         player, self.player = self.player, None
         if player is None:
             return
-        player.connection, player.dropped_at = None, time.monotonic()
+        player.connection, player.dropped_at = None, monotonic()
         if leave or not player.resume_key:
             self.host.remove(player)
         elif tank := self.host.match.arena.tanks.get(player.id):
@@ -149,7 +149,7 @@ class GuestConnection:
 
     def _attach(self, player: MatchPlayer) -> None:
         self.player, self.name = player, player.name
-        player.connection, player.missed_pings, player.acted_at = self, 0, time.monotonic()
+        player.connection, player.missed_pings, player.acted_at = self, 0, monotonic()
 
     def _resume(self, request: dict[str, Any]) -> None:
         guests = (p for p in self.host.players.guests() if str(p.id) == request.get("gameId"))

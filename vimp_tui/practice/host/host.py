@@ -1,7 +1,6 @@
 """The host's main loop, which runs only while the room has guests."""
 
 import asyncio
-import time
 
 from vimp_tui.practice.game.motion import STEP
 from vimp_tui.practice.game.served_files import SCHEMA, PracticePackage
@@ -11,6 +10,7 @@ from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, PlayerConnect
 from vimp_tui.practice.host.scores import ScoreTables
 from vimp_tui.practice.host.votes import MatchVotes
 from vimp_tui.protocol.messages import HostPort
+from vimp_tui.util.monotonic_time import monotonic, steady_time
 
 KICK_IDLE, KICK_LATENCY, KICK_PINGS, ROOM_FULL = 3, 4, 5, 6
 FRAME_RATE = 30
@@ -44,13 +44,13 @@ class MatchHost:
         return len(self.players.guests()) >= self.options.size
 
     def server_time(self) -> int:
-        return int(time.time() * 1000) + self.clock_skew_ms
+        return int(steady_time() * 1000) + self.clock_skew_ms
 
     def admit(self, name: str, model: str) -> MatchPlayer:
         if not self.players.guests():
             self.match.change_map(self.match.map_name)
         player = self.players.add(name, self.match.entry_team, model)
-        player.acted_at = time.monotonic()
+        player.acted_at = monotonic()
         self._wake()
         return player
 
@@ -66,7 +66,7 @@ class MatchHost:
     def thaw(self) -> None:
         self.frozen = False
         for player in self.players.guests():
-            player.dropped_at = time.monotonic()
+            player.dropped_at = monotonic()
         self._wake()
 
     def advance(self) -> None:
@@ -75,7 +75,7 @@ class MatchHost:
         The loop wakes only to send a frame. Calling this before applying an input gives that
         input the same step as a loop that woke for every one.
         """
-        now = time.monotonic()
+        now = monotonic()
         self._simulated_until = max(self._simulated_until, now - LONGEST_CATCH_UP)
         while not self.frozen and self._simulated_until + STEP <= now:
             self._simulated_until += STEP
@@ -88,11 +88,11 @@ class MatchHost:
 
     def _wake(self) -> None:
         if self._timer is None:
-            self._simulated_until = self._frame_due = time.monotonic()
+            self._simulated_until = self._frame_due = monotonic()
             self._schedule()
 
     def _schedule(self) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if now - self._frame_due > LONGEST_CATCH_UP:
             self._frame_due = now
         self._frame_due += 1 / self.frame_rate
@@ -103,7 +103,11 @@ class MatchHost:
         if self.frozen or not self.players.guests():
             return
         self._schedule()
-        now = time.monotonic()
+        self.run_frame()
+
+    def run_frame(self) -> None:
+        """Steps the world, sends a frame, and does all else that is due."""
+        now = monotonic()
         self.advance()
         self.match.arena.settle(min(1 / self.frame_rate, LONGEST_CATCH_UP))
         self._send_frames()

@@ -2,7 +2,6 @@
 
 import math
 import random
-import time
 from collections import Counter
 
 from vimp_tui.practice.game import opponent
@@ -13,6 +12,7 @@ from vimp_tui.practice.game.served_files import SETTINGS, PracticePackage
 from vimp_tui.practice.host.player import SPECTATORS, MatchPlayer, Roster
 from vimp_tui.protocol.close_reasons import LOADING
 from vimp_tui.protocol.messages import HostPort
+from vimp_tui.util.monotonic_time import monotonic
 
 ROUND_WON, ROUND_STARTED = 0, 1
 ROUND_KEYS = ["m1", "w1", "w1e", "p1"]
@@ -45,7 +45,7 @@ class Match:
 
     def change_map(self, name: str) -> None:
         self.map_name = name
-        self.map_ends = time.monotonic() + self.options.map_time
+        self.map_ends = monotonic() + self.options.map_time
         self.wins: Counter[str] = Counter()
         self.losses: Counter[str] = Counter()
         guests = self.players.guests()
@@ -75,7 +75,7 @@ class Match:
 
     def start_round(self) -> None:
         self.decided = False
-        self.round_ends = time.monotonic() + self.options.round_time
+        self.round_ends = monotonic() + self.options.round_time
         self.arena = Arena(self.map_data, self.rng, not self.options.spectators, self._on_hit)
         self.brains: list[Opponent] = []
         self._spawned: Counter[str] = Counter()
@@ -89,7 +89,7 @@ class Match:
 
     def end_round(self, winner: str, loser: str) -> None:
         self.decided = True
-        self.round_ends = time.monotonic() + self.options.round_pause
+        self.round_ends = monotonic() + self.options.round_pause
         self.wins[winner] += 1
         self.losses[loser] += 1
         for player in self.players.ready():
@@ -146,7 +146,7 @@ class Match:
         self.players.send_system_chat("s:4", killer.name, victim.name)
         team = self.package.teams[victim.team]
         if not self.options.spectators:
-            victim.respawn_at = time.monotonic() + self.options.round_pause
+            victim.respawn_at = monotonic() + self.options.round_pause
         elif not self.decided and all(tank.team != team for tank in self.arena.tanks.values()):
             self.end_round(next(team for team in self.teams if team != victim.team), victim.team)
 
@@ -171,7 +171,7 @@ class Match:
 
     def _seconds_left(self) -> int:
         ends = self.round_ends if self.options.spectators else self.map_ends
-        return max(0, math.ceil(ends - time.monotonic()))
+        return max(0, math.ceil(ends - monotonic()))
 
     def _spawn_opponents(self) -> None:
         """They join the team with fewer guests."""

@@ -1,6 +1,5 @@
 """Handles the messages of a guest that has entered, and ignores malformed ones."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -9,6 +8,7 @@ from vimp_tui.practice.host import chat
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.host.player import MatchPlayer
 from vimp_tui.protocol.messages import GuestPort, HostPort
+from vimp_tui.util.monotonic_time import monotonic
 
 WATCH_KEYS = {"nextPlayer": 1, "prevPlayer": -1}
 LATENCY_WEIGHT = 0.1
@@ -46,7 +46,7 @@ def _first_shot_ready(host: MatchHost, player: MatchPlayer, _: Any) -> None:
     if host.options.spectators:
         player.send(HostPort.VOTE, {"name": "teamChange"})
     host.scores.catch_up(player)
-    player.ready, player.acted_at = True, time.monotonic()
+    player.ready, player.acted_at = True, monotonic()
     # The frames that it did not get may have removed tanks that it was shown.
     host.match.arena.removed |= player.first_shot_ids - set(host.match.arena.tanks)
     host.match.arena.repeat_pickups()
@@ -55,7 +55,7 @@ def _first_shot_ready(host: MatchHost, player: MatchPlayer, _: Any) -> None:
 
 
 def _keys(host: MatchHost, player: MatchPlayer, text: Any) -> None:
-    player.acted_at = time.monotonic()
+    player.acted_at = monotonic()
     seq, *command = str(text).split(":")
     if not (tank := host.match.arena.tanks.get(player.id)):
         if command[:1] == ["down"] and command[-1] in WATCH_KEYS:
@@ -74,20 +74,20 @@ def _keys(host: MatchHost, player: MatchPlayer, text: Any) -> None:
 
 def _chat(host: MatchHost, player: MatchPlayer, text: Any) -> None:
     if player.ready and isinstance(text, str):
-        player.acted_at = time.monotonic()
+        player.acted_at = monotonic()
         chat.receive(host.match, player, text)
 
 
 def _vote(host: MatchHost, player: MatchPlayer, payload: Any) -> None:
     if player.ready:
-        player.acted_at = time.monotonic()
+        player.acted_at = monotonic()
         host.votes.receive(player, payload)
 
 
 def _pong(host: MatchHost, player: MatchPlayer, ping_id: Any) -> None:
     if ping_id == player.ping_id and player.missed_pings:
         player.missed_pings = 0
-        sample = (time.monotonic() - player.pinged_at) * 1000
+        sample = (monotonic() - player.pinged_at) * 1000
         before = min(sample, 100) if player.latency is None else player.latency
         player.latency = before + (sample - before) * LATENCY_WEIGHT
 

@@ -1,12 +1,12 @@
 """Handles the guests' choice of a team, and their votes on the next map."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass, field
 
 from vimp_tui.practice.host.match import Match
 from vimp_tui.practice.host.player import MatchPlayer
 from vimp_tui.protocol.messages import HostPort
+from vimp_tui.util.monotonic_time import monotonic
 
 MAP_CHANGE_DELAY = 2
 
@@ -80,7 +80,7 @@ class MatchVotes:
         question: dict[str, list[str]],
         proposer: MatchPlayer | None = None,
     ) -> None:
-        self._poll = Poll(name, maps, time.monotonic() + self.match.options.vote_time)
+        self._poll = Poll(name, maps, monotonic() + self.match.options.vote_time)
         for player in self.players.ready():
             if player is proposer:
                 self._poll.answers[player] = "Yes"

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vimp_tui.errors import UsageError
+from vimp_tui.local.built_game import BuiltGame
 from vimp_tui.protocol.events import Frame
 from vimp_tui.protocol.frames import read_header
-from vimp_tui.scenario.built_game import BuiltGame
 from vimp_tui.scenario.format import Scenario, played, tick_of, ticks_of, with_timers
 from vimp_tui.scenario.sim.vimp_sim import SimResult, VimpSim
 from vimp_tui.scenario.validate import Names

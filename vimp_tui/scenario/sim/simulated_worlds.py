@@ -4,11 +4,11 @@ from typing import Any
 
 import msgspec
 
+from vimp_tui.local.built_game import BuiltGame
 from vimp_tui.protocol import events
 from vimp_tui.protocol.config import Config, read_config
 from vimp_tui.protocol.frames import read_header
 from vimp_tui.protocol.maps import read_map
-from vimp_tui.scenario.built_game import BuiltGame
 from vimp_tui.scenario.sim.core_trace import CoreCall, Trace
 from vimp_tui.world.events_to_world import View
 from vimp_tui.world.loaded_game import Game

@@ -13,6 +13,8 @@ from vimp_tui.swarm.metrics.definitions import IMPAIRED
 from vimp_tui.swarm.metrics.host_rate_and_clock import USUAL_FRAME_MS
 
 STALL_MS = 1000
+# A host takes 120 steps a second, and falls behind if they need more CPU than this.
+STEP_BUDGET_MS = 8.33
 # A host is starved below this share of the frames that it means to make.
 STARVED_SHARE = 2 / 3
 JOIN_ROUND_TRIPS, LOAD_ROUND_TRIPS = 7, 3
@@ -35,12 +37,19 @@ def starved_rate(frame_ms: float) -> float:
     return round(1000 / frame_ms * STARVED_SHARE, 1)
 
 
-def defaults(plain_bots: bool = True, network: BadNetwork | None = None) -> list[DefaultThreshold]:
+def defaults(
+    plain_bots: bool = True, network: BadNetwork | None = None, is_local: bool = False
+) -> list[DefaultThreshold]:
     """The defaults for the host, for bots that are not impaired, and for those on a `network`."""
     chosen = [
         DefaultThreshold("host_rate.mean>={} every 10s", starved_rate),
         DefaultThreshold("host_lag_ms.max<{}", lambda _: STALL_MS),
     ]
+    if is_local:
+        chosen += [
+            DefaultThreshold("host_step_ms.mean<{} every 10s", lambda _: STEP_BUDGET_MS),
+            DefaultThreshold("host_step_ms.max<{}", lambda _: STALL_MS),
+        ]
     if plain_bots:
         chosen += [
             DefaultThreshold("frames_lost.percent<{}", lambda _: 5),

@@ -28,6 +28,7 @@ class Chart(Enum):
         "If both fall, the host is at fault; if only one, frames are lost or held up.",
         30,
     )
+    HOST_STEP = "The host's steps", "A host falls behind if its mean step is over 8.3 ms.", 1
     INPUT_ACK = "Input to acknowledgement", "How long a key takes to show in a frame.", 50
     FRAME_GAP = "Gap between frames", "A player sees a gap over 100 ms as a stutter.", 100
     TRAFFIC = "Traffic", "Frames to all bots together.", 1
@@ -218,6 +219,30 @@ _DECLARED = {
                 "max",
                 ChartLine(Chart.WHO_IS_SLOW, "time the server lost", "server"),
                 DashboardRow("server's lag", 100),
+            ),
+        ),
+    ),
+    "host_step_ms": Metric(
+        "histogram",
+        "CPU time of one step of a host that we run",
+        "ms",
+        spoiled_by_lag_ms=None,
+        series=(
+            Series(
+                "host_step_mean",
+                "CPU time of a step, mean",
+                "ms",
+                "mean",
+                ChartLine(Chart.HOST_STEP, "mean", "server"),
+                DashboardRow("host's step", 8),
+                progress="step {} ms",
+            ),
+            Series(
+                "host_step_max",
+                "CPU time of a step, longest",
+                "ms",
+                "max",
+                ChartLine(Chart.HOST_STEP, "longest", "secondary"),
             ),
         ),
     ),

@@ -94,14 +94,20 @@ def parse_threshold(text: str) -> Threshold:
 
 
 def choose_thresholds(
-    expressions: Sequence[str], with_defaults: bool, network: BadNetwork | None = None
+    expressions: Sequence[str],
+    with_defaults: bool,
+    network: BadNetwork | None = None,
+    is_local: bool = False,
 ) -> list[Threshold]:
     """A user's threshold on a metric takes the place of the defaults on that metric."""
     own = [parse_threshold(text) for text in dict.fromkeys(expressions)]
     if not with_defaults:
         return own
     plain_bots = network is None or network.share < 1
-    ours = [replace(_parse(each.text()), default=each) for each in defaults(plain_bots, network)]
+    ours = [
+        replace(_parse(each.text()), default=each)
+        for each in defaults(plain_bots, network, is_local)
+    ]
     taken = {threshold.metric for threshold in own}
     return own + [threshold for threshold in ours if threshold.metric not in taken]
 

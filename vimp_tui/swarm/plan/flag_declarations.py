@@ -25,7 +25,7 @@ class Flag:
     show_default: bool | str = False
     # Turns the flag's text into a value, where the key's type does not say how.
     parse: Callable[[str], Any] | None = None
-    # For a list: whether the flag's values are added to the plan's, or replace them.
+    # For a list or a table: whether the flag's values are added to the plan's, or replace them.
     repeated: Literal["adds", "replaces"] | None = None
     # The name of the command's parameter, if the key's own name is taken.
     parameter: str | None = None

@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from vimp_tui.local.built_game import is_game
+from vimp_tui.local.settings import parse_assignment
 from vimp_tui.swarm.impairment import BadNetwork
 from vimp_tui.swarm.plan.flag_declarations import (
     MAX_WEIGHT,
@@ -154,8 +156,24 @@ class Plan(_Table, frozen=True):
     seed: Annotated[
         int,
         Meta(ge=-(2**63), le=2**63 - 1),
-        Flag("--seed", "Seeds every bot's randomness.", show_default=True),
+        Flag("--seed", "Seeds the bots, and a room that we host.", show_default=True),
     ] = 0
+    fast: Annotated[
+        bool, Flag("--fast", "Run a game's folder in game time, as fast as it goes.")
+    ] = False
+    map: Annotated[
+        str | None, Flag("--map", "The first map of a room that we host.", metavar="NAME")
+    ] = None
+    settings: Annotated[
+        dict[str, Any],
+        Flag(
+            "--set",
+            "A setting of such a room, like roundTime=30s; repeatable.",
+            metavar="NAME=VALUE",
+            parse=parse_assignment,
+            repeated="adds",
+        ),
+    ] = {}
     name: Annotated[
         str, Flag("--name", "The bots' name, before their number.", show_default=True)
     ] = "Bot"
@@ -252,6 +270,13 @@ class Plan(_Table, frozen=True):
     @property
     def targets(self) -> list[str]:
         return [self.target] if isinstance(self.target, str) else self.target
+
+    @property
+    def is_local(self) -> bool:
+        """Whether its rooms are local matches: of a game's folder, or of the practice game."""
+        if self.targets:
+            return any(map(is_game, self.targets))
+        return bool(self.fast or self.map or self.settings)
 
     @property
     def room_ids(self) -> list[str]:

@@ -13,6 +13,7 @@ from vimp_tui.bot import load_bot
 from vimp_tui.checks import CHECK_NAMES, load_checks
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.files.read import read_toml
+from vimp_tui.local.built_game import is_game
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.util.durations import decode_duration
@@ -88,8 +89,10 @@ def _with_paths_from(folder: Path, plan: Plan) -> Plan:
     bots = [replace(each, bot=resolve(each.bot)) if "." in each.bot else each for each in plan.bots]
     profile = plan.profile if plan.profile == "infer" else resolve(plan.profile)
     checks = [resolve(each) or each for each in plan.checks]
+    games = {each: path for each in plan.targets if (path := resolve(each)) and is_game(path)}
     return replace(
         plan,
+        target=[games.get(each, each) for each in plan.targets] if games else plan.target,
         bots=bots,
         checks=checks,
         tokens=resolve(plan.tokens),

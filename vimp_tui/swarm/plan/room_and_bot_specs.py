@@ -5,12 +5,14 @@ from typing import Any
 from msgspec import Struct
 
 from vimp_tui.lobby.client import Room
+from vimp_tui.local.settings import RoomSettings
 
 
 class RoomSpec(Struct, frozen=True):
     """A room in which bots are to play.
 
-    Reports show `origin`, since a pasted `target` may hold a token or a password.
+    Reports show `origin`, since a pasted `target` may hold a token or a password. A local match
+    has `settings`, and its `target` is the game's folder, or is empty for the practice game.
     """
 
     name: str
@@ -18,6 +20,7 @@ class RoomSpec(Struct, frozen=True):
     origin: str
     room: Room
     dedicated: bool
+    settings: RoomSettings | None = None
 
     def __repr__(self) -> str:
         return f"<RoomSpec {self.name} at {self.origin}>"

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-import time
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+
+from vimp_tui.util.monotonic_time import monotonic
 
 # A little over a minute, since the server starts counting after we do.
 WINDOW_S = 61.0
@@ -25,7 +26,7 @@ class ConnectRateLimiter:
 
     def reserve(self) -> bool:
         """Sets a turn aside for a bot that is about to ask for one. False if it would wait."""
-        expired = time.monotonic() - WINDOW_S
+        expired = monotonic() - WINDOW_S
         free = sum(
             (used.maxlen or 0) - len(used) + bisect_right(used, expired)
             for used in self._used.values()
@@ -41,8 +42,8 @@ class ConnectRateLimiter:
         async with self._queue:
             while True:
                 source = min(self._used, key=lambda each: self._rank(self._used[each]))
-                if (wait := self._rank(self._used[source])[0] - time.monotonic()) <= 0:
-                    self._used[source].append(time.monotonic())
+                if (wait := self._rank(self._used[source])[0] - monotonic()) <= 0:
+                    self._used[source].append(monotonic())
                     return source
                 self._waiting(wait)
                 await asyncio.sleep(wait)
@@ -50,7 +51,7 @@ class ConnectRateLimiter:
     def refused(self, source: str | None) -> None:
         """The server has counted connections that we know nothing of."""
         used = self._used[source]
-        used.extend([time.monotonic()] * (used.maxlen or 0))
+        used.extend([monotonic()] * (used.maxlen or 0))
 
     @staticmethod
     def _rank(used: deque[float]) -> tuple[float, int]:

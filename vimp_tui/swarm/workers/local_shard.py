@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
 from functools import partial
@@ -11,15 +10,18 @@ from importlib import import_module
 from vimp_tui.bot import BotDriver, close_drivers, load_bot
 from vimp_tui.checks import CheckResult, Checks, Finding, load_checks
 from vimp_tui.guest import Guest, Joiner
+from vimp_tui.local.open_game import open_game
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.process_stats import ProcessStats
+from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
 from vimp_tui.swarm.workers.bot_runner import BotRunner
+from vimp_tui.swarm.workers.local_room import LocalRoom
 from vimp_tui.swarm.workers.room_context import RoomContext
 from vimp_tui.swarm.workers.shard import MarkKind, ShardReport, ShardSpec
 from vimp_tui.swarm.workers.system_limits import check_limits
-from vimp_tui.util.monotonic_time import now_ms
+from vimp_tui.util.monotonic_time import monotonic, now_ms
 from vimp_tui.world.loaded_game import Game
 
 MIN_RATE = 10
@@ -40,9 +42,15 @@ class LocalShard:
 
     `on_loaded` is called once the bots, games and libraries are loaded. A process that belongs to
     the swarm gives `gc.freeze`, since a collection that walks all of them is a pause of 50 ms.
+    Of several shards in one process, only one `reports_load`.
     """
 
-    def __init__(self, spec: ShardSpec, on_loaded: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        spec: ShardSpec,
+        on_loaded: Callable[[], None] = lambda: None,
+        reports_load: bool = True,
+    ) -> None:
         self.spec = spec
         self._on_loaded = on_loaded
         plan = spec.plan
@@ -51,11 +59,12 @@ class LocalShard:
         )
         self._events: list[ShardEvent] = []
         self._contexts: dict[str, RoomContext] = {}
+        self._local_rooms: list[LocalRoom] = []
         self._runners: dict[int, BotRunner] = {}
         self._stack = AsyncExitStack()
         self._batch_reader = BatchReader(now_ms)
         self._stack.callback(self._batch_reader.close)
-        self._process_stats = ProcessStats()
+        self._process_stats = ProcessStats() if reports_load else None
         self._timer: asyncio.TimerHandle | None = None
         self._left = False
         self._lags: list[float] = []
@@ -68,8 +77,10 @@ class LocalShard:
         if network := spec.plan.bad_network:
             network.check()
         factories = [load_bot(kind.source, kind.options) for kind in spec.kinds]
+        timed = not spec.plan.fast  # or the machine's load would decide what a bot does
         drivers = [
-            BotDriver(factories[b.kind], seed=spec.plan.seed, index=b.index) for b in spec.bots
+            BotDriver(factories[b.kind], seed=spec.plan.seed, index=b.index, timed=timed)
+            for b in spec.bots
         ]
         await self._open_contexts()
         for bot, driver in zip(spec.bots, drivers, strict=True):
@@ -108,6 +119,8 @@ class LocalShard:
     async def leave(self) -> ShardReport:
         if not self._left:
             self._left = True
+            for local in self._local_rooms:
+                local.end()
             await self.stop(list(self._runners), abrupt=False)
             if self._timer:
                 self._timer.cancel()
@@ -120,6 +133,10 @@ class LocalShard:
     async def close(self) -> ShardReport:
         async with self._stack:
             report = await self.leave()
+            for context in self._contexts.values():
+                if scenario := context.save_scenario():
+                    report.captures.append(str(scenario))
+            self._contexts.clear()
         report.events += self._events
         return report
 
@@ -127,33 +144,45 @@ class LocalShard:
         return runner.guest if (runner := self._runners.get(index)) else None
 
     async def _open_contexts(self) -> None:
-        spec, plan = self.spec, self.spec.plan
+        spec = self.spec
         joiners: dict[str, Joiner] = {}
         games: dict[tuple[str, str], Game] = {}
         for room in spec.rooms:
             if room.target not in joiners:
-                opening = Joiner.open(
-                    room.target,
-                    ca=plan.ca,
-                    insecure=plan.insecure,
-                    dev_login=plan.dev_login,
-                    look_up_token=False,  # the coordinator has done so, once for all shards
-                )
-                joiners[room.target] = await self._stack.enter_async_context(opening)
+                joiners[room.target] = await self._open_joiner(room)
             joiner, key = joiners[room.target], (room.target, room.room.game)
             if key not in games:
                 games[key] = await joiner.load_game(room.room, spec.profile)
             context = RoomContext(spec, room, joiner, games[key], self._checks, self._events.append)
             self._contexts[room.name] = context
+            if context.local:
+                self._local_rooms.append(context.local)
             await context.start_recorder()
             if context.recorder:
                 self._stack.push_async_callback(context.recorder.close)
+
+    async def _open_joiner(self, room: RoomSpec) -> Joiner:
+        plan = self.spec.plan
+        if room.settings:
+            game = self._stack.enter_context(open_game(room.target or None))
+            rooms = {each.name: each.settings for each in self.spec.rooms if each.settings}
+            return await self._stack.enter_async_context(Joiner.hosting(game, rooms))
+        opening = Joiner.open(
+            room.target,
+            ca=plan.ca,
+            insecure=plan.insecure,
+            dev_login=plan.dev_login,
+            look_up_token=False,  # the coordinator has done so, once for all shards
+        )
+        return await self._stack.enter_async_context(opening)
 
     def _tick(self) -> None:
         now, due = now_ms(), self._due
         self._due = due + self._period if now - due < self._period else now + self._period
         later, wait = asyncio.get_running_loop().call_later, (self._due - now) / 1000
         self._timer = later(wait, self._tick)
+        for local in self._local_rooms:
+            local.next_tick_is_at(self._due / 1000)
         if self._batch_reader.sockets:
             reads = math.ceil(round(self._period / DRIFT * READ_RATE / 1000, 6))
             for number in range(1, reads):
@@ -172,7 +201,7 @@ class LocalShard:
                 yield partial(runner.tick, now)
 
     async def _stagger(self) -> None:
-        now = time.monotonic()
+        now = monotonic()
         self._next_connect_at = max(self._next_connect_at + STAGGER_S, now)
         await asyncio.sleep(self._next_connect_at - now)
 
@@ -200,7 +229,7 @@ class LocalShard:
         self._last_lag = lag
         events = self._events.copy()
         self._events.clear()
-        cpu, memory = self._process_stats.read() or (0, 0)
+        cpu, memory = (self._process_stats and self._process_stats.read()) or (0, 0)
         contexts = self._contexts.values()
         return ShardReport(
             rooms=[context.collect() for context in contexts],

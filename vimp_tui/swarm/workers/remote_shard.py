@@ -1,4 +1,4 @@
-"""A shard that runs in a worker."""
+"""The shards, and the groups of a fast run, that run in a worker."""
 
 import asyncio
 import logging
@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from msgspec import msgpack
 
 from vimp_tui.errors import JoinError, UsageError, VimpError
-from vimp_tui.swarm.workers.rpc import Method, RpcAnswer
+from vimp_tui.swarm.workers.rpc import Method, RoomCall, RpcAnswer
 from vimp_tui.swarm.workers.shard import MarkKind, ShardLost, ShardReport, ShardSpec
 from vimp_tui.util.child_process_logs import ChildCrash, log_here
 
@@ -28,8 +28,8 @@ class Worker(Protocol):
     async def end(self, kill: bool) -> None: ...
 
 
-class RemoteShard:
-    """A shard that passes each call to a worker, and raises `ShardLost` if that is gone."""
+class _WorkerClient:
+    """The base of the classes that pass calls to a worker. They raise `ShardLost` if it is gone."""
 
     def __init__(self, spec: ShardSpec, worker: Worker) -> None:
         self.spec = spec
@@ -37,6 +37,34 @@ class RemoteShard:
 
     async def open(self) -> None:
         await self._open(self.spec)
+
+    async def _open(self, spec: ShardSpec) -> None:
+        log.info("starting %d bots in %d rooms", len(spec.bots), len(spec.rooms))
+        await self._call("open", [spec, log.getEffectiveLevel()])
+
+    async def _call(self, method: Method, arguments: Any) -> bytes:
+        encoded = msgpack.encode(arguments, enc_hook=float)  # for a plan's durations
+        try:
+            async with asyncio.timeout(DEADLINES_S.get(method)):
+                answer = await self._worker.call(method, encoded)
+        except (ConnectionError, TimeoutError) as error:
+            await self._worker.end(kill=True)
+            rooms = ", ".join(room.name for room in self.spec.rooms)
+            reason = str(error) or "it stopped answering"
+            raise ShardLost(f"the worker for {rooms} is lost: {reason}") from error
+        for record in answer.records:
+            log_here(record, "worker")
+        if answer.crash:
+            raise ChildCrash(answer.crash)
+        if failure := answer.failure:
+            refusal = _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
+            refusal.details = failure.details
+            raise refusal
+        return answer.value
+
+
+class RemoteShard(_WorkerClient):
+    """A shard in a worker."""
 
     async def start(self, bots: list[int]) -> None:
         await self._call("start", [bots])
@@ -62,24 +90,15 @@ class RemoteShard:
         finally:
             await self._worker.end(kill=False)
 
-    async def _open(self, spec: ShardSpec) -> None:
-        log.info("starting a worker for %d bots in %d rooms", len(spec.bots), len(spec.rooms))
-        await self._call("open", [spec, log.getEffectiveLevel()])
 
-    async def _call(self, method: Method, arguments: Any) -> bytes:
-        encoded = msgpack.encode(arguments, enc_hook=float)  # for a plan's durations
+class RemoteRooms(_WorkerClient):
+    """A `RoomGroup` in a worker."""
+
+    async def advance(self, calls: list[RoomCall], until: float) -> list[RpcAnswer]:
+        return msgpack.decode(await self._call("advance", [calls, until]), type=list[RpcAnswer])
+
+    async def close(self) -> None:
         try:
-            async with asyncio.timeout(DEADLINES_S.get(method)):
-                answer = await self._worker.call(method, encoded)
-        except (ConnectionError, TimeoutError) as error:
-            await self._worker.end(kill=True)
-            rooms = ", ".join(room.name for room in self.spec.rooms)
-            reason = str(error) or "it stopped answering"
-            raise ShardLost(f"the worker for {rooms} is lost: {reason}") from error
-        for record in answer.records:
-            log_here(record, "worker")
-        if answer.crash:
-            raise ChildCrash(answer.crash)
-        if failure := answer.failure:
-            raise _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
-        return answer.value
+            await self._call("close", [])
+        finally:
+            await self._worker.end(kill=False)

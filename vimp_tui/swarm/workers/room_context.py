@@ -10,12 +10,14 @@ from vimp_tui.bot import BotFactory
 from vimp_tui.capture import BaseRecorder, FlightRecorder, Recorder
 from vimp_tui.checks import DRIFT_THRESHOLDS, Checks, GuestChecks
 from vimp_tui.guest import Connection, Guest, Joiner
+from vimp_tui.local.server import LocalServer
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
 from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
 from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec, RoomSpec
 from vimp_tui.swarm.workers.join_pacing import ConnectRateLimiter, JoinBarrier
+from vimp_tui.swarm.workers.local_room import LocalRoom
 from vimp_tui.swarm.workers.shard import MarkKind, RoomReport, ShardSpec
 from vimp_tui.util.monotonic_time import steady_time
 from vimp_tui.world.events_to_world import View, Viewpoint
@@ -52,7 +54,10 @@ class RoomContext:
         self.recorder: BaseRecorder | None = None
         self.was_entered = False
         self.rate_limiter: ConnectRateLimiter | None = None
-        if spec.dedicated and plan.connections_per_minute:
+        self.local: LocalRoom | None = None
+        if isinstance(joiner.server, LocalServer):
+            self.local = LocalRoom(shard, joiner.server, spec.name, self.checks, self.samples)
+        elif spec.dedicated and plan.connections_per_minute:
             self.rate_limiter = ConnectRateLimiter(
                 plan.sources or [None], plan.connections_per_minute, self._waiting
             )
@@ -79,6 +84,10 @@ class RoomContext:
                 on_error=log.info if recording.temporary else self._notify,
             )
             self.recorder.start()
+
+    def save_scenario(self) -> Path | None:
+        """Only a local match has its scenario written here. Others are exported from captures."""
+        return self.local.save_scenario(self.recorder, self._notify) if self.local else None
 
     def _notify(self, message: str) -> None:
         self.emit(Notice(self.at, message))

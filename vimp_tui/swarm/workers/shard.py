@@ -3,9 +3,11 @@
 They are all msgspec values, so that a shard can run in another process.
 """
 
+from collections.abc import Container
 from typing import Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from vimp_tui.checks import CheckResult
 from vimp_tui.errors import VimpError
@@ -29,6 +31,10 @@ class ShardSpec(Struct, frozen=True):
     bots: list[BotSpec]
     profile: Profile | None
     recording: RecordingSpec | None
+
+    def for_rooms(self, names: Container[str]) -> "ShardSpec":
+        rooms = [room for room in self.rooms if room.name in names]
+        return replace(self, rooms=rooms, bots=[bot for bot in self.bots if bot.room in names])
 
 
 class RoomReport(Struct):

@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import threading
-import traceback
 from collections import deque
 from collections.abc import Callable
 from functools import cached_property
@@ -15,15 +14,14 @@ from typing import BinaryIO
 
 from msgspec import msgpack
 
-from vimp_tui.errors import VimpError
 from vimp_tui.swarm.workers.local_shard import LocalShard
-from vimp_tui.swarm.workers.rpc import LENGTH, RpcAnswer, RpcCall, RpcError, framed
+from vimp_tui.swarm.workers.rpc import LENGTH, RpcCall, answer_call, framed
 from vimp_tui.swarm.workers.shard import ShardSpec
-from vimp_tui.util.address_space_limit import OutOfMemory, is_out_of_memory
+from vimp_tui.swarm.workers.virtual_rooms import VirtualRooms
 from vimp_tui.util.child_process_logs import Forwarder, Logged
 from vimp_tui.util.crash_reports import catching_strays
 from vimp_tui.util.durations import decode_duration
-from vimp_tui.util.logs import logging_to, safe_lines
+from vimp_tui.util.logs import logging_to
 from vimp_tui.util.redaction import keep_secret
 from vimp_tui.util.signals import ENDING_SIGNALS
 from vimp_tui.util.uvloop_factory import new_loop
@@ -75,31 +73,18 @@ class _Server:
         self._answers = answers
 
     @cached_property
-    def shard(self) -> LocalShard:
+    def shard(self) -> LocalShard | VirtualRooms:
         """Made within the first call, so that a fault in making it is that call's answer."""
-        return LocalShard(self._spec, on_loaded=gc.freeze)
+        kind = VirtualRooms if self._spec.plan.fast else LocalShard
+        return kind(self._spec, on_loaded=gc.freeze)
 
     async def answer(self, call: RpcCall) -> None:
-        answer = RpcAnswer(call.number)
-        try:
-            arguments = [] if call.method == "open" else msgpack.decode(call.arguments)
-            answer.value = msgpack.encode(await getattr(self.shard, call.method)(*arguments))
-        except VimpError as error:
-            answer.failure = _failure(error)
-        except Exception as error:
-            if is_out_of_memory(error):
-                answer.failure = _failure(OutOfMemory())
-            else:
-                answer.crash = safe_lines("".join(traceback.format_exception(error)))
+        answer = await answer_call(call, lambda: self.shard)
         if call.method == "close":
             gc.collect()  # a task that failed unseen is reported only then
         answer.records = self._records.take()
         self._answers.write(framed(answer))
         self._answers.flush()
-
-
-def _failure(error: VimpError) -> RpcError:
-    return RpcError(error.exit_code, str(error), error.cause)
 
 
 async def _answer_calls(

@@ -1,0 +1,25 @@
+"""Writes a local match's exact scenario to a file."""
+
+from pathlib import Path
+
+from vimp_tui.capture.writer import new_path
+from vimp_tui.files.write import writing_to
+from vimp_tui.local.exact_scenario import scenario_of
+from vimp_tui.local.match import LocalMatch
+from vimp_tui.scenario.format import SUFFIX, write_scenario
+
+DEFAULT_FOLDER = Path("recordings")
+
+
+def save_match(match: LocalMatch, place: Path, name: str) -> Path:
+    """`place` is a capture, beside which the scenario goes, or a folder for one with that `name`.
+
+    Call `end_match` first. Raises `UsageError` if the file cannot be written.
+    """
+    with writing_to(place):
+        if place.suffix == ".mcap" and not place.is_dir():
+            path = place.with_suffix(SUFFIX)
+        else:
+            path = new_path(place, match.game.id, name, suffix=SUFFIX)
+    write_scenario(path, scenario_of(match))
+    return path
