@@ -42,7 +42,7 @@ def scenario_of(match: LocalMatch) -> dict[str, Any]:
         "seed": settings.seed,
         "map": match.host.info.map,
         "room": settings.room,
-        "config": settings.config,
+        "config": _config_for(settings.config, match.maps_played),
         **length,
         "unusedSnapshotKeys": "*",
         "divergence": None,
@@ -50,6 +50,13 @@ def scenario_of(match: LocalMatch) -> dict[str, Any]:
         "timeline": match.ops,
         "meta": {"game": match.game.id, "exact": True},
     }
+
+
+def _config_for(config: dict[str, Any], played: set[str]) -> dict[str, Any]:
+    """A map's data is long, so only that of the maps that were played is kept."""
+    maps = {name: data for name, data in config.get("maps", {}).items() if name in played}
+    rest = {key: value for key, value in config.items() if key != "maps"}
+    return rest | {"maps": maps} if maps else rest
 
 
 def _leave_without_missing_actors(match: LocalMatch) -> None:

@@ -33,6 +33,7 @@ class Reply(Struct):
 
     outputs: list[Output]
     costs: list[float]
+    map: str | None = None  # the one that it is on now
     crash: HostCrash | None = None
 
 

@@ -43,6 +43,7 @@ class LocalMatch:
         self.ops = OpLog()
         self.steps = self.delivered_step = 0
         self.map_changed_at: int | None = None  # the tick at which guests first got another map
+        self.maps_played = {self.host.info.map}
         self.crash: HostCrash | None = None
         self.is_stopped = False
         self.on_request: Callable[[], object] | None = None
@@ -183,6 +184,8 @@ class LocalMatch:
         while (commands or steps) and not crash:
             reply = self.host.exchange(commands, steps)
             first, self.steps, crash = self.steps, self.steps + len(reply.costs), reply.crash
+            if reply.map:
+                self.maps_played.add(reply.map)
             if reply.costs and self.on_steps:
                 self.on_steps(reply.costs)
             commands, steps = self._route(reply.outputs, first), 0

@@ -57,11 +57,17 @@ class NodeGame(LocalGame):
         return NodeHost(process, reply.info, self._give_back)
 
     def completed(self, settings: RoomSettings) -> RoomSettings:
-        if "maps" in settings.room or self._describe()["hasMaps"]:
+        """Adds the maps that the game's code does not fix, from the files that a server uses."""
+        description = self._describe()
+        if "maps" in settings.room:
             return settings
-        # Such a game gets its maps from its server, and from the scenario in `vimp-sim`.
-        maps = {name: self.map_data(name) for name in self.map_names}
-        return replace(settings, room=settings.room | {"maps": maps})
+        if not description["hasMaps"]:
+            maps = {name: self.map_data(name) for name in self.map_names}
+            return replace(settings, room=settings.room | {"maps": maps})
+        # Such as tanks' garden, whose walls are drawn anew each time that the code is loaded.
+        names = (name for name in description["randomMaps"] if name in self.map_names)
+        maps = {name: self.map_data(name) for name in names} | settings.config.get("maps", {})
+        return replace(settings, config=settings.config | {"maps": maps}) if maps else settings
 
     def map_data(self, name: str) -> dict[str, Any]:
         return read_json(self.built.path.parent / "maps" / f"{name}.json", dict[str, Any], 64 << 20)
@@ -146,10 +152,9 @@ class NodeHost:
         try:
             reply = self.process.ask("exchange", commands=commands, steps=steps)
         except HostCrash as crash:  # it may have been in any of the steps
-            return Reply([], [0] * steps, crash)
-        return Reply(
-            reply.outputs, reply.costs, reply.failure.as_crash() if reply.failure else None
-        )
+            return Reply([], [0] * steps, crash=crash)
+        crash_in_step = reply.failure.as_crash() if reply.failure else None
+        return Reply(reply.outputs, reply.costs, reply.map and str(reply.map), crash_in_step)
 
     def missing_actors(self) -> list[int | None]:
         return list(self._value("missingActors"))

@@ -51,6 +51,7 @@ class ScriptReply(msgspec.Struct):
     outputs: list[Output] = []
     log: list[str] = []
     costs: list[float] = []
+    map: Any = None
     info: HostInfo | None = None
     value: Any = None
     failure: ScriptFailure | None = None

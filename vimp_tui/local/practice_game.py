@@ -114,6 +114,7 @@ class PracticeHost:
                     reply.costs[-1] = self._take_step()
         except Exception as error:
             reply.crash = _crash(error)
+        reply.map = self._host.match.map_name
         return reply
 
     def missing_actors(self) -> list[int | None]:

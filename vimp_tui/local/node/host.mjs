@@ -84,9 +84,10 @@ function refuseIfIncompatible(manifest) {
 /**
  * Each match gets a copy of its own, since a game may keep state in its modules. The engine's
  * loader is not used: on 0.14 it also imports the client's half, which takes a second.
+ * @param {number} copy
  */
-async function importHostPlugin() {
-  return (await import(`${pathToFileURL(files.host).href}?match=${matchesStarted}`)).default;
+async function importHostPlugin(copy) {
+  return (await import(`${pathToFileURL(files.host).href}?copy=${copy}`)).default;
 }
 
 /**
@@ -131,15 +132,18 @@ const handlers = {
     watchdog.begin(START_SECONDS);
     engine = await importEngine();
     refuseIfIncompatible(JSON.parse(readFileSync(files.manifest, 'utf8')));
-    const { maps, mapScale } = (await importHostPlugin())?.gameConfig ?? {};
-    reply.value = { hasMaps: Object.keys(maps ?? {}).length > 0, mapScale: mapScale ?? null };
+    const { maps = {}, mapScale = null } = (await importHostPlugin(0)).gameConfig;
+    const again = (await importHostPlugin(1)).gameConfig.maps;
+    const names = Object.keys(maps);
+    const randomMaps = names.filter(name => JSON.stringify(maps[name]) !== JSON.stringify(again[name]));
+    reply.value = { hasMaps: names.length > 0, randomMaps, mapScale };
   },
 
   async start({ settings, hangSeconds }, reply) {
     watchdog.begin(START_SECONDS);
     match?.runtime.core.free?.();
     engine.resetHostSingletons();
-    const plugin = await importHostPlugin();
+    const plugin = await importHostPlugin(matchesStarted);
     matchesStarted += 1;
     const clock = new engine.VirtualClock({ seed: settings.seed });
     clock.install();
@@ -261,6 +265,7 @@ for (;;) {
   // Lets every pending promise settle, and Node report the rejections that nobody handled.
   await new Promise(resolve => setImmediate(resolve));
   watchdog.rest();
+  reply.map = match?.runtime.host.currentMap;
   if (failure) reply.failure = describeFailure(failure.error);
   writeReply({ ...reply, outputs: outputs.messages, log: outputs.log }, outputs.frames);
   outputs.clear();
