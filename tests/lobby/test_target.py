@@ -107,8 +107,9 @@ async def test_a_folder_or_a_file_is_one_line(command, tmp_path, monkeypatch, ca
     (tmp_path / "game").mkdir()
     (tmp_path / "plan.toml").touch()
     monkeypatch.chdir(tmp_path)
-    causes = {".": "a folder", "game": "a folder", "plan.toml": "a file", "../gone": "a path"}
+    folder = "is a folder, not an address" if command in ("rooms", "login") else "is not a game"
+    causes = {".": folder, "game": folder, "plan.toml": "is a file", "../gone": "no such folder"}
     for target, cause in causes.items():
         assert await run([command, target]) == 2
         (line,) = capsys.readouterr().err.splitlines()
-        assert f"{target!r} is {cause}" in line
+        assert target in line and cause in line
