@@ -108,7 +108,9 @@ def _refuse_file_path(text: str) -> None:
     elif os.path.isfile(text):  # noqa: PTH113
         kind = "a file, not an address"
     elif _FILE_PATH.match(text):
-        raise UsageError(f"{_shown(text)!r} is not an address but a path, and no such folder exists")
+        raise UsageError(
+            f"{_shown(text)!r} is not an address but a path, and no such folder exists"
+        )
     else:
         return
     raise UsageError(f"{_shown(text)!r} is {kind}; give {_URL}")

@@ -24,10 +24,17 @@ class StackFrame(Struct, frozen=True):
     code: str  # the source line, or the part of a bundle's line around the column
     owner: Literal["game", "engine"]
     bundled: bool = False  # it is in a bundle that has no source map
+    # These two stay the same when the game is built again: the function, and the names nearby.
+    scope: str = ""
+    words: str = ""
+
+    @property
+    def is_in_core(self) -> bool:
+        return not self.line
 
     @property
     def place(self) -> str:
-        if not self.line:
+        if self.is_in_core:
             return sanitize(self.file, 200)
         column = f":{self.column}" if self.bundled else ""
         return sanitize(f"{self.file}:{self.line}{column}", 200)

@@ -2,24 +2,37 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
 
 from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.local.crash import StackFrame
 from vimp_tui.local.host import Host
 from vimp_tui.local.settings import RoomSettings, checked_settings, map_names, room_defaults
 from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.profile import Profile
 
 SOCKET_PATH = "/game"
+# A step or a command that takes this much CPU counts as a hang.
+HANG_S = 5
+
+
+class HostFunction(NamedTuple):
+    """A function of a game's host, by its offset in `host_code`."""
+
+    offset: int
+    name: str
+    was_called: bool
 
 
 class LocalGame(ABC):
     """A game whose matches we host. Closing it ends all of them."""
 
     manifest: dict[str, Any]
+    hang_s: float = HANG_S
+    tracks_coverage = False  # set it before the first match
 
     def __enter__(self) -> Self:
         return self
@@ -48,7 +61,23 @@ class LocalGame(ABC):
         """The file at an address under the manifest's `assetsBase`, such as the game core's."""
 
     @abstractmethod
+    def host_code(self) -> str:
+        """The text of the game's rules, in which its chat commands are defined."""
+
+    @abstractmethod
     def close(self) -> None: ...
+
+    def start_afresh(self) -> None:
+        """Makes sure that the next match shares no process with an earlier one."""
+        return
+
+    def take_coverage(self) -> list[HostFunction]:
+        """With `tracks_coverage`: the host's functions in matches closed since the last call."""
+        return []
+
+    def locate(self, functions: Sequence[HostFunction]) -> list[StackFrame]:
+        """The places of functions in the game's source."""
+        return []
 
     def settings(
         self, seed: int = 0, map: str | None = None, given: Mapping[str, Any] = {}

@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
-from vimp_tui.local.crash import HostCrash
+from vimp_tui.local.crash import HostCrash, StackFrame
 
 # The port of an `Output` that closes its guest's link. Its data is then the close code.
 CLOSE = -1
@@ -28,6 +28,14 @@ class Output(Struct, array_like=True, gc=False):
     data: Any
 
 
+class UnseededCall(Struct, array_like=True):
+    """A game's call of `Math.random` or `Date.now`, after `step` of the exchange's steps."""
+
+    step: int
+    name: str
+    caller: StackFrame
+
+
 class Reply(Struct):
     """What the host did in one exchange. `costs` has the CPU milliseconds of each step taken."""
 
@@ -35,6 +43,7 @@ class Reply(Struct):
     costs: list[float]
     map: str | None = None  # the one that it is on now
     crash: HostCrash | None = None
+    unseeded: list[UnseededCall] = []
 
 
 class HostInfo(Struct, frozen=True, rename="camel"):
@@ -52,11 +61,13 @@ class Host(Protocol):
 
     info: HostInfo
 
-    def exchange(self, commands: Sequence[HostCommand], steps: int) -> Reply:
+    def exchange(
+        self, commands: Sequence[HostCommand], steps: int, stop_ports: Sequence[int]
+    ) -> Reply:
         """Applies the commands in order, then takes up to `steps` steps.
 
-        It stops after a step in which it has sent a ping or a tech inform, so that the answers
-        fall on the same tick however the steps are batched.
+        It stops after a step in which it has closed a link, or sent on one of `stop_ports`, so
+        that the answers fall on the same tick however the steps are batched.
         """
 
     def missing_actors(self) -> list[int | None]:

@@ -10,9 +10,11 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from vimp_tui.local.crash import HostCrash
 from vimp_tui.local.game import LocalGame
-from vimp_tui.local.host import CLOSE, HostCommand, Output
+from vimp_tui.local.host import CLOSE, HostCommand, Output, UnseededCall
 from vimp_tui.local.link import LocalLink, Request
 from vimp_tui.local.ops import Op, OpLog, to_message, to_op
 from vimp_tui.local.settings import RoomSettings
@@ -43,7 +45,11 @@ class LocalMatch:
         self.ops = OpLog()
         self.steps = self.delivered_step = 0
         self.map_changed_at: int | None = None  # the tick at which guests first got another map
-        self.maps_played = {self.host.info.map}
+        self.map = self.host.info.map
+        self.maps_played = {self.map}
+        self.unseeded: list[UnseededCall] = []  # the first ones, each with its step in the match
+        # `step_ahead` returns after a step that sends on one of these. Its owner may add more.
+        self.stop_ports = [HostPort.PING, HostPort.TECH_INFORM]
         self.crash: HostCrash | None = None
         self.is_stopped = False
         self.on_request: Callable[[], object] | None = None
@@ -182,10 +188,12 @@ class LocalMatch:
         commands, self._inputs = [*self._inputs, *commands], []
         crash = self.crash
         while (commands or steps) and not crash:
-            reply = self.host.exchange(commands, steps)
+            reply = self.host.exchange(commands, steps, self.stop_ports)
             first, self.steps, crash = self.steps, self.steps + len(reply.costs), reply.crash
             if reply.map:
+                self.map = reply.map
                 self.maps_played.add(reply.map)
+            self.unseeded += (replace(each, step=first + each.step) for each in reply.unseeded)
             if reply.costs and self.on_steps:
                 self.on_steps(reply.costs)
             commands, steps = self._route(reply.outputs, first), 0
@@ -214,7 +222,7 @@ class LocalMatch:
         if output.port == HostPort.FIRST_SHOT:
             was_loading, link.is_loading, link.has_entered = link.is_loading, False, True
             return _message(link, GuestPort.FIRST_SHOT_READY) if was_loading else None
-        payload = parse(decode(output.data)[1], Any, "message")
+        payload: Any = parse(decode(output.data)[1], Any, "message")
         if output.port == HostPort.PING:
             return _message(link, GuestPort.PONG, payload)
         if output.port == HostPort.FORM_RESULT and not payload and link.who is None:

@@ -4,19 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
 from vimp_tui.local.built_game import BUILD, BuiltGame
-from vimp_tui.local.crash import HostCrash
-from vimp_tui.local.game import LocalGame
+from vimp_tui.local.crash import HostCrash, StackFrame
+from vimp_tui.local.game import HostFunction, LocalGame
 from vimp_tui.local.host import Host, HostCommand, HostInfo, Reply
 from vimp_tui.local.node_process import INSTALL_NODE, NodeProcess, ScriptReply, find_node
 from vimp_tui.local.settings import RoomSettings
 
-# A step or a command that takes this much CPU counts as a hang.
-HANG_S = 5
 # Each match loads the game's code anew, and Node never unloads it.
 MATCHES_PER_PROCESS = 200
 
@@ -24,13 +23,12 @@ MATCHES_PER_PROCESS = 200
 class NodeGame(LocalGame):
     """A game's folder. Raises `UsageError`, with the command to type, if it is not ready to run.
 
-    Each match has a process to itself. One that ends well leaves its process to the next.
+    Each match has a process to itself. It leaves that to the next match, if it can.
     """
 
     def __init__(self, path: Path) -> None:
         self.built = built = BuiltGame(path)
         self.manifest = built.manifest
-        self.hang_s: float = HANG_S
         self._files = {
             "manifest": str(built.path),
             "root": str(built.root),
@@ -82,8 +80,20 @@ class NodeGame(LocalGame):
         except OSError:
             return None
 
-    def discard_idle_processes(self) -> None:
-        """Makes sure that the next match starts in a new process."""
+    def host_code(self) -> str:
+        return self.built.entry("host").read_text("utf-8", errors="replace")
+
+    def take_coverage(self) -> list[HostFunction]:
+        replies = (self._ask(process, "coverage") for process in self._idle)
+        return [HostFunction(*each) for reply in replies for each in reply.value]
+
+    def locate(self, functions: Sequence[HostFunction]) -> list[StackFrame]:
+        process = self._take_process()
+        self._idle.append(process)
+        reply = self._ask(process, "locate", functions=functions)
+        return msgspec.convert(reply.value, list[StackFrame])
+
+    def start_afresh(self) -> None:
         while self._idle:
             self._end(self._idle.pop())
 
@@ -108,7 +118,9 @@ class NodeGame(LocalGame):
         process = NodeProcess(self.built.root)
         self._matches[process] = 0
         try:
-            self._description = self._ask(process, "load", files=self._files).value
+            self._description = self._ask(
+                process, "load", files=self._files, coverage=self.tracks_coverage
+            ).value
         except BaseException:
             self._end(process)
             raise
@@ -148,13 +160,18 @@ class NodeHost:
         self.process = process
         self._give_back = give_back
 
-    def exchange(self, commands: Sequence[HostCommand], steps: int) -> Reply:
+    def exchange(
+        self, commands: Sequence[HostCommand], steps: int, stop_ports: Sequence[int]
+    ) -> Reply:
         try:
-            reply = self.process.ask("exchange", commands=commands, steps=steps)
+            reply = self.process.ask(
+                "exchange", commands=commands, steps=steps, stopPorts=stop_ports
+            )
         except HostCrash as crash:  # it may have been in any of the steps
             return Reply([], [0] * steps, crash=crash)
         crash_in_step = reply.failure.as_crash() if reply.failure else None
-        return Reply(reply.outputs, reply.costs, reply.map and str(reply.map), crash_in_step)
+        map = reply.map and str(reply.map)
+        return Reply(reply.outputs, reply.costs, map, crash_in_step, reply.unseeded)
 
     def missing_actors(self) -> list[int | None]:
         return list(self._value("missingActors"))

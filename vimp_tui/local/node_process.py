@@ -16,7 +16,7 @@ import msgspec
 
 from vimp_tui.errors import UsageError
 from vimp_tui.local.crash import HostCrash, StackFrame
-from vimp_tui.local.host import HostInfo, Output
+from vimp_tui.local.host import HostInfo, Output, UnseededCall
 from vimp_tui.protocol.messages import HostPort
 from vimp_tui.text import sanitize
 
@@ -40,6 +40,11 @@ class ScriptFailure(msgspec.Struct):
     hang: bool = False
     missing: str | None = None
 
+    @property
+    def spoils_process(self) -> bool:
+        """Another match can follow an exception in JavaScript, but not one in the game core."""
+        return self.hang or bool(self.missing) or any(each.is_in_core for each in self.stack)
+
     def as_crash(self) -> HostCrash:
         what = "the host hangs:" if self.hang else "the host threw"
         return HostCrash(f"{what} {self.message}", self.stack, is_hang=self.hang)
@@ -51,6 +56,7 @@ class ScriptReply(msgspec.Struct):
     outputs: list[Output] = []
     log: list[str] = []
     costs: list[float] = []
+    unseeded: list[UnseededCall] = []
     map: Any = None
     info: HostInfo | None = None
     value: Any = None
@@ -87,7 +93,7 @@ class NodeProcess:
         return self._process.pid
 
     def ask(self, kind: str, **request: Any) -> ScriptReply:
-        """Raises `HostCrash` if the process dies. After any failure, only `close` is of use."""
+        """Raises `HostCrash` if the process dies. Once it `has_failed`, only `close` is of use."""
         assert self._process.stdin
         data = msgspec.json.encode({"kind": kind, **request})
         had_failed, self.has_failed = self.has_failed, True  # in case we are interrupted
@@ -102,7 +108,7 @@ class NodeProcess:
         _fill_frames(reply.outputs, body, json_length)
         for line in reply.log:
             log.info("the host printed: %s", sanitize(line, 2000))
-        self.has_failed = had_failed or reply.failure is not None
+        self.has_failed = had_failed or bool(reply.failure and reply.failure.spoils_process)
         return reply
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Hosts the practice game's matches in this process, with no Node."""
 
 import gc
+import inspect
 import sys
 import time
 import traceback
@@ -34,7 +35,6 @@ STEPS_PER_FRAME = round(1 / (STEP * FRAME_RATE))
 BLOCK_BYTES = 64
 
 _PACKAGE_FOLDER = Path(__file__).parents[2]
-_NEEDS_ANSWER = (HostPort.PING, HostPort.TECH_INFORM)
 
 
 class PracticeGame(LocalGame):
@@ -68,6 +68,9 @@ class PracticeGame(LocalGame):
     def asset(self, path: str) -> bytes | None:
         return self._package.core if path == self.manifest["entries"]["wasm"] else None
 
+    def host_code(self) -> str:
+        return inspect.getsource(chat)
+
     def close(self) -> None:
         """Its matches hold nothing but memory."""
 
@@ -92,7 +95,8 @@ class PracticeHost:
     def __init__(self, package: PracticePackage) -> None:
         self.outputs: list[Output] = []
         self.step = 0  # within the exchange
-        self.needs_answer = False
+        self.must_stop = False
+        self.stop_ports: Sequence[int] = ()
         self._steps = 0
         self._connections: dict[int, GuestConnection] = {}
         with self._clock():
@@ -102,14 +106,17 @@ class PracticeHost:
             STEP * 1000, options.map, options.size, [*package.teams], [*chat.COMMANDS]
         )
 
-    def exchange(self, commands: Sequence[HostCommand], steps: int) -> Reply:
+    def exchange(
+        self, commands: Sequence[HostCommand], steps: int, stop_ports: Sequence[int]
+    ) -> Reply:
+        self.stop_ports = stop_ports
         reply = Reply([], [])
-        self.outputs, self.step, self.needs_answer = reply.outputs, 0, False
+        self.outputs, self.step, self.must_stop = reply.outputs, 0, False
         try:
             with self._clock():
                 for command in commands:
                     self._apply(command)
-                while self.step < steps and not self.needs_answer:
+                while self.step < steps and not self.must_stop:
                     reply.costs.append(0)  # a step that raises has been taken too
                     reply.costs[-1] = self._take_step()
         except Exception as error:
@@ -174,12 +181,12 @@ class _OutputLink:
 
     def send(self, data: str | bytes, reliable: bool) -> None:
         port = port_of(data)
-        self._host.needs_answer |= port in _NEEDS_ANSWER
+        self._host.must_stop |= port in self._host.stop_ports
         port = HostPort.FRAME if port is None else port
         self._host.outputs.append(Output(self._host.step, self._guest, port, data))
 
     def close(self, code: int | None) -> None:
-        self._host.needs_answer = True
+        self._host.must_stop = True
         self._host.outputs.append(Output(self._host.step, self._guest, CLOSE, code))
 
 
@@ -190,5 +197,6 @@ def _crash(error: Exception) -> HostCrash:
             path = Path(call.filename)
             is_ours = path.is_relative_to(_PACKAGE_FOLDER)
             file = path.relative_to(_PACKAGE_FOLDER).as_posix() if is_ours else path.name
-            stack.append(StackFrame(call.name, file, call.lineno or 0, 0, call.line or "", "game"))
+            line, code = call.lineno or 1, call.line or ""
+            stack.append(StackFrame(call.name, file, line, 0, code, "game", False, call.name, code))
     return HostCrash(f"the host threw {type(error).__name__}: {error}", stack)

@@ -26,6 +26,7 @@ class RoomSettings(Struct, frozen=True):
     map: str | None = None
     room: dict[str, Any] = {}  # such as `roundTime`
     config: dict[str, Any] = {}  # laid over the game's own configuration
+    varied: bool = False  # `Math.random` and `Date.now` give other values, to show their effect
 
     def with_seed(self, seed: int) -> "RoomSettings":
         return replace(self, seed=seed % 2**32)

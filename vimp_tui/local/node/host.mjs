@@ -6,9 +6,11 @@ import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { format } from 'node:util';
 
+import { locateFunctions, startCoverage, takeCoverage } from './coverage.mjs';
 import { Outputs } from './outputs.mjs';
 import { readRequest, writeReply } from './pipe.mjs';
-import { describeError } from './stack.mjs';
+import { callsOf, describeCalls, describeError } from './stack.mjs';
+import { reseed, traceCalls } from './unseeded.mjs';
 import { Watchdog } from './watchdog.mjs';
 
 const OLDEST_NODE = 20;
@@ -84,9 +86,10 @@ function refuseIfIncompatible(manifest) {
 /**
  * Each match gets a copy of its own, since a game may keep state in its modules. The engine's
  * loader is not used: on 0.14 it also imports the client's half, which takes a second.
- * @param {number} copy
+ * @param {string} copy @param {boolean} varied
  */
-async function importHostPlugin(copy) {
+async function importHostPlugin(copy, varied) {
+  reseed(0, varied);
   return (await import(`${pathToFileURL(files.host).href}?copy=${copy}`)).default;
 }
 
@@ -113,6 +116,15 @@ function reportFailedJoins(host) {
   };
 }
 
+/** Its memory would be reused only after a garbage collection. */
+function freeCore() {
+  try {
+    match?.runtime.core.free?.();
+  } catch {
+    // A match that could not start has left the one before it here, whose core is freed.
+  }
+}
+
 /** The ids in a core's `players_data()`, which is a list, or is keyed by id or by model. */
 function actorIds() {
   const data = JSON.parse(match.runtime.core.players_data()) ?? {};
@@ -131,9 +143,10 @@ const handlers = {
     watchdog.start(files);
     watchdog.begin(START_SECONDS);
     engine = await importEngine();
+    if (request.coverage) startCoverage();
     refuseIfIncompatible(JSON.parse(readFileSync(files.manifest, 'utf8')));
-    const { maps = {}, mapScale = null } = (await importHostPlugin(0)).gameConfig;
-    const again = (await importHostPlugin(1)).gameConfig.maps;
+    const { maps = {}, mapScale = null } = (await importHostPlugin('0-false', false)).gameConfig;
+    const again = (await importHostPlugin('probe', true)).gameConfig.maps;
     const names = Object.keys(maps);
     const randomMaps = names.filter(name => JSON.stringify(maps[name]) !== JSON.stringify(again[name]));
     reply.value = { hasMaps: names.length > 0, randomMaps, mapScale };
@@ -141,9 +154,11 @@ const handlers = {
 
   async start({ settings, hangSeconds }, reply) {
     watchdog.begin(START_SECONDS);
-    match?.runtime.core.free?.();
+    freeCore();
     engine.resetHostSingletons();
-    const plugin = await importHostPlugin(matchesStarted);
+    const plugin = await importHostPlugin(`${matchesStarted}-${settings.varied}`, settings.varied);
+    reseed(settings.seed, settings.varied);
+    traceCalls(noteUnseeded);
     matchesStarted += 1;
     const clock = new engine.VirtualClock({ seed: settings.seed });
     clock.install();
@@ -178,7 +193,8 @@ const handlers = {
     };
   },
 
-  async exchange({ commands, steps }, reply) {
+  async exchange({ commands, steps, stopPorts }, reply) {
+    outputs.stopPorts = stopPorts;
     const { clock, ports, stepMs, hangSeconds } = match;
     /** @type {number[]} */
     const costs = (reply.costs = []);
@@ -189,7 +205,7 @@ const handlers = {
       await null; // `vimp-sim` also lets microtasks run after each op
     }
     commandMs += lap();
-    while (outputs.step < steps && !outputs.needsAnswer) {
+    while (outputs.step < steps && !outputs.mustStop) {
       outputs.step += 1;
       costs.push(0); // a step that throws has been taken too
       watchdog.begin(hangSeconds, outputs.step);
@@ -210,6 +226,14 @@ const handlers = {
       });
   },
 
+  async coverage(_, reply) {
+    reply.value = takeCoverage(pathToFileURL(files.host).href);
+  },
+
+  async locate({ functions }, reply) {
+    reply.value = locateFunctions(functions, files);
+  },
+
   async heap(_, reply) {
     globalThis.gc?.();
     globalThis.gc?.(); // buffers are counted as freed only after the next one
@@ -217,6 +241,12 @@ const handlers = {
     reply.value = heapUsed + external;
   },
 };
+
+/** Only the game's own calls count. @param {string} name @param {Error} trace */
+function noteUnseeded(name, trace) {
+  const [caller] = describeCalls(callsOf(trace).slice(0, 4), files);
+  if (caller?.owner === 'game') outputs.unseeded.push([outputs.step, name, caller]);
+}
 
 /** Gives a function that tells the milliseconds of work since it was last called. */
 function stopwatch() {
@@ -267,6 +297,8 @@ for (;;) {
   watchdog.rest();
   reply.map = match?.runtime.host.currentMap;
   if (failure) reply.failure = describeFailure(failure.error);
-  writeReply({ ...reply, outputs: outputs.messages, log: outputs.log }, outputs.frames);
+  const { messages, log, unseeded, frames } = outputs;
+  writeReply({ ...reply, outputs: messages, log, unseeded }, frames);
+  failure = null;
   outputs.clear();
 }

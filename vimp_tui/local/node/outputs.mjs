@@ -4,7 +4,6 @@ import { wellFormed } from './pipe.mjs';
 
 const FRAME_PORT = 5;
 const TECH_INFORM_PORT = 8;
-const PING_PORT = 10;
 const CLOSE = -1;
 const MAX_LOG_LINES = 50;
 const MAX_LOG_CHARACTERS = 2000;
@@ -19,13 +18,17 @@ export class Outputs {
   /** @type {string[]} */
   log = [];
   step = 0;
-  needsAnswer = false;
+  mustStop = false;
+  /** The exchange stops after a step that sent a message on one of these. @type {number[]} */
+  stopPorts = [];
+  /** Each place that asked for chance or for the real time, with its step. @type {unknown[][]} */
+  unseeded = [];
   /** @type {Uint8Array} */
   #lastFrame = NO_BYTES;
 
   clear() {
-    [this.messages, this.frames, this.log] = [[], [], []];
-    [this.step, this.needsAnswer, this.#lastFrame] = [0, false, NO_BYTES];
+    [this.messages, this.frames, this.log, this.unseeded] = [[], [], [], []];
+    [this.step, this.mustStop, this.#lastFrame] = [0, false, NO_BYTES];
   }
 
   /** A game that floods its log costs no more than the call. @param {() => string} text */
@@ -45,7 +48,7 @@ export class Outputs {
       /** @param {number} code @param {unknown} reason */
       close: (code, reason) => {
         if (reason) this.#text(guest, TECH_INFORM_PORT, reason);
-        this.needsAnswer = true;
+        this.mustStop = true;
         this.messages.push([this.step, guest, CLOSE, code]);
       },
     };
@@ -53,7 +56,7 @@ export class Outputs {
 
   /** @param {number} guest @param {number} port @param {unknown} payload */
   #text(guest, port, payload) {
-    this.needsAnswer ||= port === TECH_INFORM_PORT || port === PING_PORT;
+    this.mustStop ||= this.stopPorts.includes(port);
     this.messages.push([this.step, guest, port, JSON.stringify([port, payload])]);
   }
 

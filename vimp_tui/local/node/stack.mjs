@@ -12,6 +12,9 @@ const OUR_FOLDER = dirname(fileURLToPath(import.meta.url));
 const CALL = /^\s+at (?:async )?(?:(.*?) \()?((?:file:|wasm:|\/|[A-Z]:).*?)(?::(\d+):(\d+))?\)?$/;
 const INLINE_MAP = /\/\/# sourceMappingURL=data:[^,]*;base64,(\S+)\s*$/;
 const LONGEST_LINE = 160;
+const LONG_NAME = /[A-Za-z_$][\w$]{2,}/g;
+const COMMAND_NAME = /["'`]\/[\w-]+["'`]/g;
+const NEAR_WORDS = 3;
 
 /** @typedef {{root: string, engine: string, manifest: string}} Folders */
 /** @typedef {{name: string, url: string, line: number, column: number}} Call */
@@ -22,7 +25,15 @@ const LONGEST_LINE = 160;
  */
 export function describeError(error, folders, log) {
   if (!(error instanceof Error)) return { message: wellFormed(format(error)) };
-  const calls = String(error.stack)
+  // A panic in a core is only "unreachable", after a hook has printed its message.
+  const panic = log.findLast(line => line.startsWith('panicked at'))?.split('\n\n')[0];
+  const message = panic ? `${error}: ${panic}` : String(error);
+  return { message: wellFormed(message), stack: describeCalls(callsOf(error), folders) };
+}
+
+/** @param {Error} error @returns {Call[]} */
+export function callsOf(error) {
+  return String(error.stack)
     .split('\n')
     .map(line => CALL.exec(line))
     .filter(parts => parts !== null)
@@ -32,10 +43,12 @@ export function describeError(error, folders, log) {
       line: Number(line ?? 0),
       column: Number(column ?? 0),
     }));
-  // A panic in a core is only "unreachable", after a hook has printed its message.
-  const panic = log.findLast(line => line.startsWith('panicked at'))?.split('\n\n')[0];
-  const message = panic ? `${error}: ${panic}` : String(error);
-  return { message: wellFormed(message), stack: describeCalls(calls, folders) };
+}
+
+/** The line and column of a character in a file. @param {string} url @param {number} offset */
+export function placeAt(url, offset) {
+  const lines = load(url).text.slice(0, offset).split('\n');
+  return { url, line: lines.length, column: lines[lines.length - 1].length + 1 };
 }
 
 /** Leaves out Node's calls and our own. @param {Call[]} calls @param {Folders} folders */
@@ -47,7 +60,7 @@ export function describeCalls(calls, folders) {
     const path = url.startsWith('file:') ? fileURLToPath(url) : url;
     if (!line || path.startsWith('node:') || path.startsWith(OUR_FOLDER)) return [];
     const place = inSource(path, line, column);
-    const text = place.text.split('\n')[place.line - 1] ?? '';
+    const text = place.lines[place.line - 1] ?? '';
     const from = text.length > LONGEST_LINE ? Math.max(place.column - LONGEST_LINE / 2, 0) : 0;
     const inEngine = place.path.startsWith(folders.engine + sep);
     const file = relative(inEngine ? folders.engine : folders.root, place.path).replaceAll(sep, '/');
@@ -59,32 +72,66 @@ export function describeCalls(calls, folders) {
         column: place.column,
         code: wellFormed(text.slice(from, from + LONGEST_LINE).trim()),
         owner: inEngine ? 'engine' : 'game',
+        ...fingerprint(name, load(path).lines, line, column),
         bundled: dirname(place.path) === dirname(folders.manifest),
       },
     ];
   });
 }
 
-/** The place in the source for one in a bundle. @param {string} path @param {number} line @param {number} column */
-function inSource(path, line, column) {
-  const text = read(path);
-  const inline = INLINE_MAP.exec(text)?.[1];
-  try {
-    const payload = JSON.parse(inline ? Buffer.from(inline, 'base64').toString() : read(`${path}.map`));
-    const entry = new SourceMap(payload).findEntry(line - 1, column - 1);
-    if ('originalSource' in entry) {
-      const source = resolve(dirname(path), payload.sourceRoot ?? '', entry.originalSource);
-      return {
-        path: source,
-        line: entry.originalLine + 1,
-        column: entry.originalColumn + 1,
-        text: payload.sourcesContent?.[payload.sources.indexOf(entry.originalSource)] ?? read(source),
-      };
-    }
-  } catch {
-    // It has no source map.
+/**
+ * What tells a place from others, and stays the same when the game is built again: the names that
+ * no minifier changes. `scope` is the function, and `words` stand round the place in its statement.
+ * @param {string} name @param {string[]} lines @param {number} line @param {number} column
+ */
+function fingerprint(name, lines, line, column) {
+  const text = lines[line - 1] ?? '';
+  const [before, after] = [text.slice(0, column - 1), text.slice(column - 1)];
+  const wordsIn = (/** @type {string} */ code) => code.match(LONG_NAME) ?? [];
+  const left = wordsIn(before.slice(-LONGEST_LINE).split(/[;{}]/).at(-1) ?? '').slice(-NEAR_WORDS);
+  const right = wordsIn(after.slice(0, after.search(/[;{}]|$/))).slice(0, NEAR_WORDS);
+  let scope = wordsIn(name.replace(/ \[as .*|.*\./g, ''))[0] ?? '';
+  if (scope === 'handler') {
+    const commands = [...lines.slice(0, line - 1), before].join('\n').match(COMMAND_NAME);
+    scope = commands?.at(-1)?.slice(1, -1) ?? scope;
   }
-  return { path, line, column, text };
+  return { scope, words: `${left.join(' ')} > ${right.join(' ')}` };
+}
+
+/** @param {string} path @param {number} line @param {number} column */
+function inSource(path, line, column) {
+  const { lines, sourceMap } = load(path);
+  const entry = sourceMap?.findEntry(line - 1, column - 1);
+  if (!sourceMap || !entry || !('originalSource' in entry)) return { path, line, column, lines };
+  const { sourceRoot, sources, sourcesContent } = sourceMap.payload;
+  const source = resolve(dirname(path), sourceRoot ?? '', entry.originalSource);
+  const text = sourcesContent?.[sources.indexOf(entry.originalSource)] ?? read(source);
+  return {
+    path: source,
+    line: entry.originalLine + 1,
+    column: entry.originalColumn + 1,
+    lines: text.split('\n'),
+  };
+}
+
+/** @type {Map<string, {text: string, lines: string[], sourceMap?: SourceMap}>} */
+const scripts = new Map();
+
+/** A script with its source map, if it has one. @param {string} path */
+function load(path) {
+  let script = scripts.get(path);
+  if (!script) {
+    const text = read(path);
+    const inline = INLINE_MAP.exec(text)?.[1];
+    scripts.set(path, (script = { text, lines: text.split('\n') }));
+    try {
+      const json = inline ? Buffer.from(inline, 'base64').toString() : read(`${path}.map`);
+      script.sourceMap = new SourceMap(JSON.parse(json));
+    } catch {
+      // It has none.
+    }
+  }
+  return script;
 }
 
 /** @param {string} path @returns {string} Empty for a file that cannot be read. */

@@ -16,9 +16,9 @@ CHUNK_BYTES = 8 << 20
 class NodeActor:
     """The Ray actor that holds a node's copies of the files, and passes calls to its worker."""
 
-    def __init__(self) -> None:
+    def __init__(self, main: str) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="vimp-tui-")
-        self._worker = WorkerProcess()
+        self._worker = WorkerProcess(main)
 
     async def receive(self, files: dict[str, bytes]) -> tuple[str, str]:
         """Keeps the files. Gives their folder, and the version of vimp-tui on this node."""

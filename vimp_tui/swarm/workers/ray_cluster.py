@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import os
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
@@ -21,6 +21,7 @@ from vimp_tui.swarm.workers.ray_actor import NodeActor
 from vimp_tui.swarm.workers.remote_shard import RemoteShard
 from vimp_tui.swarm.workers.rpc import Method, RpcAnswer
 from vimp_tui.swarm.workers.shard import Shard, ShardReport, ShardSpec
+from vimp_tui.swarm.workers.worker_process import SWARM_MAIN
 
 # Ray reads these as it is imported. Under `uv run` it would upload the whole current folder.
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -72,10 +73,12 @@ class Cluster:
             raise JoinError("the Ray cluster has no node with a CPU; start one", "ray")
 
     def shards(self, parts: list[ShardSpec]) -> list[Shard]:
+        return [NodeShard(part, node) for part, node in zip(parts, self.places(), strict=False)]
+
+    def places(self) -> Iterator[str]:
         """Each node gets a worker before any gets a second, up to its number of CPUs."""
         places = sorted((n, node) for node, count in self.nodes.items() for n in range(count))
-        nodes = (node for _, node in itertools.cycle(places))
-        return [NodeShard(part, node) for part, node in zip(parts, nodes, strict=False)]
+        return (node for _, node in itertools.cycle(places))
 
 
 class NodeShard(RemoteShard):
@@ -86,20 +89,15 @@ class NodeShard(RemoteShard):
         super().__init__(spec, self._node)
 
     async def open(self) -> None:
-        spec, files = self.spec, _files(self.spec)
-        try:
-            folder, theirs = await self._node.ask("receive", files)
-        except ConnectionError as error:
-            raise JoinError(f"a Ray node cannot run vimp-tui; install it there: {error}") from error
-        if theirs != (ours := version("vimp-tui")):
-            raise UsageError(f"a Ray node has vimp-tui {theirs}; install {ours} on every node")
+        spec = self.spec
+        folder = await self._node.send_files(_files(spec))
         kinds = [
             replace(kind, source=f"{folder}/{index}/{Path(kind.source).name}")
             if load_bot(kind.source, kind.options).path
             else kind
             for index, kind in enumerate(spec.kinds)
         ]
-        checks = [f"{folder}/{name}" for name in _check_files(spec).values()]
+        checks = [f"{folder}/{name}" for name in check_names(spec.plan.checks).values()]
         plan = replace(spec.plan, checks=checks, ca=spec.plan.ca and f"{folder}/ca.pem")
         recording = spec.recording and replace(spec.recording, folder=f"{folder}/captures")
         await self._open(replace(spec, plan=plan, kinds=kinds, recording=recording))
@@ -117,11 +115,12 @@ class NodeShard(RemoteShard):
 class NodeWorker:
     """The coordinator's handle on a `NodeActor`, and through that on its worker."""
 
-    def __init__(self, node: str, captures_folder: Path | None) -> None:
+    def __init__(self, node: str, captures_folder: Path | None, main: str = SWARM_MAIN) -> None:
         place = NodeAffinitySchedulingStrategy(node, soft=False)
         self.captures: list[str] = []
         self.error: str | None = None
-        self._actor = ray.remote(NodeActor).options(num_cpus=0, scheduling_strategy=place).remote()
+        actor = ray.remote(NodeActor).options(num_cpus=0, scheduling_strategy=place)
+        self._actor = actor.remote(main)
         self._folder = captures_folder
         self._ended = False
 
@@ -130,6 +129,16 @@ class NodeWorker:
             return await getattr(self._actor, method).remote(*arguments)
         except ray.exceptions.RayError as error:
             raise ConnectionError(str(error).strip().rpartition("\n")[2]) from error
+
+    async def send_files(self, files: dict[str, bytes]) -> str:
+        """Gives the node's folder that holds them."""
+        try:
+            folder, theirs = await self.ask("receive", files)
+        except ConnectionError as error:
+            raise JoinError(f"a Ray node cannot run vimp-tui; install it there: {error}") from error
+        if theirs != (ours := version("vimp-tui")):
+            raise UsageError(f"a Ray node has vimp-tui {theirs}; install {ours} on every node")
+        return str(folder)
 
     async def call(self, method: Method, arguments: bytes) -> RpcAnswer:
         answer: RpcAnswer | str = await self.ask("call", method, arguments)
@@ -163,19 +172,26 @@ class NodeWorker:
 def _files(spec: ShardSpec) -> dict[str, bytes]:
     """Each file of bots or checks with the modules that it imported from beside it, and the CA."""
     files = {"ca.pem": Path(spec.plan.ca).read_bytes()} if spec.plan.ca else {}
-    sources = [(path, PurePosixPath(name).parent) for path, name in _check_files(spec).items()]
+    sources = check_names(spec.plan.checks)
     for index, kind in enumerate(spec.kinds):
         if path := load_bot(kind.source, kind.options).path:
-            sources.append((path, PurePosixPath(str(index))))
-    for path, there in sources:
+            files |= with_imports({path: f"{index}/{path.name}"})
+    return files | with_imports(sources)
+
+
+def with_imports(names: dict[Path, str]) -> dict[str, bytes]:
+    """Python files by their names on a node, with the modules that they imported."""
+    files = {}
+    for path, name in names.items():
+        there = PurePosixPath(name).parent
         for each in (path, *_modules_in(path.parent)):
             files[f"{there}/{each.relative_to(path.parent).as_posix()}"] = each.read_bytes()
     return files
 
 
-def _check_files(spec: ShardSpec) -> dict[Path, str]:
+def check_names(checks: Sequence[str]) -> dict[Path, str]:
     """The name that each file of checks has on a node. Files of one folder stay together."""
-    paths = [Path(each).expanduser().resolve() for each in spec.plan.checks]
+    paths = [Path(each).expanduser().resolve() for each in checks]
     folders = [path.parent for path in paths]
     return {path: f"checks{folders.index(path.parent)}/{path.name}" for path in paths}
 

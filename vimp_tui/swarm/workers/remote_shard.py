@@ -6,17 +6,13 @@ from typing import Any, Protocol
 
 from msgspec import msgpack
 
-from vimp_tui.errors import JoinError, UsageError, VimpError
-from vimp_tui.swarm.workers.rpc import Method, RoomCall, RpcAnswer
+from vimp_tui.swarm.workers.rpc import Method, RoomCall, RpcAnswer, value_of
 from vimp_tui.swarm.workers.shard import MarkKind, ShardLost, ShardReport, ShardSpec
-from vimp_tui.util.child_process_logs import ChildCrash, log_here
 
 log = logging.getLogger(__name__)
 
 # A worker that takes longer than this counts as dead.
 DEADLINES_S: dict[Method, float] = {"collect": 30, "mark": 30, "leave": 120, "close": 120}
-
-_ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
 
 
 class Worker(Protocol):
@@ -52,15 +48,7 @@ class _WorkerClient:
             rooms = ", ".join(room.name for room in self.spec.rooms)
             reason = str(error) or "it stopped answering"
             raise ShardLost(f"the worker for {rooms} is lost: {reason}") from error
-        for record in answer.records:
-            log_here(record, "worker")
-        if answer.crash:
-            raise ChildCrash(answer.crash)
-        if failure := answer.failure:
-            refusal = _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
-            refusal.details = failure.details
-            raise refusal
-        return answer.value
+        return value_of(answer)
 
 
 class RemoteShard(_WorkerClient):

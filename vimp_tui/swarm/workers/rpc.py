@@ -3,24 +3,27 @@
 import struct
 import traceback
 from collections.abc import Callable
-from typing import Any, Literal
+from functools import cache
+from types import GenericAlias
+from typing import Any, get_type_hints
 
 import msgspec
 
-from vimp_tui.errors import VimpError
+from vimp_tui.errors import JoinError, UsageError, VimpError
 from vimp_tui.util.address_space_limit import OutOfMemory, is_out_of_memory
-from vimp_tui.util.child_process_logs import Logged
+from vimp_tui.util.child_process_logs import ChildCrash, Logged, log_here
 from vimp_tui.util.logs import safe_lines
 
-Method = Literal[
-    "open", "start", "stop", "stop_to_rejoin", "collect", "mark", "leave", "close", "advance"
-]
+# The name of a method of the worker's receiver. The first call is `open`, and the last `close`.
+Method = str
 
 LENGTH = struct.Struct("!I")
 
+_ERRORS = {error.exit_code: error for error in (UsageError, JoinError)}
+
 
 class RpcCall(msgspec.Struct, array_like=True):
-    """A call of one of a shard's methods. Its answer has the same `number`."""
+    """A call of a method in a worker. Its answer has the same `number`."""
 
     number: int
     method: Method
@@ -56,8 +59,9 @@ async def answer_call(call: RpcCall, receiver: Callable[[], object]) -> RpcAnswe
     """Performs the call on what `receiver` gives, so that a fault in making that is an answer."""
     answer = RpcAnswer(call.number)
     try:
-        arguments = () if call.method == "open" else _decode_arguments(call)
-        answer.value = msgspec.msgpack.encode(await getattr(receiver(), call.method)(*arguments))
+        method = getattr(receiver(), call.method)
+        arguments = () if call.method == "open" else _decoder(method.__func__)(call.arguments)
+        answer.value = msgspec.msgpack.encode(await method(*arguments))
     except VimpError as error:
         answer.failure = _failure(error)
     except Exception as error:
@@ -68,10 +72,24 @@ async def answer_call(call: RpcCall, receiver: Callable[[], object]) -> RpcAnswe
     return answer
 
 
-def _decode_arguments(call: RpcCall) -> tuple[Any, ...]:
-    if call.method == "advance":
-        return msgspec.msgpack.decode(call.arguments, type=tuple[list[RoomCall], float])
-    return msgspec.msgpack.decode(call.arguments, type=tuple)
+def value_of(answer: RpcAnswer) -> bytes:
+    """Logs the answer's records here, and raises what the call raised."""
+    for record in answer.records:
+        log_here(record, "worker")
+    if answer.crash:
+        raise ChildCrash(answer.crash)
+    if failure := answer.failure:
+        error = _ERRORS.get(failure.exit_code, VimpError)(failure.message, failure.cause)
+        error.details = failure.details
+        raise error
+    return answer.value
+
+
+@cache
+def _decoder(function: Callable[..., object]) -> Callable[[bytes], Any]:
+    """Decodes a method's arguments to the types of its parameters."""
+    kinds = [kind for name, kind in get_type_hints(function).items() if name != "return"]
+    return msgspec.msgpack.Decoder(GenericAlias(tuple, tuple(kinds))).decode
 
 
 def _failure(error: VimpError) -> RpcError:

@@ -11,12 +11,17 @@ from vimp_tui.swarm.workers.rpc import LENGTH, Method, RpcAnswer, RpcCall, frame
 from vimp_tui.util.child_process_logs import Logged
 
 EXIT_S = 5
+SWARM_MAIN = f"{__package__}.worker_main"
 
 
 class WorkerProcess:
-    """A worker in a child process. A call raises `ConnectionError` once the process has ended."""
+    """A worker in a child process. It runs the module `main`.
 
-    def __init__(self) -> None:
+    A call raises `ConnectionError` once the process has ended.
+    """
+
+    def __init__(self, main: str = SWARM_MAIN) -> None:
+        self._main = main
         self._process: asyncio.subprocess.Process | None = None
         self._reader: asyncio.Task[None] | None = None
         self._numbers = itertools.count()
@@ -25,7 +30,7 @@ class WorkerProcess:
 
     async def call(self, method: Method, arguments: bytes) -> RpcAnswer:
         if method == "open":
-            command = sys.executable, "-P", "-m", f"{__package__}.worker_main"
+            command = sys.executable, "-P", "-m", self._main
             pipe = asyncio.subprocess.PIPE
             self._process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
             self._reader = asyncio.create_task(self._read(self._process))
