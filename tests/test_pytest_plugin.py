@@ -116,6 +116,28 @@ async def test_the_practice_room_is_one_and_lasts_until_its_last_guest_leaves(vi
 
 
 @pytest.mark.slow
+def test_only_a_failed_match_is_saved_and_the_summary_says_where(tmp_path):
+    tests = """
+def test_good(vimp_match): vimp_match.join()
+def test_bad(vimp_match): assert vimp_match.join().panel == 1
+def test_bot(vimp_match): vimp_match.join(bot=Asserts); vimp_match.run(1)
+"""
+    out = run_pytest(tmp_path, tests, "--show-capture=no", "--basetemp=temp")
+    assert "2 failed, 1 passed" in out
+    assert "assert 2 != 2" in out
+    named = re.findall(r"(?:watch it: vimp-tui replay|scenario:) (.*)", out)
+    assert len(named) == 4
+    assert {*map(Path, named)} == {*tmp_path.glob("temp/vimp[0-9]/*")}
+
+
+@pytest.mark.slow
+def test_a_folder_that_is_no_game_fails_with_one_line(tmp_path):
+    out = run_pytest(tmp_path, "def test_it(vimp_match): pass", "--vimp-game", ".")
+    assert "is not a game: it has no package.json" in out
+    assert "vimp_tui/" not in out
+
+
+@pytest.mark.slow
 def test_a_failing_bot_fails_its_test_and_is_shown(tmp_path):
     test = "def test_it(vimp_swarm): vimp_swarm(Fails, Asserts, Story, n=3, seconds=6)"
     out = run_pytest(tmp_path, test, "--show-capture=no")
@@ -136,11 +158,17 @@ def test_a_failing_bot_fails_its_test_and_is_shown(tmp_path):
             "import time; time.sleep(2); 42",
             "1 passed",
         ),
+        ("vimp_match.join(bot=Asserts); vimp_match.run(1)", "p secret", "1 failed"),
+        (
+            "vimp_match.join(bot=Pauses); vimp_match.run(1)",
+            "import time; time.sleep(2); 42",
+            "1 passed",
+        ),
     ],
-    ids=["post_mortem", "replay", "swarm"],
+    ids=["post_mortem", "replay", "swarm", "match_post_mortem", "match"],
 )
 def test_pdb(tmp_path, call, typed, ending):
-    test = f"def test_it(vimp_replay, vimp_swarm): {call}"
+    test = f"def test_it(vimp_replay, vimp_swarm, vimp_match): {call}"
     out = run_pytest(tmp_path, test, "--pdb", typed=f"{typed}\ncontinue\n")
     assert "(Pdb) 42" in out
     assert ending in out

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from vimp_tui.bot import Bot, Script
     from vimp_tui.capture import Capture
     from vimp_tui.guest import Guest, connect
+    from vimp_tui.harness import Match
     from vimp_tui.protocol import events
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Disconnected",
     "Guest",
     "JoinError",
+    "Match",
     "Script",
     "UsageError",
     "VimpError",
@@ -34,6 +36,7 @@ _HOMES = {
     "Capture": "capture",
     "Guest": "guest",
     "connect": "guest",
+    "Match": "harness",
 }
 
 

@@ -1,29 +1,43 @@
-"""The pytest plugin: fixtures to test a game with bots, and a bot over a capture.
+"""The pytest plugin: fixtures to test a game, locally or on a server, and a bot over a capture.
 
 pytest imports this in every run, so all that is heavy is imported where it is used.
 """
 
 import asyncio
+import functools
 import inspect
 import json
 import os
+import shlex
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    ExitStack,
+    asynccontextmanager,
+    closing,
+)
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from vimp_tui.errors import unknown_name
+from vimp_tui.errors import UsageError, unknown_name
 
 if TYPE_CHECKING:
     import asyncclick as click
 
     from vimp_tui.bot import Bot, Replay
     from vimp_tui.guest import Guest
+    from vimp_tui.harness import Match
+    from vimp_tui.local.game import LocalGame
     from vimp_tui.swarm.result import Result
+
+_HAS_FAILED = pytest.StashKey[bool]()
+# The properties of a failed test that name its files. They also reach pytest's JUnit report.
+_CAPTURE, _SCENARIO = "vimp_capture", "vimp_scenario"
 
 # The arguments may hold a token, so they stay off the command line, which other users can read.
 # With pytest's `sys.path`, a test module that holds a bot can import there what it imports here.
@@ -38,6 +52,9 @@ main()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("vimp")
+    group.addoption(
+        "--vimp-game", metavar="FOLDER", help="the built game to test (default: the practice game)"
+    )
     group.addoption("--vimp-target", help="the lobby or server to test (default: a practice room)")
     group.addoption("--vimp-dev-login", metavar="AUTH_URL", help="a development auth service")
     group.addoption("--vimp-ca", metavar="FILE", help="a CA or self-signed certificate to trust")
@@ -51,6 +68,83 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     names = pyfuncitem._fixtureinfo.argnames
     asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in names}))
     return True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    item.stash[_HAS_FAILED] = report.failed or (report.when != "setup" and item.stash[_HAS_FAILED])
+    return report
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Says where the matches of failed tests are, whatever pytest does with their output."""
+    saved = [
+        (report.nodeid, files)
+        for reports in terminalreporter.stats.values()
+        for report in reports
+        if getattr(report, "when", None) == "teardown"
+        and _CAPTURE in (files := dict(report.user_properties))
+    ]
+    if saved:
+        terminalreporter.section("matches of failed tests")
+    for test, files in saved:
+        terminalreporter.line(test)
+        terminalreporter.line(f"  watch it: vimp-tui replay {shlex.quote(files[_CAPTURE])}")
+        terminalreporter.line(f"  scenario: {files[_SCENARIO]}")
+
+
+@pytest.fixture(scope="session")
+def vimp_game(pytestconfig: pytest.Config) -> Path | None:
+    """The folder of the game under test; None is the practice game. Override it to name yours."""
+    folder: str | None = pytestconfig.getoption("vimp_game")
+    if folder == "":  # such as a shell variable that is not set
+        _refuse("--vimp-game is empty; give a folder, or leave it out for the practice game")
+    return None if folder is None else pytestconfig.invocation_params.dir / folder
+
+
+@pytest.fixture(scope="session")
+def _vimp_open_game() -> Iterator[Callable[[Path | None], "LocalGame"]]:
+    """Opens each game once for the session, so that its matches reuse one Node process."""
+    from vimp_tui.local.open_game import open_game
+
+    with ExitStack() as stack:
+
+        @functools.cache
+        def opened(folder: Path | None) -> "LocalGame":
+            try:
+                return stack.enter_context(open_game(folder))
+            except UsageError as error:
+                problem = str(error)
+            _refuse(problem)
+
+        yield opened
+
+
+@pytest.fixture
+def vimp_match(
+    vimp_game: Path | None,
+    _vimp_open_game: Callable[[Path | None], "LocalGame"],
+    request: pytest.FixtureRequest,
+    tmp_path_factory: pytest.TempPathFactory,
+) -> Iterator["Match"]:
+    """A `vimp_tui.Match` of the game. If the test fails, its capture and scenario are saved."""
+    from vimp_tui.harness import Match
+
+    __tracebackhide__ = True
+    match, test = Match(_vimp_open_game(vimp_game)), request.node
+    yield match
+    with closing(match):
+        has_failed = True
+        try:
+            if not test.stash.get(_HAS_FAILED, False):
+                match.finish()
+                has_failed = False
+        finally:
+            if has_failed and (saved := match.save(tmp_path_factory.mktemp("vimp"), test.name)):
+                test.user_properties += zip((_CAPTURE, _SCENARIO), map(str, saved), strict=True)
 
 
 @pytest.fixture
@@ -112,7 +206,7 @@ def vimp_connect(
 
 @pytest.fixture
 def vimp_swarm(
-    vimp_target: str | None, pytestconfig: pytest.Config, tmp_path: Path
+    vimp_target: str | None, vimp_game: Path | None, pytestconfig: pytest.Config, tmp_path: Path
 ) -> Callable[..., "Result"]:
     """`vimp_swarm("hunter", MyBot, n=4, seconds=10)` runs a swarm, which must pass."""
     import msgspec
@@ -136,7 +230,7 @@ def vimp_swarm(
             _refuse("vimp_swarm returns the result; for `json`, give a file")
         if "no_dashboard" not in flags:
             flags.setdefault("dashboard", False)
-        targets = [] if vimp_target is None else [vimp_target]
+        targets = [str(each) for each in (vimp_target, vimp_game) if each is not None][:1]
         arguments, file = [*_arguments(flags), *targets], Path(flags["json"])
         written_at = _modified(file)
         code, errors = _run_swarm(arguments, pytestconfig)

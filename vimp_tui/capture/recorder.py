@@ -48,7 +48,8 @@ class BaseRecorder(ABC):
     """The base of both recorders, which gathers what its guests do into batches once started.
 
     `paths` are the files made so far. If writing fails, recording stops, `error` says why and
-    `on_error` is called with it; nothing is raised into the run.
+    `on_error` is called with it; nothing is raised into the run. Without `has_timer` it needs no
+    event loop, and its owner calls `end_batch`.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class BaseRecorder(ABC):
         seed: int | None = None,
         on_error: Callable[[str], object] = lambda message: None,
         clock: Callable[[], float] = now_ms,
+        has_timer: bool = True,
     ) -> None:
         self.folder = folder
         self.paths: list[Path] = []
@@ -77,6 +79,7 @@ class BaseRecorder(ABC):
         self._numbers = itertools.count()
         self._batcher: Batcher | None = None
         self._timer: asyncio.TimerHandle | None = None
+        self._has_timer = has_timer
         self._timed_batches = 0
         self._bot_folders: set[PurePath] = set()
 
@@ -154,7 +157,7 @@ class BaseRecorder(ABC):
         self.error = None
         self._timed_batches = 0
         self._batcher = Batcher(self._keyframe(self._clock()))
-        self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.end_batch)
+        self._start_timer()
 
     def stop(self) -> None:
         self._cut(self._clock())
@@ -170,7 +173,7 @@ class BaseRecorder(ABC):
         now = self._clock()
         self._cut(now)
         if self._batcher:
-            self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.end_batch)
+            self._start_timer()
             self._timed_batches += 1
             if self._timed_batches % BATCHES_PER_KEYFRAME == 0:
                 self._batcher.keyframe = self._keyframe(now)
@@ -182,6 +185,10 @@ class BaseRecorder(ABC):
     @abstractmethod
     def _keep(self, batch: RecordBatch) -> None:
         """Stores a finished batch. May raise `OSError`."""
+
+    def _start_timer(self) -> None:
+        if self._has_timer:
+            self._timer = asyncio.get_running_loop().call_later(BATCH_S, self.end_batch)
 
     def _add(self, record: StoredRecord) -> None:
         if batcher := self._batcher:

@@ -44,7 +44,7 @@ class EventEmitter:
         """The next such event. Raises `TimeoutError` after `timeout` s, or what ended the guest."""
         event = await self._next(kind, when, timeout)
         if event is None:
-            accepted = "" if when is bool else f" that satisfies {_describe(when)}"
+            accepted = "" if when is bool else f" that satisfies {describe_function(when)}"
             raise TimeoutError(f"{self!r} got no {kind.__name__}{accepted} within {timeout:g} s")
         return event
 
@@ -52,7 +52,7 @@ class EventEmitter:
         """Waits until `condition` holds, trying it now and after each event."""
         if not condition() and await self._next(Event, lambda _: condition(), timeout) is None:
             raise TimeoutError(
-                f"{_describe(condition)} did not hold within {timeout:g} s for {self!r}"
+                f"{describe_function(condition)} did not hold within {timeout:g} s for {self!r}"
             )
 
     async def events(self, kind: type[E]) -> AsyncIterator[E]:
@@ -108,7 +108,7 @@ class EventEmitter:
         return found
 
 
-def _describe(function: Callable[..., object]) -> str:
+def describe_function(function: Callable[..., object]) -> str:
     """A function's name and place, such as `<lambda> (test_shop.py:12)`."""
     if code := getattr(function, "__code__", None):
         return f"{code.co_name} ({Path(code.co_filename).name}:{code.co_firstlineno})"

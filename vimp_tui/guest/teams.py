@@ -33,12 +33,18 @@ def playing_teams(guest: Guest, teams: tuple[str, ...]) -> list[str]:
 
 
 async def join_team(guest: Guest, team: str | None = None, turn: int | None = None) -> str:
+    """Waits for the host's list of teams, and then does as `choose_team`."""
+    return choose_team(guest, await offered_teams(guest), team, turn)
+
+
+def choose_team(
+    guest: Guest, teams: tuple[str, ...], team: str | None = None, turn: int | None = None
+) -> str:
     """Asks to join `team`, now and after each map change, and gives its name.
 
     With no `team`, guests that join together each give their `turn`, and are dealt out over the
     playing teams; a lone guest takes the smallest.
     """
-    teams = await offered_teams(guest)
     if team is None:
         playing = playing_teams(guest, teams)
         smallest = min(playing, key=lambda name: len(guest.stat.table(name)))
