@@ -6,6 +6,8 @@ from vimp_tui.bot import Act, Frame
 
 class Hunter(Bot):
     rate = 30  # a gun swings too far in a tenth of a second
+    # Its chance to fire in a tick. At 1, two hunters fire at once and every duel ends alike.
+    quickness: float = 0.4
 
     def tick(self, frame: Frame, act: Act) -> None:
         if not frame.me or not (enemy := frame.enemies.nearest()):
@@ -13,7 +15,7 @@ class Hunter(Bot):
         keys = frame.steering
         # It keeps its ammunition for an enemy that is a second's drive away or less.
         aiming = keys.fire and frame.distance_to(enemy) < keys.speed and frame.sees(enemy)
-        if aiming and act.aim_at(enemy):
+        if aiming and act.aim_at(enemy) and self.rng().random() < self.quickness:
             act.tap(keys.fire)
         if aiming and not keys.gun_limit:
             act.steer_to(enemy)  # a fixed gun points where the hull does

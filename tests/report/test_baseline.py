@@ -9,6 +9,7 @@ from tests.report.helpers import report
 from tests.report.sample_results import distribution, failed, passed
 from vimp_tui.errors import UsageError
 from vimp_tui.report.baseline import compare, read_baseline
+from vimp_tui.report.comparison import Comparison
 from vimp_tui.swarm.result import Bots
 
 
@@ -23,23 +24,24 @@ def test_the_noise_between_two_healthy_runs_is_no_change():
         "join_ms": distribution(900, 2),
     }
     now = passed(metrics=metrics, counters={"frames": 1800, "frames_lost": 2})
-    assert compare(passed(), now)[1:] == ("", [], [])
+    assert compare(passed(), now) == Comparison("the run of 2026-01-01T00:00:00+00:00", [], [], [])
 
 
 def test_slower_is_worse_and_so_are_fewer_frames_and_more_losses():
     metrics = {"input_ack_ms": distribution(40, 200), "frame_rate": distribution(20)}
     sick = passed(metrics=metrics, counters={"frames": 900, "frames_lost": 100, "bot_errors": 1})
-    worse = compare(passed(), sick).worse
+    worse = compare(passed(), sick).having("worse")
     assert names(worse) == [
         *("frames_lost", "bot_errors", "input_ack_ms.p50", "input_ack_ms.p95", "frame_rate.mean")
     ]
-    assert worse[0][1:3] == ("0%", "10%") and worse[3][1:3] == ("40", "80 (+100%)")
+    assert (worse[0].before, worse[0].after) == ("0%", "10%")
+    assert (worse[3].before, worse[3].after) == ("40", "80 (+100%)")
     recovered = compare(sick, passed())
-    assert (recovered.worse, names(recovered.better)) == ([], names(worse))
+    assert (recovered.having("worse"), names(recovered.having("better"))) == ([], names(worse))
 
 
 def test_a_run_of_another_size_is_compared_with_a_warning():
-    assert "That run was different: 2 bots" in compare(passed(), passed(bots=Bots(9, 9))).caveat
+    assert "That run was different: 2 bots" in compare(passed(), passed(bots=Bots(9, 9))).caveats[0]
 
 
 async def test_the_summary_says_what_got_worse(tmp_path, capsys):

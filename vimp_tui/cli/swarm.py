@@ -61,7 +61,7 @@ _PATH = click.Path(path_type=Path)
 )
 @click.option("--prometheus", type=click.IntRange(0, 65535), metavar="PORT", help="Serve metrics.")
 @click.option(
-    "--baseline", type=_PATH, metavar="OLD.json", help="Show what got worse since that run."
+    "--baseline", type=_PATH, metavar="OLD.json", help="Show what changed since that run."
 )
 @click.option(
     "--dashboard/--no-dashboard", default=None, help="A live view. [default: on a terminal]"

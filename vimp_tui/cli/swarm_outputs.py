@@ -23,7 +23,8 @@ from vimp_tui.files.write import (
     write_text,
     writing_to,
 )
-from vimp_tui.report.baseline import BaselineComparison, compare, read_baseline
+from vimp_tui.report.baseline import compare, read_baseline
+from vimp_tui.report.comparison import Comparison
 from vimp_tui.report.jsonl import EventStream
 from vimp_tui.report.progress import ProgressLines
 from vimp_tui.report.safe_print import notify, print_rich
@@ -246,7 +247,7 @@ class OutputWriter:
         assert self._outputs.html
         return html_report(result, self._compare(result), self._outputs.html.parent, self._clips)
 
-    def _compare(self, result: Result) -> BaselineComparison | None:
+    def _compare(self, result: Result) -> Comparison | None:
         return compare(self._baseline, result) if self._baseline else None
 
     def _choose_display(self) -> LiveDisplay | None:

@@ -10,8 +10,9 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from vimp_tui.checks import failed_checks
-from vimp_tui.report import charts, shared_formatting
-from vimp_tui.report.baseline import BaselineComparison
+from vimp_tui.report import charts, comparison_summary, gameplay_summary, shared_formatting
+from vimp_tui.report.comparison import Comparison
+from vimp_tui.report.heatmaps import MapPicture
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
 from vimp_tui.text import counted, sanitize
@@ -25,7 +26,7 @@ MAX_BOTS = 200
 
 def html_report(
     result: Result,
-    comparison: BaselineComparison | None,
+    comparison: Comparison | None,
     folder: Path,
     clips: "FailureClips | None" = None,
 ) -> str:
@@ -54,6 +55,9 @@ def html_report(
         when=lambda finding: format_clock(charts.seconds_into(result, finding.time)),
         plotly=Markup(get_plotlyjs() if figures else ""),
         format=shared_formatting,
+        gameplay_words=gameplay_summary,
+        comparison_words=comparison_summary,
+        map_picture=MapPicture,
         clock=format_clock,
         counted=counted,
         failed_checks=failed_checks(result.checks),

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from vimp_tui.checks.results import CheckResult
+from vimp_tui.swarm.gameplay.result import Gameplay
 from vimp_tui.util.check_status import Status
 
 VERSION = 1
@@ -160,3 +161,4 @@ class Result(Struct, kw_only=True):
     recordings: list[str] = []
     notes: list[str] = []
     timeline: Timeline
+    gameplay: Gameplay | None = None

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from vimp_tui.checks import CheckResult, Checks, Finding, load_checks, merge_results
 from vimp_tui.swarm import events
+from vimp_tui.swarm.gameplay.totals import GameplayTotals
 from vimp_tui.swarm.metrics import definitions
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
@@ -62,6 +63,7 @@ class ResultBuilder:
         self._announced: set[ThresholdMonitor] = set()
         self._totals: dict[str, MetricSet] = {}  # by room
         self._frames = Frames()
+        self._gameplay = GameplayTotals()
         self._latest_reports: dict[int, ShardReport] = {}
         self._endings: Counter[str] = Counter()
         self._notes: list[str] = []
@@ -155,6 +157,8 @@ class ResultBuilder:
                 self.emit(replace(event, at=min(max(event.at, since), at)))
             samples += [RoomSample(room.name, room.measured, report.lag) for room in report.rooms]
             samples.append(RoomSample(_NO_ROOM, report.own, report.lag))
+            for room in report.rooms:
+                self._gameplay.add(room.name, room.gameplay)
             for slowdown in self._new_slowdowns(at, report):
                 self.emit(events.SlowdownBegan(at, slowdown))
         measured = self._add_to_totals(at - since, samples)
@@ -209,6 +213,7 @@ class ResultBuilder:
             recordings=[path for each in self._latest_reports.values() for path in each.captures],
             notes=self._notes,
             timeline=self._timeline.build(),
+            gameplay=self._gameplay.build(total.counters) if final else None,
         )
 
     def _total(self, room: str) -> MetricSet:

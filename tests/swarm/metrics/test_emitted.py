@@ -5,7 +5,7 @@ import pytest
 from tests.swarm.helpers import bot_file
 from vimp_tui.bot import load_bot
 from vimp_tui.errors import UsageError
-from vimp_tui.swarm.metrics.emitted import MAX_NAMES, EmittedSamples
+from vimp_tui.swarm.metrics.emitted import MAX_NAMES, EmittedSamples, as_number, metric_name
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.threshold_monitor import RoomSample, ThresholdMonitor
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
@@ -15,7 +15,7 @@ def measure(*emitted, bot="idle"):
     samples, measured = EmittedSamples(), MetricSet()
     samples.declare(load_bot(bot))
     for name, value in emitted:
-        samples.add(name, value)
+        samples.add(metric_name(name), as_number(value))
     samples.move_to(measured)
     return measured
 

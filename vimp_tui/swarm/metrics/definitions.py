@@ -322,6 +322,11 @@ _DECLARED = {
     "drops": _incidents("bots that were kicked or lost their link", percent_of=("joins",)),
     "interruptions": _incidents("times a bot had to resume its place"),
     "bot_errors": _incidents("exceptions raised by bots"),
+    "round_ms": _gameplay("histogram", "the length of a round"),
+    "alive_ms": _gameplay("histogram", "how long a bot was alive after a spawn"),
+    "rounds": _gameplay("counter", "rounds that were played to their end"),
+    "kills": _gameplay("counter", "kills by bots"),
+    "deaths": _gameplay("counter", "deaths of bots"),
     IMPAIRED + "frames_lost_upstream": Metric(
         "counter",
         "impaired bots: frames that were lost before they reached the impairment",

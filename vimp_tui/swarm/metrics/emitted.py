@@ -27,14 +27,13 @@ class EmittedSamples:
             if len(self._counts) < MAX_NAMES:
                 self._counts[metric_name(name)] += 0
 
-    def add(self, name: str, value: object) -> bool:
-        """Gives False if the name is left out, because there are too many."""
-        metric = metric_name(name)
+    def add(self, metric: str, number: float | None) -> bool:
+        """Gives False if the metric is left out, because there are too many."""
         if metric not in self._counts and len(self._counts) >= MAX_NAMES:
             return False
         self._counts[metric] += 1
-        if isinstance(value, int | float):
-            self._values[metric].append(min(max(value, -LARGEST), LARGEST))
+        if number is not None:
+            self._values[metric].append(number)
         return True
 
     def move_to(self, measured: MetricSet) -> None:
@@ -50,6 +49,10 @@ class EmittedSamples:
 def metric_name(emitted: str) -> str:
     """The name that a threshold uses: `emit_hit_wall` for `Hit wall`."""
     return EMITTED + re.sub(r"\W+", "_", emitted.lower())
+
+
+def as_number(value: object) -> float | None:
+    return float(min(max(value, -LARGEST), LARGEST)) if isinstance(value, int | float) else None
 
 
 def _names_in_file(factory: BotFactory) -> Iterator[str]:

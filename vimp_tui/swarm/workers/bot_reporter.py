@@ -8,7 +8,8 @@ from vimp_tui.checks import GuestChecks
 from vimp_tui.errors import VimpError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm.events import BotCustomEvent, BotEnded, BotJoined, BotTrouble, Notice
-from vimp_tui.swarm.metrics.emitted import MAX_NAMES
+from vimp_tui.swarm.gameplay.lives import LifeTracker
+from vimp_tui.swarm.metrics.emitted import MAX_NAMES, as_number, metric_name
 from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.swarm.workers.room_context import RoomContext
@@ -25,6 +26,8 @@ class BotReporter:
     def __init__(self, spec: BotSpec, context: RoomContext, driver: BotDriver) -> None:
         self.result = BotResult(spec.index, spec.name, driver.factory.name, context.name)
         self.result.impaired = spec.impaired
+        self.lives: LifeTracker | None = None  # of the last guest
+        self._kind = context.kind_label(driver.factory.name, spec)
         self._context = context
         self._driver = driver
         self._guest_checks: GuestChecks | None = None  # of the last attempt, if it made a guest
@@ -39,9 +42,10 @@ class BotReporter:
         self._guest_checks = None
 
     def watch(self, guest: Guest) -> None:
-        """Passes a new guest's events to the checks and its warnings to the user."""
+        """Passes a new guest's events to what measures them, and its warnings to the user."""
         self.result.name = sanitize(guest.name, MAX_NAME)
         self._guest_checks = self._context.watch(guest)
+        self.lives = self._context.gameplay.watch(guest, self._kind)
 
     def entered(self) -> None:
         self._context.entered()
@@ -115,7 +119,11 @@ class BotReporter:
 
     def _emitted(self, name: str, value: object) -> None:
         context = self._context
-        if not context.samples.emitted.add(name, value) and not self._has_too_many_names:
+        metric, number = metric_name(name), as_number(value)
+        if context.samples.emitted.add(metric, number):
+            if self.lives:
+                self.lives.emitted(metric, number)
+        elif not self._has_too_many_names:
             self._has_too_many_names = True
             text = f"bots emit more than {MAX_NAMES} names; the later ones are not metrics"
             context.emit(Notice(context.at, text))

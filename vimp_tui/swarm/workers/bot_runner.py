@@ -90,7 +90,10 @@ class BotRunner:
 
     def tick(self, now: float) -> None:
         try:
+            ticks = self.driver.health.ticks
             self.driver.tick(now)
+            if self.driver.health.ticks > ticks and self._reporter.lives:
+                self._reporter.lives.look(now)
         except Exception as error:  # not the bot's own, which its driver records
             assert self.guest
             self.guest.end(error)

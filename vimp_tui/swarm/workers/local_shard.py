@@ -13,6 +13,7 @@ from vimp_tui.guest import Guest, Joiner
 from vimp_tui.local.open_game import open_game
 from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
+from vimp_tui.swarm.gameplay.maps import MapNames
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.metrics.process_stats import ProcessStats
 from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
@@ -146,14 +147,17 @@ class LocalShard:
     async def _open_contexts(self) -> None:
         spec = self.spec
         joiners: dict[str, Joiner] = {}
-        games: dict[tuple[str, str], Game] = {}
+        games: dict[tuple[str, str], tuple[Game, MapNames]] = {}
         for room in spec.rooms:
             if room.target not in joiners:
                 joiners[room.target] = await self._open_joiner(room)
             joiner, key = joiners[room.target], (room.target, room.room.game)
             if key not in games:
-                games[key] = await joiner.load_game(room.room, spec.profile)
-            context = RoomContext(spec, room, joiner, games[key], self._checks, self._events.append)
+                game = await joiner.load_game(room.room, spec.profile)
+                games[key] = game, await MapNames.fetch(joiner.server, game)
+            context = RoomContext(
+                spec, room, joiner, *games[key], self._checks, self._events.append
+            )
             self._contexts[room.name] = context
             if context.local:
                 self._local_rooms.append(context.local)
@@ -232,7 +236,7 @@ class LocalShard:
         cpu, memory = (self._process_stats and self._process_stats.read()) or (0, 0)
         contexts = self._contexts.values()
         return ShardReport(
-            rooms=[context.collect() for context in contexts],
+            rooms=[context.collect(final=self._left) for context in contexts],
             own=own_metrics,
             lag=self._lingering_lag,
             cpu=cpu,

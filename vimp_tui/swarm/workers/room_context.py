@@ -13,13 +13,15 @@ from vimp_tui.guest import Connection, Guest, Joiner
 from vimp_tui.local.server import LocalServer
 from vimp_tui.protocol.events import Warned
 from vimp_tui.swarm.events import Notice, ShardEvent
+from vimp_tui.swarm.gameplay.maps import MapNames
+from vimp_tui.swarm.gameplay.room import RoomGameplay, kind_label
 from vimp_tui.swarm.impairment import ImpairedLink
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
 from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec, RoomSpec
 from vimp_tui.swarm.workers.join_pacing import ConnectRateLimiter, JoinBarrier
 from vimp_tui.swarm.workers.local_room import LocalRoom
 from vimp_tui.swarm.workers.shard import MarkKind, RoomReport, ShardSpec
-from vimp_tui.util.monotonic_time import steady_time
+from vimp_tui.util.monotonic_time import now_ms, steady_time
 from vimp_tui.world.events_to_world import View, Viewpoint
 from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.view_shared_by_bots import SharedView
@@ -27,7 +29,18 @@ from vimp_tui.world.view_shared_by_bots import SharedView
 MAX_WARNINGS = 20
 # Present from the start, so that "none" is a value and not a lack of samples.
 _ZEROS = dict.fromkeys(
-    ("joins", "join_failures", "drops", "interruptions", "bot_errors", "inputs"), 0
+    (
+        "joins",
+        "join_failures",
+        "drops",
+        "interruptions",
+        "bot_errors",
+        "inputs",
+        "rounds",
+        "kills",
+        "deaths",
+    ),
+    0,
 )
 
 log = logging.getLogger(__name__)
@@ -42,6 +55,7 @@ class RoomContext:
         spec: RoomSpec,
         joiner: Joiner,
         game: Game,
+        map_names: MapNames,
         checks: Checks,
         emit: Callable[[ShardEvent], None],
     ) -> None:
@@ -50,6 +64,7 @@ class RoomContext:
         self.emit = emit
         self.checks = checks.room(spec.name, plan.room_size or spec.room.size)
         self.samples = RoomSamples()
+        self.gameplay = RoomGameplay(game.id, map_names, self.samples)
         self.join_barrier = JoinBarrier()
         self.recorder: BaseRecorder | None = None
         self.was_entered = False
@@ -124,6 +139,9 @@ class RoomContext:
             about = {"bot": factory.source, "options": dict(factory.options), "index": bot.index}
             self.recorder.watch(guest, seed=self.plan.seed, **about)
 
+    def kind_label(self, name: str, bot: BotSpec) -> str:
+        return kind_label(name, bot, self._shard.kinds)
+
     def watch(self, guest: Guest) -> GuestChecks:
         guest.on(Warned, self._warn)
         return self.checks.watch(guest)
@@ -156,10 +174,10 @@ class RoomContext:
             self._warnings.add(warning.text)
             self._notify(warning.text)
 
-    def collect(self) -> RoomReport:
+    def collect(self, final: bool) -> RoomReport:
         measured, delayed = self.samples.take()
         measured.counters = _ZEROS | measured.counters
-        return RoomReport(self.name, measured, delayed)
+        return RoomReport(self.name, measured, delayed, self.gameplay.collect(now_ms(), final))
 
     def reserve_join(self) -> bool:
         """Whether a bot that leaves now can come straight back."""

@@ -6,12 +6,13 @@ They are all msgspec values, so that a shard can run in another process.
 from collections.abc import Container
 from typing import Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from vimp_tui.checks import CheckResult
 from vimp_tui.errors import VimpError
 from vimp_tui.swarm.events import ShardEvent
+from vimp_tui.swarm.gameplay.periods import GameplayReport
 from vimp_tui.swarm.metrics.histogram import MetricSet
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.room_and_bot_specs import BotKind, BotSpec, RecordingSpec, RoomSpec
@@ -43,6 +44,7 @@ class RoomReport(Struct):
     name: str
     measured: MetricSet
     delayed: dict[str, float]
+    gameplay: GameplayReport = field(default_factory=GameplayReport)
 
 
 class ShardReport(Struct):
