@@ -83,7 +83,7 @@ class Player(Terminal):
 
     async def key_times(self, count):
         """From a turn key's press or release to the picture that shows it in the line of keys."""
-        rng, times, mark = random.Random(2), [], b"left"
+        rng, times, mark = random.Random(2), [], b"a"
         for index in range(count):
             await asyncio.sleep(rng.uniform(0.01, 0.03))
             since, sent = len(self.output), time.perf_counter()

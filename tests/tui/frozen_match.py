@@ -47,6 +47,8 @@ LEADERBOARD = {
     "limit": 3,
     "columns": ["#", "snake", "best"],
 }
+COMMANDS = [{"keys": "/bot <count>", "text": "add bots"}, {"keys": "/nr", "text": "a new round"}]
+FORM = {"params": [], "texts": {"sections": [{"lines": COMMANDS}]}}
 GROUND = """
 ##########################
 #........................#
@@ -155,7 +157,7 @@ def make_match(rows, effects=(), *, camera, arena="grid", stat=TEAMS, layered=Fa
     table = [[id, team, [name, "", int(id) % 3, 1, 20]] for id, (name, team) in NAMES.items()]
     heads = [[1, [2, "", 3, 2, ""]], [2, [3, "", 3, 3, ""]]]
     for port, payload in [
-        *enumerate([config(stat), {"params": []}, None, map_data(layered), [{}]]),
+        *enumerate([config(stat), FORM, None, map_data(layered), [{}]]),
         (14, [[*table, ["6", 3, ["Fay", "", 0, 0, 41]]], heads, True]),
         (13, ["health:65", "shells:180", "mines:4", "wa:shells", "time:83"]),
         (17, int(playing)),

@@ -9,7 +9,7 @@ from vimp_tui.capture.reader import CaptureReader, GuestSpan
 from vimp_tui.errors import CoreError, UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.tui.match import MatchLog
-from vimp_tui.tui.match.map_and_overlays import ZOOM_LIMIT, Composer
+from vimp_tui.tui.match.map_and_overlays import ZOOM_LIMIT, Composer, Extras
 from vimp_tui.tui.render.cells import Cells
 from vimp_tui.tui.render.options import Renderer, RenderOptions
 from vimp_tui.tui.render.painter import Painter
@@ -113,14 +113,14 @@ class Clip:
     def _draw(self, composer: Composer, at: float) -> Cells:
         columns, rows, reader = self.options.columns, self.options.rows, self.reader
         failed = [each for each in reader.failures if self.start <= each.at <= at]
-        now = composer.match_log.guest.clock()
-        field = composer.draw_map(now, columns, rows - 2)
-        status = f"{failed[-1].name}: {failed[-1].message}" if failed else composer.watching()
-        composer.draw_messages(field, now, status)
+
+        def status() -> str:
+            return f"{failed[-1].name}: {failed[-1].message}" if failed else composer.watching()
+
         clock = PlaybackClock(self.start, self.end)
         clock.seek(at)
         bar = clip_bar(columns, composer.painter, clock, reader.start, failure_marks(reader))
-        return composer.between_lines(field, bar)
+        return composer.draw(composer.match_log.guest.clock(), bar, rows, Extras(status))
 
     def _wanted_start(self) -> float | None:
         reader, start = self.reader, self.options.start

@@ -163,11 +163,40 @@ class FormField(msgspec.Struct, frozen=True, dict=True):
         return None
 
 
+class InstructionLine(msgspec.Struct, frozen=True):
+    """One line of the game's instructions: some keys or a chat command, and what they do."""
+
+    keys: str = ""
+    text: str = ""
+
+
+class InstructionSection(msgspec.Struct, frozen=True):
+    """A heading of the game's instructions, with its lines."""
+
+    heading: str = ""
+    lines: list[InstructionLine] = []
+
+
+class Instructions(msgspec.Struct, frozen=True):
+    """The title and the instructions that a host sends with its form."""
+
+    title: str = ""
+    sections: list[InstructionSection] = []
+
+
 class Form(msgspec.Struct, frozen=True):
     """The form that a guest fills in to enter a room."""
 
     params: Annotated[list[FormField], msgspec.Meta(max_length=64)] = []
     texts: dict[str, Any] | None = None
+
+    @property
+    def instructions(self) -> Instructions:
+        """Empty if the host's `texts` have another shape, since one can enter without them."""
+        try:
+            return msgspec.convert(self.texts, Instructions)
+        except msgspec.ValidationError:
+            return Instructions()
 
     def fill(self, name: str, given: Mapping[str, Answer]) -> Answers:
         """The answers to send: those `given`, then `name`, then the host's defaults."""

@@ -25,10 +25,11 @@ def having_received(match_log, *messages):
     return match_log
 
 
-def chatting():
+def chatting(match_log=None):
     lines = [(15, [f"line {n}", "Cat", 2]) for n in range(20)]
     colors = [(15, ["in my colour", "Dan", 2, color]) for color in ("#f0f", "#000010")]
-    return having_received(battle(), *lines, *colors, (15, ["漢字 [b]e\u0301 שלום " * 6, "Bob", 1]))
+    long = 15, ["漢字 [b]e\u0301 שלום " * 6, "Bob", 1]
+    return having_received(match_log or battle(), *lines, *colors, long)
 
 
 HOST = events.VoteOffered(NOW - 3000, HOST_VOTE, "Cat wants another host", ("Yes", "No"), 15_000)

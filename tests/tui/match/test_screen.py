@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from textual.app import App
+from textual.events import Key, MouseDown
 
 from tests.tui.cells_text import text_of
 from tests.tui.frozen_match import NOW, TANKS, battle, snakes
@@ -16,6 +17,8 @@ from tests.tui.match.match_screen_app import (
     press,
 )
 from vimp_tui.protocol import events
+from vimp_tui.tui.input import KeyUp, load_keyset
+from vimp_tui.tui.input.key_events import KeyDown
 from vimp_tui.tui.match import MatchScreen
 from vimp_tui.tui.terminal import textual_internals
 
@@ -49,9 +52,9 @@ async def test_the_chat_scrolls_back_and_forth():
         screen = pilot.app.match
         await pilot.pause()
         press(pilot.app.screen, *["pageup"] * 9)
-        assert "Bob killed Eve" in text(screen) and "newer)" in text(screen)
+        assert "behind you" in text(screen) and "newer)" in text(screen)
         press(pilot.app.screen, *["pagedown"] * 9)
-        assert "Bob killed Eve" not in text(screen) and not screen.shows_chat_history
+        assert "behind you" not in text(screen) and not screen.shows_chat_history
 
 
 async def test_a_host_vote_goes_to_the_lobby_and_an_old_one_goes_away():
@@ -78,6 +81,60 @@ async def test_a_host_vote_goes_to_the_lobby_and_an_old_one_goes_away():
 )
 def test_a_host_vote_lasts_until_the_lobby_has_decided(event, is_open):
     assert (HOST.name in having_received(battle(), HOST, event).votes) == is_open
+
+
+def click(screen, label):
+    lines = text(screen).splitlines()
+    y = next(index for index, line in enumerate(lines) if label in line)
+    x = lines[y].index(label)
+    screen.on_mouse_down(MouseDown(None, x, y, 0, 0, 1, False, False, False, x, y))
+
+
+async def test_a_vote_takes_arrows_enter_and_clicks_but_not_the_keys_that_drive():
+    match_log, answers = battle(), []
+    match_log.guest.vote = lambda name, option: answers.append(option)
+    maps = tuple(f"map {n}" for n in range(11))
+    async with Shown(match_log).run_test() as pilot:
+        await pilot.pause()
+        screen = pilot.app.match
+
+        def answer(*keys, age=1000):
+            having_received(match_log, events.VoteOffered(NOW - age, "map", "Next?", maps, None))
+            text(screen)
+            for key in keys:
+                click(screen, key) if key[:2] in ("ma", "mo") else press(screen, key)
+            return answers.pop() if answers else None
+
+        assert answer("down", "down", "up", "enter") == "map 1"
+        assert answer("up", "enter") == "map 10"
+        assert answer("right", "enter") == answer("9", "1") == "map 8"
+        assert answer("map 3") == "map 3"
+        assert answer("more...", "map 9") == "map 9"
+        assert answer("enter", age=100) is None and "say:" in text(screen)
+        press(screen, "escape")
+        screen.set_keyset(load_keyset("arrows"))
+        pressed = []
+        match_log.guest.press = pressed.append
+        assert answer("down", "enter") == "map 0" and pressed == ["back"]
+        press(screen, "escape", "down")  # our own menus take the arrows all the same
+        assert "> 2  Stay" in text(screen)
+
+
+async def test_the_scores_show_while_tab_is_held_and_the_keys_fit_80_columns():
+    async with Shown(battle()).run_test() as pilot:
+        await pilot.pause()
+        screen = pilot.app.match
+        for repeat in (False, True):
+            screen.on_key(KeyDown(Key("tab", "\t"), "tab", repeat, has_release=True))
+            assert "Scores" in text(screen)
+        MatchScreen.on_key_up(screen, KeyUp("tab"))
+        assert "Scores" not in text(screen)
+        screen.on_key(KeyDown(Key("tab", "\t"), "tab", False, has_release=True))
+        screen.lose_keyboard()
+        assert "Scores" not in text(screen)
+        assert text(screen).splitlines()[-1].startswith(" w a s d move  j fire  tab scores  c chat")
+        press(screen, "?")
+        assert all(each in text(screen) for each in ("ctrl+q", "ctrl+c", "esc enter", "/bot <"))
 
 
 async def test_a_hit_flashes_at_both_edges_for_a_moment():

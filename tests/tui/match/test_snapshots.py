@@ -21,6 +21,11 @@ def on_bridge(level):
     return battle(TANKS | tanks, layered=True)
 
 
+def killed():
+    wrecked = battle(TANKS | {"1": (200, 110, 0, 0, 1, 0, 0)})
+    return having_received(wrecked, (15, "s:4:Cat,Ann"))
+
+
 def changing_host():
     match_log = battle()
     match_log.guest.suspend()
@@ -39,7 +44,8 @@ SCREENS = {
     "host_vote": (lambda: having_received(battle(), HOST),),
     "second_page": (lambda: having_received(battle(), MAPS), "9"),
     "watching": (lambda: having_received(battle(follow="3", playing=False), (7, [0, ["team2"]])),),
-    "dead": (lambda: battle(TANKS | {"1": (200, 110, 0, 0, 1, 0, 0)}),),
+    "dead": (killed,),
+    "chat_commands": (battle, "/"),
     "changing_host": (changing_host,),
     "on_the_bridge": (lambda: on_bridge(1), "+", "+"),
     "under_the_bridge": (lambda: on_bridge(0), "+", "+"),

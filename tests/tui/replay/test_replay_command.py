@@ -60,7 +60,13 @@ async def test_every_key_moves_through_the_capture():
         column = bar(terminal).index("=") + 1
         terminal.send(f"\x1b[<0;{column};30M\x1b[<0;{column};30m")
         await until_at(terminal, 0)
-        terminal.send("?")
+        terminal.send("k")
+        await terminal.until("killed Bob")
+        before, at = terminal.text.splitlines()[2:-1], position(terminal)
+        terminal.send("++++v\x1b[C")
+        await terminal.until("free camera")
+        assert position(terminal) == at and terminal.text.splitlines()[2:-1] != before
+        terminal.send("v?")
         await terminal.until("next failed check")
         terminal.send("q")
         assert await terminal.finished() == 0

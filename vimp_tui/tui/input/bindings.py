@@ -7,6 +7,7 @@ left with no key gets a spare one, so that everything can always be pressed.
 import re
 import string
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from vimp_tui.errors import unknown_name
@@ -17,6 +18,13 @@ from vimp_tui.tui.input.keyset import COMMANDS, RESERVED, Keys, Keyset
 from vimp_tui.world.profile import MOVES, Steering
 
 _SPARE = (*"efqrtgvbyhiozu", *string.ascii_lowercase, *string.digits, *",./;[]")
+# These commands share a row of the help, so that it fits in tmux on 24 lines.
+_SHARED_ROWS = {
+    ("zoom_in", "zoom_out", "zoom_reset"): "zoom in, out, usual",
+    ("network", "debug"): "network, game core",
+    ("scroll_up", "scroll_down"): "older, newer chat",
+}
+_SHORT_KEYS = {"pageup": "pgup", "pagedown": "pgdn"}
 
 
 class KeyTarget(NamedTuple):
@@ -29,7 +37,13 @@ class KeyTarget(NamedTuple):
     def label(self) -> str:
         if self.is_command:
             return COMMANDS[self.name]
-        return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", sanitize(self.name)).lower()
+        return in_words(self.name)
+
+
+@lru_cache(maxsize=1024)
+def in_words(name: str) -> str:
+    """A game's name for something as it is shown: `nextWeapon` is `next weapon`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", sanitize(name)).lower()
 
 
 class Bindings:
@@ -57,6 +71,17 @@ class Bindings:
 
     def keys_of(self, target: KeyTarget) -> list[str]:
         return [key for key, bound in self.targets.items() if bound == target]
+
+    def help_rows(self, commands: Iterable[str]) -> list[tuple[str, str]]:
+        """The keys of those commands, and what they do."""
+        keys = {name: self.keys_of(KeyTarget(name, True)) for name in commands}
+        labels = dict(COMMANDS)
+        for (first, *others), label in _SHARED_ROWS.items():
+            if all(keys.get(name) for name in (first, *others)):
+                keys[first] = [keys[first][0], *(keys.pop(name)[0] for name in others)]
+                labels[first] = label
+        shown = {name: " ".join(_SHORT_KEYS.get(key, key) for key in keys[name]) for name in keys}
+        return [(text, labels[name]) for name, text in shown.items() if text]
 
     def _give(self, target: KeyTarget, keys: Iterable[str]) -> None:
         for key in keys:

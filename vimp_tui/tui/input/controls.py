@@ -7,16 +7,13 @@ from textual import events as terminal
 from vimp_tui.protocol import events
 from vimp_tui.tui.input.bindings import Bindings, KeyTarget
 from vimp_tui.tui.input.emulated_key_holds import KeyLatches
-from vimp_tui.tui.input.key_events import KeyDown, KeyUp, names_of
-from vimp_tui.tui.input.keyset import COMMANDS, Keyset
+from vimp_tui.tui.input.key_events import KeyDown, KeyUp, is_repeat, names_of
+from vimp_tui.tui.input.keyset import COMMANDS, REPEATING_COMMANDS, Keyset
 from vimp_tui.tui.input.mouse_aim import MouseAim, ToWorld
 from vimp_tui.world.profile import Steering
 
 if TYPE_CHECKING:
     from vimp_tui.guest import Guest
-
-_ZOOMS = ("zoom_in", "zoom_out", "zoom_reset")
-_REPEATING_COMMANDS = ("zoom_in", "zoom_out", "scroll_up", "scroll_down")
 
 
 class Controls:
@@ -46,7 +43,7 @@ class Controls:
     def key(self, event: terminal.Key) -> str | None:
         """Presses a game's key, or returns the name of the app's command."""
         target = self._target(event)
-        repeat = isinstance(event, KeyDown) and event.repeat
+        repeat = is_repeat(event)
         self.reports_releases |= isinstance(event, KeyDown) and event.has_release
         if target is None:
             return None
@@ -54,12 +51,21 @@ class Controls:
             self._press(target.name, event, repeat)
         elif target.name == "stop":
             self.release_all()
-        elif not repeat or target.name in _REPEATING_COMMANDS:
+        elif not repeat or target.name in REPEATING_COMMANDS:
             return target.name
         return None
 
     def is_bound(self, event: terminal.Key) -> bool:
         return self._target(event) is not None
+
+    def is_game_key(self, event: terminal.Key) -> bool:
+        target = self._target(event)
+        return target is not None and not target.is_command
+
+    def use(self, keyset: Keyset) -> None:
+        self.release_all()
+        self.keyset = keyset
+        self._bind()
 
     def key_up(self, event: KeyUp) -> None:
         self.reports_releases = True
@@ -96,21 +102,12 @@ class Controls:
         """Titled lists of keys and what they do."""
         config = self.guest.config
         in_order = dict.fromkeys((*self._steering.moves.values(), *config.actions[True]))
-        sections = {
-            "Playing": self._rows(True, [KeyTarget(action) for action in in_order]),
-            "Watching": self._rows(False, [KeyTarget(action) for action in config.actions[False]]),
-        }
+        sections = {"Playing": self._rows(True, [KeyTarget(action) for action in in_order])}
         if config.takes_aim(True):
-            sections["Playing"] += [("hold click", "aim"), ("right click", "aim, as a double tap")]
-        app = {
-            name: " ".join(self._bindings[self.guest.playing].keys_of(KeyTarget(name, True)))
-            for name in COMMANDS
-        }
-        # In one row, so that the help fits in tmux on 24 lines.
-        app["zoom_in"] = " ".join(key for name in _ZOOMS for key in app[name].split()[:1])
-        labels = COMMANDS | {"zoom_in": "zoom in, out, usual"}
-        rows = [(keys, labels[name]) for name, keys in app.items() if name not in _ZOOMS[1:]]
-        sections["App"] = [*(row for row in rows if row[0]), ("ctrl+c", "quit")]
+            sections["Playing"] += [("click", "aim"), ("right click", "double tap")]
+        if not self.guest.playing:
+            sections["Watching"] = self._rows(False, [*map(KeyTarget, config.actions[False])])
+        sections["App"] = self._bindings[self.guest.playing].help_rows(COMMANDS)
         return {title: rows for title, rows in sections.items() if rows}
 
     @property

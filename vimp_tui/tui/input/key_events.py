@@ -63,6 +63,11 @@ class KeyUp(events.InputEvent, bubble=False):
         self.place = place
 
 
+def is_repeat(event: events.Key) -> bool:
+    """Whether the key is known to have been down already."""
+    return isinstance(event, KeyDown) and event.repeat
+
+
 def names_of(event: events.Key) -> tuple[str, ...]:
     """What a keyset may call this key, the best name first."""
     *held, last = event.key.split("+")

@@ -23,13 +23,14 @@ COMMANDS = {
     "zoom_out": "zoom out",
     "zoom_reset": "usual zoom",
     "radar": "radar",
-    "renderer": "ASCII or half blocks",
+    "renderer": "ASCII or blocks",
     "network": "network figures",
     "debug": "the core's state",
     "record": "record to a file",
     "scroll_up": "older chat",
     "scroll_down": "newer chat",
 }
+REPEATING_COMMANDS = ("zoom_in", "zoom_out", "scroll_up", "scroll_down")
 RESERVED = {
     "ctrl+c": "quits",
     "ctrl+q": "quits",

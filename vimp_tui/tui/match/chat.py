@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice, takewhile
 
 from rich.text import Text
 
 from vimp_tui.protocol.events import ChatLine
+from vimp_tui.tui.match.kills import KILL_CODE
 from vimp_tui.tui.render.cells import Cells
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, hue
@@ -15,38 +17,36 @@ MAX_WIDTH = 76
 MAX_RECENT = 5
 
 
-def draw_recent(cells: Cells, chat: Sequence[ChatLine], now: float, painter: Painter) -> None:
-    """Draws the newest lines, each for `LINE_MS`."""
-    recent = [line for line in list(chat)[-MAX_RECENT:] if now - line.at < LINE_MS]
-    _draw(cells, recent, painter, min(MAX_RECENT, cells.height // 5), ColorRole.VOID)
+def recent_lines(
+    chat: Sequence[ChatLine], now: float, painter: Painter, size: tuple[int, int]
+) -> list[Cells]:
+    """The newest lines, each for `LINE_MS`. Kills are left to the kill feed."""
+    fresh = takewhile(lambda line: now - line.at < LINE_MS, reversed(chat))
+    lines = [*islice((line for line in fresh if line.code != KILL_CODE), MAX_RECENT)][::-1]
+    most = min(MAX_RECENT, size[1] // 5)
+    return _rows(tuple(lines), min(size[0], MAX_WIDTH), most, painter, ColorRole.VOID)
 
 
-def draw_history(cells: Cells, chat: Sequence[ChatLine], offset: int, painter: Painter) -> None:
+def history_lines(
+    chat: Sequence[ChatLine], offset: int, painter: Painter, size: tuple[int, int]
+) -> list[Cells]:
     """As many lines as fit, up to the one that is `offset` before the newest."""
-    rows = history_rows(cells.height)
-    lines = list(chat)[: len(chat) - offset][-rows:]
+    most = history_rows(size[1])
+    lines = list(chat)[: len(chat) - offset][-most:]
     if offset:
         lines.append(ChatLine(0, f"({offset} newer)"))
-    _draw(cells, lines, painter, rows, ColorRole.PANEL)
+    return _rows(tuple(lines), min(size[0], MAX_WIDTH), most, painter, ColorRole.PANEL)
 
 
 def history_rows(height: int) -> int:
     return max(height * 2 // 5, 2)
 
 
-def _draw(
-    cells: Cells, lines: list[ChatLine], painter: Painter, rows: int, color_role: ColorRole
-) -> None:
-    laid_out = _rows(tuple(lines), min(cells.width, MAX_WIDTH), rows, painter, color_role)
-    for up, row in enumerate(laid_out, 1):
-        cells.paste(0, cells.height - up, row)
-
-
 @lru_cache(maxsize=2)
 def _rows(
     lines: tuple[ChatLine, ...], width: int, most: int, painter: Painter, color_role: ColorRole
 ) -> list[Cells]:
-    """From the bottom up. Outside a panel, a row covers no more of the map than its text."""
+    """The last `most` rows. Outside a panel, a row covers no more of the map than its text."""
     rows = []
     for line in reversed(lines):
         block = _block(line, width - 2, painter, color_role)
@@ -54,7 +54,7 @@ def _rows(
         for y in reversed(range(block.height)):
             rows.append(Cells(row_width, 1, painter.palette[color_role]))
             rows[-1].paste(1, -y, block)
-    return rows[:most]
+    return rows[:most][::-1]
 
 
 @lru_cache(maxsize=128)

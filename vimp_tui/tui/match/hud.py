@@ -7,16 +7,21 @@ from typing import NamedTuple
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.config import PanelField
 from vimp_tui.protocol.panel import ACTIVE_WEAPON
+from vimp_tui.protocol.stat import Stat
 from vimp_tui.text import sanitize
+from vimp_tui.tui.input.bindings import in_words
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, encode
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, hue
 from vimp_tui.util.durations import format_clock
+from vimp_tui.world.profile import PanelCell
 
 LOW = 0.35
 LAST_SECONDS = 10
 MAX_SECONDS = 359_999
 GAP = 2
+
+_PLAIN_CELL = PanelCell()
 
 
 class Piece(NamedTuple):
@@ -31,26 +36,43 @@ Item = Sequence[Piece]
 
 
 class Hint(NamedTuple):
-    """A key and what it does, as the bottom line shows it."""
+    """Keys, with spaces between them, and what they do. Those that are `lit` act now."""
 
     key: str
     label: str
-    active: bool = False
+    lit: tuple[str, ...] = ()
 
 
-def panel_items(guest: Guest, painter: Painter, columns: int) -> list[Item]:
-    fields = [each for each in guest.config.modules.panel.fields if each.type != "time"]
-    return [
-        _cell(field, guest.panel[field.name], guest.panel.get(ACTIVE_WEAPON), painter, columns)
-        for field in fields
-        if field.name in guest.panel
-    ]
+class ShownCell(NamedTuple):
+    """One of the panel's cells, in the words that the player reads."""
+
+    field: PanelField
+    label: str
+    value: float | str
+    text: str
 
 
-def _cell(
-    field: PanelField, value: float | str, weapon: object, painter: Painter, columns: int
-) -> Item:
-    name, shown = sanitize(field.name, 16), number(value)
+def shown_cells(guest: Guest) -> list[ShownCell]:
+    """The cells that the host has filled, less those that the profile hides."""
+    cells = []
+    for field in guest.config.modules.panel.fields:
+        look = guest.profile.panel.get(field.name, _PLAIN_CELL)
+        if field.name in guest.panel and not look.hidden:
+            label = in_words(field.name) if look.label is None else sanitize(look.label)
+            text = number(value := guest.panel[field.name])
+            text = sanitize(look.values[text], 24) if text in look.values else text
+            cells.append(ShownCell(field, label[:16], value, text))
+    return cells
+
+
+def panel_items(
+    cells: Sequence[ShownCell], weapon: object, painter: Painter, columns: int
+) -> list[Item]:
+    return [_cell(cell, weapon, painter, columns) for cell in cells if cell.field.type != "time"]
+
+
+def _cell(cell: ShownCell, weapon: object, painter: Painter, columns: int) -> Item:
+    field, name, value, shown = cell
     if field.type == "bar" and isinstance(value, float):
         share = min(max(value / (field.max or 100), 0), 1)
         color_role, width = (
@@ -74,20 +96,27 @@ def _cell(
     return Piece(f"{edge}{name} ", ColorRole.DIM), Piece(shown + edge, ColorRole.TEXT, BOLD)
 
 
-def clock_and_score(guest: Guest) -> list[Item]:
+def clock_and_score(cells: Sequence[ShownCell], stat: Stat) -> list[Item]:
     """The round's time, between the two teams' scores if there are two."""
     items: list[Item] = []
-    for field in guest.config.modules.panel.fields:
-        if field.type == "time" and isinstance(seconds := guest.panel.get(field.name), float):
+    for field, _, seconds, _ in cells:
+        if field.type == "time" and isinstance(seconds, float):
             color_role = ColorRole.BAD if seconds <= LAST_SECONDS else ColorRole.TEXT
             items.append([Piece(format_clock(min(seconds, MAX_SECONDS)), color_role, BOLD)])
-    stat = guest.stat
-    if "score" in stat.config.columns and len(stat.config.heads) == 2:
-        column = stat.config.columns.index("score")
-        for place, team in zip((0, 2), stat.config.heads, strict=True):
-            score = (stat.heads.get(team, ())[column : column + 1] or (0,))[0]
-            items.insert(place, [Piece(f" {number(score or 0)} ", hue(team), REVERSE)])
+    for place, (team, score) in zip((0, 2), team_scores(stat).items(), strict=False):
+        items.insert(place, [Piece(f" {score} ", hue(team), REVERSE)])
     return items
+
+
+def team_scores(stat: Stat) -> dict[int, str]:
+    """The scores by team, in a game of two teams."""
+    if "score" not in stat.config.columns or len(stat.config.heads) != 2:
+        return {}
+    column = stat.config.columns.index("score")
+    return {
+        team: number((stat.heads.get(team, ())[column : column + 1] or (0,))[0] or 0)
+        for team in stat.config.heads
+    }
 
 
 def own_name(guest: Guest) -> Item:
@@ -97,13 +126,33 @@ def own_name(guest: Guest) -> Item:
     return [Piece(guest.name[:15], hue(row.team) if len(heads) > 1 else ColorRole.TEXT, BOLD)]
 
 
+def top_line(guest: Guest, painter: Painter, columns: int, badges: Sequence[Item]) -> Cells:
+    cells = shown_cells(guest)
+    left = panel_items(cells, guest.panel.get(ACTIVE_WEAPON), painter, columns)
+    middle = clock_and_score(cells, guest.stat)
+    return bar(columns, painter, left, middle, [*badges, own_name(guest)])
+
+
 def hint_items(hints: Sequence[Hint]) -> list[Item]:
-    return [
-        [Piece(f"{key} {label}", ColorRole.ACCENT, REVERSE)]
-        if active
-        else [Piece(key, ColorRole.ACCENT, BOLD), Piece(f" {label}", ColorRole.DIM)]
-        for key, label, active in hints
-    ]
+    return [*map(_hint_item, hints)]
+
+
+@lru_cache(maxsize=128)
+def _hint_item(hint: Hint) -> Item:
+    if hint.key in hint.lit:
+        return (Piece(f"{hint.key} {hint.label}", ColorRole.ACCENT, REVERSE),)
+    pieces: list[Piece] = []
+    for key in hint.key.split(" "):
+        pieces += Piece(key, ColorRole.ACCENT, REVERSE if key in hint.lit else BOLD), Piece(" ")
+    return (*pieces, Piece(hint.label, ColorRole.DIM))
+
+
+def line(pieces: Item, painter: Painter) -> Cells:
+    """The pieces, on a panel that is just as wide as they are."""
+    cells, x = Cells(_width([pieces]), 1, painter.palette[ColorRole.PANEL]), 0
+    for text, color_role, flags in pieces:
+        x = cells.write(x, 0, text, painter.palette[color_role], None, flags)
+    return cells
 
 
 def bar(

@@ -1,32 +1,34 @@
 """The match screen of a player, who has game keys, chat, votes and recording."""
 
-import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Protocol
 
 from textual import events
 
 from vimp_tui.errors import UsageError
-from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.events import Configured, VoteOffered
 from vimp_tui.protocol.votes import TEAM_VOTE
-from vimp_tui.text import sanitize
 from vimp_tui.tui.input import Controls, Keyset, KeyUp
-from vimp_tui.tui.input.bindings import KeyTarget
-from vimp_tui.tui.input.key_events import KeyDown
-from vimp_tui.tui.match import hud
+from vimp_tui.tui.input.key_events import KeyDown, is_repeat
+from vimp_tui.tui.match.chat_commands import chat_commands
+from vimp_tui.tui.match.chat_input import ChatInput
+from vimp_tui.tui.match.help_sheet import COMMANDS_TITLE, Column, Help
 from vimp_tui.tui.match.hud import Hint, Item, Piece
+from vimp_tui.tui.match.key_hints import KeyGroup, key_groups
+from vimp_tui.tui.match.placement import Area
 from vimp_tui.tui.match.recent_events import MatchLog
-from vimp_tui.tui.match.screen import MatchScreen
+from vimp_tui.tui.match.screen import QUITTING, SETTINGS, MatchScreen
 from vimp_tui.tui.match.vote_menu import Menu
-from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, encode
+from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.palette import ColorRole
 from vimp_tui.world.profile import Steering
 
 FLASH_MS = 120  # how long the hint of a key that acts once stays lit
-MAX_HINTS = 16
-_MAIN_ACTIONS = ("forward", "back", "left", "right", "fire", "boost")
+# An Enter that comes this soon after a host's vote was meant for the chat.
+SURPRISE_MS = 400
+LEFT_BUTTON = 1
 
 
 class Recording(Protocol):
@@ -51,21 +53,30 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         super().__init__(match_log.guest, render_options, match_log)
         self.controls = Controls(match_log.guest, keyset, self.to_world)
         self._recording = recording
-        self._line: str | None = None  # the chat line being typed
+        self._chat = ChatInput(
+            lambda: chat_commands(self.guest),
+            lambda: (row.name for row in self.guest.stat.rows.values()),
+        )
         self._own_menu: Menu | None = None
         self._vote: tuple[VoteOffered, Menu] | None = None
-        self._hints: dict[bool, list[tuple[str | None, Hint]]] = {}
-        match_log.guest.on(Configured, lambda _: self._hints.clear())
+        self._key_groups: dict[tuple[bool, bool], list[KeyGroup]] = {}
+        match_log.guest.on(Configured, lambda _: self._key_groups.clear())
 
     def on_mount(self) -> None:
-        self.app.app_suspend_signal.subscribe(self, lambda _: self.controls.release_all(), True)
-        self.app.watch(self.app, "app_focus", self._focus_changed, init=False)
+        self._show_clashes()
+
+    def set_keyset(self, keyset: Keyset) -> None:
+        self.controls.use(keyset)
+        self._key_groups.clear()
+        self._show_clashes()
+
+    def _show_clashes(self) -> None:
         for clash in self.controls.clashes:
             self.match_log.notify(clash)
 
-    def _focus_changed(self, focused: bool) -> None:
-        if not focused:
-            self.controls.release_all()
+    def lose_keyboard(self) -> None:
+        super().lose_keyboard()
+        self.controls.release_all()
 
     def before_frame(self) -> None:
         self.controls.tick(alive=self.scene is not None and self.scene.playing)
@@ -77,27 +88,40 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         if event.key.startswith("alt+") and self._means_escape(event):
             self.take_key(events.Key("escape", None))
             event = events.Key(event.key.removeprefix("alt+"), event.character)
-        if self._line is not None:
-            self._type(event, self._line)
+        if self._chat.is_open:
+            self._type(event)
             return True
-        current_menu = self._current_menu(self.guest.clock())
-        if event.key == "escape" and self.close_overlays():
+        if event.key == "escape" and (is_repeat(event) or self.close_overlays()):
             return True
-        if current_menu and current_menu.take(getattr(event, "place", "") or event.key):
+        if self._give_to_menu(event):
             return True
         if event.key == "escape":
             self._ask(
                 "Leave the match?",
-                {
-                    "Leave": lambda: self.app.call_next(self.app.run_action, "leave(0)"),
-                    "Stay": None,
-                },
+                {"Leave": lambda: self.app.call_next(self.app.run_action, "back"), "Stay": None},
             )
         elif event.key == "ctrl+l":
             self.grid.invalidate()
         elif command := self.controls.key(event):
-            self.run_command(command)
+            self.run_key_command(command, event)
+        elif event.character == "/" and not self.controls.is_bound(event):
+            self._open_chat("/")
         return True
+
+    def _give_to_menu(self, event: events.Key) -> bool:
+        """A host's vote that comes in mid-fight leaves the player's own keys to the game."""
+        now = self.guest.clock()
+        if (menu := self._current_menu(now)) is None:
+            return False
+        key = (getattr(event, "place", "") or event.key).removeprefix("kp_")
+        if menu.asked_at is not None and self.scene and self.scene.playing and not key.isdigit():
+            if self.controls.is_game_key(event):
+                return False
+            if key == "enter" and not menu.selected and now - menu.asked_at < SURPRISE_MS:
+                return False
+        if is_repeat(event) and key not in ("up", "down"):
+            return False  # a key that is held does not answer the next question too
+        return menu.take(key)
 
     def _means_escape(self, event: events.Key) -> bool:
         if isinstance(event, KeyDown) or self.controls.is_bound(event):
@@ -109,27 +133,35 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         self.draw_soon()
 
     def on_paste(self, event: events.Paste) -> None:
-        if self._line is not None:
-            self._line = (self._line + sanitize(event.text))[:MAX_CHAT_LENGTH]
+        if self._chat.is_open:
+            self._chat.insert(event.text)
 
     def on_mouse_down(self, event: events.MouseEvent) -> None:
+        if not self._point_at_menu(event, clicked=event.button == LEFT_BUTTON):
+            self.controls.mouse(event)
+
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
+        if event.button or not self._point_at_menu(event, clicked=False):
+            self.controls.mouse(event)
+
+    def on_mouse_up(self, event: events.MouseEvent) -> None:
         self.controls.mouse(event)
 
-    on_mouse_move = on_mouse_up = on_mouse_down
-
-    def on_mouse_scroll_up(self) -> None:
-        self.run_command("scroll_up" if self.shows_chat_history else "zoom_in")
-
-    def on_mouse_scroll_down(self) -> None:
-        self.run_command("scroll_down" if self.shows_chat_history else "zoom_out")
+    def _point_at_menu(self, event: events.MouseEvent, clicked: bool) -> bool:
+        """False if the mouse is not on a menu."""
+        menu, area = self._current_menu(self.guest.clock()), self._composer.menu_area
+        x, y = event.screen_x, event.screen_y - 1
+        if not (menu and area and area.overlaps(Area(x, y, 1, 1))):
+            return False
+        menu.point_at(area.y + area.height - 1 - y, clicked)
+        self.draw_soon()
+        return True
 
     def run_command(self, command: str) -> bool:
-        if command in ("chat", "vote", "help"):
+        if command == "help":
             self.controls.release_all()
         if command == "chat":
-            self._line = ""
-            self.close_chat_history()  # so that it opens at its newest line
-            self.open_chat_history()
+            self._open_chat("")
         elif command == "vote":
             self._open_votes()
         elif command == "record" and self._recording:
@@ -140,20 +172,26 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     # Chat
 
-    def _type(self, event: events.Key, line: str) -> None:
+    def _open_chat(self, text: str) -> None:
+        self.controls.release_all()
+        self._chat.open(text)
+        self._composer.overlays.discard("help")
+        self.close_chat_history()  # so that it opens at its newest line
+        self.open_chat_history()
+
+    def _type(self, event: events.Key) -> None:
         if event.key in ("enter", "escape"):
+            if is_repeat(event):  # of the key that opened the line
+                return
             if event.key == "enter":
-                self.guest.say(line)
-            self._line = None
+                self.guest.say(self._chat.submit())
+            self._chat.is_open = False
             self.close_chat_history()
         elif event.key in ("pageup", "pagedown"):
             self.run_command("scroll_up" if event.key == "pageup" else "scroll_down")
             self.open_chat_history()  # it stays open while a line is typed
-        elif event.key in ("backspace", "ctrl+w", "ctrl+u"):
-            erased = {"backspace": r".$", "ctrl+w": r"\S*\s*$", "ctrl+u": ".*"}[event.key]
-            self._line = re.sub(erased, "", line, count=1)
-        elif event.is_printable and event.character:
-            self._line = (line + event.character)[:MAX_CHAT_LENGTH]
+        else:
+            self._chat.take(event)
 
     # Votes
 
@@ -191,8 +229,9 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         vote = max(votes.values(), key=lambda each: each.at)
         if self._vote is None or self._vote[0] is not vote:
             deadline = None if vote.duration is None else vote.at + vote.duration
-            current_menu = Menu(vote.title, vote.options, lambda i: self._answer(vote, i), deadline)
-            self._vote = vote, current_menu
+            asked_at = vote.at if vote.from_host else None
+            answer = partial(self._answer, vote)
+            self._vote = vote, Menu(vote.title, vote.options, answer, deadline, asked_at)
         return self._vote[1]
 
     def _answer(self, vote: VoteOffered, index: int | None) -> None:
@@ -209,19 +248,13 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         current_menu = self._current_menu(now)
         return current_menu.draw(now, self.painter, columns) if current_menu else None
 
+    def suggestions(self) -> list[Cells]:
+        return self._chat.suggestions(self.painter) if self._chat.is_open else []
+
     def bottom_line(self, columns: int, now: float) -> Cells:
-        if self._line is None:
-            return super().bottom_line(columns, now)
-        line = self._line
-        while line and len(encode(line)) > columns - 15:
-            line = line[1:]
-        typed = (
-            Piece("say: ", ColorRole.ACCENT, BOLD),
-            Piece(line),
-            Piece(" ", ColorRole.TEXT, REVERSE),
-        )
-        left = Piece(f"{MAX_CHAT_LENGTH - len(self._line):>2}", ColorRole.DIM)
-        return hud.bar(columns, self.painter, [typed], right=[[left]])
+        if self._chat.is_open:
+            return self._chat.draw(columns, self.painter)
+        return super().bottom_line(columns, now)
 
     def status(self) -> str:
         guest, scene = self.guest, self.scene
@@ -245,29 +278,18 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
 
     def hints(self, now: float) -> list[Hint]:
         """Those of keys that act are lit, which matters where a terminal cannot report releases."""
-        playing = self.guest.playing
-        if playing not in self._hints:
-            self._hints[playing] = self._list_hints()
-        return [
-            hint._replace(active=True) if action and self._is_lit(action, now) else hint
-            for action, hint in self._hints[playing]
-        ]
-
-    def _list_hints(self) -> list[tuple[str | None, Hint]]:
-        """Each with its action, in the order in which a narrow terminal keeps them."""
-        guest = self.guest
-        main = [name for name in _MAIN_ACTIONS if guest.playing and getattr(self._steering, name)]
-        actions = [
-            *dict.fromkeys([*(getattr(self._steering, name) for name in main), *guest.actions])
-        ]
+        state = self.guest.playing, self.painter.ascii
+        if state not in self._key_groups:
+            self._key_groups[state] = key_groups(self.guest, self.keys_for, self.painter.ascii)
         hints = [
-            (action, Hint(keys[0], KeyTarget(action).label[:20]))
-            for action in actions[:MAX_HINTS]
-            if (keys := self.keys_for(action))
+            Hint(
+                " ".join(keys.values()),
+                label,
+                tuple(key for action, key in keys.items() if self._is_lit(action, now)),
+            )
+            for keys, label in self._key_groups[state]
         ]
-        commands = self.command_hints({"stat": "scores", "chat": "chat", "vote": "vote"})
-        first = len(main) or len(hints)
-        return [*hints[:first], *((None, hint) for hint in commands), *hints[first:]]
+        return [*hints, Hint("esc", "leave")]
 
     def _is_lit(self, action: str, now: float) -> bool:
         if self.guest.config.is_held(action):
@@ -277,8 +299,12 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
     def keys_for(self, command: str) -> list[str]:
         return self.controls.keys_for(command)
 
-    def help_rows(self) -> tuple[dict[str, list[tuple[str, str]]], str]:
-        return self.controls.help(), self.controls.advice
+    def help(self) -> Help:
+        keys = self.controls.help()
+        app = {"App": [*keys.pop("App", []), SETTINGS]}
+        quitting = [("esc enter", "leave"), *QUITTING]
+        rest: Column = {COMMANDS_TITLE: chat_commands(self.guest), "Quit": quitting}
+        return Help([keys, app, rest], self.controls.advice)
 
     @property
     def _steering(self) -> Steering:

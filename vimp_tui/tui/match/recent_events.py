@@ -1,7 +1,6 @@
 """What has happened to a guest and is still worth showing. It outlives any one screen."""
 
 import math
-import re
 from collections import deque
 
 from msgspec.structs import replace
@@ -9,10 +8,13 @@ from msgspec.structs import replace
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
 from vimp_tui.protocol.votes import HOST_VOTE
+from vimp_tui.tui.input.bindings import in_words
+from vimp_tui.tui.match.kills import KillTracker
 from vimp_tui.tui.match.network_stats import NetworkStats
 
 HISTORY = 300
 BANNER_MS = 2500
+RESULT_MS = 5000
 CAPTION_MS = 1800
 SHAKE_MS = 250
 
@@ -23,8 +25,12 @@ _INTERRUPTIONS = {
 }
 
 
+def is_result(event: events.Announced) -> bool:
+    return event.kind in ("winner", "game_over")
+
+
 class MatchLog:
-    """A listener that keeps a guest's chat, votes, banners and sounds for the match screen.
+    """A listener that keeps a guest's chat, votes, kills, banners and sounds for the match screen.
 
     A guest that is rebuilt `from_keyframe` begins with chat lines that were said earlier.
     """
@@ -34,12 +40,13 @@ class MatchLog:
         self._keyframe_at = guest.clock() if from_keyframe else None
         self.chat: deque[events.ChatLine] = deque(maxlen=HISTORY)
         self.votes: dict[str, events.VoteOffered] = {}
+        self.kills = KillTracker(guest)
         self.network = NetworkStats(guest)
         self.pressed_at: dict[str, float] = {}
         self._interruption = ""
         self._warnings_shown = 0
         self._shaken_at = -math.inf
-        self._banner: events.Announced | None = None
+        self._announcement: events.Announced | None = None
         self._sounds: deque[events.Sound] = deque(maxlen=3)
         guest.on(events.ChatLine, self._said)
         guest.on(events.Frame, self._frame)
@@ -54,15 +61,26 @@ class MatchLog:
             events.ResumeRefused, lambda _: self.notify("Your place was not kept; joining anew")
         )
         guest.on(events.Warned, lambda _: self._show_warnings())
+        for kind in (
+            events.Frame,
+            events.StatChanged,
+            events.KeysetChanged,
+            events.Loading,
+            events.Interrupted,
+        ):
+            guest.on(kind, self.kills.take)
         guest.on(events.HostChanged, self._host_changed)
 
     def notify(self, text: str) -> None:
         """Adds a line of our own to the chat."""
         self.chat.append(events.ChatLine(self.guest.clock(), text))
 
-    def banner(self, now: float) -> str:
-        banner = self._banner
-        return banner.text if banner and now - banner.at < BANNER_MS else ""
+    def announcement(self, now: float) -> events.Announced | None:
+        """The host's newest one, while it is shown."""
+        event = self._announcement
+        if event is None or not event.text:
+            return None
+        return event if now - event.at < (RESULT_MS if is_result(event) else BANNER_MS) else None
 
     def is_shaken(self, now: float) -> bool:
         """Whether a browser's camera would be shaking, which is how a game says "you are hit"."""
@@ -71,8 +89,7 @@ class MatchLog:
     def captions(self, now: float) -> list[str]:
         """Recent sounds in words: `roundStart` is `round start`."""
         names = (sound.name for sound in self._sounds if now - sound.at < CAPTION_MS)
-        words = (re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", name).lower() for name in names)
-        return list(dict.fromkeys(words))
+        return list(dict.fromkeys(map(in_words, names)))
 
     @property
     def pause_reason(self) -> str:
@@ -91,11 +108,13 @@ class MatchLog:
             self.votes.pop(HOST_VOTE, None)
         if line.at == self._keyframe_at:
             line = replace(line, at=-math.inf)
+        else:
+            self.kills.take(line)
         if line.text:
             self.chat.append(line)
 
     def _announced(self, event: events.Announced) -> None:
-        self._banner = event
+        self._announcement = event
 
     def _offered(self, vote: events.VoteOffered) -> None:
         self.votes[vote.name] = vote

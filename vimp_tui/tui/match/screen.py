@@ -1,5 +1,7 @@
 """The screen that shows any guest's match. It sends nothing."""
 
+from typing import ClassVar
+
 from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
@@ -7,12 +9,13 @@ from textual.screen import Screen
 from vimp_tui.guest import Guest
 from vimp_tui.protocol.config import Config
 from vimp_tui.tui.input.bindings import Bindings, KeyTarget
-from vimp_tui.tui.input.key_events import names_of
-from vimp_tui.tui.input.keyset import COMMANDS, load_keyset
-from vimp_tui.tui.match import hud, overlays
-from vimp_tui.tui.match.frame_limiter import FrameLimiter
+from vimp_tui.tui.input.key_events import KeyDown, KeyUp, is_repeat, names_of
+from vimp_tui.tui.input.keyset import REPEATING_COMMANDS, load_keyset
+from vimp_tui.tui.match import hud
+from vimp_tui.tui.match.frame_limiter import RATE, FrameLimiter
+from vimp_tui.tui.match.help_sheet import Help
 from vimp_tui.tui.match.hud import Hint, Item
-from vimp_tui.tui.match.map_and_overlays import Composer
+from vimp_tui.tui.match.map_and_overlays import Composer, Extras
 from vimp_tui.tui.match.recent_events import MatchLog
 from vimp_tui.tui.render.cells import Cells
 from vimp_tui.tui.render.options import Renderer, RenderOptions
@@ -20,6 +23,7 @@ from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import palette_for
 from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.terminal import capabilities, textual_internals
+from vimp_tui.tui.terminal.themed_app import ThemedApp
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.profile import Steering
 
@@ -28,12 +32,15 @@ _VIEWING = (
     *OVERLAYS,
     *("zoom_in", "zoom_out", "zoom_reset", "radar", "renderer", "scroll_up", "scroll_down"),
 )
+SETTINGS = "ctrl+p", "theme and settings"
+QUITTING = [("ctrl+q", "quit"), ("ctrl+c", "interrupt"), ("ctrl+z", "suspend")]
 
 
 class MatchScreen(Screen[None], inherit_bindings=False):
     """A screen that draws one guest's match. `extra_help` adds rows to its help."""
 
     AUTO_FOCUS = ""
+    MAX_RATE: ClassVar[int] = RATE  # pictures a second
     DEFAULT_CSS = "MatchScreen { overflow: hidden hidden; }"
 
     def __init__(
@@ -49,6 +56,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         self._composer = Composer(match_log or MatchLog(guest), Painter(palette_for(0)))
         self._limiter = FrameLimiter(self.render_options.low_bandwidth)
         self._due = False
+        self._scores_key: str | None = None
         self._keys = Bindings(load_keyset(), Config({}), Steering(), False)
 
     @property
@@ -97,8 +105,26 @@ class MatchScreen(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._composer.painter = self.grid.painter(self.render_options)
-        self.set_interval(1 / self._limiter.rate, self._tick)
+        self.set_interval(1 / min(self._limiter.rate, self.MAX_RATE), self._tick)
         self.app.app_resume_signal.subscribe(self, lambda _: self.grid.invalidate())
+        self.app.watch(self.app, "app_focus", self._focus_changed, init=False)
+        self.app.app_suspend_signal.subscribe(self, lambda _: self.lose_keyboard(), True)
+
+    def set_render_options(self, options: RenderOptions) -> None:
+        self.render_options = options
+        self._composer.painter = self.grid.painter(options)
+        self.grid.invalidate()
+
+    def _focus_changed(self, focused: bool) -> None:
+        if not focused:
+            self.lose_keyboard()
+
+    def on_screen_suspend(self) -> None:
+        self.lose_keyboard()
+
+    def lose_keyboard(self) -> None:
+        """Called when the releases of keys that are down may never arrive."""
+        self.release_scores()
 
     def on_resize(self) -> None:
         self.grid.invalidate()
@@ -121,7 +147,40 @@ class MatchScreen(Screen[None], inherit_bindings=False):
             self.grid.invalidate()
             return True
         target = next(filter(None, map(self._keys.targets.get, names_of(event))), None)
-        return target is not None and self.run_command(target.name)
+        if target is None:
+            return False
+        if is_repeat(event) and target.name not in REPEATING_COMMANDS:
+            return True
+        return self.run_key_command(target.name, event)
+
+    def run_key_command(self, command: str, event: events.Key) -> bool:
+        """Where the terminal reports releases, the scores show only while their key is held."""
+        if command == "stat" and isinstance(event, KeyDown) and event.has_release:
+            self._scores_key = event.place
+            if command in self._composer.overlays:
+                return True
+        return self.run_command(command)
+
+    def on_key_up(self, event: KeyUp) -> None:
+        if event.place == self._scores_key:
+            self.release_scores()
+            self.draw_soon()
+
+    def release_scores(self) -> None:
+        """Closes the scores if a held key shows them. Call it also if the release may be missed."""
+        if self._scores_key:
+            self._scores_key = None
+            self._composer.overlays.discard("stat")
+
+    def on_mouse_scroll_up(self) -> None:
+        self.run_command("scroll_up" if self._has_text_to_scroll else "zoom_in")
+
+    def on_mouse_scroll_down(self) -> None:
+        self.run_command("scroll_down" if self._has_text_to_scroll else "zoom_out")
+
+    @property
+    def _has_text_to_scroll(self) -> bool:
+        return self.shows_chat_history or "help" in self._composer.overlays
 
     def run_command(self, command: str) -> bool:
         """Carries out one of a keyset's commands, if it is ours."""
@@ -135,6 +194,8 @@ class MatchScreen(Screen[None], inherit_bindings=False):
                 composer.zoom = 0
             case "radar":
                 composer.radar = not composer.radar
+            case "renderer" if isinstance(self.app, ThemedApp):
+                self.app.choose_renderer(self._other_renderer())
             case "renderer":
                 composer.painter = composer.painter._replace(renderer=self._other_renderer())
             case "scroll_up" | "scroll_down":
@@ -195,16 +256,25 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         ):
             return
         self._limiter.begin()
-        composer, now = self._composer, self.guest.clock()
-        field = composer.draw_map(now, columns, rows - 2)
-        composer.draw_messages(field, now, self.status())
-        composer.draw_overlays(field, now, self._help, self._limiter.stats, self.menu(now, columns))
-        cells = composer.between_lines(field, self.bottom_line(columns, now), self.badges())
+        now = self.guest.clock()
+        extras = Extras(
+            self.status,
+            self.badges(),
+            self.menu(now, columns),
+            self.suggestions(),
+            self.help,
+            self._limiter.stats,
+        )
+        cells = self._composer.draw(now, self.bottom_line(columns, now), rows, extras)
         self._limiter.count_written(self.grid.put(cells))
 
     def menu(self, now: float, columns: int) -> Cells | None:
         """A question to show over the map and its overlays."""
         return None
+
+    def suggestions(self) -> list[Cells]:
+        """Lines to show in the chat's place."""
+        return []
 
     def bottom_line(self, columns: int, now: float) -> Cells:
         painter = self._composer.painter
@@ -228,13 +298,6 @@ class MatchScreen(Screen[None], inherit_bindings=False):
     def keys_for(self, command: str) -> list[str]:
         return self._keys.keys_of(KeyTarget(command, True))
 
-    def help_rows(self) -> tuple[dict[str, list[tuple[str, str]]], str]:
-        """The help's sections, and a line of advice."""
-        viewing = [(" ".join(self.keys_for(name)), COMMANDS[name]) for name in _VIEWING]
-        sections = {"Keys": self.extra_help, "View": [*viewing, ("ctrl+c", "quit")]}
-        return {title: rows for title, rows in sections.items() if rows}, ""
-
-    def _help(self) -> Cells:
-        return overlays.help_overlay(
-            *self.help_rows(), self._composer.painter, self.grid.size.width
-        )
+    def help(self) -> Help:
+        viewing = self._keys.help_rows(_VIEWING)
+        return Help([{"Keys": self.extra_help}, {"View": [*viewing, SETTINGS], "Quit": QUITTING}])

@@ -33,7 +33,7 @@ _VIEW_HINTS = [Hint("m", "whole map"), Hint("+ -", "zoom"), Hint("q", "quit")]
 class SimulationScreen(Screen[None], inherit_bindings=False):
     """A screen that plays a list of worlds on a map, with time controls."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [("q", "app.leave(0)")]
+    BINDINGS: ClassVar[list[BindingType]] = [("q", "app.back")]
     DEFAULT_CSS = """
     SimulationScreen { overflow: hidden hidden; }
     SimulationScreen > CellGridWidget.line { height: 1; }
@@ -65,6 +65,9 @@ class SimulationScreen(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.set_interval(FRAME_MS / 1000, self._tick)
+
+    def set_render_options(self, options: RenderOptions) -> None:
+        self._render_options = options
 
     def on_key(self, event: events.Key) -> None:
         self._time_controls.take_key(event)

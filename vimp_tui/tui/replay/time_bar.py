@@ -39,20 +39,31 @@ def failure_marks(reader: CaptureReader) -> list[Mark]:
     return [Mark(MarkKind.FAILURE, each.at, ColorRole.BAD) for each in failures]
 
 
-def time_bar(width: int, painter: Painter, timeline: PlaybackClock, marks: Iterable[Mark]) -> Cells:
-    palette, length = painter.palette, timeline.end - timeline.start
+class TimeBar:
+    """The bar of one timeline. More `marks` may be appended at any time."""
 
-    def column(at: float) -> int:
-        return round(min(max(at - timeline.start, 0), length) / (length or 1) * (width - 1))
+    def __init__(self, timeline: PlaybackClock, marks: Iterable[Mark] = ()) -> None:
+        self.marks = [*marks]
+        self._timeline = timeline
+        self._by_column: tuple[object, dict[int, Mark]] = None, {}
 
-    played, ahead, knob = "=-O" if painter.ascii else "━─●"
-    cells = Cells(width, 1, palette[ColorRole.PANEL])
-    cells.write(0, 0, ahead * width, palette[ColorRole.DIM])
-    cells.write(0, 0, played * column(timeline.position), palette[ColorRole.ACCENT])
-    for x, mark in {column(mark.at): mark for mark in sorted(marks)}.items():
-        cells.put(x, 0, _SIGNS[mark.kind][painter.ascii], palette[mark.color_role], None, BOLD)
-    cells.put(column(timeline.position), 0, knob, palette[ColorRole.ACCENT], None, BOLD)
-    return cells
+    def draw(self, width: int, painter: Painter) -> Cells:
+        timeline, palette = self._timeline, painter.palette
+        length = timeline.end - timeline.start
+
+        def column(at: float) -> int:
+            return round(min(max(at - timeline.start, 0), length) / (length or 1) * (width - 1))
+
+        if self._by_column[0] != (key := (width, length, len(self.marks))):
+            self._by_column = key, {column(mark.at): mark for mark in sorted(self.marks)}
+        played, ahead, knob = "=-O" if painter.ascii else "━─●"
+        cells = Cells(width, 1, palette[ColorRole.PANEL])
+        cells.write(0, 0, ahead * width, palette[ColorRole.DIM])
+        cells.write(0, 0, played * column(timeline.position), palette[ColorRole.ACCENT])
+        for x, mark in self._by_column[1].items():
+            cells.put(x, 0, _SIGNS[mark.kind][painter.ascii], palette[mark.color_role], None, BOLD)
+        cells.put(column(timeline.position), 0, knob, palette[ColorRole.ACCENT], None, BOLD)
+        return cells
 
 
 def clip_bar(
@@ -64,5 +75,5 @@ def clip_bar(
     now, end = (format_clock(max(at - zero, 0) / 1000) for at in (timeline.position, timeline.end))
     x = cells.write(0, 0, f" {now:>{len(end)}} ", palette[ColorRole.DIM])
     within = [mark for mark in marks if timeline.start <= mark.at <= timeline.end]
-    cells.paste(x, 0, time_bar(columns - x - 1, painter, timeline, within))
+    cells.paste(x, 0, TimeBar(timeline, within).draw(columns - x - 1, painter))
     return cells

@@ -1,6 +1,6 @@
 """The keys and the time bar that move through any timeline."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from textual import events
@@ -12,7 +12,7 @@ from vimp_tui.tui.match.hud import Hint, Piece
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole
-from vimp_tui.tui.replay.time_bar import Mark, time_bar
+from vimp_tui.tui.replay.time_bar import TimeBar
 from vimp_tui.util.durations import format_clock
 from vimp_tui.util.monotonic_time import now_ms
 
@@ -38,6 +38,7 @@ class TimeControls:
 
     def __init__(self, timeline: PlaybackClock) -> None:
         self.timeline = timeline
+        self.bar = TimeBar(timeline)
         self.keys: dict[str, Callable[[], object]] = {
             "space": timeline.toggle,
             ",": partial(timeline.step, -1),
@@ -72,20 +73,12 @@ class TimeControls:
         if event.screen_y == self._row and event.screen_x in self._bar:
             self._go_to(self._bar.index(event.screen_x) / max(len(self._bar) - 1, 1))
 
-    def draw(
-        self,
-        columns: int,
-        row: int,
-        painter: Painter,
-        hints: Sequence[Hint],
-        marks: Iterable[Mark] = (),
-    ) -> Cells:
+    def draw(self, columns: int, row: int, painter: Painter, hints: Sequence[Hint]) -> Cells:
         """The line for `row` of the screen. Where it is too short, the last hints go."""
-        timeline, palette = self.timeline, painter.palette
-        state = self._state()
+        palette, state = painter.palette, self._state()
         x = sum(len(piece.text) for piece in state)
         space = columns - x - 1
-        while hints and space - _width(hints) < max(SHORTEST_BAR, space // 3):
+        while hints and space - _width(hints) < max(SHORTEST_BAR, space // 2):
             hints = hints[:-1]
         cells = Cells(columns, 1)
         cells.paste(0, 0, hud.bar(columns, painter, [], right=hud.hint_items(hints)))
@@ -93,7 +86,7 @@ class TimeControls:
         for text, color_role, flags in state:
             written = cells.write(written, 0, text, palette[color_role], None, flags)
         self._bar, self._row = range(x, x + max(space - _width(hints), 1)), row
-        cells.paste(x, 0, time_bar(len(self._bar), painter, timeline, marks))
+        cells.paste(x, 0, self.bar.draw(len(self._bar), painter))
         return cells
 
     def _state(self) -> list[Piece]:
