@@ -1,12 +1,9 @@
 """`Frame`, a bot's view of the match in one tick."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from random import Random
-
-import numpy as np
-from numpy.typing import NDArray
 
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.guest import Guest
@@ -75,7 +72,7 @@ class Frame:
     def map(self) -> Terrain | None:
         return self.world.terrain
 
-    @property
+    @cached_property
     def steering(self) -> Steering:
         """The game's names for its actions, and how the own actor moves."""
         steering = self.world.profile.steering or _NO_STEERING
@@ -112,20 +109,18 @@ class Frame:
     @cached_property
     def others(self) -> Entities:
         """The living actors but the own."""
-        actors = self.world.actors
-        chosen: NDArray[np.bool_] = (actors.alive > 0) & np.array(
-            [id != self.id for id in actors.ids], bool
-        )
-        return actors[chosen].seen_from(*self.position)
+        return self._others_where(lambda _: True)
 
     @cached_property
     def enemies(self) -> Entities:
         """In a game without teams, all the others."""
-        return self.others[~self._allied]
+        team = self._team_number
+        return self._others_where(lambda each: not team or each.team != team)
 
     @cached_property
     def allies(self) -> Entities:
-        return self.others[self._allied]
+        team = self._team_number
+        return self._others_where(lambda each: team and each.team == team)
 
     @cached_property
     def pickups(self) -> Entities:
@@ -180,7 +175,7 @@ class Frame:
 
     def visible(self, entities: Entities) -> Entities:
         """Those of `entities` that `sees` holds for."""
-        return entities[np.array([self.sees(each) for each in entities], bool)]
+        return entities.where(self.sees)
 
     def reach(self, angle: float, most: float) -> float:
         """How far it is, up to `most`, to a wall or body in that direction."""
@@ -201,12 +196,16 @@ class Frame:
         walls = wall_reach(self.map, self.position, end, level) if self.map else 1
         return min(walls, body_reach(self.world.bodies, self.position, end, level))
 
-    @cached_property
-    def _allied(self) -> NDArray[np.bool_]:
+    def _others_where(self, keep: Callable[[Entity], object]) -> Entities:
+        id = self.id
+        others = self.world.actors.where(lambda each: each.alive and each.id != id and keep(each))
+        return others.seen_from(*self.position)
+
+    @property
+    def _team_number(self) -> float:
+        """0 where there are no teams."""
         own = self.me or self.stat.rows.get(self.id or "")
-        allied: NDArray[np.bool_] = self.others.team == (own.team if own else 0)
-        allied &= self.others.team != 0
-        return allied
+        return own.team if own else 0
 
 
 def is_cleared(frame: Frame) -> bool:

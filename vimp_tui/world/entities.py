@@ -1,7 +1,7 @@
 """Entities as numpy columns, with the same names in every game."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -54,6 +54,7 @@ class Entity(NamedTuple):
 COLUMNS = {name: index for index, name in enumerate(Entity._fields[3:])}
 
 MAX_SHOWN = 8
+_INTEGERS = int, np.integer
 
 Label = tuple[str, str, Floats | None]
 
@@ -89,7 +90,8 @@ class Entities:
         self._labels = labels
         self._origin = origin
         self.data = np.empty((0, len(COLUMNS))) if data is None else data
-        self.data.flags.writeable = False  # the bots of one room share it
+        self.data.setflags(write=False)  # the bots of one room share it
+        self._entities: list[Entity] | None = None  # made once, by the first to iterate
 
     @property
     def ids(self) -> list[str]:
@@ -110,8 +112,10 @@ class Entities:
         return len(self._labels)
 
     def __iter__(self) -> Iterator[Entity]:
-        rows = zip(self._labels, self.data.tolist(), strict=True)
-        return (Entity(*label, *row) for label, row in rows)
+        if self._entities is None:
+            rows = zip(self._labels, self.data.tolist(), strict=True)
+            self._entities = [Entity._make((*label, *row)) for label, row in rows]
+        return iter(self._entities)
 
     @overload
     def __getitem__(self, which: int) -> Entity: ...
@@ -120,8 +124,8 @@ class Entities:
     def __getitem__(self, which: int | NDArray[Any] | slice) -> "Entity | Entities":
         if isinstance(which, str):
             raise TypeError(f"use `get({which!r})` for an id, and an attribute for a column")
-        if isinstance(which, int | np.integer):
-            return Entity(*self._labels[which], *self.data[which].tolist())
+        if isinstance(which, _INTEGERS):
+            return Entity._make((*self._labels[which], *self.data[which].tolist()))
         chosen = np.arange(len(self))[which]
         return Entities([self._labels[i] for i in chosen.tolist()], self.data[chosen], self._origin)
 
@@ -130,6 +134,11 @@ class Entities:
             if label[1] == id:
                 return self[index]
         return None
+
+    def where(self, keep: Callable[[Entity], object]) -> "Entities":
+        """Those that `keep` accepts. Among a few dozen, that is quicker than making a mask."""
+        chosen = [index for index, each in enumerate(self) if keep(each)]
+        return Entities([self._labels[i] for i in chosen], self.data.take(chosen, 0), self._origin)
 
     def seen_from(self, x: float, y: float) -> "Entities":
         """The same set, with distances taken from this point."""

@@ -144,8 +144,9 @@ class _Search:
         distances = np.hypot(x - point[0], y - point[1])
         carried = level == 0 or self._carried(point, level)
         for index in distances.argsort(kind="stable")[:12].tolist():
+            center = x.item(index), y.item(index)
             if distances[index] < within or (
-                carried and wall_reach(self._terrain, (x[index], y[index]), point, level) == 1
+                carried and wall_reach(self._terrain, center, point, level) == 1
             ):
                 row, column = int(rows[index]) + top, int(columns[index]) + left
                 return int((level * self._rows + row) * self._columns + column)
@@ -171,15 +172,28 @@ class _Search:
         """Whether the straight line is free, and takes no longer than `most` of plain ground."""
         if a.level != b.level:
             return False
-        shares, x, y = cells_along(a[:2], b[:2], self._grid.spacing, max(self._rows, self._columns))
-        nodes = self._grid.index(x, y, a.level)
-        if not self._free[nodes].all():
+        if not self._is_free(a, b):
             return False
         if self._speeds is None or a == b:
             return True
+        shares, x, y = np.array([*self._nodes_along(a, b)]).T
+        nodes = self._grid.index(x, y, a.level)
         paces = self._speeds.paces(nodes, np.array([b.x - a.x]), np.array([b.y - a.y]))
         cost = math.dist(a[:2], b[:2]) * (paces @ np.diff(shares, append=1))
         return bool(cost <= most * SHORTCUT_SLACK)
+
+    def _is_free(self, a: Waypoint, b: Waypoint) -> bool:
+        """Whether all the nodes on the line are free. Those at the grid's edge never are."""
+        rows, columns, spacing = self._rows, self._columns, self._grid.spacing
+        is_free = self._free[min(max(a.level, 0), len(self._free) - 1)].item
+        for _, x, y in self._nodes_along(a, b):
+            row, column = int(y / spacing), int(x / spacing)
+            if not (0 < row < rows and 0 < column < columns and is_free(row, column)):
+                return False
+        return True
+
+    def _nodes_along(self, a: Waypoint, b: Waypoint) -> Iterator[tuple[float, float, float]]:
+        return cells_along(a[:2], b[:2], self._grid.spacing, max(self._rows, self._columns))
 
     def _flood(self, firsts: list[int], lasts: list[int]) -> list[int] | None:
         """Floods back from the goal. Every other wave also takes corners, which rounds it out."""
@@ -210,20 +224,28 @@ class _Search:
         return self._trace(next(node for node in firsts if wave >> node & 1), waves)
 
     def _trace(self, node: int, waves: list[int]) -> list[int]:
-        row, free = self._columns, self._free.ravel()
+        """Steps back through the waves: sideways if it can, else past a corner or up a ramp."""
+        row, is_free = self._columns, self._free.item
+        center = row + 1  # the node's own bit among those near it
+        corners = list(itertools.product((1, -1), (row, -row)))
+        around = (1 << 2 * center + 1) - 1
         nodes = [node]
         for wave in reversed(waves[:-1]):
-            base = node - row - 1
-            near = wave >> base & (1 << 2 * row + 3) - 1
-            if near >> row + 1 & 1:  # the flood waited here
+            near = wave >> node - center & around
+            if near >> center & 1:  # the flood waited here
                 continue
-            steps = [node + step for step in (1, -1, row, -row)]
-            steps += [
-                node + across + down
-                for across, down in itertools.product((1, -1), (row, -row))
-                if free[node + across] or free[node + down]
-            ]
-            node = next((n for n in steps if near >> n - base & 1), self._links.get(node, node))
+            for step in (1, -1, row, -row):
+                if near >> center + step & 1:
+                    node += step
+                    break
+            else:
+                for across, down in corners:
+                    is_reached = near >> center + across + down & 1
+                    if is_reached and (is_free(node + across) or is_free(node + down)):
+                        node += across + down
+                        break
+                else:
+                    node = self._links.get(node, node)
             nodes.append(node)
         return nodes
 

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -162,10 +164,19 @@ def _spread(solid: Mask, reach: float) -> Mask:
     padded = np.zeros((len(solid), rows + 2 * most, columns + 2 * most), bool)
     padded[:, most:-most, most:-most] = solid
     near = solid.copy()
-    for row, column in np.ndindex(2 * most + 1, 2 * most + 1):
-        if math.hypot(max(abs(row - most) - 0.5, 0), max(abs(column - most) - 0.5, 0)) < reach:
-            near |= padded[:, row : row + rows, column : column + columns]
+    for row, column in _offsets_within(reach, most):
+        near |= padded[:, row : row + rows, column : column + columns]
     return near
+
+
+@cache
+def _offsets_within(reach: float, most: int) -> list[tuple[int, int]]:
+    """Each is a row and a column of a square whose middle is at (`most`, `most`)."""
+    return [
+        (row, column)
+        for row, column in product(range(2 * most + 1), repeat=2)
+        if math.hypot(max(abs(row - most) - 0.5, 0), max(abs(column - most) - 0.5, 0)) < reach
+    ]
 
 
 def _slopes(terrain: Terrain) -> Iterator[Slope]:

@@ -1,6 +1,8 @@
 """How far a ray gets: past walls, the arena's rim and movable bodies."""
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,26 +17,36 @@ def wall_reach(terrain: Terrain, start: Point, end: Point, level: int = 0) -> fl
     """The share of the way from `start` to `end` that is free of walls, from 0 to 1."""
     if terrain.radius is not None:
         return _rim_reach(terrain.center, terrain.radius, start, end)
-    shares, x, y = cells_along(start, end, terrain.cell, max(terrain.rows, terrain.columns))
-    blocked = terrain.blocked(x, y, level)
-    return float(shares[blocked.argmax()]) if blocked.any() else 1
+    cell, width, height = terrain.cell, terrain.width, terrain.height
+    is_wall = terrain.walls[min(level, len(terrain.walls) - 1)].item
+    last_row, last_column = terrain.rows - 1, terrain.columns - 1
+    for share, x, y in cells_along(start, end, cell, max(terrain.rows, terrain.columns)):
+        if not (0 <= x < width and 0 <= y < height):
+            return share
+        row, column = int(y // cell), int(x // cell)
+        # At the far edge, rounding can give one cell too many.
+        if is_wall(row if row < last_row else -1, column if column < last_column else -1):
+            return share
+    return 1
 
 
-def cells_along(start: Point, end: Point, cell: float, side: int) -> tuple[Floats, Floats, Floats]:
-    """For each cell of a grid that a line crosses: the share at which it enters, and a point."""
-    cuts = [np.array([0.0, 1.0])]
+def cells_along(
+    start: Point, end: Point, cell: float, side: int
+) -> Iterator[tuple[float, float, float]]:
+    """For each cell of a grid that a line crosses: the share at which it enters, and a point.
+
+    Most lines cross too few cells, or meet a wall too soon, for numpy to be quicker.
+    """
+    shares = [0.0, 1.0]
     for a, b in zip(start, end, strict=True):
         first = max(math.floor(min(a, b) / cell) + 1, 0)
         last = min(math.ceil(max(a, b) / cell) - 1, side)
-        if first <= last:
-            cuts.append((np.arange(first, last + 1) * cell - a) / (b - a))
-    shares = np.sort(np.concatenate(cuts))
-    middles = (shares[:-1] + shares[1:]) / 2
-    return (
-        shares[:-1],
-        start[0] + middles * (end[0] - start[0]),
-        start[1] + middles * (end[1] - start[1]),
-    )
+        shares += [(border * cell - a) / (b - a) for border in range(first, last + 1)]
+    shares.sort()
+    (x, y), dx, dy = start, end[0] - start[0], end[1] - start[1]
+    for enters, leaves in pairwise(shares):
+        middle = (enters + leaves) / 2
+        yield enters, x + middle * dx, y + middle * dy
 
 
 def body_reach(bodies: Entities, start: Point, end: Point, level: int = 0) -> float:
