@@ -91,13 +91,21 @@ def test_a_failure_is_shown_once_through_its_guest_and_a_bad_capture_is_named(tm
 
 @pytest.mark.parametrize(
     ("limit", "says"),
-    [("MAX_CLIPS", "at most 0 clips"), ("MAX_CLIP_BYTES", "0 MB"), ("BUDGET_S", "0 s to make")],
+    [("MAX_CLIPS", "at most 0 clips"), ("MAX_CLIP_BYTES", "0 MB")],
 )
 def test_a_reports_clips_are_limited(monkeypatch, limit, says):
     monkeypatch.setattr(failures, limit, 0)
     clips = FailureClips()
     clips.make([SAMPLE])
     assert not clips.made and says in clips.problems[0]
+
+
+def test_a_reports_clips_end_when_their_time_is_up_or_at_a_signal():
+    late, stopped = FailureClips(budget_s=0), FailureClips()
+    stopped.stop()
+    for clips, says in ((late, "0 s to make"), (stopped, "interrupted")):
+        clips.make([SAMPLE])
+        assert not clips.made and says in clips.problems[0]
 
 
 async def test_a_failed_swarms_page_has_a_clip_and_no_capture_is_left(room, tmp_path, monkeypatch):

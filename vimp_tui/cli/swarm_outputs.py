@@ -42,6 +42,8 @@ log = logging.getLogger(__name__)
 
 # The export of scenarios gets a quarter of the run's time, within these bounds.
 EXPORT_BUDGET_S = (3, 60)
+# The time for the HTML report's clips, and that for a run which a signal has ended.
+CLIPS_BUDGET_S, HURRIED_CLIPS_S = 20, 4
 
 
 @dataclass(frozen=True)
@@ -210,15 +212,15 @@ class OutputWriter:
             notify(f"{result.verdict.upper()}: {result.reason}")
 
     def _make_clips(self, result: Result, captures: list[Path]) -> None:
-        if not self._outputs.html or result.verdict != "failed" or self._signaled:
+        outcomes: list[CheckResult | ThresholdResult] = [*result.checks, *result.thresholds]
+        failed = {each.name for each in outcomes if each.status == "fail"}
+        if not self._outputs.html or not (failed or result.verdict == "failed"):
             return
         from vimp_tui.clips import FailureClips
 
-        outcomes: list[CheckResult | ThresholdResult] = [*result.checks, *result.thresholds]
-        failed = {each.name for each in outcomes if each.status == "fail"}
         findings = [each for check in result.checks for each in check.findings]
         bots = {each.message: each.bot for each in reversed(findings) if each.bot}
-        self._clips = FailureClips()
+        self._clips = FailureClips(HURRIED_CLIPS_S if self._signaled else CLIPS_BUDGET_S)
         self._clips.make(captures, failed or None, bots)
 
     def _write(self, result: Result, paths: list[Path]) -> None:

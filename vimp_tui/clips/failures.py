@@ -19,7 +19,6 @@ BEFORE_S = 5
 AFTER_S = 1
 MAX_CLIPS = 6
 MAX_CLIP_BYTES = 2_000_000
-BUDGET_S = 20
 # Failures that follow each other this closely share a clip.
 TOGETHER_MS = 1000
 
@@ -46,7 +45,8 @@ class FailureClips:
     `made` has the clips, and `problems` has a sentence for each reason why one is missing.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, budget_s: float = 20) -> None:
+        self._budget_s = budget_s
         self.made: list[FailureClip] = []
         self.problems: list[str] = []
         self._stopped = False
@@ -62,12 +62,12 @@ class FailureClips:
         names: Collection[str] | None = None,
         guests: Mapping[str, str] = {},
     ) -> None:
-        """Blocks for at most `BUDGET_S`, and makes a clip of the first failure of each name.
+        """Blocks for at most `budget_s`, and makes a clip of the first failure of each name.
 
         Only failures with one of `names` count, if those are given. `guests` has the name of the
         guest to show by a failure's message, for the failures that were marked for a whole room.
         """
-        self._deadline = time.monotonic() + BUDGET_S
+        self._deadline = time.monotonic() + self._budget_s
         shown: set[str] = set()
         for path in captures:
             if names is not None and shown.issuperset(names):
@@ -113,7 +113,7 @@ class FailureClips:
         if self._stopped:
             raise UsageError("the command was interrupted")
         if time.monotonic() > self._deadline:
-            raise UsageError(f"a report's clips may take {BUDGET_S} s to make")
+            raise UsageError(f"a report's clips may take {self._budget_s:g} s to make")
 
     def _note(self, error: VimpError) -> None:
         log.debug("a clip was not made", exc_info=error)
