@@ -33,11 +33,11 @@ class ScriptedRoom:
         self.gameplay = RoomGameplay("game", MapNames(only="arena"), self.samples)
         self.config = FakeRoom().config
         self.now = self.seq = 0
-        self.guests, self.teams, self.places = [], {}, {}
+        self.guests, self.teams, self.places, self.lives = [], {}, {}, {}
 
     def join(self, name, team, kind="hunter"):
         guest = guest_without_view("practice", name, lambda: self.now)
-        self.gameplay.watch(guest, kind)
+        self.lives[guest] = self.gameplay.watch(guest, kind)
         self.guests.append(guest)
         self.teams[guest] = team
         for port, payload in (0, self.config), (1, {"params": []}), (2, None), (3, MAP), (4, [{}]):

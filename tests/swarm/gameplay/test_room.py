@@ -164,3 +164,31 @@ def test_a_kind_is_named_by_what_sets_it_apart():
         for kind, name in enumerate(["bot", "bot", "hunter", "hunter"])
     ]
     assert labels == ["old/bot (rate=10)", "new/bot (rate=20)", "hunter", "hunter (impaired)"]
+
+
+@pytest.mark.parametrize(
+    ("later_ms", "winners_health", "counts"), [(0, 100, False), (33, 100, True), (0, 150, True)]
+)
+def test_a_dead_heat_is_no_evidence(room, pair, later_ms, winners_health, counts):
+    ann, bob = pair
+    room.start_round()
+    room.play(1)
+    room.send(13, [f"h:{winners_health}"], ann)
+    ann.replay('[5,"1:down:fire"]')
+    room.now += later_ms
+    bob.replay('[5,"1:down:fire"]')
+    room.kill(ann, bob)
+    room.send(7, [0, ["team1"]])
+    assert (rounds.DEAD_HEAT not in room.result().maps[0].reason) == counts
+
+
+def test_a_death_that_only_the_world_shows_is_counted_once(room, pair, monkeypatch):
+    ann, _ = pair
+    room.start_round()
+    monkeypatch.setattr(ann, "look", lambda now: None)
+    for is_in_world in False, True, False, False, True, True:  # the world lags behind a spawn
+        monkeypatch.setattr(ann, "me", lambda world, actor=is_in_world: actor)
+        room.play(1)
+        room.lives[ann].look(room.now)
+    lives = room.result().kinds["hunter"]
+    assert (lives.lives, lives.deaths) == (3, 1)

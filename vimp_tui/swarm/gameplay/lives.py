@@ -16,6 +16,7 @@ from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
 from vimp_tui.world.infer import is_disc
 
 SAMPLE_MS = 500
+GOLDEN_RATIO = 1.618034  # its multiples spread evenly between whole numbers
 # A map change takes a player's keys just as a death does, and says so only in the next message.
 CONFIRM_DEATH_MS = 250
 # A frame of the last life may overtake the message that begins the next one.
@@ -162,7 +163,8 @@ class LifeTracker:
         life = self._life = self._last_life = Life(self.map, spawn, began, began, health)
         life.last_frame = frame
         self.first_life = self.first_life or life
-        self._due = began + SAMPLE_MS
+        # Or a path that every life takes would be sampled at the same few places.
+        self._due = began + SAMPLE_MS * (frame.seq * GOLDEN_RATIO % 1)
         self._add(life, Tally(lives=1))
 
     def _is_marked_dead(self, frame: events.Frame) -> bool:
