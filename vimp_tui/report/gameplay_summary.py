@@ -23,7 +23,7 @@ def gameplay_section(gameplay: Gameplay | None) -> RenderableType | None:
     body = []
     maps = sorted(gameplay.maps, key=lambda map: (map.fairness != "unfair", -map.rounds))
     verdicts: list[list[Cell]] = [
-        [safe_text(*FAIRNESS[map.fairness]), map.name, map.reason]
+        [safe_text(*FAIRNESS[map.fairness]), f"{map.name}: {map.reason}"]
         for map in maps[:MAX_ROWS]
         if map.win_shares
     ]
