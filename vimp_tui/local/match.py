@@ -6,7 +6,7 @@ guest's own answers to those are dropped.
 """
 
 import logging
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from vimp_tui.local.crash import HostCrash
 from vimp_tui.local.game import LocalGame
 from vimp_tui.local.host import CLOSE, HostCommand, Output, UnseededCall
+from vimp_tui.local.leaks import MemorySample
 from vimp_tui.local.link import LocalLink, Request
 from vimp_tui.local.ops import Op, OpLog, to_message, to_op
 from vimp_tui.local.settings import RoomSettings
@@ -23,6 +24,7 @@ from vimp_tui.protocol.messages import GuestPort, HostPort, decode, encode, pars
 
 log = logging.getLogger(__name__)
 
+_ROUND_START = 1  # the code of that announcement
 _ANSWERED = frozenset(
     (
         *(HostPort.FORM_RESULT, HostPort.TECH_INFORM, HostPort.MAP),
@@ -44,6 +46,7 @@ class LocalMatch:
         self.step_s = self.host.info.step_ms / 1000
         self.ops = OpLog()
         self.steps = self.delivered_step = 0
+        self.rounds = 0  # those whose start a guest was told of
         self.map_changed_at: int | None = None  # the tick at which guests first got another map
         self.map = self.host.info.map
         self.maps_played = {self.map}
@@ -74,6 +77,11 @@ class LocalMatch:
     def now_ms(self) -> float:
         """The game's time, as a clock for the guests of a match that has no pacer."""
         return self.delivered_step * self.host.info.step_ms
+
+    def sample_memory(self) -> MemorySample:
+        """For `find_leak`. It costs a garbage collection, and may raise `HostCrash`."""
+        joins, seconds = len(self.ops.participants), self.steps * self.step_s
+        return MemorySample(joins, self.rounds, seconds, len(self.links), self.host.heap_bytes())
 
     def connect(self) -> LocalLink:
         self._last_id += 1
@@ -203,6 +211,7 @@ class LocalMatch:
     def _route(self, outputs: list[Output], first_step: int) -> list[HostCommand]:
         """Queues each output for its step, and gives the answers that they need."""
         answers: list[HostCommand] = []
+        round_starts: Counter[int] = Counter()  # by guest
         step, batch = -1, list[tuple[LocalLink, Output]]()
         for output in outputs:
             if link := self.links.get(output.guest):
@@ -212,6 +221,9 @@ class LocalMatch:
                 batch.append((link, output))
                 if output.port in _ANSWERED and (answer := self._answer(link, output)):
                     answers.append(answer)
+                elif output.port == HostPort.GAME_INFORM and _is_round_start(output.data):
+                    round_starts[link.id] += 1
+        self.rounds += max(round_starts.values(), default=0)
         return answers
 
     def _answer(self, link: LocalLink, output: Output) -> HostCommand | None:
@@ -237,3 +249,8 @@ class LocalMatch:
 
 def _message(link: LocalLink, port: GuestPort, payload: object = None) -> HostCommand:
     return HostCommand("message", link.id, encode(port, payload))
+
+
+def _is_round_start(message: str) -> bool:
+    payload = parse(decode(message)[1], Any, "message")
+    return isinstance(payload, list) and payload[:1] == [_ROUND_START]
