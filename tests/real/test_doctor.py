@@ -117,3 +117,12 @@ async def test_every_step_of_a_lobby(lobby_room, tmp_path):
     assert having("pass", report["steps"]) == list(report["steps"])
     assert set(having("pass", report["rules"])) >= ALWAYS_JUDGED
     assert report["passed"]
+
+
+@pytest.mark.parametrize(("game", "maps"), [("tanks", "pass"), ("snakes", "skip")])
+async def test_a_games_folder_is_judged_by_its_own_contract(game_dir, tmp_path, game, maps):
+    report = await doctor(tmp_path, game_dir(game))
+    assert having("fail", report["steps"]) == [] and report["warnings"] == []
+    assert report["steps"]["first_frame"]["status"] == "pass"
+    assert {"A1", "B1", "C1"} <= set(having("pass", report["rules"]))
+    assert having(maps, report["maps"]) == ["spawn_points", "border"]

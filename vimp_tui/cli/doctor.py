@@ -1,6 +1,6 @@
-"""The `doctor` command, which checks this terminal, or a server and its game."""
+"""The `doctor` command, which checks this terminal, a server and its game, or a game's folder."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import asyncclick as click
 
@@ -11,11 +11,7 @@ from vimp_tui.cli.shared_options import (
     room_option,
     target_argument,
 )
-from vimp_tui.errors import JoinError
 from vimp_tui.files.write import write_json
-
-if TYPE_CHECKING:
-    from vimp_tui.doctor.report import Report
 
 
 @click.command()
@@ -38,7 +34,8 @@ async def doctor(
     """Find why a server, game or terminal does not work.
 
     With no TARGET, checks this terminal. With one, enters as a spectator, timing each step, and
-    then checks the game by the rules of vimp-contract.
+    then checks the game by the rules of vimp-contract, and its maps for spawn points in walls
+    and openings in their borders. TARGET is a server's address or a game's folder.
     """
     from rich.console import Console
 
@@ -48,33 +45,15 @@ async def doctor(
     if target is None:
         report = Report(terminal=check_terminal())
     else:
-        report = await _examine(target, room, name, access)
+        from vimp_tui.doctor.examine import examine_game, examine_server
+        from vimp_tui.local.built_game import is_game
+
+        if is_game(target):
+            report = await examine_game(Path(target), room, name)
+        else:
+            report = await examine_server(target, access.joiner, room, name)
     report.conclude(strict)
     show(report, Console(stderr=json_file == "-"), quiet)
     if json_file:
         write_json(json_file, report)
     return report.exit_code
-
-
-async def _examine(target: str, room: str | None, name: str, access: Access) -> "Report":
-    from vimp_tui.doctor.contract.rules import all_skipped, check_rules
-    from vimp_tui.doctor.join_steps import JoinProbe
-    from vimp_tui.doctor.map_checks import check_maps
-    from vimp_tui.doctor.report import Report
-    from vimp_tui.lobby.target import parse_target
-
-    report = Report(target=str(parse_target(target).origin))  # a pasted link may hold a token
-    probe = JoinProbe()
-    try:
-        async with access.joiner(target) as joiner:
-            server = joiner.server
-            report.target = str(server.origin)
-            await probe.run(joiner, room, name)
-            await probe.observed.fetch_maps(server)
-            report.rules = await check_rules(probe.observed, server.http)
-    except JoinError as error:
-        probe.server_not_reached(error)
-        report.rules = all_skipped("the server was not reached")
-    report.maps = check_maps(probe.observed)
-    report.game, report.steps, report.warnings = probe.game, probe.steps, probe.warnings
-    return report

@@ -46,7 +46,10 @@ async def profile(
     room: str | None,
     access: Access,
 ) -> int:
-    """Write the inferred profile of a room's game, to edit."""
+    """Write a game's inferred profile, to edit.
+
+    TARGET is a server's address or a game's folder.
+    """
     from vimp_tui.world.infer.check_profile import profile_errors
     from vimp_tui.world.infer.to_toml import inferred_toml
     from vimp_tui.world.profile import read_profile

@@ -15,6 +15,8 @@ from vimp_tui.guest.guest import Guest
 from vimp_tui.guest.joiner import Joiner
 from vimp_tui.guest.teams import offered_teams
 from vimp_tui.lobby.client import MAX_CORE_BYTES, Room, ServerClient
+from vimp_tui.local.crash import HostCrash
+from vimp_tui.local.server import LocalServer
 from vimp_tui.net import webrtc  # noqa: F401  (else its slow import would be timed as a step)
 from vimp_tui.protocol import events
 from vimp_tui.text import sanitize
@@ -45,6 +47,8 @@ STEPS = {
     "entry": ("entry", "see the host's log"),
     "first_frame": ("first frame", "see the host's log"),
 }
+_NETWORK_STEPS = ("http", "certificate", "origin", "signaling", "ice", "channels")
+_LOCAL_FIX = "build the game and its core again; -v shows what the host printed"
 CORE_METHODS = ("new", "set_map", "push_frame", "sample", "hot_ptr")
 
 # The host judges these late, so the cause says which step failed, and not how far the guest got.
@@ -70,6 +74,7 @@ class JoinProbe:
         self._diagnoses: dict[str, Diagnosis] = {}
         self._started = now_ms()
         self._step = "http"
+        self._is_local = False
 
     @property
     def steps(self) -> list[Diagnosis]:
@@ -85,20 +90,36 @@ class JoinProbe:
             self._step = "certificate"
         self._fail(error)
 
+    def host_not_started(self, crash: HostCrash) -> None:
+        """Fails the step `room` of a local match."""
+        self._skip_network()
+        self._step = "room"
+        self._fail(crash)
+
     async def run(self, joiner: Joiner, room_id: str | None, name: str) -> None:
         server = joiner.server
-        self._reached(server)
+        if isinstance(server, LocalServer):
+            self._skip_network()
+        else:
+            self._reached(server)
+            self._begin("room")
         try:
-            with self._timed_step("room") as found:
-                room = await joiner.pick_room(room_id)
-                self.game = room.game
-                found(f"{room.id}, of {room.game}")
+            self._step = "room"  # a local match's time includes starting its host
+            room = await joiner.pick_room(room_id)
+            self.game = room.game
+            found = f"{'a local match' if self._is_local else room.id}, of {room.game}"
+            self._note("room", "pass", found, now_ms() - self._started)
             game = await self._load(server, room)
             self._begin("identity")
             guest = await joiner.make_guest(game, name, view=View(game, batch=1))
             await self._enter(joiner.connection(guest, room))
         except VimpError as error:
             self._fail(error)
+
+    def _skip_network(self) -> None:
+        self._is_local = True
+        for step in _NETWORK_STEPS:
+            self._note(step, "skip", "a local match needs no network")
 
     def _reached(self, server: ServerClient) -> None:
         kind = "dedicated server" if server.dedicated else "lobby"
@@ -185,7 +206,7 @@ class JoinProbe:
             ("first_frame", "drawn", "the core read it"),
         ]
         self._started = timings["start"]
-        for step, phase, reason in legs:
+        for step, phase, reason in legs[1:] if self._is_local else legs:
             if phase not in timings:
                 if step != "origin":
                     return step
@@ -209,8 +230,9 @@ class JoinProbe:
             raise error
         reason = str(error)
         if error.cause in _GENERAL_CAUSES:
-            reason += f"; {STEPS[self._step][1]}"
-        self._note(self._step, "fail", reason, now_ms() - self._started, cause=error.cause)
+            reason += f"; {_LOCAL_FIX if self._is_local else STEPS[self._step][1]}"
+        ms, details = now_ms() - self._started, [sanitize(line) for line in error.details]
+        self._note(self._step, "fail", reason, ms, cause=error.cause, violations=details)
 
     def _note(
         self, step: str, status: Status, reason: str, ms: float | None = None, **more: Any
