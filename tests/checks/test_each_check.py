@@ -373,3 +373,17 @@ def test_memory_stays_flat_under_churn_and_endless_faults():
         tracemalloc.stop()
     assert after - before < 50_000
     assert all(len(result.findings) <= 5 for result in fake_room.checks.results())
+
+
+def test_a_fault_whose_ids_and_numbers_vary_is_one_finding_for_each_cause():
+    fake_room = FakeRoom()
+    fake_room.enter("Ann")
+    for id, row in enumerate([[math.nan, 2], [math.inf, 2], [1, math.nan]]):
+        fake_room.body = {"m1": {id: [*row, *TANK[2:]]}}
+        fake_room.play(1)
+    for bot, health in ("Ann", 12.5), ("Ann", -3), ("Bob", 7):
+        fake_room.room.bot_raised(bot, f"health is {health}", assertion=True)
+    causes = [each.cause for each in fake_room.result("finiteValues").findings]
+    assert causes == ["x of 'm1'", "y of 'm1'"]
+    of_bots = [(each.bot, each.cause) for each in fake_room.result("botAssertions").findings]
+    assert of_bots == [("Ann", "health is N"), ("Bob", "health is N")]

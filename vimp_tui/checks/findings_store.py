@@ -62,7 +62,8 @@ class Findings:
         is_tolerated = check in self.known or (harmless and check not in self.strict)
         fails = check_is_broken or not is_tolerated
         cause = cause or message
-        key = check, room, fails, message if definition_of(check.name).is_about_one_bot else cause
+        bot = seen_by.guest.name if isinstance(seen_by, MessageLog) else seen_by
+        key = check, room, fails, cause, bot if definition_of(check.name).is_about_one_bot else None
         if key in self._reported:
             return
         # Harmless findings must not crowd out a failure.
@@ -73,12 +74,11 @@ class Findings:
         if isinstance(seen_by, MessageLog):
             frame = frame or seen_by.guest.frame
             messages = seen_by.last_messages()
-            seen_by = seen_by.guest.name
         finding = Finding(
             check.name,
             sanitize(message),
             sanitize(room),
-            bot=None if seen_by is None else sanitize(seen_by, 40),
+            bot=None if bot is None else sanitize(bot, 40),
             seq=frame.seq if frame else seq,
             value=None if value is None else sanitize(value, 200),
             time=steady_time(),

@@ -155,7 +155,7 @@ def _flood(free: Mask, starts: Mask) -> Mask:
             while (at := left.find(1, at, end + step)) >= 0:
                 waiting.append(at)
                 at = left.find(0, at)
-    unfilled = np.frombuffer(left, bool).reshape(padded.shape)
+    unfilled: Mask = np.frombuffer(left, bool).reshape(padded.shape)
     return free & ~unfilled[1:-1, 1:-1]
 
 

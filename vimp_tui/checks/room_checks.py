@@ -1,6 +1,7 @@
 """The checks that need all the guests of a room: its size, its actors, and whether it lives."""
 
 import contextlib
+import re
 from collections.abc import Callable, Sequence
 
 from vimp_tui.bot.tracebacks import source_line
@@ -80,7 +81,7 @@ class RoomChecks:
         traceback: Sequence[str] = (),
     ) -> None:
         check = Check.botAssertions if assertion else Check.botErrors
-        cause = source_line(traceback[-1]) if traceback else "act.fail"
+        cause = source_line(traceback[-1]) if traceback else re.sub(r"-?\d[\d.]*", "N", message)
         self._findings.add(
             check, message, name, value=value, count=count, traceback=traceback, cause=cause
         )
