@@ -11,8 +11,9 @@ _UNSAFE = re.compile(
 
 def sanitize(value: object, limit: int = 500) -> str:
     """`value` as one printable line of at most `limit` characters."""
-    text = re.sub(r"\s*[\n\r\t]\s*", " ", str(value)[: 4 * limit])
-    text = _UNSAFE.sub("", text)
+    text = str(value)[: 4 * limit]
+    if not text.isprintable():  # printable text has nothing to remove
+        text = _UNSAFE.sub("", re.sub(r"\s*[\n\r\t]\s*", " ", text))
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

@@ -6,8 +6,6 @@ import logging
 from collections.abc import Callable
 from typing import Self
 
-from aiohttp import WSCloseCode
-
 from vimp_tui.errors import CoreError, Disconnected, JoinError, ProtocolError, VimpError
 from vimp_tui.guest.connection_states import ConnectionState, Reconnection
 from vimp_tui.guest.form_refusals import explain
@@ -17,7 +15,7 @@ from vimp_tui.guest.rejoining import Rejoiner
 from vimp_tui.guest.safe_leave import LeaveGuard
 from vimp_tui.lobby.client import Room, ServerClient
 from vimp_tui.local.server import LocalServer
-from vimp_tui.net.websocket import SocketLink
+from vimp_tui.net.websocket import MESSAGE_TOO_BIG, SocketLink
 from vimp_tui.protocol import close_reasons, events
 from vimp_tui.protocol.link_interface import Channel, Link
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES
@@ -126,7 +124,7 @@ class Connection:
 
     def link_closed(self, code: int | None) -> None:
         reason = close_reasons.by_close_code(code)
-        if code == WSCloseCode.MESSAGE_TOO_BIG:
+        if code == MESSAGE_TOO_BIG:
             reason = ProtocolError(f"the host sent a message over {MAX_MESSAGE_BYTES >> 20} MiB")
         elif self._local_match and self._local_match.crash:
             reason = self._local_match.crash

@@ -1,4 +1,9 @@
-"""A client for HTTP and WebSockets that limits sizes and times, and explains each failure."""
+"""A client for HTTP and WebSockets that limits sizes and times, and explains each failure.
+
+aiohttp is imported where it is used. That takes a third of a second, which a local match saves.
+"""
+
+from __future__ import annotations
 
 import asyncio
 import logging
@@ -7,9 +12,8 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import aiohttp
 from yarl import URL
 
 from vimp_tui.errors import JoinError
@@ -19,6 +23,9 @@ from vimp_tui.lobby.target import is_loopback
 from vimp_tui.lobby.tls import Trust, explain_tls, system_context
 from vimp_tui.protocol.messages import MAX_MESSAGE_BYTES
 from vimp_tui.util.redaction import redact
+
+if TYPE_CHECKING:
+    import aiohttp
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +90,8 @@ class Http:
 
     async def socket(self, path: str, source: str | None = None) -> aiohttp.ClientWebSocketResponse:
         """`source` is the local address to connect from."""
+        import aiohttp
+
         url = self.url(path)
         log.debug("opening a WebSocket to %s", url)
         with self._explained():
@@ -126,6 +135,8 @@ class Http:
         return {"headers": headers, "proxy": self.proxy.origin, "proxy_headers": for_tunnel}
 
     def _session(self, source: str | None = None) -> aiohttp.ClientSession:
+        import aiohttp
+
         if source not in self._sessions:
             # Loading the system's certificates takes time, so plain HTTP does without.
             needs_system = self.trust is True and self.origin.scheme == "https"
@@ -150,6 +161,8 @@ class Http:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        import aiohttp
+
         try:
             yield
         except (aiohttp.ClientError, TimeoutError, ssl.SSLError) as error:
@@ -158,6 +171,8 @@ class Http:
             raise self._explain(error) from None
 
     def _explain(self, error: Exception) -> JoinError:
+        import aiohttp
+
         where = f"{self.origin}{self._route}"
         if isinstance(error, aiohttp.ClientConnectorError):
             return self._explain_connecting(error)
@@ -179,6 +194,8 @@ class Http:
         return JoinError(f"{where} broke off its answer{other}", "http")
 
     def _explain_connecting(self, error: aiohttp.ClientConnectorError) -> JoinError:
+        import aiohttp
+
         peer, advice = str(self.origin), "check the address and that the server is running"
         proxy = self.proxy
         if proxy and (error.host, error.port) == (proxy.origin.raw_host, proxy.origin.port):
@@ -208,6 +225,8 @@ class Http:
 
 def _tls_error_behind(error: BaseException) -> ssl.SSLError | None:
     """aiohttp wraps OpenSSL's error in one or two of its own."""
+    import aiohttp
+
     cause: BaseException | None = error
     while isinstance(cause, aiohttp.ClientError):
         cause = cause.__cause__

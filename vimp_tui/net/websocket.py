@@ -4,20 +4,23 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable
-
-import aiohttp
+from typing import TYPE_CHECKING
 
 from vimp_tui.protocol.link_interface import Channel, Receiver
+
+if TYPE_CHECKING:  # it takes a third of a second to import, which a local match saves
+    import aiohttp
 
 log = logging.getLogger(__name__)
 
 CLOSE_S = 2
+MESSAGE_TOO_BIG = 1009  # a close code
 
 
 class Socket:
     """A WebSocket that is written to, and read from, without awaiting."""
 
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
+    def __init__(self, socket: "aiohttp.ClientWebSocketResponse") -> None:
         self._socket = socket
         self._outgoing: asyncio.Queue[str | None] = asyncio.Queue()
         self._writer = asyncio.create_task(self._write())
@@ -48,6 +51,8 @@ class Socket:
     async def _read(
         self, receive: Callable[[str | bytes], None], closed: Callable[[int | None], None]
     ) -> None:
+        import aiohttp
+
         try:
             async for message in self._socket:
                 if message.type is aiohttp.WSMsgType.ERROR:
@@ -60,6 +65,8 @@ class Socket:
         return closed(self._socket.close_code)
 
     async def _write(self) -> None:
+        import aiohttp
+
         try:
             while (text := await self._outgoing.get()) is not None:
                 await self._socket.send_str(text)

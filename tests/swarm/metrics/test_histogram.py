@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from vimp_tui.swarm.metrics.histogram import Histogram, MetricSet
+from vimp_tui.swarm.metrics.histogram import MANY_SAMPLES, Histogram, MetricSet
 
 SAMPLES = np.random.default_rng(1).lognormal(3, 1.5, 20_000)
 
@@ -38,3 +38,15 @@ def test_zero_stays_zero_and_nonsense_stays_finite():
     histogram = histogram_of([0, -5, math.nan, 0, math.inf])
     assert histogram.percentile(50) == 0
     assert all(map(math.isfinite, msgspec.structs.astuple(histogram.distribution())))
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_samples_give_one_histogram_whether_they_come_few_or_many_at_a_time(signed):
+    odd = [0, -5, -5, 1e-12, 1e13, math.nan, math.inf, -math.inf, 7]
+    samples = [*odd, *SAMPLES[:MANY_SAMPLES].tolist()]
+    at_once, in_parts = Histogram(), Histogram()
+    at_once.add(samples, signed)
+    for part in (samples[:100], [], samples[100:]):
+        in_parts.add(part, signed)
+    assert in_parts.total == pytest.approx(at_once.total)
+    assert msgspec.structs.replace(in_parts, total=at_once.total) == at_once

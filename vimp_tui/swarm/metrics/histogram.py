@@ -1,10 +1,11 @@
 """Histograms and counters that merge exactly, whichever process or second they come from."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import ArrayLike, NDArray
 
 from vimp_tui.swarm.result import Distribution
 
@@ -13,6 +14,8 @@ _LOG_STEP = math.log(1.01)
 SMALLEST, LARGEST = 1e-9, 1e12
 # Bucket 0 holds zero. The others count away from it, with the sign of their samples.
 _BUCKET_OF_ONE = 1 - round(math.log(SMALLEST) / _LOG_STEP)
+# For fewer samples than this, calling numpy takes longer than a loop does.
+MANY_SAMPLES = 300
 
 
 class Histogram(Struct):
@@ -24,20 +27,18 @@ class Histogram(Struct):
     min: float = LARGEST
     max: float = -LARGEST
 
-    def add(self, samples: ArrayLike, signed: bool = False) -> None:
+    def add(self, samples: Sequence[float], signed: bool = False) -> None:
         # A host's clock is not to be trusted: it may be NaN, or run backwards.
-        values = np.fmin(np.fmax(np.asarray(samples, float), -LARGEST if signed else 0), LARGEST)
-        if not values.size:
-            return
-        keys, counts = np.unique(_buckets_of(values), return_counts=True)
-        buckets = dict(zip(keys.tolist(), counts.tolist(), strict=True))
-        extremes = float(values.min()), float(values.max())
-        self.merge(Histogram(buckets, values.size, float(values.sum()), *extremes))
+        least = -LARGEST if signed else 0
+        summarize = _of_few if len(samples) < MANY_SAMPLES else _of_many
+        self.merge(summarize(samples, least))
 
-    def merge(self, other: "Histogram") -> None:
-        buckets = self.buckets
-        for key, count in other.buckets.items():
-            buckets[key] = buckets.get(key, 0) + count
+    def merge(self, other: "Histogram", with_buckets: bool = True) -> None:
+        """Without the buckets it is much quicker, but gives no percentiles."""
+        if with_buckets:
+            buckets = self.buckets
+            for key, count in other.buckets.items():
+                buckets[key] = buckets.get(key, 0) + count
         self.count += other.count
         self.total += other.total
         self.min = min(self.min, other.min)
@@ -61,7 +62,7 @@ class Histogram(Struct):
 
     def count_from(self, least: float) -> int:
         """How many samples are `least` or more, as near as the buckets tell."""
-        first = int(_buckets_of(np.asarray(least, float)))
+        first = _bucket_of(least)
         return sum(count for key, count in self.buckets.items() if key >= first)
 
     def distribution(self) -> Distribution:
@@ -74,10 +75,35 @@ def rounded(value: float) -> float:
     return round(value, 2) if abs(value) >= 0.1 else float(f"{round(value, 9):.2g}")
 
 
-def _buckets_of(values: NDArray[np.float64]) -> NDArray[np.int64]:
+def _bucket_of(value: float) -> int:
+    if not value:
+        return 0
+    bucket = round(math.log(max(abs(value), SMALLEST)) / _LOG_STEP) + _BUCKET_OF_ONE
+    return bucket if value > 0 else -bucket
+
+
+def _of_few(samples: Sequence[float], least: float) -> Histogram:
+    """The histogram of the samples, each moved into the range from `least` to `LARGEST`."""
+    buckets: dict[int, int] = {}
+    values, total = [], 0.0
+    for sample, count in Counter(samples).items():
+        value = float(sample if least < sample < LARGEST else LARGEST if sample > least else least)
+        key = _bucket_of(value)
+        buckets[key] = buckets.get(key, 0) + count
+        values.append(value)
+        total += value * count
+    extremes = min(values, default=LARGEST), max(values, default=-LARGEST)
+    return Histogram(buckets, len(samples), total, *extremes)
+
+
+def _of_many(samples: Sequence[float], least: float) -> Histogram:
+    """The same as `_of_few`."""
+    values = np.fmin(np.fmax(np.asarray(samples, float), least), LARGEST)
     steps = np.rint(np.log(np.maximum(np.abs(values), SMALLEST)) / _LOG_STEP)
-    buckets: NDArray[np.int64] = (np.sign(values) * (steps + _BUCKET_OF_ONE)).astype(np.int64)
-    return buckets
+    keys, counts = np.unique(np.sign(values) * (steps + _BUCKET_OF_ONE), return_counts=True)
+    buckets = dict(zip(map(int, keys.tolist()), counts.tolist(), strict=True))
+    extremes = float(values.min()), float(values.max())
+    return Histogram(buckets, values.size, float(values.sum()), *extremes)
 
 
 class MetricSet(Struct):
@@ -91,19 +117,21 @@ class MetricSet(Struct):
     counters: dict[str, int] = {}
     frame_ms: float | None = None
 
-    def add(self, name: str, samples: ArrayLike, signed: bool = False) -> None:
-        if np.size(samples):
+    def add(self, name: str, samples: Sequence[float], signed: bool = False) -> None:
+        if len(samples):
             self.histograms.setdefault(name, Histogram()).add(samples, signed)
 
     def count(self, name: str, amount: int = 1) -> None:
         self.counters[name] = self.counters.get(name, 0) + amount
 
-    def merge(self, other: "MetricSet", names: tuple[str, ...] | None = None) -> None:
+    def merge(
+        self, other: "MetricSet", names: tuple[str, ...] | None = None, with_buckets: bool = True
+    ) -> None:
         """Adds all of `other`, or only these metrics. `seconds` is the caller's to keep."""
         self.frame_ms = other.frame_ms or self.frame_ms
         for name in other.histograms if names is None else names:
             if histogram := other.histograms.get(name):
-                self.histograms.setdefault(name, Histogram()).merge(histogram)
+                self.histograms.setdefault(name, Histogram()).merge(histogram, with_buckets)
         for name in other.counters if names is None else names:
             if name in other.counters:
                 self.count(name, other.counters[name])

@@ -117,6 +117,9 @@ class HostClock:
 
         `before` is the newest frame given so far, and `fastest` the least `at - made` of late.
         """
+        chain = [before, *frames] if before else frames
+        if self._jumped_at == -math.inf and _is_steady(chain, frame_ms):
+            return frames
         # A delay may hide a jump in one frame, and then a later one shows it.
         soonest = [*accumulate((each.at - each.made for each in reversed(frames)), min)]
         result = []
@@ -137,3 +140,9 @@ class HostClock:
             if at - made < fastest:
                 fastest = at - made
         return result
+
+
+def _is_steady(frames: list[Arrival], frame_ms: float) -> bool:
+    """Whether each frame was stamped so soon after the one before that no jump lies between."""
+    most = frame_ms + SMALLEST_CLOCK_JUMP_MS
+    return all(b.seq > a.seq and 0 <= b.made - a.made < most for a, b in pairwise(frames))

@@ -1,11 +1,16 @@
 """The CPU and memory of a process on this machine."""
 
+import os
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
 import psutil
 
 from vimp_tui.errors import UsageError
+
+# A fast run asks many times a second, and the system counts CPU time too coarsely for that.
+OWN_LOAD_S = 0.25
 
 
 class ProcessLoad(NamedTuple):
@@ -16,9 +21,9 @@ class ProcessLoad(NamedTuple):
 
 
 class ProcessStats:
-    """A reader of the load of the process `pid`, or of this one."""
+    """A reader of the load of the process `pid`."""
 
-    def __init__(self, pid: int | None = None) -> None:
+    def __init__(self, pid: int) -> None:
         try:
             self._process = psutil.Process(pid)
             self._process.cpu_percent()
@@ -34,3 +39,17 @@ class ProcessStats:
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 return ProcessLoad(process.cpu_percent(), process.memory_info().rss / 2**20)
         return None
+
+
+class OwnProcessStats(ProcessStats):
+    """A reader of this process's load, which repeats a reading that is under `OWN_LOAD_S` old."""
+
+    def __init__(self) -> None:
+        super().__init__(os.getpid())
+        self._load: ProcessLoad | None = None
+        self._due = 0.0
+
+    def read(self) -> ProcessLoad | None:
+        if (now := time.monotonic()) >= self._due:
+            self._load, self._due = super().read(), now + OWN_LOAD_S
+        return self._load

@@ -7,7 +7,7 @@ A user's threshold is judged over the whole run, or in each window of each room 
 A default is judged both ways in each room, so that nothing healthy can dilute a fault.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -57,10 +57,11 @@ class _Span:
             self.lag = max(self.lag, part.lag)
             self.bad_seconds += part.bad_seconds
 
-    def add(self, measured: MetricSet, names: tuple[str, ...], lag: float) -> None:
-        self.all.merge(measured, names)
+    def add(self, measured: MetricSet, threshold: Threshold, lag: float) -> None:
+        needed = threshold.needed_metrics, threshold.is_percentile
+        self.all.merge(measured, *needed)
         if lag < SPOILING_LAG_MS:
-            self.clean.merge(measured, names)
+            self.clean.merge(measured, *needed)
         else:
             self.lag = max(self.lag, lag)
 
@@ -87,13 +88,12 @@ class ThresholdMonitor:
 
     def __init__(self, threshold: Threshold) -> None:
         self.threshold = threshold
-        self._metrics = threshold.needed_metrics
         self._window = threshold.window
         if threshold.default and threshold.statistic not in ("max", "count"):
             self._window = threshold.window or DEFAULT_WINDOW_S
         # By room. A user's threshold has all rooms together, under "".
-        self._whole_runs: dict[str, _Span] = {}
-        self._panes: dict[str, deque[_Span]] = {}
+        self._whole_runs: defaultdict[str, _Span] = defaultdict(_Span)
+        self._panes: defaultdict[str, deque[_Span]] = defaultdict(lambda: deque([_Span()]))
         self._worst_window: _Reading | None = None
         self._emitted: set[str] = set()  # all that bots emit, if the threshold is on one of those
 
@@ -107,8 +107,8 @@ class ThresholdMonitor:
             if self._window:
                 self._slide(self._window, room, at, seconds, measured, lag)
             if threshold.default or not self._window:
-                run = self._whole_runs.setdefault(room if threshold.default else "", _Span())
-                run.add(measured, self._metrics, lag)
+                run = self._whole_runs[room if threshold.default else ""]
+                run.add(measured, threshold, lag)
         for run in self._whole_runs.values():
             run.lengthen(seconds, worst_lag)
 
@@ -167,18 +167,19 @@ class ThresholdMonitor:
     def _slide(
         self, window: float, room: str, at: float, seconds: float, measured: MetricSet, lag: float
     ) -> None:
-        panes = self._panes.setdefault(room, deque([_Span()]))
+        panes = self._panes[room]
         if panes[-1].all.seconds >= window / PANES * 0.9:
             panes.append(_Span())
-        panes[-1].add(measured, self._metrics, lag)
+        panes[-1].add(measured, self.threshold, lag)
         panes[-1].lengthen(seconds, lag)
         if self.threshold.default and (value := self.threshold.value(measured)) is not None:
             holds = self.threshold.for_host(measured.frame_ms).holds(value)
             panes[-1].bad_seconds += 0 if holds else 1
         full = window - 0.5  # seconds are never exact
-        while sum(pane.all.seconds for pane in panes) - panes[0].all.seconds >= full:
-            panes.popleft()
-        if sum(pane.all.seconds for pane in panes) >= full:
+        lengths = [pane.all.seconds for pane in panes]
+        while sum(lengths) - lengths[0] >= full:
+            del panes[0], lengths[0]
+        if sum(lengths) >= full:
             self._judge_window(room, at, panes)
 
     def _judge_window(self, room: str, at: float, panes: deque[_Span]) -> None:
@@ -218,7 +219,7 @@ def _is_chance(threshold: Threshold, span: _Span, value: float, is_window: bool)
         return brief
     if threshold.statistic == "percent":
         return span.all.counters[threshold.metric] < (BAD_FRAMES if is_window else BAD_SAMPLES)
-    if not threshold.statistic.startswith("p"):
+    if not threshold.is_percentile:
         return False
     few = span.all.histograms[threshold.metric].count_from(threshold.limit) < BAD_SAMPLES
     if value >= STALL_MS:

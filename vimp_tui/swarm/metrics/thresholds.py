@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.swarm.impairment import BadNetwork
@@ -46,10 +47,14 @@ class Threshold:
     abort: bool
     default: DefaultThreshold | None = None
 
-    @property
+    @cached_property
     def needed_metrics(self) -> tuple[str, ...]:
         """The metrics that its value is computed from."""
         return tuple(dict.fromkeys((self.metric, *METRICS[self.metric].percent_of)))
+
+    @cached_property
+    def is_percentile(self) -> bool:
+        return self.statistic.startswith("p") and self.statistic != "percent"
 
     @property
     def is_time(self) -> bool:
@@ -73,7 +78,7 @@ class Threshold:
         if metric.kind == "histogram" and not is_counted:
             if (histogram := measured.histograms.get(self.metric)) is None:
                 return None
-            if self.statistic.startswith("p"):
+            if self.is_percentile:
                 return histogram.percentile(float(self.statistic[1:]))
             return float(getattr(histogram, self.statistic))
         count = measured.counters.get(self.metric)

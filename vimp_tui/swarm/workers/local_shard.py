@@ -15,7 +15,7 @@ from vimp_tui.net.batch_reader import BatchReader
 from vimp_tui.swarm.events import CheckFailed, ShardEvent
 from vimp_tui.swarm.gameplay.maps import MapNames
 from vimp_tui.swarm.metrics.histogram import MetricSet
-from vimp_tui.swarm.metrics.process_stats import ProcessStats
+from vimp_tui.swarm.metrics.process_stats import OwnProcessStats
 from vimp_tui.swarm.plan.room_and_bot_specs import RoomSpec
 from vimp_tui.swarm.workers.bot_runner import BotRunner
 from vimp_tui.swarm.workers.local_room import LocalRoom
@@ -65,7 +65,7 @@ class LocalShard:
         self._stack = AsyncExitStack()
         self._batch_reader = BatchReader(now_ms)
         self._stack.callback(self._batch_reader.close)
-        self._process_stats = ProcessStats() if reports_load else None
+        self._process_stats = OwnProcessStats() if reports_load else None
         self._timer: asyncio.TimerHandle | None = None
         self._left = False
         self._lags: list[float] = []
