@@ -21,7 +21,7 @@ from mcap.writer import MCAP0_MAGIC
 
 from vimp_tui.capture.mcap_chunks import MAX_CHUNK_BYTES, UnreadableChunk, unpack_chunk
 from vimp_tui.capture.records import VERSION, CaptureInfo
-from vimp_tui.capture.writer import ATTACHMENTS, KEYFRAME, PROFILE, RECORDS, TOPICS
+from vimp_tui.capture.writer import ATTACHMENTS, KEYFRAME, PROFILE, RECORDS, TILE_SHEETS, TOPICS
 from vimp_tui.errors import UsageError
 
 T = TypeVar("T")
@@ -77,7 +77,7 @@ class McapIndex:
         with self._open() as file:
             self._read_header(file)
             self._read_batches(file)
-        if len(self._attachments) < len(ATTACHMENTS) or not self.batches:
+        if not self._has_attachments() or not self.batches:
             raise UsageError(f"{path} ends before its first second, so it has nothing to show")
         if KEYFRAME not in self.batches[0].parts:
             raise UsageError(f"{path} is damaged: its beginning is missing")
@@ -103,6 +103,9 @@ class McapIndex:
         except OSError as error:
             raise UsageError(f"cannot read {self.path}: {error.strerror or error}") from error
 
+    def _has_attachments(self) -> bool:
+        return all(name in self._attachments for name in ATTACHMENTS)
+
     def _read_header(self, file: BinaryIO) -> None:
         """We write the metadata and attachments first. Another program may put them last."""
         about: dict[str, str] = {}
@@ -117,9 +120,9 @@ class McapIndex:
                     about = metadata.metadata if metadata.name == PROFILE else about
                 elif opcode == Opcode.ATTACHMENT:
                     attachment = records.Attachment.read(_stream(file, size))
-                    if attachment.name in ATTACHMENTS:
+                    if attachment.name in (*ATTACHMENTS, TILE_SHEETS):
                         self._attachments[attachment.name] = attachment.data
-                if about and len(self._attachments) == len(ATTACHMENTS):
+                if about and self._has_attachments():
                     break
         try:
             if (version := int(about["version"])) > VERSION:

@@ -1,6 +1,7 @@
 """Reads a capture's records, from any time on."""
 
 import bisect
+import logging
 import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.text import sanitize
 from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.profile import Profile
+
+log = logging.getLogger(__name__)
 
 MAX_INDEX_BYTES = 256 << 20
 INDEX_RECORD_BYTES = 256  # what Python needs for one, beside its text
@@ -89,7 +92,13 @@ class CaptureReader:
             attachment = self._file.attachment
             manifest = msgspec.json.decode(attachment(writer.MANIFEST), type=dict[str, Any])
             profile = msgspec.json.decode(attachment(writer.GAME_PROFILE), type=Profile)
-            return Game(manifest, attachment(writer.CORE), profile)
+            game = Game(manifest, attachment(writer.CORE), profile)
+        try:
+            sheets = attachment(writer.TILE_SHEETS)
+            game.tile_sheets = msgspec.msgpack.decode(sheets, type=dict[str, bytes])
+        except DAMAGE as error:
+            log.debug("the capture has no tile sheets that can be read: %r", error)
+        return game
 
     @cached_property
     def maps(self) -> dict[str, dict[str, Any]]:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 
@@ -52,6 +52,8 @@ class BaseRecorder(ABC):
     event loop, and its owner calls `end_batch`.
     """
 
+    KEEPS_TILE_SHEETS: ClassVar[bool] = False
+
     def __init__(
         self,
         folder: Path,
@@ -87,12 +89,17 @@ class BaseRecorder(ABC):
     async def of(
         cls, server: ServerClient, room: Room, game: Game, folder: Path, **options: Any
     ) -> Self:
-        """With the maps that `server` serves, by which a scenario's map is named later."""
+        """With the maps that `server` serves, by which a scenario's map is named later.
+
+        One that `KEEPS_TILE_SHEETS` also fetches those, and leaves them with `game`.
+        """
         maps: Mapping[str, Any] = {}
         try:
             maps = await server.maps(game.manifest)
         except JoinError as error:
             log.debug("the capture will hold no maps: %s", error)
+        if cls.KEEPS_TILE_SHEETS and not game.tile_sheets:
+            game.tile_sheets = await server.tile_sheets(game.manifest, maps.values())
         options |= {"room": room.id, "server": str(server.origin), "dedicated": server.dedicated}
         return cls(folder, game, maps=maps, **options)
 
@@ -242,6 +249,8 @@ class BaseRecorder(ABC):
 
 class Recorder(BaseRecorder):
     """A recorder that writes everything, to a new file in `folder` at each `start`."""
+
+    KEEPS_TILE_SHEETS = True
 
     _file: CaptureWriter
 

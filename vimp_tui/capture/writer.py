@@ -24,6 +24,8 @@ CORE = "core.wasm.zst"
 GAME_PROFILE = "profile.json.zst"
 MAPS = "maps.json.zst"
 ATTACHMENTS = MANIFEST, CORE, GAME_PROFILE, MAPS
+# A capture may lack this one. It is written first, since a reader stops once it has the others.
+TILE_SHEETS = "tile_sheets.msgpack.zst"
 
 
 class RecordBatch(NamedTuple):
@@ -42,7 +44,8 @@ def pack_game(game: Game, maps: Mapping[str, Any]) -> dict[str, bytes]:
     """The attachments by name."""
     encode = msgspec.json.encode
     contents = encode(game.manifest), game.wasm, encode(game.profile), encode(maps)
-    return dict(zip(ATTACHMENTS, map(_compress, contents), strict=True))
+    sheets = {TILE_SHEETS: pack(game.tile_sheets)} if game.tile_sheets else {}
+    return sheets | dict(zip(ATTACHMENTS, map(_compress, contents), strict=True))
 
 
 def _compress(data: bytes) -> bytes:

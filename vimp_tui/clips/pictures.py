@@ -80,7 +80,7 @@ class Clip:
             raise UsageError(f"{self.reader.path} cannot be replayed: {error}") from error
         options, look = self.options, self.options.render_options
         painter = Painter(
-            palette_for(256, look.theme == "light", look.text_colors),
+            palette_for(256, look.theme == "light", look.text_colors, true_color=True),
             renderer if look.renderer == "auto" else look.renderer,
             look.low_bandwidth,
         )

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -18,6 +18,7 @@ from vimp_tui.lobby.http import Http
 from vimp_tui.lobby.target import Target, is_loopback, parse_target
 from vimp_tui.lobby.tls import trust
 from vimp_tui.protocol.form import NAME_RULE
+from vimp_tui.protocol.maps import MAX_SHEET_BYTES, read_tile_sheet
 from vimp_tui.protocol.messages import parse
 from vimp_tui.protocol.required_capabilities import check_playable
 from vimp_tui.text import sanitize
@@ -29,6 +30,7 @@ T = TypeVar("T")
 MAX_CORE_BYTES = 32 << 20
 MAX_ROOMS = 1000
 MAX_MAPS = 256
+MAX_SHEETS, MAX_ALL_SHEETS_BYTES, SHEETS_WAIT_S = 16, 8 << 20, 5
 HOST_CHANGE_WAIT_S = 90
 _PAGE = 50
 
@@ -195,6 +197,28 @@ class ServerClient:
             name: await self._json(f"{base}/{quote(name, '')}", dict[str, Any])
             for name in typed.maps.names[:MAX_MAPS]
         }
+
+    async def tile_sheets(
+        self, manifest: dict[str, Any], maps: Iterable[dict[str, Any]]
+    ) -> dict[str, bytes]:
+        """The images of those maps' tiles, by name, without any that is missing, large or slow."""
+        base = str(manifest.get("assetsBase") or f"/games/{quote(_typed(manifest).id, '')}/")
+        names = dict.fromkeys(sheet.img for sheet in map(read_tile_sheet, maps) if sheet)
+        sheets: dict[str, bytes] = {}
+        deadline = asyncio.get_running_loop().time() + SHEETS_WAIT_S
+        for name in list(names)[:MAX_SHEETS]:
+            try:
+                async with asyncio.timeout_at(deadline):
+                    image = await self._get(
+                        f"{base.rstrip('/')}/img/{quote(name)}", MAX_SHEET_BYTES
+                    )
+            except (JoinError, TimeoutError) as error:
+                log.info("no colours from the tile sheet %r: %s", name, str(error) or "too slow")
+                continue
+            room = min(MAX_SHEET_BYTES, MAX_ALL_SHEETS_BYTES - sum(map(len, sheets.values())))
+            if len(image) <= room:
+                sheets[name] = image
+        return sheets
 
     async def dev_login(self, auth_url: str, nick: str) -> str:
         """A token for this lobby from a development auth service."""

@@ -1,5 +1,6 @@
 """The map (MAP_DATA) as a host sends it: lengths not yet scaled, angles in degrees, no name."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -9,6 +10,7 @@ from vimp_tui.errors import ProtocolError
 from vimp_tui.protocol.messages import parse
 
 MAX_MAP_SIDE = 1024
+MAX_SHEET_BYTES = 4 << 20
 
 _Tile = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 _Row = Annotated[list[_Tile], Meta(max_length=MAX_MAP_SIDE)]
@@ -67,6 +69,24 @@ class MapData(msgspec.Struct, frozen=True, rename="camel"):
     def __repr__(self) -> str:
         width = max(map(len, self.map), default=0)
         return f"<MapData {width}x{len(self.map)} cells, teams={[*self.respawns]}>"
+
+
+class TileSheet(msgspec.Struct, frozen=True):
+    """The image that holds a map's tiles, and each tile's x, y, width and height in it.
+
+    `img` is a path in the game's folder of images, which it cannot leave.
+    """
+
+    img: Annotated[str, Meta(max_length=200, pattern=r"^\w[\w .@+-]*(/\w[\w .@+-]*)*\Z")]
+    frames: list[tuple[float, float, float, float]]
+
+
+def read_tile_sheet(raw_map: Mapping[str, Any]) -> TileSheet | None:
+    """None if the map has none that is valid: it can be played without one."""
+    try:
+        return msgspec.convert(raw_map.get("spriteSheet"), TileSheet)
+    except msgspec.ValidationError:
+        return None
 
 
 def read_map(payload: bytes | msgspec.Raw) -> MapData:

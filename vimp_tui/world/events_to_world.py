@@ -197,7 +197,8 @@ class View:
             self._keep_unshown_changes()
         self._recent.clear()
         core.set_map(event.map)
-        self.terrain = Terrain(event.map, is_disc(self.profile, event.map), self.profile)
+        disc = is_disc(self.profile, event.map)
+        self.terrain = Terrain(event.map, disc, self.profile, self.game.tile_sheets)
 
     def _first_shot(self, core: ClientCore, event: events.FirstShot) -> None:
         self._store.first_shot(event.rows, event.at)

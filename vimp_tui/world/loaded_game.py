@@ -19,6 +19,8 @@ class Game:
         self.id = sanitize(manifest.get("id"), 64)
         self.title = sanitize(manifest.get("title") or self.id, 64)
         self.profile = profile or find_profile(self.id)
+        # The images of its maps' tiles, by name. Only those who draw or record fetch them.
+        self.tile_sheets: dict[str, bytes] = {}
 
     def __repr__(self) -> str:
         return f"<Game {self.id}, version {sanitize(self.manifest.get('version'), 64)}>"

@@ -1,5 +1,6 @@
 """The map in world units. The origin is its top left corner, x runs right and y down."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -16,9 +17,16 @@ class Terrain:
     Grids are indexed `[level, row, column]`; a flat map has the one level 0.
     """
 
-    def __init__(self, data: MapData, disc: bool = False, profile: Profile = INFERRED) -> None:
+    def __init__(
+        self,
+        data: MapData,
+        disc: bool = False,
+        profile: Profile = INFERRED,
+        tile_sheets: Mapping[str, bytes] = {},
+    ) -> None:
         self.data = data
-        self._profile = profile
+        self.profile = profile
+        self.tile_sheets = tile_sheets  # the game's, of which `data` may name one
         self.cell = data.step * data.scale
         self.rows, self.columns = len(data.map), max(map(len, data.map))
         self.width, self.height = self.columns * self.cell, self.rows * self.cell
@@ -84,7 +92,7 @@ class Terrain:
 
     @cached_property
     def _surfaces_by_tile(self) -> dict[tuple[int, int], MapSurface]:
-        named = read_surfaces(self.data, self._profile.surfaces)
+        named = read_surfaces(self.data, self.profile.surfaces)
         return {at: each for at, each in named.items() if at[0] == 0 or at[0] in self._levels}
 
     def surface_at(self, x: float, y: float, level: int = 0) -> MapSurface | None:
@@ -103,7 +111,7 @@ class Terrain:
     @cached_property
     def blast_radii(self) -> dict[str, float]:
         """The reach of each body that can explode, by its row's id."""
-        kinds = self._profile.props
+        kinds = self.profile.props
         return {
             id: kinds[name].blast_radius
             for id, name in self.props.items()

@@ -44,7 +44,7 @@ async def test_a_dead_player_is_not_taken_for_the_one_beside_the_camera():
     async with Shown(battle({"3": TANKS["3"]}, follow="3")).run_test() as pilot:
         await pilot.pause()
         press(pilot.app.match, "f3")
-        assert "X<X" in text(pilot.app.match) and "@" not in text(pilot.app.match)
+        assert "<X]" in text(pilot.app.match) and "@" not in text(pilot.app.match)
 
 
 async def test_the_chat_scrolls_back_and_forth():

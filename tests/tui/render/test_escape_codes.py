@@ -7,16 +7,22 @@ from hypothesis import strategies as some
 from tests.tui.cells_text import text_of
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, decode, encode
 from vimp_tui.tui.render.escape_codes import PackedCells, changes, segments
-from vimp_tui.tui.render.palette import DEFAULT
+from vimp_tui.tui.render.palette import DEFAULT, rgb_color
 
 WIDTH, HEIGHT = 14, 3
-COLORS = {DEFAULT: "default", 1: "red", 208: "ff8700", 234: "1c1c1c"}
+COLORS = {
+    DEFAULT: "default",
+    1: "red",
+    208: "ff8700",
+    234: "1c1c1c",
+    rgb_color(40, 56, 248): "2838f8",
+}
 
 colors = some.sampled_from(list(COLORS))
 writes = some.tuples(
     some.integers(-3, WIDTH),
     some.integers(-1, HEIGHT),
-    some.text("ab  ▀漢字", max_size=8),
+    some.text("ab  ▀🬗⠁漢字", max_size=8),
     colors,
     colors,
     some.sampled_from([0, 0, BOLD, REVERSE]),

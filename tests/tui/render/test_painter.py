@@ -9,7 +9,6 @@ from hypothesis import strategies as some
 
 from tests.tui.cells_text import text_of
 from tests.tui.frozen_match import NOW, TANKS, battle, make_match, snakes
-from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.escape_codes import PackedCells, changes
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole, color_of, hue, palette_for
@@ -17,6 +16,7 @@ from vimp_tui.tui.render.scene_state import Scene
 
 ASCII = Painter(palette_for(0), "ascii")
 BLOCKS = Painter(palette_for(256))
+SEXTANTS = Painter(palette_for(256, true_color=True), "sextants")
 NAMES = {"2": "Bob", "3": "Cat", "4": "Dan"}
 
 
@@ -34,18 +34,10 @@ def test_a_round_arena_is_twice_as_many_cells_wide_as_high():
     assert np.ptp(columns) + 1 == pytest.approx(2 * (np.ptp(rows) + 1), abs=2)
 
 
-@pytest.mark.parametrize("step", [1, 2])
-@pytest.mark.parametrize("y", np.arange(-7, 7, 0.7))
-def test_the_camera_is_always_in_the_same_cell(step, y):
-    camera = Camera.at(3 * y, y, 1.3, 81, 22, step)
-    assert camera.cell(3 * y, y) == (40, 11)
-    assert camera.cell(*camera.place(7, 3)) == (7, 3)
-
-
 def test_with_no_colour_everyone_can_be_told_apart():
     text = text_of(paint(battle(), ASCII, (200, 110)))
     assert text.isascii()
-    assert all(mark in text for mark in ("@>@", "X<X", "O^O", "%", "(Bob)", "Cat", "Dan >"))
+    assert all(mark in text for mark in ("[@>", "<X]", "/O/", "%", "(Bob)", "Cat", "Dan >"))
 
 
 @pytest.mark.parametrize("turn", range(8))
@@ -62,7 +54,9 @@ def test_the_line_of_sight_lights_up_on_an_enemy_but_not_through_a_wall_or_a_cra
     def lit(enemy_x, **more):
         tanks = {"1": (50, 110, 0, 0, 1, 1, 0), "3": (enemy_x, 110, 3, 0, 2, 1, 0)}
         cells = paint(make_match({"tank": tanks, **more}, camera=(50, 110)), BLOCKS, (50, 110), 2)
-        return (cells.fg[cells.char == ord("·")] == BLOCKS.palette[ColorRole.FIRE]).any()
+        return (
+            cells.fg[np.isin(cells.char, [*map(ord, "˙·.")])] == BLOCKS.palette[ColorRole.ON_TARGET]
+        ).any()
 
     assert lit(90) and not lit(160) and not lit(95, crate={"a": (75, 110, math.pi / 2)})
 
@@ -113,7 +107,7 @@ def rows(width):
 @given(
     some.fixed_dictionaries({"tank": rows(7), "snake": rows(15), "gem": rows(4), "crate": rows(3)}),
     some.tuples(*[numbers] * 4),
-    some.sampled_from([ASCII, BLOCKS]),
+    some.sampled_from([ASCII, BLOCKS, SEXTANTS, Painter(palette_for(0), "quadrants")]),
     some.tuples(some.integers(1, 90), some.integers(1, 30)),
     some.sampled_from([0.01, 4, 1e4]),
 )

@@ -16,6 +16,7 @@ from vimp_tui.tui.match.recent_events import MatchLog, is_result
 from vimp_tui.tui.match.scores import scores
 from vimp_tui.tui.render.camera import Camera, scale_for, scale_to_fit
 from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
+from vimp_tui.tui.render.legend import legend
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole
 from vimp_tui.tui.render.scene_state import Scene
@@ -158,7 +159,8 @@ class Composer:
         elif world.terrain and center == (0, 0):  # there is nobody to follow
             center, scale = world.terrain.center, scale_to_fit(world.terrain, columns, rows)
         self.scene = Scene(world, own, self._names_of(guest.stat), playing=me is not None)
-        self.camera = self.painter.camera_at(center, scale / ZOOM_STEP**self.zoom, columns, rows)
+        zoom = ZOOM_STEP**self.zoom
+        self.camera = self.painter.camera_at(center, scale, columns, rows, world.terrain, zoom)
         if self.free_center:
             self._center_on(self.free_center)
 
@@ -254,8 +256,8 @@ class Composer:
             return scores(guest.stat, guest.id, guest.name, painter, size(SPARE_BESIDE_SCORES))
 
         def keys() -> Cells:
-            legend = overlays.legend(painter)
-            return help_sheet(help(), legend, painter, size(SPARE_BESIDE_HELP), self._help_page)
+            marks = legend(painter, self.scene.world.terrain if self.scene else None)
+            return help_sheet(help(), marks, painter, size(SPARE_BESIDE_HELP), self._help_page)
 
         sheets = self._overlay("stat", now, stat), self._overlay("help", now, keys)
         return sheets[0] or sheets[1]

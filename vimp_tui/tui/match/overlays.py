@@ -16,12 +16,6 @@ from vimp_tui.tui.render.palette import ColorRole
 MAX_DEBUG_DEPTH = 4
 
 
-def legend(painter: Painter) -> str:
-    if painter.ascii:
-        return "@ you  O friend  X enemy  % wreck  # wall  = loose  ! danger  + * $ pickup"
-    return "Yours is the bright arrow. Names at the edge are enemies out of view."
-
-
 def table_overlay(title: str, rows: Rows, painter: Painter, width: int) -> Cells:
     table = Table.grid(padding=(0, 2))
     table.add_column(style=painter.palette.style(ColorRole.DIM), no_wrap=True, overflow="crop")

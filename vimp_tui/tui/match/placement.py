@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.cells import Cells
+from vimp_tui.tui.render.entities import drawn_length
 from vimp_tui.world.entities import Entity
 
 MAX_HALF_HEIGHT = 3
@@ -25,7 +26,7 @@ class Area(NamedTuple):
 def area_around(actor: Entity, camera: Camera) -> Area:
     """The actor's cells, and a few beside them."""
     column, row = camera.cell(actor.x, actor.y)
-    half = 1 + int(min(actor.radius / camera.scale / 3, MAX_HALF_HEIGHT - 1))
+    half = 1 + int(min(drawn_length(camera, actor) / camera.scale / 5, MAX_HALF_HEIGHT - 1))
     return Area(column - 3 * half, row - half, 6 * half + 1, 2 * half + 1)
 
 

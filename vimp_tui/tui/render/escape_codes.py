@@ -14,14 +14,17 @@ from rich.style import Style
 from vimp_tui.tui.render.cells import BOLD, REVERSE, SPACE, TAIL, Cells, decode
 from vimp_tui.tui.render.palette import DEFAULT, color_of
 
-_UNKNOWN = 1 << 20
+# A pen's bits, from the lowest: the background, the foreground, the flags, and one for a blank.
+_COLOR, _FOREGROUND, _FLAGS = 0xFFFF, 16, 32
+_UNKNOWN = 1 << 34
+_BRAILLE_PAGE, _SEXTANT_PAGE = 0x28, 0x1FB
 
 
-def _pens(cells: Cells) -> NDArray[np.uint32]:
+def _pens(cells: Cells) -> NDArray[np.int64]:
     """Each cell's colours and flags as one number. A blank has no use for a foreground."""
     blank = (cells.char == SPACE) & (cells.flags < REVERSE)
-    front = cells.flags.astype(np.uint32) << 18 | cells.fg.astype(np.uint32) << 9
-    pens: NDArray[np.uint32] = np.where(blank, np.uint32(_UNKNOWN), front) | cells.bg
+    front = cells.flags.astype(np.int64) << _FLAGS | cells.fg.astype(np.int64) << _FOREGROUND
+    pens: NDArray[np.int64] = np.where(blank, _UNKNOWN, front) | cells.bg
     return pens
 
 
@@ -37,16 +40,16 @@ def segments(cells: Cells, y: int, left: int, right: int) -> list[Segment]:
 
 @cache
 def _style(pen: int) -> Style:
-    flags, fg = pen >> 18, DEFAULT if pen & _UNKNOWN else pen >> 9 & 511
+    flags, fg = pen >> _FLAGS, DEFAULT if pen & _UNKNOWN else pen >> _FOREGROUND & _COLOR
     bold, reverse = bool(flags & BOLD), bool(flags & REVERSE)
-    return Style(color=color_of(fg), bgcolor=color_of(pen & 511), bold=bold, reverse=reverse)
+    return Style(color=color_of(fg), bgcolor=color_of(pen & _COLOR), bold=bold, reverse=reverse)
 
 
 class PackedCells(NamedTuple):
     """Cells as characters and pens, in which form two pictures are quick to compare."""
 
     chars: NDArray[np.uint64]
-    pens: NDArray[np.uint32]
+    pens: NDArray[np.int64]
 
     @classmethod
     def of(cls, cells: Cells) -> "PackedCells":
@@ -73,6 +76,7 @@ def changes(before: PackedCells | None, after: PackedCells, left: int = 0, top: 
     skips[1:] = np.where(y[1:] == y[:-1], x[1:] - x[:-1] - 1, -1)
     # A terminal may give a foreign character another width than we do, so we say where we are.
     foreign = (chars > 0x25FF) | (chars == TAIL) | ((chars > 0x52F) & (chars < 0x2010))
+    foreign &= (chars >> 8 != _BRAILLE_PAGE) & (chars >> 8 != _SEXTANT_PAGE)
     if has_foreign := foreign.any():
         skips[1:][foreign[:-1] & (~foreign[1:] | (skips[1:] > 0))] = -1
     breaks = skips != 0
@@ -81,7 +85,7 @@ def changes(before: PackedCells | None, after: PackedCells, left: int = 0, top: 
     ends = [*starts[1:].tolist(), len(where)]
     text = "" if has_foreign else chars.astype("<u4").tobytes().decode("utf-32-le")
     out = ["\x1b[0m"]
-    now, last = DEFAULT << 9 | DEFAULT, None
+    now, last = DEFAULT << _FOREGROUND | DEFAULT, None
     columns = (starts, skips[starts], pen[starts], x[starts] + (left + 1), y[starts] + (top + 1))
     for end, start, skip, wanted, column, row in zip(
         ends, *(each.tolist() for each in columns), strict=True
@@ -91,7 +95,7 @@ def changes(before: PackedCells | None, after: PackedCells, left: int = 0, top: 
         if wanted != last:
             last = wanted
             if wanted & _UNKNOWN:
-                wanted = now & ~(511 | REVERSE << 18) | wanted & 511
+                wanted = now & ~(_COLOR | REVERSE << _FLAGS) | wanted & _COLOR
             out.append(_switch(now, wanted))
             now = wanted
         out.append(text[start:end] if text else decode(chars[start:end]))
@@ -112,19 +116,13 @@ def _to_write(before: PackedCells | None, after: PackedCells) -> NDArray[np.bool
 @lru_cache(maxsize=4096)
 def _switch(now: int, wanted: int) -> str:
     differs = now ^ wanted
-    codes = []
-    if differs >> 18 & BOLD:
-        codes.append("1" if wanted >> 18 & BOLD else "22")
-    if differs >> 18 & REVERSE:
-        codes.append("7" if wanted >> 18 & REVERSE else "27")
-    if differs >> 9 & 511:
-        codes.append(_FOREGROUNDS[wanted >> 9 & 511])
-    if differs & 511:
-        codes.append(_BACKGROUNDS[wanted & 511])
+    codes: list[str] = []
+    if differs >> _FLAGS & BOLD:
+        codes.append("1" if wanted >> _FLAGS & BOLD else "22")
+    if differs >> _FLAGS & REVERSE:
+        codes.append("7" if wanted >> _FLAGS & REVERSE else "27")
+    if differs >> _FOREGROUND & _COLOR:
+        codes += color_of(wanted >> _FOREGROUND & _COLOR).get_ansi_codes(foreground=True)
+    if differs & _COLOR:
+        codes += color_of(wanted & _COLOR).get_ansi_codes(foreground=False)
     return f"\x1b[{';'.join(codes)}m" if codes else ""
-
-
-_FOREGROUNDS, _BACKGROUNDS = (
-    [";".join(color_of(number).get_ansi_codes(front)) for number in range(DEFAULT + 1)]
-    for front in (True, False)
-)

@@ -1,29 +1,28 @@
 """Puts the layers of the map together."""
 
-import math
-from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 from rich import box
 from rich.console import RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from vimp_tui.tui.render import entities, guns, name_tags
-from vimp_tui.tui.render.camera import Camera
-from vimp_tui.tui.render.canvas import Ascii, Blocks, Canvas
-from vimp_tui.tui.render.cells import SPACE, Cells, render
+from vimp_tui.tui.render import entities, name_tags
+from vimp_tui.tui.render.ascii_canvas import AsciiCanvas
+from vimp_tui.tui.render.camera import Camera, scale_within
+from vimp_tui.tui.render.canvas import Canvas, toward
+from vimp_tui.tui.render.cells import Cells, render
+from vimp_tui.tui.render.line_of_fire import line_of_fire
+from vimp_tui.tui.render.map_style import MapStyle, map_style
+from vimp_tui.tui.render.mosaic_canvas import MosaicCanvas
+from vimp_tui.tui.render.mosaics import MOSAICS
 from vimp_tui.tui.render.options import Renderer
 from vimp_tui.tui.render.palette import ColorRole, Palette
 from vimp_tui.tui.render.radar import draw_radar
 from vimp_tui.tui.render.scene_state import Scene
-from vimp_tui.tui.render.terrain import ColorRoles, ground, light_walls, ramp_marks
+from vimp_tui.tui.render.terrain import draw_marks, ground_with_edges
+from vimp_tui.world.ray_casting import Point
 from vimp_tui.world.terrain import Terrain
-
-DOT_PIXELS = 12
-LOW_BANDWIDTH_DOT_PIXELS = 20
-SPARE_PIXELS = 32
 
 
 class Painter(NamedTuple):
@@ -39,35 +38,52 @@ class Painter(NamedTuple):
 
     @property
     def kind(self) -> type[Canvas]:
-        return Ascii if self.ascii else Blocks
+        return AsciiCanvas if self.ascii else MosaicCanvas
 
     @property
     def box(self) -> box.Box:
         return box.ASCII2 if self.ascii else box.ROUNDED
 
     def camera_at(
-        self, center: tuple[float, float], scale: float, columns: int, rows: int
+        self,
+        center: Point,
+        scale: float,
+        columns: int,
+        rows: int,
+        within: Terrain | None = None,
+        zoom: float = 1,
     ) -> Camera:
-        return Camera.at(*center, scale, columns, rows, self.kind.STEP)
+        """`within` a map, it keeps to that map, and before the `zoom` shows a small one whole."""
+        if within:
+            scale = scale_within(within, scale, columns, rows)
+        pixels = (1, 1) if self.ascii else MOSAICS[self.renderer][:2]
+        camera = Camera.at(center, scale / zoom, columns, rows, pixels)
+        return camera.kept_within(within) if within else camera
 
     def paint(self, scene: Scene, camera: Camera, radar: Cells | None = None) -> Cells:
-        color_roles = _ground(scene.world.terrain, camera, scene.level, self.low_bandwidth)
-        canvas = self.kind(camera, self.palette, color_roles, self.low_bandwidth)
-        entities.draw_entities(canvas, scene)
+        style, aim = self._style(scene), line_of_fire(scene, camera)
+        ground = ground_with_edges(style, camera, self.low_bandwidth)
+        palette = style.palette if style else self.palette
+        canvas = self.kind(camera, palette, ground, self.low_bandwidth)
+        entities.draw_entities(canvas, scene, bool(aim and aim.on_target))
         cells = canvas.cells()
-        _draw_dots(canvas, cells)
-        _draw_ramps(canvas, cells, scene)
-        guns.draw_guns(canvas, cells, scene)
+        if style:
+            draw_marks(canvas, cells, style)
+        if aim:
+            start = camera.snap(aim.shooter.x, aim.shooter.y)  # as its barrel does
+            color_role = ColorRole.ON_TARGET if aim.on_target else ColorRole.AIM
+            canvas.dotted_line(cells, start, toward(start, aim.shooter.gun, aim.reach), color_role)
         entities.draw_pickups(canvas, cells, scene)
-        entities.draw_headings(canvas, cells, scene)
+        entities.draw_glyphs(canvas, cells, scene)
         corner = radar or Cells(0, 0)
         cells.paste(camera.columns - corner.width, 0, corner)
         name_tags.draw_tags(canvas, cells, scene, (corner.width, corner.height))
         return cells
 
     def radar(self, scene: Scene, camera: Camera) -> Cells | None:
-        """None where there is no room for one."""
-        inner = draw_radar(self.kind, self.palette, camera, scene)
+        """None where the whole map is in view, or where it would hide too much."""
+        style = self._style(scene)
+        inner = draw_radar(self.kind, style, camera, scene) if style else None
         return inner and self._framed(inner)
 
     def text(
@@ -90,6 +106,12 @@ class Painter(NamedTuple):
         )
         return self.text(panel, width)
 
+    def _style(self, scene: Scene) -> MapStyle | None:
+        if (terrain := scene.world.terrain) is None:
+            return None
+        level = min(max(scene.level, 0), len(terrain.tiles) - 1)
+        return map_style(terrain, level, self.palette, self.ascii, self.low_bandwidth)
+
     def _framed(self, inner: Cells) -> Cells:
         palette, lines = self.palette, self.box
         cells = Cells(inner.width + 2, inner.height + 2, palette[ColorRole.VOID])
@@ -100,48 +122,3 @@ class Painter(NamedTuple):
         cells.char[[0, 0, -1, -1], [0, -1, 0, -1]] = [*map(ord, corners)]
         cells.paste(1, 1, inner)
         return cells
-
-
-def _ground(terrain: Terrain | None, camera: Camera, level: int, low_bandwidth: bool) -> ColorRoles:
-    """Cut from a larger piece, which lasts until the camera has moved off it."""
-    x, y = camera.left % SPARE_PIXELS, camera.top % SPARE_PIXELS
-    size = camera.columns + SPARE_PIXELS, camera.rows + SPARE_PIXELS // 2
-    piece = _piece(
-        terrain,
-        Camera(*size, camera.scale, camera.left - x, camera.top - y - 1),
-        level,
-        low_bandwidth,
-    )
-    return piece[y + 1 : y + 1 + 2 * camera.rows, x : x + camera.columns]
-
-
-@lru_cache(maxsize=2)
-def _piece(terrain: Terrain | None, camera: Camera, level: int, low_bandwidth: bool) -> ColorRoles:
-    color_roles = ground(terrain, camera, level)
-    if low_bandwidth:
-        color_roles[color_roles == ColorRole.PATCH] = ColorRole.FLOOR
-    else:
-        light_walls(color_roles)
-    return color_roles
-
-
-def _draw_dots(canvas: Canvas, cells: Cells) -> None:
-    """Marks on the floor, without which open ground would not seem to move."""
-    camera, apart = canvas.camera, LOW_BANDWIDTH_DOT_PIXELS if canvas.low_bandwidth else DOT_PIXELS
-    where = np.s_[-camera.top % apart // 2 :: apart // 2, -camera.left % apart :: apart]
-    under, chars = canvas.color_roles[::2][where], cells.char[where]
-    bare = (chars == SPACE) & ((under == ColorRole.FLOOR.value) | (under == ColorRole.PATCH.value))
-    chars[bare] = ord(canvas.DOT)
-    cells.fg[where][bare] = canvas.palette[ColorRole.DOT]
-
-
-def _draw_ramps(canvas: Canvas, cells: Cells, scene: Scene) -> None:
-    """Chevrons that point uphill, on the ramps that lead to or from the own level."""
-    terrain = scene.world.terrain
-    if terrain is None or not terrain.data.ramps:
-        return
-    marks = ramp_marks(terrain)
-    marks = marks[(marks[:, 3:] == scene.level).any(axis=1)]
-    chars = np.array([*map(ord, Ascii.ARROWS)])[np.rint(marks[:, 2] / math.pi * 2).astype(int) % 4]
-    x, y = canvas.camera.pixel(marks[:, 0], marks[:, 1])
-    canvas.scatter(cells, x, y, chars, np.full(len(marks), ColorRole.GOOD))

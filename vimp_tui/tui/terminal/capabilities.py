@@ -37,10 +37,6 @@ def finest_renderer() -> Renderer:
     return "blocks" if term.startswith("linux") else "quadrants"
 
 
-def has_true_color() -> bool:
-    return os.environ.get("COLORTERM") in ("truecolor", "24bit")
-
-
 def is_light(render_options: RenderOptions) -> bool:
     if render_options.theme != "auto":
         return render_options.theme == "light"

@@ -8,7 +8,7 @@ from vimp_tui.tui.render.cells import TAIL, Cells
 from vimp_tui.tui.render.escape_codes import PackedCells, changes, segments
 from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.render.painter import Painter
-from vimp_tui.tui.render.palette import palette_for
+from vimp_tui.tui.render.palette import Depth, palette_for
 from vimp_tui.tui.terminal import capabilities, textual_internals
 
 
@@ -31,14 +31,9 @@ class CellGridWidget(Widget):
 
     def painter(self, render_options: RenderOptions) -> Painter:
         """The renderer and colours that suit this terminal."""
-        depth = capabilities.color_depth(self.app)
-        renderer = render_options.renderer
-        if renderer == "auto":
-            colored_blocks = depth and capabilities.has_unicode()
-            renderer = capabilities.finest_renderer() if colored_blocks else "ascii"
-        light = capabilities.is_light(render_options)
-        palette = palette_for(depth, light, render_options.text_colors)
-        return Painter(palette, renderer, render_options.low_bandwidth)
+        depth, unicode = capabilities.color_depth(self.app), capabilities.has_unicode()
+        true_color = self.app.console.color_system == "truecolor"
+        return painter_for(render_options, depth, unicode, true_color)
 
     def put(self, cells: Cells) -> int:
         """Shows the cells, and gives the number of bytes that went straight to the terminal."""
@@ -64,3 +59,16 @@ class CellGridWidget(Widget):
             return [Strip([]) for _ in crop.line_range]
         lines = (segments(self.cells, y, crop.x, crop.right) for y in crop.line_range)
         return [Strip(line, crop.width) for line in lines]
+
+
+def painter_for(
+    options: RenderOptions, depth: Depth, unicode: bool = True, true_color: bool = False
+) -> Painter:
+    """The renderer and colours for a terminal that can show that much."""
+    renderer = options.renderer
+    if renderer == "auto":
+        renderer = capabilities.finest_renderer() if depth and unicode else "ascii"
+        if renderer == "sextants" and options.low_bandwidth:  # they take more bytes
+            renderer = "quadrants"
+    palette = palette_for(depth, capabilities.is_light(options), options.text_colors, true_color)
+    return Painter(palette, renderer, options.low_bandwidth)

@@ -43,6 +43,5 @@ class MapView(CellGridWidget):
             center = terrain.center
             scale = scale_to_fit(terrain, columns, rows)
         painter = self.painter(self._render_options)
-        self.put(
-            painter.paint(self._scene, painter.camera_at(center or (0, 0), scale, columns, rows))
-        )
+        camera = painter.camera_at(center or (0, 0), scale, columns, rows, within=terrain)
+        self.put(painter.paint(self._scene, camera))

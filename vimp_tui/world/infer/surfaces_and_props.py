@@ -12,9 +12,9 @@ MAX_KINDS = 64
 # The words in a surface's name, with its colour and glyph.
 _LOOKS = (
     ("water river sea", "#2f6fd0", "~"),
-    ("mud swamp", "#7a4f28", ","),
-    ("sand dune", "#c8b060", ":"),
-    ("oil slick", "#6a3a90", "%"),
+    ("mud swamp", "#7a5c28", ","),
+    ("sand dune", "#c8b060", ";"),
+    ("oil slick", "#6a3a90", "&"),
     ("ice", "#90d8e8", "_"),
 )
 
