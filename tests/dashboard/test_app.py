@@ -1,6 +1,5 @@
 """The dashboard, run without a terminal over made-up results."""
 
-import asyncio
 from collections import deque
 from functools import partialmethod
 
@@ -9,20 +8,10 @@ from textual.app import App
 
 import vimp_tui
 from tests.report.sample_results import ESCAPES, FakeRun, assert_harmless, failed, passed
+from tests.tui.entry.press_keys import click, press, shown
 from vimp_tui.dashboard.app import Dashboard, DashboardApp
-from vimp_tui.tui.widgets.map_view import MapView
 
 SAMPLES = deque({"bots": 2, "frame_rate": rate} for rate in (30, 15, 0))
-
-
-async def shown(app, *wanted):
-    """The screen's text, once it has all that is wanted."""
-    async with asyncio.timeout(60):
-        while True:
-            text = "\n".join(strip.text for strip in app.screen._compositor.render_strips())
-            if all(each in text for each in wanted):
-                return text
-            await asyncio.sleep(0.05)
 
 
 async def test_the_dashboard_follows_the_run_and_q_stops_it():
@@ -39,29 +28,30 @@ async def test_the_dashboard_follows_the_run_and_q_stops_it():
 
 async def test_hostile_text_stays_text_on_a_small_screen_too():
     app = DashboardApp(FakeRun(failed(f"[/][b]x {ESCAPES}")), SAMPLES, deque())
-    async with app.run_test(size=(80, 24)) as pilot:
+    async with app.run_test(size=(80, 24), notifications=True) as pilot:
         assert_harmless(await shown(app, "[/][b]x"))
         await pilot.press("enter")
         assert_harmless(await shown(app, "[/][b]x", "is not in a room"))
         await pilot.resize_terminal(12, 4)
         await pilot.press("escape")
         await pilot.resize_terminal(80, 24)
-        await shown(app, "Checks and thresholds")
+        await shown(app, "Checks: ")
 
 
 async def test_any_bots_map_can_be_watched(room):
     async with vimp_tui.connect(room.ws_url, name="Ann") as guest:
         app = DashboardApp(FakeRun(passed(), guest), SAMPLES, deque())
-        async with app.run_test(size=(100, 30)) as pilot:
+        async with app.run_test(size=(80, 24), notifications=True) as pilot:
             await shown(app, "Bot1")
-            await pilot.press("down", "enter")
-            await shown(app, "Ann  team", "health 100")
-            picture = app.screen.query_one(MapView)
-            async with asyncio.timeout(60):
-                while len({*picture.render_lines(picture.size.region)[14]}) < 3:
-                    await asyncio.sleep(0.05)
-            await pilot.press("right")
+            await press(pilot, "enter")
             await shown(app, "Bot0 runs in another process")
+            await click(pilot, "Bot1")
+            await click(pilot, "Bot1")
+            await shown(app, "Ann", "next bot")
+            await press(pilot, "right", "tab")
+            await shown(app, "> Ann")
+            await press(pilot, "escape", "escape")
+            await shown(app, "Bots: 2 playing")
 
 
 async def test_a_fault_in_the_dashboard_is_reported_as_ours_and_the_run_goes_on(

@@ -12,7 +12,7 @@ async def test_the_dashboard_shows_a_fault_and_gives_way_to_the_summary(room):
         await terminal.until("FAIL   finiteValues")
         await terminal.until("Bots: 2 playing")
         terminal.send("\r")
-        await terminal.until("health 100")
+        await terminal.until("next bot")
         terminal.send("q")
         assert await terminal.finished() == 130
         assert terminal.restored

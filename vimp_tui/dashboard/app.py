@@ -8,7 +8,8 @@ import contextlib
 import itertools
 from collections import deque
 from collections.abc import AsyncIterator
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -28,12 +29,15 @@ from vimp_tui.swarm.events import RunEvent, Sampled
 from vimp_tui.swarm.live_status import RunStatus
 from vimp_tui.tui.terminal import textual_internals
 from vimp_tui.tui.terminal.app import FullScreenApp
+from vimp_tui.tui.terminal.themes import terminal_theme
 from vimp_tui.util.crash_reports import report_crash
 from vimp_tui.util.durations import format_clock
 
 MAX_LOG_LINES = 200
 MAX_BOTS = 200
 FRAME_RATE_WINDOW_S = 5
+TOP_ROWS = 8, 15  # at least and at most, with the borders
+OTHER_ROWS = 9  # the header, the footer, and the least that bots and events need
 
 
 class Dashboard:
@@ -83,11 +87,12 @@ class Dashboard:
 class DashboardApp(FullScreenApp):
     """The dashboard's Textual app. It moves the lines that appear in `new_lines` into its log."""
 
-    CSS_PATH = "app.tcss"
+    CSS_PATH: ClassVar[Any] = [*FullScreenApp.CSS_PATH, Path(__file__).with_suffix(".tcss")]
     AUTO_FOCUS = "#bots"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "watch", "watch the chosen bot"),
-        Binding("q,ctrl+c,ctrl+q", "stop", "stop the run", key_display="q", priority=True),
+        Binding("enter", "watch", "watch the bot", key_display="enter"),
+        Binding("q", "stop", "stop the run"),
+        Binding("ctrl+c,ctrl+q", "stop", show=False, priority=True),
     ]
 
     def __init__(
@@ -99,21 +104,21 @@ class DashboardApp(FullScreenApp):
         self._samples = samples
         self._new_lines = new_lines
         self._log_lines: deque[Text] = deque(maxlen=MAX_LOG_LINES)
-        self._frame_counts: tuple[float, dict[int, int]] = (
-            0,
-            {},
-        )  # when, and each bot's frames by then
+        # When they were last counted, and each bot's frames by then.
+        self._frame_counts: tuple[float, dict[int, int]] = 0, {}
         self._frame_rates: dict[int, float] = {}
         self._header = TextPane("header")
         self._readings = TextPane("readings", "Now")
-        self._outcomes = TextPane("outcomes", "Checks and thresholds")
-        self._bots = SelectionPane("bots")
+        self._outcomes = TextPane("outcomes", "Checks")
+        self._bots = SelectionPane("bots", "Bots", self.action_watch)
         self._events = TextPane("events", "Events")
+        self._top = Horizontal(self._readings, self._outcomes, id="top")
+        self._top.styles.height = TOP_ROWS[0]
 
     def compose(self) -> ComposeResult:
         self._header.can_focus = False
         yield self._header
-        yield Horizontal(self._readings, self._outcomes, id="top")
+        yield self._top
         yield self._bots
         yield self._events
         yield Footer()
@@ -128,19 +133,33 @@ class DashboardApp(FullScreenApp):
 
         self.set_interval(1 / len(draws), draw_next)
         self.call_after_refresh(self.drawn.set)
+        self.watch(self, "theme", self._use_theme_colors)
+
+    def _use_theme_colors(self) -> None:
+        """The panes have the printed summary's styles, which name a terminal's colours."""
+        self.ansi_theme_dark = self.ansi_theme_light = terminal_theme(self.current_theme)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "watch" or len(self.screen_stack) == 1
 
     def action_watch(self) -> None:
-        if self._bots.selected is not None:
-            self.push_screen(BotMapScreen(self._run, self._bots.selected))
+        bot = next((x for x in self._run.result().roster if x.index == self._bots.selected), None)
+        if bot is None or len(self.screen_stack) > 1:
+            return
+        if guest := self._run.guest(bot.index):
+            self.push_screen(BotMapScreen(self._run, bot.index, guest, self.render_options))
+        elif bot.is_in_room:
+            self.warn(f"{bot.name} runs in another process; --workers 1 shows it")
+        else:
+            self.warn(f"{bot.name} is not in a room ({bot.state})")
 
     def action_stop(self) -> None:
         self._run.interrupt()
 
     def _draw_header(self) -> None:
-        self._header.show([pane_text.header(self._run.progress(), self._run.result())])
+        progress = self._run.progress()
+        self._header.show([pane_text.header(progress, self._run.result())])
+        self._readings.show_title(f"Now: {progress.stage}" if progress.stage else "Now")
         if self._new_lines:
             log = self._events
             self._log_lines += log.wrapped([*self._new_lines])
@@ -151,10 +170,16 @@ class DashboardApp(FullScreenApp):
                 log.scroll_end(animate=False)
 
     def _draw_readings(self) -> None:
-        self._readings.show(pane_text.readings(self._samples, self._readings.width))
+        lines = pane_text.readings(self._samples, self._readings.width)
+        self._readings.show(lines)
+        least, most = TOP_ROWS
+        wanted = max(len(lines) + 2, least, self.size.height * 2 // 5)
+        self._top.styles.height = max(min(wanted, most, self.size.height - OTHER_ROWS), 0)
 
     def _draw_outcomes(self) -> None:
-        self._outcomes.show(self._outcomes.wrapped(pane_text.outcome_lines(self._run.result())))
+        result = self._run.result()
+        self._outcomes.show(self._outcomes.wrapped(pane_text.outcome_lines(result)))
+        self._outcomes.show_title(pane_text.outcomes_title(result))
 
     def _draw_bots(self) -> None:
         result = self._run.result()
@@ -165,8 +190,6 @@ class DashboardApp(FullScreenApp):
             self._frame_rates = {bot: (frames[bot] - before[bot]) / seconds for bot in before}
             self._frame_counts = result.seconds, frames
         bots = sorted(result.roster, key=lambda bot: not pane_text.is_troubled(bot))[:MAX_BOTS]
-        with_room, rates = len(result.rooms) > 1, self._frame_rates
-        rows = {bot.index: pane_text.bot_row(bot, rates.get(bot.index), with_room) for bot in bots}
-        self._bots.show_rows(pane_text.bot_heading(with_room), rows)
-        if (title := pane_text.bots_title(result, len(bots))) != self._bots.border_title:
-            self._bots.border_title = title
+        heading, *rows = pane_text.bot_table(bots, self._frame_rates, len(result.rooms) > 1)
+        self._bots.show_rows(heading, {x.index: row for x, row in zip(bots, rows, strict=True)})
+        self._bots.show_title(pane_text.bots_title(result, len(bots)))

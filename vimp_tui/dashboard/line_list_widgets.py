@@ -3,15 +3,19 @@
 Textual's own table and log redraw so slowly that the bots on the same event loop would lag.
 """
 
+from collections.abc import Callable
 from typing import ClassVar
 
-from rich.style import Style
+from rich.segment import Segment
 from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.events import Click
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+
+from vimp_tui.text import sanitize
 
 
 class TextPane(ScrollView, can_focus=True):
@@ -20,9 +24,15 @@ class TextPane(ScrollView, can_focus=True):
     ALLOW_SELECT = False
 
     def __init__(self, id: str, title: str = "") -> None:
-        super().__init__(id=id)
-        self.border_title = title
+        super().__init__(id=id, classes="pane" if title else "")
         self._lines: list[Text] = []
+        self._title = ""
+        self.show_title(title)
+
+    def show_title(self, title: str) -> None:
+        if title != self._title:
+            self._title = title
+            self.border_title = Content(sanitize(title))
 
     @property
     def width(self) -> int:
@@ -52,16 +62,22 @@ class TextPane(ScrollView, can_focus=True):
 
 
 class SelectionPane(TextPane):
-    """A pane with a heading and rows, of which one is selected and stays so if it moves."""
+    """A pane with a heading and rows, of which one is selected and stays so if it moves.
 
+    A click on the selected row calls `choose`.
+    """
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"selected-row"}
+    DEFAULT_CSS = "SelectionPane > .selected-row { color: $text-accent; text-style: bold reverse; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(key, f"move({step})", show=False)
         for keys, size in (("up down", 1), ("pageup pagedown", 10), ("home end", 10**6))
         for key, step in zip(keys.split(), (-size, size), strict=True)
     ]
 
-    def __init__(self, id: str) -> None:
-        super().__init__(id)
+    def __init__(self, id: str, title: str, choose: Callable[[], object]) -> None:
+        super().__init__(id, title)
+        self._choose = choose
         self.selected: int | None = None
         self._keys: list[int] = []
 
@@ -77,13 +93,20 @@ class SelectionPane(TextPane):
 
     def on_click(self, click: Click) -> None:
         if self._keys and (offset := click.get_content_offset(self)):
-            self._select(self.scroll_offset.y + offset.y - 1)
+            row = self.scroll_offset.y + offset.y - 1
+            if self._is_selected(row):
+                self._choose()
+            else:
+                self._select(row)
 
     def render_line(self, y: int) -> Strip:
         strip = super().render_line(y)
-        row = self.scroll_offset.y + y - 1
-        is_selected = 0 <= row < len(self._keys) and self._keys[row] == self.selected
-        return strip.apply_style(Style(reverse=True)) if is_selected else strip
+        if not self._is_selected(self.scroll_offset.y + y - 1):
+            return strip
+        return Strip([Segment(strip.text, self.get_component_rich_style("selected-row"))])
+
+    def _is_selected(self, row: int) -> bool:
+        return 0 <= row < len(self._keys) and self._keys[row] == self.selected
 
     def _select(self, row: int) -> None:
         row = min(max(row, 0), len(self._keys) - 1)

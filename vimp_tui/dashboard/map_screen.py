@@ -1,80 +1,62 @@
-"""The dashboard's second screen: the map as one bot sees it."""
+"""The dashboard's second screen: the match as one bot sees it."""
 
 from typing import ClassVar
+from weakref import WeakValueDictionary
 
-from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.screen import Screen
-from textual.widgets import Footer, Static
 
-from vimp_tui.guest.guest import Guest
-from vimp_tui.report.shared_formatting import number, safe_text
+from vimp_tui.guest import Guest
 from vimp_tui.swarm.live_status import RunStatus
-from vimp_tui.tui.widgets.map_view import MapView
-from vimp_tui.world.infer import browser_span
+from vimp_tui.tui.match import MatchLog, MatchScreen
+from vimp_tui.tui.match.hud import Hint
+from vimp_tui.tui.render.options import RenderOptions
 
-DRAWS_A_SECOND = 10
+# A guest keeps its listeners, so each gets only one log, however often it is watched.
+_logs: WeakValueDictionary[int, MatchLog] = WeakValueDictionary()
 
 
-class BotMapScreen(Screen[None]):
-    """The screen that shows the map around the bot with this `index`."""
+class BotMapScreen(MatchScreen):
+    """The match screen of the bot with this `index`, whose `guest` is in this process."""
 
+    MAX_RATE = 10  # each picture takes its time from the bots
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen", "back"),
-        Binding("left,up", "step(-1)", "previous bot", key_display="←"),
-        Binding("right,down", "step(1)", "next bot", key_display="→"),
-        Binding("m", "whole_map", "whole map / follow"),
+        Binding("left,up,p", "step(-1)", show=False),
+        Binding("right,down,n", "step(1)", show=False),
     ]
 
-    def __init__(self, run: RunStatus, index: int) -> None:
-        super().__init__()
+    def __init__(self, run: RunStatus, index: int, guest: Guest, options: RenderOptions) -> None:
+        super().__init__(guest, options, _log_of(guest))
         self._run = run
         self._index = index
-        self._whole_map = False
-        self._about = Static(id="about")
-        self._map = MapView()
-
-    def compose(self) -> ComposeResult:
-        yield self._about
-        yield self._map
-        yield Footer()
-
-    def on_mount(self) -> None:
-        self.set_interval(1 / DRAWS_A_SECOND, self._draw)
+        self.extra_help = [
+            ("n p, arrows", "next, previous bot"),
+            ("esc", "back to the dashboard"),
+            ("q", "stop the run"),
+        ]
 
     def action_step(self, step: int) -> None:
-        indexes = [bot.index for bot in self._run.result().roster]
-        self._index = indexes[(indexes.index(self._index) + step) % len(indexes)]
+        """Passes over the bots that cannot be watched."""
+        indexes = [bot.index for bot in self._run.result().roster][::step]
+        after = indexes.index(self._index) + 1
+        in_turn = indexes[after:] + indexes[:after]
+        self._index = next((each for each in in_turn if self._run.guest(each)), self._index)
+        self.before_frame()
 
-    def action_whole_map(self) -> None:
-        self._whole_map = not self._whole_map
+    def before_frame(self) -> None:
+        """A bot that leaves and comes back has a new guest."""
+        if (guest := self._run.guest(self._index)) and guest is not self.guest:
+            self.follow(guest, _log_of(guest))
 
-    def _draw(self) -> None:
-        guest = self._run.guest(self._index)
-        about = _about(guest) if guest else self._why_no_map()
-        if about != self._about.content:
-            self._about.update(about, layout=False)
-        self._map.visible = guest is not None
-        if guest and guest.entered and guest.frame:
-            names = {id: row.name for id, row in guest.stat.rows.items()}
-            camera = None if self._whole_map else guest.frame.camera
-            self._map.show(guest.look(), camera, guest.id, names, browser_span(guest.config))
+    def status(self) -> str:
+        return "This bot has left the room" if self.guest.closed else super().status()
 
-    def _why_no_map(self) -> Text:
-        bot = next(bot for bot in self._run.result().roster if bot.index == self._index)
-        if bot.is_in_room:
-            return safe_text(f"{bot.name} runs in another process; --workers 1 shows it", "warn")
-        return safe_text(f"{bot.name} is not in a room ({bot.state})", "warn")
+    def hints(self, now: float) -> list[Hint]:
+        ours = [Hint("esc", "back"), Hint("n", "next bot"), Hint("q", "stop the run")]
+        return [*ours, *super().hints(now)]
 
 
-def _about(guest: Guest) -> Text:
-    panel = (
-        f"{name} {value if isinstance(value, str) else number(value)}"
-        for name, value in guest.panel.items()
-    )
-    name = safe_text(guest.name)
-    name.stylize("bold")
-    return Text("  ", no_wrap=True).join(
-        [name, safe_text(guest.team or ""), safe_text("  ".join(panel), "dim")]
-    )
+def _log_of(guest: Guest) -> MatchLog:
+    match_log = _logs.get(id(guest)) or MatchLog(guest)
+    _logs[id(guest)] = match_log
+    return match_log

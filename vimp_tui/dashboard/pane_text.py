@@ -1,9 +1,9 @@
 """The text of the dashboard's panes. It is all `Text`, which Textual does not read as markup."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from vimp_tui.checks.results import CheckResult
@@ -18,6 +18,7 @@ from vimp_tui.util.durations import format_clock
 
 MAX_SAMPLES = 120
 BARS = "▁▂▃▄▅▆▇█"
+# The most that each may take. A column is only as wide as its text, to leave room for the health.
 BOT_COLUMNS = {"bot": 15, "kind": 10, "state": 8, "team": 10, "frames/s": 8, "room": 16}
 
 _STATE_TONES: dict[str, Tone] = {"playing": "good", "failed": "bad", "left": "dim"}
@@ -29,7 +30,7 @@ def header(progress: RunProgress, result: Result) -> Text:
         safe_text(f"{failing} failing", "bad") if failing else safe_text("healthy so far", "good")
     )
     parts = [safe_text(format_clock(progress.elapsed)), health, safe_text(progress_text(progress))]
-    return Text("  ").join([*parts, safe_text(progress.stage, "dim")])
+    return Text("  ").join([Text("vimp-tui", "bold yellow"), *parts])
 
 
 def readings(samples: Sequence[dict[str, float]], width: int) -> list[Text]:
@@ -58,6 +59,14 @@ def outcome_lines(result: Result) -> list[Text]:
     return lines
 
 
+def outcomes_title(result: Result) -> str:
+    """It counts them all, since a small terminal shows only the most urgent."""
+    outcomes = sorted(_outcomes(result), key=shared_formatting.urgency)
+    counts = Counter(status_label(each).text.lower() for each in outcomes)
+    listed = ", ".join(f"{count} {word}" for word, count in counts.items())
+    return f"Checks: {listed}" if listed else "Checks"
+
+
 def is_troubled(bot: BotResult) -> bool:
     return bot.state == "failed" or bot.health != "ok" or bool(bot.errors)
 
@@ -70,15 +79,21 @@ def bots_title(result: Result, shown: int) -> str:
     return f"Bots: {counts}"
 
 
-def bot_heading(with_room: bool) -> Text:
-    return _row([Label(name, "dim") for name in BOT_COLUMNS], safe_text("health", "dim"), with_room)
+def bot_table(bots: Sequence[BotResult], rates: Mapping[int, float], with_room: bool) -> list[Text]:
+    """A heading, and a line for each bot. `rates` are frames a second, by the bot's index."""
+    rows = [[Label(name, "dim") for name in BOT_COLUMNS]]
+    rows += [_bot_cells(bot, rates.get(bot.index)) for bot in bots]
+    limits = list(BOT_COLUMNS.values())[: None if with_room else -1]
+    widths = [
+        min(max(cell_len(row[column].text) for row in rows), limit)
+        for column, limit in enumerate(limits)
+    ]
+    healths = [safe_text("health", "dim"), *map(_health, bots)]
+    return [_row(row, widths, health) for row, health in zip(rows, healths, strict=True)]
 
 
-def bot_row(bot: BotResult, rate: float | None, with_room: bool) -> Text:
-    problems = shared_formatting.bot_problems(bot)
-    if bot.state == "failed" and bot.ending:
-        problems.insert(0, bot.ending)
-    cells = [
+def _bot_cells(bot: BotResult, rate: float | None) -> list[Label]:
+    return [
         Label(bot.name, "none"),
         Label(bot.kind, "none"),
         Label(bot.state, _STATE_TONES.get(bot.state, "none")),
@@ -86,15 +101,21 @@ def bot_row(bot: BotResult, rate: float | None, with_room: bool) -> Text:
         Label(f"{rate:.0f}" if bot.is_in_room and rate is not None else "", "none"),
         Label(bot.room, "dim"),
     ]
-    healthy = safe_text("ok, impaired" if bot.impaired else "ok", "dim")
-    return _row(cells, safe_text("; ".join(problems), "bad") if problems else healthy, with_room)
 
 
-def _row(cells: list[Label], health: Text, with_room: bool) -> Text:
+def _health(bot: BotResult) -> Text:
+    problems = shared_formatting.bot_problems(bot)
+    if bot.state == "failed" and bot.ending:
+        problems.insert(0, bot.ending)
+    if problems:
+        return safe_text("; ".join(problems), "bad")
+    return safe_text("ok, impaired" if bot.impaired else "ok", "dim")
+
+
+def _row(cells: list[Label], widths: list[int], health: Text) -> Text:
     fitted = [
         (set_cell_size(sanitize(cell.text, width), width) + "  ", STYLES[cell.tone])
-        for cell, (name, width) in zip(cells, BOT_COLUMNS.items(), strict=True)
-        if with_room or name != "room"
+        for cell, width in zip(cells, widths, strict=False)
     ]
     return Text.assemble(*fitted, health)
 

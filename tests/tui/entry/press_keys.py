@@ -1,4 +1,7 @@
-"""Keys for a screen under test. `pilot.press` waits for an idle CPU after each, which is slow."""
+"""Keys and clicks for a screen under test, and waits for what it shows.
+
+`pilot.press` waits for an idle CPU after each key, which is slow.
+"""
 
 import asyncio
 
@@ -24,7 +27,27 @@ async def type_text(pilot, text):
 async def until(condition):
     async with asyncio.timeout(60):
         while not condition():
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.05)
+
+
+def screen_text(app):
+    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
+
+
+async def shown(app, *wanted):
+    """The screen's text, once it has all that is wanted."""
+    try:
+        await until(lambda: all(each in screen_text(app) for each in wanted))
+    except TimeoutError:
+        raise AssertionError(f"no {wanted} in\n{screen_text(app)}") from None
+    return screen_text(app)
+
+
+async def click(pilot, text):
+    """Clicks the first letter of that text."""
+    lines = (await shown(pilot.app, text)).splitlines()
+    y = next(y for y, line in enumerate(lines) if text in line)
+    await pilot.click(offset=(lines[y].index(text), y))
 
 
 async def choose_command(pilot, *names):

@@ -1,6 +1,7 @@
 """Our two Textual themes, and the colours that any theme gives to the text of a match."""
 
 from rich.color import ColorSystem
+from rich.terminal_theme import TerminalTheme
 from textual.color import Color
 from textual.theme import BUILTIN_THEMES, Theme
 
@@ -74,6 +75,14 @@ def text_colors(theme: Theme) -> TextColors:
         (role, color.rich_color.downgrade(ColorSystem.EIGHT_BIT).number or 0)
         for role, color in roles.items()
     )
+
+
+def terminal_theme(theme: Theme) -> TerminalTheme:
+    """What the theme makes of text whose style names a terminal's colour, such as `red`."""
+    variables = theme.to_color_system().generate()
+    names = "background", "foreground", "text-error", "text-success", "text-accent", "text-primary"
+    back, text, bad, good, accent, primary = (Color.parse(variables[name]).rgb for name in names)
+    return TerminalTheme(back, text, [back, bad, good, accent, primary, primary, good, text])
 
 
 def _theme(name: str, colors: dict[str, str], ansi: bool = False) -> Theme:
