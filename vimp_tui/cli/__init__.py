@@ -51,10 +51,27 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="vimp-tui", prog_name="vimp-tui")
-def cli() -> None:
-    """Play VIMP games in a terminal, soak their servers with bots, and record what happens."""
+@click.pass_context
+async def cli(context: click.Context) -> int | None:
+    """Play VIMP games in a terminal, soak their servers with bots, and record what happens.
+
+    With no command, on a terminal, it opens the home screen.
+    """
+    if context.invoked_subcommand:
+        return None
+    from vimp_tui.tui.terminal.capabilities import has_terminal
+
+    if not has_terminal():
+        raise click.exceptions.NoArgsIsHelpError(context)
+    from vimp_tui.cli.play import home
+
+    return await home()
 
 
 add_log_options(cli)

@@ -1,8 +1,10 @@
-"""The `play` command, and the options for the picture that it shares with `replay`."""
+"""The `play` command, the start of the home screen, and the options for the picture."""
 
 import functools
 import gc
+import itertools
 import sys
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +24,12 @@ from vimp_tui.tui.render.options import RENDERERS, RenderOptions
 from vimp_tui.tui.terminal.capabilities import has_terminal
 
 if TYPE_CHECKING:
+    from vimp_tui.tui.play.app import PlayApp
+    from vimp_tui.tui.play.options import LocalOptions
     from vimp_tui.world.profile import Profile
+
+MAX_BOTS = 31
+DEFAULT_BOT = "hunter"
 
 
 def render_options(command: Command) -> Command:
@@ -38,7 +45,7 @@ def render_options(command: Command) -> Command:
         "--theme",
         type=click.Choice(["auto", "dark", "light"]),
         default="auto",
-        help="The background. [default: dark, unless COLORFGBG says light]",
+        help="The background. [default: the remembered theme, or dark unless COLORFGBG says light]",
     )
     @click.option("--low-bandwidth", is_flag=True, help="Write less than 60 KB/s to the terminal.")
     @functools.wraps(command)
@@ -63,6 +70,26 @@ def render_options(command: Command) -> Command:
     metavar="DIR",
     help="Write a capture and its scenarios there.",
 )
+@click.option("--map", metavar="NAME", help="The first map of a match that we host.")
+@click.option(
+    "--set",
+    "settings",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="A setting of its room, like roundTime=30s; repeatable.",
+)
+@click.option("--seed", type=int, help="Seeds that room and its bots. [default: a new one]")
+@click.option(
+    "--bot", "bots", metavar="NAME|FILE", multiple=True, help="A kind of bot for it; repeatable."
+)
+@click.option(
+    "-n",
+    "--bots",
+    "count",
+    type=click.IntRange(0, MAX_BOTS),
+    metavar="N",
+    help="How many bots. [default: one of each --bot]",
+)
 @render_options
 @access_options
 async def play(
@@ -75,31 +102,94 @@ async def play(
     record: Path | None,
     options: RenderOptions,
     access: Access,
+    **hosting: Any,
 ) -> int:
-    """Play or watch. With no TARGET, in the practice room."""
+    """Play or watch. TARGET is a server or a game's folder; with none, it is the practice room."""
     if has_terminal():
         gc.set_threshold(1_000_000)  # until the match: collections would be a sixth of the start
     from vimp_tui.tui.input.keyset import load_keyset
-    from vimp_tui.tui.play.app import PlayApp
     from vimp_tui.tui.play.options import PlayOptions
 
-    play_options = PlayOptions(target, name, team, room, load_keyset(keyset), profile, record)
+    play_options = PlayOptions(name, team, room, profile, record)
+    local = _local_options(target, **hosting)
 
-    async def flow(app: PlayApp) -> None:
-        from vimp_tui.tui.play.join_flow import join_and_play  # only after the first paint
+    async def flow(app: "PlayApp") -> None:
+        # These are imported only after the first paint.
+        from vimp_tui.tui.play.join_flow import play_on_server, play_practice
 
-        async with access.joiner(target) as joiner:
-            await join_and_play(app, joiner, play_options, _tune_process_for_match)
+        if local:
+            from vimp_tui.tui.play.local_flow import play_local
+
+            await play_local(app, local, play_options, has_menu=False)
+        elif target is None:
+            await play_practice(app, play_options, has_menu=False)
+        else:
+            async with access.joiner(target) as joiner:
+                await play_on_server(app, joiner, play_options, access.ca, has_menu=False)
 
     if has_terminal():
         first_step = "Connecting" if target else "Starting the practice room"
-        return await PlayApp(options, first_step, flow).run_until_exit()
-    if target is not None:
+        return await _run_app(options, "Starting the game" if local else first_step, flow, keyset)
+    load_keyset(keyset)
+    if local:
+        from vimp_tui.tui.play.local_flow import check_local
+
+        check_local(local)
+    elif target is not None:
         from vimp_tui.tui.play.join_flow import try_joining
 
         async with access.joiner(target) as joiner:
             await try_joining(joiner, play_options)
     raise UsageError("play needs a terminal; over SSH use `ssh -t`, and in scripts use `swarm`")
+
+
+async def home() -> int:
+    """What `vimp-tui` does on a terminal when it is given no command."""
+    from vimp_tui.tui.home.flow import run_home
+
+    return await _run_app(RenderOptions(), "", run_home)
+
+
+def _local_options(
+    target: str | None,
+    map: str | None,
+    settings: tuple[str, ...],
+    seed: int | None,
+    bots: tuple[str, ...],
+    count: int | None,
+) -> "LocalOptions | None":
+    """None for a server, and for the practice room as it comes."""
+    from vimp_tui.local.built_game import is_game
+    from vimp_tui.local.settings import parse_assignment
+    from vimp_tui.tui.play.options import LocalOptions
+
+    flags = {"--map": map, "--set": settings, "--seed": seed, "--bot": bots, "-n": count}
+    given = [flag for flag, value in flags.items() if value not in (None, ())]
+    if target is None and not given:
+        return None
+    if target is not None and not is_game(target):
+        if given:
+            raise UsageError(f"{given[0]} needs a game's folder as the target, or no target")
+        return None
+    if count is not None and count < len(bots):
+        raise UsageError(f"-n {count} leaves no place for some --bot; give -n {len(bots)} or more")
+    kinds = itertools.cycle(bots or [DEFAULT_BOT])
+    each_bot = [next(kinds) for _ in range(len(bots) if count is None else count)]
+    assignments = dict(parse_assignment(each) for each in settings)
+    return LocalOptions(Path(target) if target else None, map, assignments, seed, each_bot)
+
+
+async def _run_app(
+    options: RenderOptions,
+    first_step: str,
+    flow: Callable[["PlayApp"], Awaitable[None]],
+    keyset: str | None = None,
+) -> int:
+    from vimp_tui.tui.play.app import PlayApp
+
+    app = PlayApp(options, first_step, flow, keyset)
+    app.on_match_start = functools.cache(_tune_process_for_match)  # once, or old matches would stay
+    return await app.run_until_exit()
 
 
 def _tune_process_for_match() -> None:

@@ -31,6 +31,10 @@ class TokenChooser:
         self._dev_login = dev_login
         self._may_look_up = look_up and server.needs_token
 
+    @property
+    def has_dev_login(self) -> bool:
+        return bool(self._dev_login)
+
     async def choose(self, name: str, own: str | None = None) -> str | None:
         if self._server.dedicated:
             return None

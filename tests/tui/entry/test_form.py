@@ -3,8 +3,6 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-import pytest
-
 from tests.tui.entry.press_keys import press, type_text
 from tests.tui.entry.sample_form import PARAMS
 from vimp_tui.guest import Guest, Joiner
@@ -12,11 +10,6 @@ from vimp_tui.protocol import events
 from vimp_tui.tui.entry import EntryForm
 from vimp_tui.tui.entry.fields import FieldRow
 from vimp_tui.tui.terminal.app import TerminalApp
-
-
-@pytest.fixture(autouse=True)
-def _nothing_remembered(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
 
 
 @asynccontextmanager
@@ -49,8 +42,8 @@ async def test_every_control_is_filled_in_by_keyboard_and_remembered(room):
     await room.misbehave("patch", what="auth", changes={"params": PARAMS})
     async with at_the_form(room) as (pilot, guest):
         await type_text(pilot, "Ann")
-        await press(pilot, "tab", "down", "down", "enter", "tab", "down", "space")
-        await press(pilot, "tab", "space", "tab", "0")
+        await press(pilot, "down", "space", "down", "enter", "right", "left", "down", "down")
+        await press(pilot, "down", "space", "up", "down", "tab", "0")
         assert problems(pilot) == ["! must be at least 1"]
         await press(pilot, "tab", "x", "enter")
         assert problems(pilot) == ["! must be at least 1", "! invalid format"]

@@ -1,6 +1,5 @@
 """The room browser, against a practice lobby."""
 
-import asyncio
 import re
 from contextlib import asynccontextmanager
 
@@ -10,9 +9,9 @@ from textual.widgets import DataTable
 
 import vimp_tui
 from tests.shared_helpers import practice_room
-from tests.tui.entry.press_keys import press, type_text
-from vimp_tui.lobby.client import open_server
-from vimp_tui.tui.entry import RoomBrowser
+from tests.tui.entry.press_keys import press, type_text, until
+from vimp_tui.guest import Joiner
+from vimp_tui.tui.entry import Account, RoomBrowser
 from vimp_tui.tui.terminal.app import TerminalApp
 
 
@@ -29,17 +28,12 @@ async def lobby():
             yield lobby
 
 
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.02)
-
-
 @asynccontextmanager
 async def browsing(target):
     picked = []
-    async with open_server(target) as server, TerminalApp().run_test() as pilot:
-        await pilot.app.push_screen(RoomBrowser(server), picked.append)
+    async with Joiner.open(target) as joiner, TerminalApp().run_test() as pilot:
+        browser = RoomBrowser(joiner.server, Account(joiner), quick_play=True)
+        await pilot.app.push_screen(browser, picked.append)
         yield pilot, picked
 
 

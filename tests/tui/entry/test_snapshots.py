@@ -7,11 +7,12 @@ from yarl import URL
 
 from tests.tui.entry.sample_form import PARAMS
 from vimp_tui.errors import JoinError
-from vimp_tui.guest import Guest
+from vimp_tui.guest import Guest, Joiner
 from vimp_tui.lobby.client import Room
 from vimp_tui.lobby.target import parse_target
+from vimp_tui.lobby.token_choice import TokenChooser
 from vimp_tui.protocol.form import Form
-from vimp_tui.tui.entry import EntryForm, RoomBrowser
+from vimp_tui.tui.entry import Account, EntryForm, RoomBrowser
 from vimp_tui.tui.terminal.app import TerminalApp
 from vimp_tui.world.loaded_game import Game
 
@@ -33,6 +34,7 @@ class StillLobby:
     """A lobby client with a fixed list, since real rooms have random ids and pings."""
 
     origin, target = ORIGIN, parse_target(str(ORIGIN))
+    needs_token = True
 
     def __init__(self):
         self.http = SimpleNamespace(socket=self._no_signaling)
@@ -51,6 +53,10 @@ class StillLobby:
         raise JoinError("no signaling")
 
 
+def signed_out():
+    return Account(Joiner(StillLobby(), TokenChooser(StillLobby())))
+
+
 async def _settle(pilot):
     await pilot.pause()
     for field in pilot.app.screen.query("Input"):
@@ -59,7 +65,9 @@ async def _settle(pilot):
 
 
 def test_the_room_browser(snap_compare):
-    assert snap_compare(Showing(lambda: RoomBrowser(StillLobby())), run_before=_settle)
+    assert snap_compare(
+        Showing(lambda: RoomBrowser(StillLobby(), signed_out())), run_before=_settle
+    )
 
 
 def test_the_entry_form(snap_compare):

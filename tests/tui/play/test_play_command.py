@@ -18,7 +18,7 @@ F3, F4, F5, F6, ESCAPE, CTRL_Q = "\x1bOR", "\x1bOS", "\x1b[15~", "\x1b[17~", "\x
 async def test_from_the_room_browser_to_a_chat_line(room):
     async with Terminal("play", room.url, "--low-bandwidth") as terminal:
         await terminal.until("0/32")
-        assert "not logged in" in terminal.text
+        assert "not signed in" not in terminal.text  # this lobby needs no token
         terminal.send("\r")
         await terminal.until("[ Play ]")
         terminal.send("Ann\r")  # in one piece, as over a slow line
@@ -45,6 +45,10 @@ async def test_from_the_room_browser_to_a_chat_line(room):
         terminal.send(ESCAPE + ESCAPE)
         await terminal.until("Leave the match?")
         terminal.send("1")
+        await terminal.until("You left the match")
+        terminal.send("2")
+        await terminal.until("All games")
+        terminal.send(ESCAPE)
         assert await terminal.finished() == 0
         assert terminal.restored and not terminal.afterwards
 

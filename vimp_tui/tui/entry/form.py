@@ -3,64 +3,46 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-import msgspec
 from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalGroup, VerticalScroll
+from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import Button, Footer, Input, Select, Static
+from textual.widgets import Button, Input, RadioButton, RadioSet, Select, Static
 from yarl import URL
 
 from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.protocol import events
-from vimp_tui.protocol.form import Form, FormField
+from vimp_tui.protocol.form import Form, FormField, InstructionSection
 from vimp_tui.text import sanitize
 from vimp_tui.tui.entry.fields import FieldRow
 from vimp_tui.tui.entry.saved_answers import load_answers, save_answers
+from vimp_tui.tui.menus.screen import MenuScreen, Pane
 
 MAX_LINES = 100
 
 
-class _HelpLine(msgspec.Struct):
-    """One line of the game's instructions: some keys, and what they do."""
-
-    keys: str = ""
-    text: str = ""
-
-
-class _HelpSection(msgspec.Struct):
-    """A heading of the game's instructions, with its lines."""
-
-    heading: str = ""
-    lines: list[_HelpLine] = []
-
-
-class _Texts(msgspec.Struct):
-    """The title and the instructions that a host sends with its form."""
-
-    title: str = ""
-    sections: list[_HelpSection] = []
-
-
-class EntryForm(Screen[bool]):
+class EntryForm(MenuScreen[None]):
     """The screen on which a player fills in the host's form.
 
-    Ends with True once the host has admitted the guest, and False if the player gives up.
+    It ends once the host has admitted the guest.
     """
 
     CSS_PATH = "form.tcss"
     AUTO_FOCUS = "Input, Select, RadioSet, Checkbox, Button"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "Play", key_display="enter", priority=True),
-        Binding("tab", "app.focus_next", "Next field"),
-        Binding("escape", "dismiss(False)", "Quit"),
+        Binding("enter", "submit", "play", key_display="enter", priority=True),
+        Binding("tab", "app.focus_next", "next field"),
+        Binding("up", "move(-1)", show=False, priority=True),
+        Binding("down", "move(1)", show=False, priority=True),
+        Binding("left", "step_list(-1)", show=False),
+        Binding("right", "step_list(1)", show=False),
+        Binding("escape", "app.back", "back"),
     ]
 
     def __init__(self, guest: Guest, origin: URL) -> None:
-        super().__init__()
+        super().__init__(guest.game.title, str(origin))
         self._guest = guest
         self._form = guest.form or Form()
         self._storage_key = f"{origin.host}/{guest.game.id}"
@@ -70,18 +52,17 @@ class EntryForm(Screen[bool]):
         self._waiting = False
         self._undo: list[Callable[[], None]] = []
 
-    def compose(self) -> ComposeResult:
-        try:
-            texts = msgspec.convert(self._form.texts, _Texts)
-        except msgspec.ValidationError:
-            texts = _Texts()
-        with VerticalScroll(can_focus=False), VerticalGroup(id="sheet"):
-            yield Static(Content(sanitize(texts.title, 60) or self._guest.game.title), id="title")
-            yield from self._rows
-            yield Button(Content("[ Play ]"), compact=True)
-            yield Static(_instructions(texts.sections), id="instructions")
-        yield self._status
-        yield Footer(show_command_palette=False)
+    def compose_body(self) -> ComposeResult:
+        texts = self._form.instructions
+        with Horizontal(id="panes"):
+            with Pane(sanitize(texts.title, 60) or self._guest.game.title, id="fields"):
+                yield from self._rows
+                yield Button(Content("[ Play ]"), compact=True)
+                yield self._status
+            if texts.sections:
+                with VerticalScroll(id="instructions", classes="pane") as instructions:
+                    instructions.border_title = "How to play"
+                    yield Static(_instructions(texts.sections))
 
     def on_mount(self) -> None:
         self._undo = [
@@ -94,8 +75,30 @@ class EntryForm(Screen[bool]):
             undo()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """In an open list, Enter picks."""
-        return action != "submit" or not any(each.expanded for each in self.query(Select))
+        """An open list keeps Enter and the arrows."""
+        is_list_open = any(each.expanded for each in self.query(Select))
+        return not (is_list_open and action in ("submit", "move"))
+
+    def action_move(self, step: int) -> None:
+        """To the next field, once the arrow can go no further within this one."""
+        focused = self.focused
+        if isinstance(focused, RadioSet):
+            buttons = list(focused.query(RadioButton))
+            if 0 <= focused.pressed_index + step < len(buttons):
+                buttons[focused.pressed_index + step].value = True
+                return
+        elif isinstance(focused, VerticalScroll) and (step > 0 or focused.scroll_y):
+            raise SkipAction
+        if step > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()
+
+    def action_step_list(self, step: int) -> None:
+        select = self.focused
+        if isinstance(select, Select) and isinstance(row := select.parent, FieldRow):
+            values = list(row.field.choices)
+            select.value = values[(values.index(str(select.value)) + step) % len(values)]
 
     def on_button_pressed(self) -> None:
         self._submit()
@@ -144,8 +147,7 @@ class EntryForm(Screen[bool]):
             save_answers(
                 self._storage_key, {str(row.field.option("storage")): row.text for row in stored}
             )
-        if self.is_current:
-            self.dismiss(True)
+        self.finish(None)
 
     def _focus(self, row: FieldRow) -> None:
         self.set_focus(next((each for each in row.children if each.focusable), self.focused))
@@ -154,11 +156,15 @@ class EntryForm(Screen[bool]):
         self._status.update(Content(text))
 
 
-def _instructions(sections: list[_HelpSection]) -> Content:
+def _instructions(sections: list[InstructionSection]) -> Content:
     lines: list[Content] = []
     for section in sections[:MAX_LINES]:
         rows = [(sanitize(e.keys, 24), sanitize(e.text, 100)) for e in section.lines[:MAX_LINES]]
         width = max((len(keys) for keys, _ in rows), default=0)
         lines += [Content(""), Content.styled(sanitize(section.heading, 60), "bold")]
-        lines += [Content(f"{keys:{width}}  {text}") for keys, text in rows if keys or text]
+        lines += [
+            Content.assemble((f"{keys:{width}}  ", "$text-accent"), text)
+            for keys, text in rows
+            if keys or text
+        ]
     return Content("\n").join(lines[1:MAX_LINES])

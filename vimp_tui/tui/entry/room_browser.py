@@ -9,43 +9,58 @@ from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import DataTable, Footer, Input, Static
+from textual.events import Click
+from textual.widgets import DataTable, Static
 
 from vimp_tui.errors import VimpError
 from vimp_tui.lobby.client import Room, ServerClient
+from vimp_tui.text import counted
+from vimp_tui.tui.entry.account import Account
+from vimp_tui.tui.entry.leaderboard import LeaderboardScreen
 from vimp_tui.tui.entry.room_pings import measure_pings
+from vimp_tui.tui.entry.sign_in import SignInScreen
+from vimp_tui.tui.menus.address_input import AddressInput
+from vimp_tui.tui.menus.screen import MenuScreen, Pane, Problem
+from vimp_tui.tui.menus.tabs import TabLine
 
 log = logging.getLogger(__name__)
 
 REFRESH_S = 5
-NO_TOKEN = "You are not logged in. Most lobbies need `vimp-tui login LOBBY` first."
-_COLUMNS = {"Game": 16, "Players": 10, "Ping": 7, "Room": 8, "Region": 7, "About": None}
+_COLUMNS = {"Game": 14, "Players": 10, "Ping": 7, "Room": 8, "Region": 7, "About": None}
 
 
-class RoomBrowser(Screen[Room | None]):
+class RoomBrowser(MenuScreen[Room | None]):
     """A searchable table of rooms, which ends with the chosen room or with None.
 
-    Typing searches, so everything else is on keys that type nothing.
+    Typing searches, so everything else is on keys that type nothing. With `quick_play`, it picks a
+    room of the address's game as soon as there is a list. `problem` is why the last room failed.
     """
 
     CSS_PATH = "room_browser.tcss"
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "join", "Join", key_display="enter", priority=True),
-        Binding("f2", "quick_play", "Quick play"),
-        Binding("tab", "game(1)", "Next game", priority=True),
+        Binding("enter", "join", "join", key_display="enter", priority=True),
+        Binding("f2", "quick_play", "quick play"),
+        Binding("f3", "sign_in", "sign in"),
+        Binding("f4", "leaderboard", "leaderboard"),
+        Binding("tab", "game(1)", show=False, priority=True),
         Binding("shift+tab", "game(-1)", show=False, priority=True),
-        Binding("escape", "back", "Quit"),
+        Binding("escape", "back", "back"),
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
         Binding("pageup", "move(-10)", show=False),
         Binding("pagedown", "move(10)", show=False),
     ]
 
-    def __init__(self, server: ServerClient, logged_in: bool = True) -> None:
-        super().__init__()
-        self._logged_in = logged_in
+    def __init__(
+        self, server: ServerClient, account: Account, problem: str = "", quick_play: bool = False
+    ) -> None:
+        super().__init__(str(server.origin))
+        self._account = account
+        self._quick_play = quick_play
+        self._last_problem = Problem(problem)
+        self._sign_in = Static(id="sign-in")
+        self._tabs = TabLine(lambda index: self._choose_game([None, *self._games][index]))
         self._server = server
         self._games: dict[str, str] = {}
         self._game: str | None = None
@@ -53,25 +68,40 @@ class RoomBrowser(Screen[Room | None]):
         self._shown: list[Room] = []
         self._pings: dict[str, float] = {}
         self._problem = ""
-        self._search = Input(placeholder="Search, or paste a room's link", compact=True)
+        self._search = AddressInput("Search, or paste a room's link. Tab shows the next game")
         self._table: DataTable[Text] = DataTable(cursor_type="row")
         self._table.can_focus = False
 
-    def compose(self) -> ComposeResult:
-        yield Static(Content(f"Rooms at {self._server.origin}"), id="title")
-        yield Static(id="games")
-        yield self._search
-        yield self._table
-        if not self._logged_in:
-            yield Static(NO_TOKEN, id="login")
-        yield Static("Asking the lobby...", id="status")
-        yield Footer(show_command_palette=False)
+    def compose_body(self) -> ComposeResult:
+        yield self._sign_in
+        yield self._last_problem
+        status = Static("Asking the lobby...", id="status", classes="muted")
+        yield Pane("Rooms", self._tabs, self._search, self._table, status)
 
     def on_mount(self) -> None:
         for name, width in _COLUMNS.items():
             self._table.add_column(name, key=name, width=width)
         self.run_worker(self._keep_listing())
         self.run_worker(self._keep_pinging())
+
+    def on_screen_resume(self) -> None:
+        self._show_account()
+
+    def on_click(self, click: Click) -> None:
+        if click.widget is self._sign_in:
+            self.action_sign_in()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "sign_in" or self._account.can_sign_in
+
+    def action_sign_in(self) -> None:
+        self.app.push_screen(SignInScreen(self._account))
+
+    def action_leaderboard(self) -> None:
+        if self._games:
+            game = self._game or (self._selected.game if self._selected else None)
+            nick = self._account.nick
+            self.app.push_screen(LeaderboardScreen(self._server, self._games, game, nick))
 
     def on_input_changed(self) -> None:
         self._show()
@@ -89,9 +119,6 @@ class RoomBrowser(Screen[Room | None]):
         games = [None, *self._games]
         self._choose_game(games[(games.index(self._game) + step) % len(games)])
 
-    def action_pick_game(self, index: int) -> None:
-        self._choose_game([None, *self._games][index])
-
     def action_join(self) -> None:
         if self._search.has_focus:
             raise SkipAction  # or Enter would overtake a link that arrived with it
@@ -101,12 +128,12 @@ class RoomBrowser(Screen[Room | None]):
         if (room := self._selected) and room.full:
             self._set_status("That room is full. Pick another, or wait for a place.")
         elif room:
-            self._finish(room)
+            self.finish(room)
 
     def action_quick_play(self) -> None:
         """Like the lobby's own: the fullest room that has a place."""
         if free := [room for room in self._shown if not room.full]:
-            self._finish(max(free, key=lambda room: room.players))
+            self.finish(max(free, key=lambda room: room.players))
         elif self._shown:
             self._set_status("Every room is full. Wait for a place, or host one in a browser.")
 
@@ -114,16 +141,12 @@ class RoomBrowser(Screen[Room | None]):
         if self._search.value:
             self._search.clear()
         else:
-            self._finish(None)
+            self.finish(None)
 
     @property
     def _selected(self) -> Room | None:
         row = self._table.cursor_row
         return self._shown[row] if 0 <= row < len(self._shown) else None
-
-    def _finish(self, room: Room | None) -> None:
-        if self.is_current:
-            self.dismiss(room)
 
     def _choose_game(self, game: str | None) -> None:
         self._game = game
@@ -135,10 +158,10 @@ class RoomBrowser(Screen[Room | None]):
         except VimpError as error:
             log.debug("no titles for the games, so their ids are shown: %s", error)
         await self._list()
-        if linked := self._server.target.game:  # a link to a game means quick play
+        if linked := self._server.target.game:
             self._game = next((id for id in self._games if id.lower() == linked), None)
-            if self._game:
-                self._show()
+            self._show()
+            if self._game and self._quick_play:
                 self.action_quick_play()
         while True:
             await asyncio.sleep(REFRESH_S)
@@ -187,6 +210,7 @@ class RoomBrowser(Screen[Room | None]):
         if shown != self._shown:
             self._fill_table(shown)
         self._show_games()
+        self._show_account()
         self._show_status()
 
     def _fill_table(self, rooms: list[Room]) -> None:
@@ -205,22 +229,23 @@ class RoomBrowser(Screen[Room | None]):
             self._table.move_cursor(row=self._table.get_row_index(selected.id))
 
     def _show_games(self) -> None:
-        tabs = []
-        for index, game in enumerate([None, *self._games]):
-            count = sum(game in (None, room.game) for room in self._rooms or ())
-            title = f"{'All games' if game is None else self._games[game]} ({count})"
-            if game == self._game:
-                tabs.append(Content.styled(f"[{title}]", "bold reverse"))
-            else:
-                tabs.append(Content.styled(f" {title} ", f"@click=screen.pick_game({index})"))
-        self.query_one("#games", Static).update(Content(" ").join(tabs))
+        titles = {None: "All games"} | self._games
+        counts = [sum(id in (None, room.game) for room in self._rooms or ()) for id in titles]
+        tabs = [f"{title} ({count})" for title, count in zip(titles.values(), counts, strict=True)]
+        self._tabs.show(tabs, list(titles).index(self._game))
+
+    def _show_account(self) -> None:
+        problem, nick = self._account.problem, self._account.nick
+        self.title_bar.show_note(f"Signed in as {nick}" if nick else "")
+        self._sign_in.update(Content(f"{problem}. Press F3 to sign in."))
+        self._sign_in.display = bool(problem)
 
     def _show_status(self) -> None:
         if self._problem:
             self._set_status(self._problem)
         elif self._shown:
             players = sum(room.players for room in self._shown)
-            self._set_status(f"Rooms: {len(self._shown)}. Players: {players}.")
+            self._set_status(f"{counted(len(self._shown), 'room')}, {counted(players, 'player')}")
         elif self._search.value:
             self._set_status("No room matches. Escape clears the search.")
         elif self._rooms is not None:

@@ -1,1 +1,1 @@
-"""The app of `vimp-tui play`, from joining a room to leaving it."""
+"""The app in which a person plays, from choosing a room to the summary of a match."""

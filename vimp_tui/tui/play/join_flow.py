@@ -1,90 +1,58 @@
-"""The steps of `vimp-tui play`: pick a room, fill in the form, join a team, and play."""
+"""The ways from the player's choice to a match: on a server, or in the practice room."""
 
-import asyncio
-from collections.abc import Callable
-from typing import TypeVar
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from textual.screen import Screen
-
-from vimp_tui.guest import Guest, Joiner, join_team
-from vimp_tui.lobby.client import Room, ServerClient
+from vimp_tui.guest import Joiner, join_team
 from vimp_tui.lobby.keychain import keyring_notice_to
-from vimp_tui.protocol import events
-from vimp_tui.tui.match.network_stats import DIVERGENCE
-from vimp_tui.tui.match.play_screen import PlayScreen
-from vimp_tui.tui.match.recent_events import MatchLog
+from vimp_tui.practice import practice_room
 from vimp_tui.tui.play.app import PlayApp
+from vimp_tui.tui.play.history import remember_server
 from vimp_tui.tui.play.options import PlayOptions
-from vimp_tui.tui.play.record_toggle import RecordToggle
-from vimp_tui.world.events_to_world import View
-
-T = TypeVar("T")
-
-DEFAULT_NAME = "Player"
+from vimp_tui.tui.play.session import PlaySession
 
 
-async def join_and_play(
-    app: PlayApp, joiner: Joiner, options: PlayOptions, on_match_start: Callable[[], None]
+async def play_on_server(
+    app: PlayApp, joiner: Joiner, options: PlayOptions, ca: Path | None, has_menu: bool
 ) -> None:
-    """Returns if the player turns back before the match. Raises what ends the guest."""
-    server = joiner.server
-    with keyring_notice_to(app.show_step):
-        token = await joiner.tokens.choose(_name(options))
-    if (room := await _pick_room(app, joiner, options, token is not None)) is None:
+    """Returns when the player goes back. `PlaySession.run` explains `has_menu`.
+
+    The server is remembered, with `ca`, the file of the certificate that it was opened with.
+    """
+    remember_server(replace(joiner.server.target, origin=joiner.server.origin), ca)
+    if options.name is None and not joiner.server.dedicated:
+        from vimp_tui.tui.play.lobby_flow import play_in_lobby  # its tables take time to import
+
+        await play_in_lobby(app, joiner, options, has_menu)
         return
-    app.show_step(f"Loading {room.game}")
-    shows_form = options.name is None and options.target is not None
-    game = await joiner.load_game(room, options.profile)
-    guest = await joiner.make_guest(
-        game, _name(options), answers=None if shows_form else {}, view=View(game, DIVERGENCE)
-    )
-    match_log = MatchLog(guest)
-    recording = await RecordToggle.of(server, room, match_log, options.record)
-    app.after_exit.append(recording.report)
-    if shows_form:
-        guest.on(events.FormOffered, lambda _: _show_form(app, guest, server))
-    app.show_step(f"Joining {guest.game.title}")
-    async with recording, joiner.connection(guest, room, person=True):
-        if options.team is not None or options.target is None:
-            await join_team(guest, options.team)
-        app.push_screen(PlayScreen(match_log, app.render_options, options.keyset, recording))
-        on_match_start()
-        await guest.until(lambda: False, timeout=None)  # until it ends, or we are cancelled
+    with keyring_notice_to(app.show_step):
+        await joiner.tokens.choose(options.name_or_default)
+    session = PlaySession(app, options, asks=True)
+    await session.run(lambda: _play(session, joiner), has_menu)
+
+
+async def play_practice(app: PlayApp, options: PlayOptions, has_menu: bool, **room: Any) -> None:
+    """Each match has a new practice room, with the options in `room`."""
+    session = PlaySession(app, options, asks=False)
+
+    async def play() -> None:
+        app.show_step("Starting the practice room")
+        async with practice_room(**room) as started, Joiner.open(started.url) as joiner:
+            await _play(session, joiner)
+
+    await session.run(play, has_menu)
 
 
 async def try_joining(joiner: Joiner, options: PlayOptions) -> None:
     """Enters and leaves with no screen, so that a script still learns why it could not join."""
-    async with joiner.join(_name(options), options.room, profile=options.profile) as guest:
+    name = options.name_or_default
+    async with joiner.join(name, options.room, profile=options.profile) as guest:
         if options.team is not None:
             await join_team(guest, options.team)
 
 
-async def _pick_room(
-    app: PlayApp, joiner: Joiner, options: PlayOptions, logged_in: bool
-) -> Room | None:
-    server = joiner.server
-    settled = options.room or options.name is not None or server.target.room
-    if settled or server.dedicated or options.target is None:
-        return await joiner.pick_room(options.room)
-    from vimp_tui.tui.entry import RoomBrowser
-
-    return await _answer_of(app, RoomBrowser(server, logged_in))
-
-
-def _name(options: PlayOptions) -> str:
-    return DEFAULT_NAME if options.name is None else options.name
-
-
-def _show_form(app: PlayApp, guest: Guest, server: ServerClient) -> None:
-    """Only at first: after a change of host, the guest repeats its answers by itself."""
-    from vimp_tui.tui.entry import EntryForm
-
-    if guest.answers is None:
-        form = EntryForm(guest, server.origin)
-        app.push_screen(form, lambda admitted: None if admitted else app.action_leave(0))
-
-
-async def _answer_of(app: PlayApp, screen: Screen[T]) -> T | None:
-    answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
-    app.push_screen(screen, lambda value: None if answer.done() else answer.set_result(value))
-    return await answer
+async def _play(session: PlaySession, joiner: Joiner) -> None:
+    room = await joiner.pick_room(session.options.room)
+    async with session.entered(joiner, room) as match_log:
+        await match_log.guest.until(lambda: False, timeout=None)  # until it ends, or is cancelled

@@ -47,6 +47,10 @@ class RecordToggle:
     def on(self) -> bool:
         return self._recorder.recording
 
+    @property
+    def paths(self) -> list[Path]:
+        return self._recorder.paths
+
     def toggle(self) -> None:
         recorder = self._recorder
         if self.on:
@@ -60,29 +64,32 @@ class RecordToggle:
         else:
             self._match_log.notify(f"Recording to {recorder.paths[-1]}")
 
-    def report(self) -> None:
-        """Writes each capture's scenarios, and names every file. For after the match."""
-        if not self._recorder.paths:
-            return
+    def report(self, with_scenarios: bool) -> None:
+        """Names every file, and may first write each capture's scenarios. For after the app."""
         from vimp_tui.scenario import AutomaticExport
 
-        export = AutomaticExport(_warn)
+        export = AutomaticExport(warn)
         with on_signals(export.stop_soon):
-            _name_files(self._recorder.paths)
+            name_files(self.paths)
             if self._recorder.error:
-                _warn(self._recorder.error)
-            export.run(self._recorder.paths, EXPORT_BUDGET_S * len(self._recorder.paths))
-        _name_files(export.made)
+                warn(self._recorder.error)
+            if with_scenarios:
+                export.run(self.paths, EXPORT_BUDGET_S * len(self.paths))
+        name_files(export.made)
         for problem in export.problems:
-            _warn(problem)
+            warn(problem)
 
 
-def _name_files(paths: Iterable[Path]) -> None:
+def name_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        say(f"Wrote {path}")
+
+
+def say(line: str) -> None:
     with contextlib.suppress(OSError):  # the terminal has hung up
-        for path in paths:
-            print(f"Wrote {sanitize(path)}", flush=True)
+        print(sanitize(line), flush=True)
 
 
-def _warn(line: str) -> None:
+def warn(line: str) -> None:
     with contextlib.suppress(OSError):
         print(f"vimp-tui: {sanitize(line)}", file=sys.stderr)

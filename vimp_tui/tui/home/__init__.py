@@ -1,0 +1,1 @@
+"""The home screen of bare `vimp-tui`, and where each of its rows leads."""
