@@ -80,7 +80,7 @@ async def test_a_result_of_the_last_release_is_compared(tmp_path, capsys):
 
 
 async def test_the_summary_and_the_page_give_the_verdict_and_keep_names_as_text(tmp_path, capsys):
-    text = msgspec.json.encode(run(1, shares=(0.9,)))
+    text = msgspec.json.encode(passed(gameplay=simulated(1, shares=(0.9,)), verdict="failed"))
     for name in b'"team1"', b'"hunter"', b'"a"':
         text = text.replace(name, msgspec.json.encode(name.decode() + HOSTILE))
     result = msgspec.json.decode(text, type=type(passed()))
