@@ -23,8 +23,9 @@ def file_name(value: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """`1 bot`, `2 bots`."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    """`1 bot`, `2 bots`, `3 matches`."""
+    plural = f"{noun}es" if noun.endswith("ch") else f"{noun}s"
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural}"
 
 
 def unquoted(pasted: str) -> str:

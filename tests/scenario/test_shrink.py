@@ -11,8 +11,8 @@ from tests.processes import start
 from tests.scenario.scenario_builders import JOIN, key, op, saved, scenario
 from tests.shared_helpers import COMMAND
 from vimp_tui.errors import UsageError
+from vimp_tui.scenario.failures import SimFailure
 from vimp_tui.scenario.reproduce_failure import reproduce
-from vimp_tui.scenario.shrink import SimFailure
 from vimp_tui.scenario.sim.vimp_sim import Crash, SimResult
 from vimp_tui.scenario.validate import find_problems
 
@@ -56,10 +56,10 @@ def test_another_crash_is_not_the_same_failure():
     def crashed(error, where):
         return SimResult(crash=Crash(error, [f"at {where} (file:///a.js:1:2)"]))
 
-    failure = SimFailure(crashed("TypeError: no actor 3", "Panel.set").crash)
-    assert failure.shown_by(crashed("TypeError: no actor 0", "Panel.set"))
-    assert not failure.shown_by(crashed("TypeError: no team 3", "Panel.set"))
-    assert not failure.shown_by(crashed("TypeError: no actor 3", "Stat.move"))
+    failure = SimFailure(None, crashed("TypeError: no actor 3", "Panel.set").crash)
+    assert failure.is_in(crashed("TypeError: no actor 0", "Panel.set"))
+    assert not failure.is_in(crashed("TypeError: no team 3", "Panel.set"))
+    assert not failure.is_in(crashed("TypeError: no actor 3", "Stat.move"))
 
 
 @pytest.mark.parametrize(

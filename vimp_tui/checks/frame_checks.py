@@ -19,8 +19,6 @@ from vimp_tui.protocol.frames import FrameError, read_body
 WINDOW = 90
 # How JavaScript writes such numbers in text.
 _NOT_FINITE = ("NaN", "Infinity", "-Infinity")
-# A player may be called NaN, and the engine leaves a latency null until it has measured one.
-_UNCHECKED_COLUMNS = ("name", "latency")
 
 
 class FrameChecks:
@@ -70,12 +68,15 @@ class FrameChecks:
                 self._panel_keys.add(key)
 
     def stat(self, message_log: MessageLog) -> None:
-        """JSON writes NaN as null, so a number that turns into null is wrong too."""
+        """JSON writes NaN as null, so a number that turns into null is wrong too.
+
+        A player may be called NaN, and the engine leaves a latency null until it has measured one.
+        """
         stat = message_log.guest.stat
         numbers: set[tuple[object, ...]] = set()
         for row in stat.rows.values():
             for column, cell in zip(stat.config.columns, row.cells or (), strict=False):
-                if column in _UNCHECKED_COLUMNS:
+                if column == "latency" or cell == row.name:
                     continue
                 place = row.id, row.name, row.team, column
                 if isinstance(cell, int | float):

@@ -32,7 +32,7 @@ from vimp_tui.util.uvloop_factory import new_loop
 log = logging.getLogger(__name__)
 
 COMMANDS = (
-    *("play", "rooms", "login", "swarm", "compare", "replay"),
+    *("play", "rooms", "login", "swarm", "fuzz", "compare", "replay"),
     *("scenario", "profile", "doctor", "practice"),
 )
 

@@ -2,10 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
@@ -13,9 +12,9 @@ from vimp_tui.checks import failed_checks
 from vimp_tui.report import charts, comparison_summary, gameplay_summary, shared_formatting
 from vimp_tui.report.comparison import Comparison
 from vimp_tui.report.heatmaps import MapPicture
+from vimp_tui.report.templating import render
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
-from vimp_tui.text import counted, sanitize
 from vimp_tui.util.durations import format_clock
 
 if TYPE_CHECKING:
@@ -31,17 +30,10 @@ def html_report(
     clips: "FailureClips | None" = None,
 ) -> str:
     """`folder` is where the file will be: links to recordings are relative to it."""
-    templates = Environment(
-        loader=PackageLoader(__package__, "templates"),
-        autoescape=True,
-        finalize=_printable,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     figures = charts.figures(result)
     bots = sorted(result.roster, key=lambda bot: not (bot.state == "failed" or bot.errors))
-    return templates.get_template("report.html").render(
+    return render(
+        "report.html",
         result=result,
         comparison=comparison,
         thresholds=sorted(result.thresholds, key=shared_formatting.urgency),
@@ -58,16 +50,9 @@ def html_report(
         gameplay_words=gameplay_summary,
         comparison_words=comparison_summary,
         map_picture=MapPicture,
-        clock=format_clock,
-        counted=counted,
         failed_checks=failed_checks(result.checks),
         metrics=METRICS,
     )
-
-
-def _printable(value: Any) -> str:
-    """Escaping stops tags; this stops what would reorder or break the text around it."""
-    return value if isinstance(value, Markup) else sanitize(value, 2000)
 
 
 def _link(path: Path, folder: Path) -> str:

@@ -1,27 +1,47 @@
-"""JUnit XML, for a CI server: one test for the verdict, and one for each threshold and check."""
+"""JUnit XML, for a CI server."""
 
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from vimp_tui.checks.results import CheckResult
 from vimp_tui.report.shared_formatting import finding_lines, headline, number
+from vimp_tui.scenario.sim_report import problem_lines
+from vimp_tui.scenario.suite import ScenarioOutcome
 from vimp_tui.swarm.result import Result, ThresholdResult
 from vimp_tui.text import sanitize
 
 
 def junit_report(result: Result) -> str:
+    """One test for a swarm's verdict, and one for each threshold and check."""
     suites = {
         "run": [_verdict(result)],
         "thresholds": [_case(each) for each in result.thresholds],
         "checks": [_case(each) for each in result.checks],
     }
-    xml = JUnitXml("vimp-tui swarm")
+    return junit_xml("swarm", suites, result.started)
+
+
+def scenarios_junit(outcomes: Sequence[ScenarioOutcome]) -> str:
+    """One test for each scenario."""
+    cases = [TestCase(sanitize(outcome.path), time=0) for outcome in outcomes]
+    for case, outcome in zip(cases, outcomes, strict=True):
+        if outcome.verdict != "passed":
+            failure = Failure(sanitize(", ".join(outcome.failed_names)), outcome.verdict)
+            failure.text = "\n".join(problem_lines(outcome))
+            case.result = [failure]
+    return junit_xml("scenario", {"sim": cases})
+
+
+def junit_xml(command: str, suites: dict[str, list[TestCase]], started: str | None = None) -> str:
+    xml = JUnitXml(f"vimp-tui {command}")
     for name, cases in suites.items():
         suite = TestSuite(name)
-        suite.timestamp = sanitize(result.started)
+        if started:
+            suite.timestamp = sanitize(started)
         for case in cases:
-            case.classname = f"swarm.{name}"
+            case.classname = f"{command}.{name}"
         suite.add_testcases(cases)
         xml.add_testsuite(suite)
     xml.update_statistics()  # type: ignore[no-untyped-call]

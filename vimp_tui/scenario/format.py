@@ -10,6 +10,7 @@ import msgspec
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
 from vimp_tui.files.write import is_stream, write_text, writing_to
+from vimp_tui.local.exact_scenario import ALL_TICKS
 
 Scenario = dict[str, Any]
 Op = dict[str, Any]
@@ -102,6 +103,13 @@ def is_count(value: Any) -> bool:
 def ticks_of(scenario: Scenario) -> int:
     ticks = scenario.get("ticks")
     return int(ticks) if ticks is not None and is_count(ticks) else DEFAULT_TICKS
+
+
+def whole(scenario: Scenario) -> Scenario:
+    """With the ticks after its first map change, which only a local match can play."""
+    if not is_count(ticks := scenario.get(ALL_TICKS)):
+        return scenario
+    return {key: value for key, value in scenario.items() if key != ALL_TICKS} | {"ticks": ticks}
 
 
 def tick_of(op: Op) -> Any:

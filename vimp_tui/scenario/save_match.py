@@ -1,12 +1,14 @@
 """Writes a local match's exact scenario to a file."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from vimp_tui.capture.writer import new_path
+from vimp_tui.errors import UsageError
 from vimp_tui.files.write import writing_to
 from vimp_tui.local.exact_scenario import scenario_of
 from vimp_tui.local.match import LocalMatch
-from vimp_tui.scenario.format import SUFFIX, write_scenario
+from vimp_tui.scenario.format import SUFFIX, read_scenario, section, write_scenario
 
 DEFAULT_FOLDER = Path("recordings")
 
@@ -23,3 +25,12 @@ def save_match(match: LocalMatch, place: Path, name: str) -> Path:
             path = new_path(place, match.game.id, name, suffix=SUFFIX)
     write_scenario(path, scenario_of(match))
     return path
+
+
+def exact_scenario_beside(capture: Path) -> Path | None:
+    """The scenario that was saved with a local match's capture. No export could be as good."""
+    path = capture.with_suffix(SUFFIX)
+    with suppress(UsageError):
+        about = section(read_scenario(path), "meta")
+        return path if about.get("exact") or "finding" in about else None
+    return None

@@ -1,138 +1,106 @@
 """Cuts a failing scenario down to the least that fails in the same way."""
 
+import contextlib
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
 from vimp_tui.protocol.votes import TEAM_VOTE
-from vimp_tui.scenario.format import DEFAULT_SEND_RATE, Op, Scenario, played, tick_of, ticks_of
-from vimp_tui.scenario.sim.vimp_sim import Crash, SimResult, VimpSim
+from vimp_tui.scenario.format import (
+    DEFAULT_SEND_RATE,
+    Op,
+    Scenario,
+    played,
+    tick_of,
+    ticks_of,
+    whole,
+)
+from vimp_tui.scenario.in_words import NAMES
 
 T = TypeVar("T")
 
-_SIZE = "{} participant(s), {} op(s), {} tick(s)"
+# A wait is shortened until it is within this share of the least.
+PRECISION = 0.05
+
+_INPUTS = "keys and aims"
+# What a chat command's argument is replaced by, if it fails with that too.
+_SIMPLE_ARGUMENTS = ("1", "x")
 
 
-class SimFailure(NamedTuple):
-    """The way in which a run fails: one crash, or else one invariant."""
-
-    crash: Crash | None = None
-    invariant: str | None = None
-
-    def shown_by(self, result: SimResult) -> bool:
-        if self.crash:
-            return result.crash is not None and result.crash.signature == self.crash.signature
-        return self.invariant in result.failed
-
-    def __str__(self) -> str:
-        return f"crashes with {self.crash}" if self.crash else f"fails {self.invariant}"
-
-
-def describe_size(scenario: Scenario) -> str:
-    counts = len(scenario["participants"]), len(scenario["timeline"]), scenario["ticks"]
-    return _SIZE.format(*counts)
-
-
-class ShrinkResult(msgspec.Struct, kw_only=True):
-    """The outcome of `scenario shrink`, as its JSON has it."""
-
-    version: int = 1
-    path: str
-    finished: bool
-    runs: int
-    crash: Crash | None
-    invariant: str | None
-    needs_its_tick: bool
-    ticks: int
-    participants: int
-    ops: int
-
-    def __str__(self) -> str:
-        size = _SIZE.format(self.participants, self.ops, self.ticks)
-        state = "" if self.finished else " so far"
-        failure = SimFailure(self.crash, self.invariant)
-        text = f"{self.path}: {size}{state}, after {self.runs} runs; it {failure}"
-        if self.needs_its_tick:
-            text += "\nWith its last op one tick later, it does not."
-        return text
+class _OutOfTime(Exception):
+    """The exception that ends a search from inside."""
 
 
 def normalized(scenario: Scenario) -> Scenario:
     """The same run, with its ops in order and without what the runner skips or only dumps."""
+    scenario = whole(scenario)
     timeline = [{"tick": 0} | op | {"tick": int(tick_of(op))} for _, op in played(scenario)]
     kept = {key: value for key, value in scenario.items() if key not in ("meta", "dumpTicks")}
     return kept | {"timeline": timeline, "ticks": ticks_of(scenario)}
 
 
 class Shrinker:
-    """A search for a smaller scenario with the same failure.
+    """A search for a smaller scenario for which `fails` still holds.
 
     `best` always fails, so the work can stop at any time. `on_better` gets each new one.
     """
 
     def __init__(
         self,
-        runner: VimpSim,
         scenario: Scenario,
-        failure: SimFailure,
-        on_better: Callable[[Scenario], object],
+        fails: Callable[[Scenario], bool],
+        on_better: Callable[[Scenario], object] = bool,
     ) -> None:
         self.best = normalized(scenario)
-        self._finished = self._exact_timing = False
-        self._runner = runner
-        self._failure = failure
+        self.is_finished = False
+        self._fails = fails
         self._on_better = on_better
+        self._deadline = math.inf
         self._tried = {msgspec.json.encode(self.best)}
 
-    def run(self) -> None:
-        self._try(self.best | {"unusedSnapshotKeys": "*"})
-        while self._try(self._ending(self.best["ticks"] // 2)):
-            pass  # shorter runs first, since they make every later one cheaper
-        before = None
-        while before is not self.best:
-            before = self.best
-            self._drop(self._participants, self._only_participants)
-            self._drop(lambda: self.best["timeline"], self._with_ops)
-            self._fold_team_votes()
-            self._close_gaps()
-            self._least(DEFAULT_SEND_RATE, self.best["ticks"], self._ending)
-            self._drop_settings()
-        self._exact_timing = self._failure.crash is not None and self._needs_its_tick()
-        self._finished = True
+    def run(self, seconds: float = math.inf) -> None:
+        """Goes on until nothing more can be cut, or for about that long."""
+        self._deadline = time.monotonic() + seconds
+        with contextlib.suppress(_OutOfTime):
+            self._try(self.best | {"unusedSnapshotKeys": "*"})
+            while self._try(self._ending(self.best["ticks"] // 2)):
+                pass  # shorter runs first, since they make every later one cheaper
+            self._only_last_op()
+            self._try(self._without("map"))  # the first map is often the quickest to load
+            before = None
+            while before is not self.best:
+                before = self.best
+                self._drop(self._sorts_of_ops, self._only_sorts)
+                self._drop(self._participants, self._only_participants)
+                self._drop(lambda: self.best["timeline"], self._with_ops)
+                self._fold_team_votes()
+                self._simplify_chat()
+                self._close_gaps()
+                self._least(DEFAULT_SEND_RATE, self.best["ticks"], self._ending)
+                self._drop_settings()
+            self.is_finished = True
 
-    def result(self, path: Path) -> ShrinkResult:
-        """What has been reached, also after an interruption. `path` is where `best` is saved."""
-        return ShrinkResult(
-            path=str(path),
-            finished=self._finished,
-            runs=self._runner.runs,
-            crash=self._failure.crash,
-            invariant=self._failure.invariant,
-            needs_its_tick=self._exact_timing,
-            ticks=self.best["ticks"],
-            participants=len(self.best["participants"]),
-            ops=len(self.best["timeline"]),
-        )
-
-    def _needs_its_tick(self) -> bool:
+    def needs_its_tick(self) -> bool:
         """Whether it takes no more than the last op coming one tick later to end the failure."""
         *rest, last = self.best["timeline"]
         if last["tick"] == 0:  # no step parts tick 0 from tick 1
             self._try(self.best | {"timeline": [*rest, last | {"tick": 1}]})
             last = self.best["timeline"][-1]
         later = {"timeline": [*rest, last | {"tick": last["tick"] + 1}]}
-        result = self._runner.run(self.best | later | {"ticks": self.best["ticks"] + 1})
-        return not self._failure.shown_by(result)
+        return not self._fails(self.best | later | {"ticks": self.best["ticks"] + 1})
 
     def _try(self, candidate: Scenario) -> bool:
         key = msgspec.json.encode(candidate)
         if key in self._tried or not candidate["timeline"] or not candidate["participants"]:
             return False
+        if time.monotonic() > self._deadline:
+            raise _OutOfTime
         self._tried.add(key)
-        if not self._failure.shown_by(self._runner.run(candidate)):
+        if not self._fails(candidate):
             return False
         self.best = candidate
         self._on_better(candidate)
@@ -153,6 +121,23 @@ class Shrinker:
         participants = [each for each in self.best["participants"] if each["id"] in named]
         return self.best | {"participants": participants, "timeline": kept}
 
+    def _only_last_op(self) -> None:
+        """Most crashes need only the op that they follow, and its sender's way into the match."""
+        *rest, last = self.best["timeline"] or [{}]
+        own = [op for op in rest if op.get("who") == last.get("who")]
+        entry = [op for op in own if _sort_of(op) in ("join", TEAM_VOTE)]
+        if last and self._try(self._with_ops([*entry, last])):
+            self._close_gaps()
+
+    def _sorts_of_ops(self) -> list[str]:
+        """The inputs come first, since they are the most and are seldom needed."""
+        sorts = dict.fromkeys(map(_sort_of, self.best["timeline"]))
+        return sorted(sorts.keys() - {"join"}, key=lambda sort: (sort != _INPUTS, sort))
+
+    def _only_sorts(self, sorts: Sequence[str]) -> Scenario:
+        kept = {*sorts, "join"}
+        return self._with_ops([op for op in self.best["timeline"] if _sort_of(op) in kept])
+
     def _participants(self) -> list[Any]:
         return [each["id"] for each in self.best["participants"]]
 
@@ -161,7 +146,7 @@ class Shrinker:
 
     def _drop(self, items: Callable[[], list[T]], keep: Callable[[list[T]], Scenario]) -> None:
         """Tries without each half, then each quarter, and so on down to each single item."""
-        chunk = len(items())
+        chunk = len(items()) + 1
         while chunk > 1:
             chunk, start = (min(chunk, len(items())) + 1) // 2, 0
             while start < len(left := items()):
@@ -177,7 +162,7 @@ class Shrinker:
         """Bisects for the least number that still fails, given that `high` does."""
         if low < high and self._try(make(low)):
             return
-        while low + 1 < high:
+        while high - low > max(high * PRECISION, 1):
             middle = (low + high) // 2
             low, high = (low, middle) if self._try(make(middle)) else (middle, high)
 
@@ -187,13 +172,71 @@ class Shrinker:
                 return self._fold_team_votes()
         return None
 
+    def _simplify_chat(self) -> None:
+        for index, op in enumerate(self.best["timeline"]):
+            if op["op"] == "chat" and isinstance(op.get("text"), str):
+                while any(map(self._try, _with_simpler_text(self.best, index))):
+                    pass
+
     def _close_gaps(self) -> None:
+        """First all at once. A gap that waits for a timer is often made up for at the end."""
+        first = self.best["timeline"][0]["tick"] if self.best["timeline"] else 0
+        at_once = [op | {"tick": first} for op in self.best["timeline"]]
+        self._try(self.best | {"timeline": at_once})
+        for index in range(len(self.best["timeline"])):
+            if not self._try(_with_gap(self.best, index, 0)):
+                self._try(_moved_up(self.best, index))
         for index in range(len(self.best["timeline"])):
             self._least(0, _gap(self.best, index), partial(_with_gap, self.best, index))
 
     def _drop_settings(self) -> None:
+        self._try(_with_plain_names(self.best))
         for key in ("config", "room", "seed", "map"):
-            self._try({name: value for name, value in self.best.items() if name != key})
+            self._try(self._without(key))
+
+    def _without(self, key: str) -> Scenario:
+        return {name: value for name, value in self.best.items() if name != key}
+
+
+def _sort_of(op: Op) -> str:
+    """What an op does, such as `/name` or `teamChange`."""
+    match op:
+        case {"op": "key" | "aim"}:
+            return _INPUTS
+        case {"op": "chat", "text": str(text)} if text.startswith("/"):
+            return text.split(" ")[0]
+        case {"op": "vote", "data": [str(name), *_]}:
+            return name
+    return str(op["op"])
+
+
+def _with_simpler_text(scenario: Scenario, index: int) -> Iterator[Scenario]:
+    """With one word of that chat op left out, or made simple, or cut to its half."""
+    ops = scenario["timeline"]
+    words = ops[index]["text"].split(" ")
+    for at in reversed(range(int(words[0].startswith("/")), len(words))):
+        word = words[at]
+        simpler = [] if word in _SIMPLE_ARGUMENTS else [[each] for each in _SIMPLE_ARGUMENTS]
+        shorter = [[word[: len(word) // 2]]] if len(word) > 16 else []
+        for replacement in [[], *simpler, *shorter]:
+            if text := " ".join([*words[:at], *replacement, *words[at + 1 :]]):
+                changed = ops[index] | {"text": text}
+                yield scenario | {"timeline": [*ops[:index], changed, *ops[index + 1 :]]}
+
+
+def _with_plain_names(scenario: Scenario) -> Scenario:
+    """With the first of our usual names, also where a chat line has the old ones."""
+    if len(participants := scenario["participants"]) > len(NAMES):
+        return scenario
+    renamed = [each | {"name": name} for each, name in zip(participants, NAMES, strict=False)]
+    names = {old.get("name"): new["name"] for old, new in zip(participants, renamed, strict=True)}
+    timeline = [
+        op | {"text": " ".join(names.get(word, word) for word in op["text"].split(" "))}
+        if isinstance(op.get("text"), str)
+        else op
+        for op in scenario["timeline"]
+    ]
+    return scenario | {"participants": renamed, "timeline": timeline}
 
 
 def _gap(scenario: Scenario, index: int) -> int:
@@ -207,6 +250,13 @@ def _with_gap(scenario: Scenario, first: int, gap: int) -> Scenario:
     moved = [op | {"tick": op["tick"] - ticks} for op in ops[first:]]
     end = max(scenario["ticks"] - ticks, min(scenario["ticks"], DEFAULT_SEND_RATE))
     return scenario | {"timeline": ops[:first] + moved, "ticks": end}
+
+
+def _moved_up(scenario: Scenario, index: int) -> Scenario:
+    """With that op on the tick of the one before, and all that follows it where it was."""
+    ops = scenario["timeline"]
+    moved = ops[index] | {"tick": ops[index]["tick"] - _gap(scenario, index)}
+    return scenario | {"timeline": [*ops[:index], moved, *ops[index + 1 :]]}
 
 
 def _folded(ops: list[Op]) -> Iterator[list[Op]]:

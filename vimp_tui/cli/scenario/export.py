@@ -8,7 +8,7 @@ import asyncclick as click
 from vimp_tui.cli.scenario import shared
 from vimp_tui.cli.shared_options import json_option
 from vimp_tui.errors import UsageError
-from vimp_tui.files.write import write_json
+from vimp_tui.files.write import same_file, write_json
 
 if TYPE_CHECKING:
     from vimp_tui.scenario.export.replay_comparison import ReplayComparison
@@ -36,9 +36,12 @@ async def export(
     from vimp_tui.local.built_game import BuiltGame
     from vimp_tui.scenario.export.from_capture import CaptureExport, ExportProgress
     from vimp_tui.scenario.format import SUFFIX
+    from vimp_tui.scenario.save_match import exact_scenario_beside
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
     reader, first = CaptureReader(file), output or file.with_suffix(SUFFIX)
+    if exact := exact_scenario_beside(file):
+        return _copy_exact(exact, first, force, json_file)
     shared.claim([first], force)
     runner = VimpSim(game, program) if game else None
     if game:
@@ -61,6 +64,19 @@ async def export(
         raise UsageError(f"no guest got into the match in {file}, so it has no scenario")
     if json_file:
         write_json(json_file, {"version": 1, "scenarios": written})
+    return None
+
+
+def _copy_exact(exact: Path, output: Path, force: bool, json_file: str | None) -> None:
+    """A local match has written its own scenario, which a fitted one must not replace."""
+    from vimp_tui.scenario.format import read_scenario, write_scenario
+
+    if not same_file(exact, output):
+        shared.claim([output], force)
+        write_scenario(output, read_scenario(exact))
+    print(f"{output}: the local match's exact scenario", file=shared.for_people(json_file, output))
+    if json_file:
+        write_json(json_file, {"version": 1, "scenarios": [{"path": str(output), "exact": True}]})
 
 
 def _progress(replay: "ReplayComparison") -> None:

@@ -2,8 +2,8 @@
 
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -17,7 +17,9 @@ from vimp_tui.text import sanitize
 from vimp_tui.util.signals import on_signals
 
 if TYPE_CHECKING:
+    from vimp_tui.checks import UserCheck
     from vimp_tui.scenario.format import Scenario
+    from vimp_tui.scenario.local_run import LocalRunner
 
 PATH = click.Path(path_type=Path)
 SHOWN_PROBLEMS = 5
@@ -30,6 +32,20 @@ sim_option = click.option(
     metavar="FILE",
     help="The vimp-sim to run. [default: VIMP_SIM, the game's node_modules, PATH]",
 )
+check_option = click.option(
+    "--check",
+    "checks",
+    multiple=True,
+    metavar="FILE",
+    help="A Python file of your own checks; repeatable.",
+)
+known_fault_option = click.option(
+    "--known-fault",
+    "known_faults",
+    multiple=True,
+    metavar="NAME",
+    help="A check or a finding's id to report, not fail; repeatable.",
+)
 force_option = click.option("--force", is_flag=True, help="Replace a scenario that was edited.")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The room's seed, if you set it."
@@ -37,7 +53,7 @@ seed_option = click.option(
 
 
 def game_option(purpose: str, required: bool = False) -> Callable[[Command], Command]:
-    text = f"The built game, {purpose}."
+    text = f"The built game, {purpose}" if purpose.endswith("]") else f"The built game, {purpose}."
     return click.option("--game", type=PATH, metavar="DIR", required=required, help=text)
 
 
@@ -91,6 +107,33 @@ def read_runnable(file: Path, strict: bool = False) -> "Scenario":
 def blocking() -> AbstractContextManager[None]:
     """Lets a signal stop work that never returns to the event loop, which would wait for it."""
     return on_signals(lambda: signal.default_int_handler(signal.SIGINT, None))
+
+
+@contextmanager
+def local_runner(
+    game: Path | None, user_checks: "Sequence[UserCheck]", scenarios: "Collection[Scenario]"
+) -> "Iterator[LocalRunner | None]":
+    """None for a game that only `vimp-sim` can run, such as one with no engine of its own."""
+    from vimp_tui.local.open_game import open_game
+    from vimp_tui.scenario.format import section
+    from vimp_tui.scenario.local_run import LocalRunner
+    from vimp_tui.scenario.suite import needs_local_match
+
+    for scenario in scenarios:
+        if game:
+            expect_game(scenario, game)
+        elif section(scenario, "meta").get("game") != "practice":
+            raise UsageError("this scenario is not of the practice game; give --game its folder")
+    try:
+        opened = open_game(game)
+    except UsageError as error:
+        if user_checks or any(map(needs_local_match, scenarios)):
+            raise
+        notify(f"warning: our own checks are not run: {error}")
+        yield None
+    else:
+        with opened:
+            yield LocalRunner(opened, user_checks)
 
 
 def expect_game(scenario: "Scenario", game: Path) -> None:

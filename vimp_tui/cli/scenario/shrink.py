@@ -19,17 +19,21 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=shared.PATH)
-@shared.game_option("which vimp-sim runs", required=True)
+@shared.game_option("which runs it. [default: the practice game]")
+@shared.check_option
 @shared.sim_option
 @shared.output_option("The shrunk scenario. [default: NAME.min.scenario.json]")
 @shared.force_option
-@click.option("--invariant", metavar="NAME", help="Keep this one failing. [default: the first]")
+@click.option(
+    "--invariant", metavar="NAME", help="Keep this invariant or check failing. [default: the first]"
+)
 @click.option("--error", metavar="TEXT", help="Keep a crash whose error holds this text.")
 @shared.seed_option
 @json_option
 async def shrink(
     files: tuple[Path, ...],
-    game: Path,
+    game: Path | None,
+    checks: tuple[str, ...],
     program: Path | None,
     output: Path | None,
     force: bool,
@@ -43,9 +47,11 @@ async def shrink(
     If the recorded host died, this first looks for the timing that crashes the runner too.
     Of several captures, it takes the newest.
     """
-    from vimp_tui.scenario.format import SUFFIX, write_scenario
-    from vimp_tui.scenario.reproduce_failure import reproduce
-    from vimp_tui.scenario.shrink import Shrinker, describe_size
+    from vimp_tui.checks import load_checks
+    from vimp_tui.scenario.format import SUFFIX, section, write_scenario
+    from vimp_tui.scenario.reproduce_failure import find_failure
+    from vimp_tui.scenario.shrink import Shrinker
+    from vimp_tui.scenario.shrink_result import ShrinkResult, describe_size
     from vimp_tui.scenario.sim.vimp_sim import VimpSim
 
     if invariant and error:
@@ -54,25 +60,34 @@ async def shrink(
     stem = file.name.removesuffix(SUFFIX) if file.name.endswith(SUFFIX) else file.stem
     path = output or file.with_name(f"{stem}.min{SUFFIX}")
     shared.claim([path], force)
-    runner = VimpSim(game, program, ["--determinism"] if invariant == "determinism" else [])
+    flags = ["--determinism"] if invariant == "determinism" else []
+    runner = VimpSim(game, program, flags) if game else None
+    user_checks = load_checks(checks)
 
-    def keep(better: "Scenario") -> None:
-        if not is_stream(path):
-            write_scenario(path, better)
-        shared.notify(f"run {runner.runs}: {describe_size(better)}")
-
-    with shared.blocking():
+    with shared.blocking(), contextlib.ExitStack() as stack:
         scenarios = _scenarios(file, seed)
-        shared.expect_game(scenarios[0], game)
-        failing, failure = reproduce(runner, scenarios, invariant, error, shared.notify)
+        local = stack.enter_context(shared.local_runner(game, user_checks, scenarios))
+        failing, failure = find_failure(local, runner, scenarios, invariant, error, shared.notify)
         shared.notify(f"it {failure}")
-        shrinker = Shrinker(runner, failing, failure, keep)
+        about = section(scenarios[0], "meta")
+        meta = {"meta": {key: about[key] for key in ("game", "finding") if key in about}}
+
+        def runs() -> int:
+            return sum(each.runs for each in (local, runner) if each)
+
+        def keep(better: "Scenario") -> None:
+            if not is_stream(path):
+                write_scenario(path, better | meta)
+            shared.notify(f"run {runs()}: {describe_size(better)}")
+
+        shrinker, needs_its_tick = Shrinker(failing, failure.is_shown_by, keep), False
         with contextlib.suppress(KeyboardInterrupt):
             keep(shrinker.best)
             shrinker.run()
-        write_scenario(path, shrinker.best)
-    result = shrinker.result(path)
-    print(result, file=shared.for_people(json_file, output))
+            needs_its_tick = failure.crash is not None and shrinker.needs_its_tick()
+        write_scenario(path, shrinker.best | meta)
+    result = ShrinkResult.of(path, shrinker, failure, runs(), needs_its_tick)
+    print(result.describe(failure), file=shared.for_people(json_file, output))
     if json_file:
         write_json(json_file, result)
     return 0 if result.finished else INTERRUPTED
@@ -82,7 +97,10 @@ def _scenarios(file: Path, seed: int | None) -> "list[Scenario]":
     """A capture's, from the last on, since that is where a run ends badly."""
     from vimp_tui.capture import CaptureReader
     from vimp_tui.scenario.export.from_capture import CaptureExport, ExportProgress
+    from vimp_tui.scenario.save_match import exact_scenario_beside
 
+    if file.suffix == ".mcap":
+        file = exact_scenario_beside(file) or file
     if file.suffix != ".mcap":
         scenario = shared.read_runnable(file)
         return [scenario if seed is None else scenario | {"seed": seed}]

@@ -14,6 +14,7 @@ import msgspec
 
 from vimp_tui.errors import UsageError
 from vimp_tui.files.read import read_json
+from vimp_tui.local.engine_tools import environment_for_engine_tools
 from vimp_tui.scenario.format import MAX_FILE_BYTES, Scenario, ticks_of
 from vimp_tui.text import sanitize
 from vimp_tui.util.check_status import Status
@@ -112,6 +113,7 @@ class VimpSim:
                     encoding="utf-8",
                     errors="replace",
                     timeout=deadline,
+                    env=environment_for_engine_tools(),
                 )
             except subprocess.TimeoutExpired:
                 return SimResult(crash=Crash(f"the runner did not finish within {deadline} s"))

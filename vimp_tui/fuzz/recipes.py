@@ -1,0 +1,233 @@
+"""The recipe of one match, which follows from a seed and from what is known of the game.
+
+Each match has only some kinds of action. That finds more than having all of them in every match,
+since a fault that needs a sequence is not drowned in other actions.
+"""
+
+from collections.abc import Callable
+from random import Random
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from vimp_tui.fuzz import kinds
+from vimp_tui.fuzz.chat_lines import SORTS
+
+# How often a match does without something that a known fault needs. The others look for more there.
+AVOIDED_SHARE = 0.85
+
+Answers = Literal["first", "last", "any", "none"]
+
+
+class GameFacts(Struct, frozen=True):
+    """What recipes need to know of a game."""
+
+    maps: list[str]
+    size: int
+    teams: list[str]  # the spectators' too
+    commands: list[str]
+    settings: list[str]  # those of a room that its form offers
+
+
+class Steering(Struct):
+    """What the matches so far have taught. Each of `triggers` is all that one fault needs."""
+
+    triggers: list[list[str]] = []
+    fatal_labels: list[str] = []  # commands with such arguments have ended a match at once
+
+
+class Recipe(Struct):
+    """All that decides a match of the search. `rates` are actions a second, by their kind."""
+
+    seed: int
+    map: str
+    players: int  # at the start
+    most_players: int
+    seconds: float
+    cpu_seconds: float = 3  # it ends after this much, however slow the game has become
+    settings: dict[str, Any] = {}
+    rates: dict[str, float] = {}
+    argument_sorts: list[str] = []
+    edge_chance: float = 0  # of an action at the very step of a spawn, a death or the like
+    answers: Answers = "any"
+    bots: list[str] = []  # the first players get these, in turn
+    one_team: int | None = None  # the number of the team that all join; else they are dealt out
+    spectator_share: float = 0
+    odd_names: bool = False
+    watches_heap: bool = False
+
+
+class _Draw(NamedTuple):
+    """The inputs of one style. `turn` counts the matches of that style before this one."""
+
+    rng: Random
+    facts: GameFacts
+    turn: int
+    actions: list[str]  # the kinds that this match may have
+
+    def some(self, choices: list[str], fewest: int, most: int) -> list[str]:
+        count = min(self.rng.randint(fewest, most), len(choices))
+        return self.rng.sample(choices, count)
+
+    def rates(self, chosen: list[str], low: float, high: float) -> dict[str, float]:
+        """Each is as likely to be in one power of ten as in another."""
+        allowed = (kind for kind in chosen if kind in self.actions)
+        return {kind: low * (high / low) ** self.rng.random() for kind in allowed}
+
+    @property
+    def commands(self) -> list[str]:
+        return [each for each in self.facts.commands if each in self.actions]
+
+    @property
+    def others(self) -> list[str]:
+        return [each for each in self.actions if each not in self.facts.commands]
+
+
+def _commands(recipe: Recipe, draw: _Draw) -> None:
+    """A few players type a few commands, again and again."""
+    rng, commands = draw.rng, draw.commands
+    recipe.players, recipe.seconds = rng.choice((1, 2, 2, 3, 3, 4)), rng.choice((3, 3, 6, 13, 13))
+    chosen = commands if rng.random() < 0.3 else draw.some(commands, 1, 4)
+    recipe.rates = draw.rates(chosen, 2, 12) | draw.rates(draw.some(draw.others, 0, 3), 0.2, 2)
+    recipe.spectator_share = rng.choice((0, 0, 0.4))
+
+
+def _votes(recipe: Recipe, draw: _Draw) -> None:
+    """Votes and commands run their course while players come and go."""
+    rng = draw.rng
+    recipe.players, recipe.seconds = rng.randint(3, 6), rng.choice((14, 25, 25, 45))
+    recipe.rates = (
+        draw.rates([kinds.MAP_VOTE, kinds.MENU_VOTE], 0.1, 2) if rng.random() < 0.7 else {}
+    )
+    recipe.rates |= draw.rates(draw.some(draw.commands, 1, 5), 0.5, 4)
+    recipe.rates |= draw.rates([kinds.LEAVE], 0.05, 0.4)
+    recipe.rates |= draw.rates(draw.some([kinds.JOIN, kinds.TEAM], 0, 2), 0.03, 0.5)
+    recipe.answers = rng.choice(("first", "first", "any", "none"))
+    recipe.settings["mapTime"] = rng.choice((10_000, 600_000, 600_000))
+
+
+def _mixed(recipe: Recipe, draw: _Draw) -> None:
+    """Any half of all the actions, many of them at the edges."""
+    rng = draw.rng
+    recipe.players = rng.randint(1, min(draw.facts.size, 8))
+    recipe.seconds = rng.choice((6, 15, 30))
+    recipe.rates = draw.rates([each for each in draw.others if rng.random() < 0.6], 0.2, 3)
+    recipe.rates |= draw.rates(draw.some(draw.commands, 0, 3), 0.2, 3)
+    recipe.rates |= draw.rates(
+        [kind for kind in (kinds.KEY, kinds.AIM) if rng.random() < 0.7], 3, 40
+    )
+    recipe.edge_chance = rng.choice((0.1, 0.4))
+    recipe.spectator_share = rng.choice((0, 0.3))
+    recipe.settings |= {
+        "roundTime": rng.choice((10_000, 60_000)),
+        "mapTime": rng.choice((10_000, 600_000)),
+    }
+
+
+def _full_room(recipe: Recipe, draw: _Draw) -> None:
+    """Every seat is taken, on each map in turn, by each team in turn and by all of them."""
+    maps, rng = draw.facts.maps, draw.rng
+    recipe.players, recipe.seconds, recipe.cpu_seconds = recipe.most_players, 3, 5
+    teams = max(len(draw.facts.teams) - 1, 1)
+    round_, team = divmod(draw.turn // len(maps), teams + 1)
+    recipe.one_team = team if team < teams else None
+    if round_:
+        recipe.seconds = rng.choice((3, 12))
+        recipe.settings["roundTime"] = 10_000
+        recipe.rates = draw.rates(draw.some(draw.actions, 1, 5), 0.5, 5)
+        recipe.rates |= draw.rates([kinds.JOIN], 2, 5)
+
+
+def _fight(recipe: Recipe, draw: _Draw) -> None:
+    """Bots that really play, so that there are kills, wins and late rounds."""
+    rng = draw.rng
+    recipe.players = rng.choice((2, 2, 3, 4, 6))
+    recipe.seconds, recipe.cpu_seconds = rng.choice(((30, 3), (30, 3), (60, 5), (200, 12)))
+    recipe.bots = rng.choice((["hunter"], ["hunter"], ["hunter", "idle"], ["hunter", "forager"]))
+    recipe.settings["roundTime"] = rng.choice((20_000, 40_000))
+    if draw.turn % 4:
+        actions = [each for each in draw.actions if each not in (kinds.MAP_VOTE, kinds.KEY)]
+        recipe.rates = draw.rates(draw.some(actions, 1, 5), 0.02, 0.5)
+        recipe.rates |= draw.rates([kinds.KEY], 0.5, 10)
+        recipe.edge_chance = rng.choice((0, 0.1, 0.3))
+
+
+def _rounds(recipe: Recipe, draw: _Draw) -> None:
+    """Many short rounds, with the heap watched."""
+    recipe.players, recipe.cpu_seconds, recipe.watches_heap = 2, 15, True
+    recipe.seconds = 1100 if draw.turn % 4 == 3 else 320
+    recipe.map = recipe.map if draw.turn else draw.facts.maps[0]
+    recipe.settings |= {"roundTime": 10_000, "mapTime": 3_600_000}
+    if draw.turn:
+        recipe.rates = draw.rates([kinds.KEY], 0.2, 2)
+        recipe.rates |= draw.rates(draw.some(draw.commands, 0, 2), 0.05, 0.2)
+
+
+def _churn(recipe: Recipe, draw: _Draw) -> None:
+    """Many joins and leaves, with the heap watched."""
+    recipe.players, recipe.most_players = 3, min(recipe.most_players, 5)
+    recipe.seconds, recipe.cpu_seconds, recipe.watches_heap = 3, 8, True
+    recipe.map = recipe.map if draw.turn else draw.facts.maps[0]
+    recipe.rates = draw.rates([kinds.JOIN], 20, 20) | draw.rates([kinds.LEAVE], 12, 12)
+    if draw.turn:
+        recipe.rates |= draw.rates(draw.some([*draw.commands, kinds.TEAM, kinds.SAY], 0, 2), 1, 5)
+
+
+def _explore(recipe: Recipe, draw: _Draw) -> None:
+    """Bots that go where nobody has been, on each map in turn."""
+    recipe.players, recipe.bots = 4, ["explorer"]
+    recipe.seconds, recipe.cpu_seconds = 60, 5
+    recipe.settings["roundTime"] = 600_000
+    if draw.turn >= len(draw.facts.maps):
+        recipe.rates = draw.rates(draw.some([kinds.KEY, kinds.AIM], 0, 2), 0.2, 2)
+
+
+class Style(NamedTuple):
+    """A sort of match, and its share of the search's time."""
+
+    fill_in: Callable[[Recipe, _Draw], None]
+    share: float
+
+
+STYLES = {
+    "commands": Style(_commands, 20),
+    "full room": Style(_full_room, 9),
+    "mixed": Style(_mixed, 16),
+    "votes": Style(_votes, 16),
+    "churn": Style(_churn, 4),
+    "rounds": Style(_rounds, 7),
+    "fight": Style(_fight, 19),
+    "explore": Style(_explore, 9),
+}
+# These go through the maps in order. The others take the first map half of the time.
+_ON_EACH_MAP = ("full room", "explore")
+
+
+def make_recipe(
+    facts: GameFacts, style: str, turn: int, seed: int, steering: Steering, hostile: bool
+) -> Recipe:
+    rng = Random(seed)
+    avoided = {
+        rng.choice(trigger)
+        for trigger in steering.triggers
+        if trigger and rng.random() < AVOIDED_SHARE
+    }
+    actions = [*kinds.PLAIN, *facts.commands]
+    if hostile and rng.random() < 0.6:
+        actions += kinds.HOSTILE
+    maps = [name for name in facts.maps if kinds.on_map(name) not in avoided] or facts.maps
+    if style in _ON_EACH_MAP:
+        map = maps[turn % len(maps)]
+    else:
+        map = maps[0] if rng.random() < 0.5 else rng.choice(maps)
+    most = max(facts.size - (kinds.FULL_ROOM in avoided), 1)
+    recipe = Recipe(seed, map, 1, most, 0, answers=rng.choice(("first", "last", "any", "none")))
+    recipe.odd_names = rng.random() < 0.2
+    recipe.argument_sorts = [each for each in SORTS if rng.random() < 0.5] or [*SORTS]
+    recipe.settings["friendlyFire"] = rng.random() < 0.3
+    STYLES[style].fill_in(recipe, _Draw(rng, facts, turn, [a for a in actions if a not in avoided]))
+    if style in ("mixed", "votes") and rng.random() < 0.15:
+        recipe.settings["maxPlayers"] = recipe.most_players = rng.randint(1, min(most, 4))
+    recipe.players = min(recipe.players, recipe.most_players)
+    recipe.settings = {k: value for k, value in recipe.settings.items() if k in facts.settings}
+    return recipe
