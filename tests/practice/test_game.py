@@ -1,3 +1,4 @@
+import itertools
 import math
 import random
 
@@ -18,7 +19,7 @@ def new_arena(name="yard", seed=1):
         if not victim.health:
             arena.remove(victim.id)
 
-    arena = Arena(MAPS[name], random.Random(seed), False, bury)
+    arena = Arena(MAPS[name], random.Random(seed), False, bury, itertools.count())
     return arena
 
 

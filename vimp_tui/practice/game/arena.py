@@ -1,6 +1,5 @@
 """Simulates one round's world: its tanks, shots, pickups, crates and barrels."""
 
-import itertools
 import math
 import random
 from collections.abc import Callable, Iterator
@@ -20,9 +19,6 @@ PICKUP_REACH = 11
 # Per snapshot key: rows by id (None removes one), or a list of rows.
 Blocks = dict[str, dict[int, Row | None] | list[Row]]
 
-# Never reused, so that a late frame of one round cannot remove a pickup of the next.
-_pickup_ids = itertools.count(1000)
-
 
 class Arena:
     """The arena is the world of one round: its tanks, shots, pickups and crates."""
@@ -33,7 +29,9 @@ class Arena:
         rng: random.Random,
         friendly_fire: bool,
         on_hit: Callable[[Tank, Tank], None],
+        pickup_ids: Iterator[int],
     ) -> None:
+        self._pickup_ids = pickup_ids
         self.terrain = CollisionGrid(map_data)
         self.rng = rng
         self.friendly_fire = friendly_fire
@@ -164,7 +162,7 @@ class Arena:
         self._drop_pickup()
 
     def _drop_pickup(self) -> None:
-        pickup_id = next(_pickup_ids)
+        pickup_id = next(self._pickup_ids)
         row = [*self.rng.choice(self._open_ground), PICKUP_VALUE]
         self.pickups[pickup_id] = self._pickup_changes[pickup_id] = row
 

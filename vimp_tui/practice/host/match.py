@@ -1,5 +1,6 @@
 """Holds the rules of a match: teams, rounds, spawns, kills and map changes."""
 
+import itertools
 import math
 import random
 from collections import Counter
@@ -26,6 +27,8 @@ class Match:
         self.options = package.options
         self.players = players
         self.rng = random.Random(self.options.seed)
+        # Never reused, so that a late frame of one round cannot remove a pickup of the next.
+        self._pickup_ids = itertools.count(1000)
         self.teams = [team for team in package.teams if team != SPECTATORS]
         self.opponent_count = self.options.opponents
         self.change_map(self.options.map)
@@ -76,7 +79,9 @@ class Match:
     def start_round(self) -> None:
         self.decided = False
         self.round_ends = monotonic() + self.options.round_time
-        self.arena = Arena(self.map_data, self.rng, not self.options.spectators, self._on_hit)
+        self.arena = Arena(
+            self.map_data, self.rng, not self.options.spectators, self._on_hit, self._pickup_ids
+        )
         self.brains: list[Opponent] = []
         self._spawned: Counter[str] = Counter()
         for player in self.players.ready():
