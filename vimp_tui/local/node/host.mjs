@@ -136,7 +136,7 @@ function actorIds() {
 /** @type {Record<string, (request: any, reply: Record<string, any>) => Promise<void>>} */
 const handlers = {
   async load(request, reply) {
-    if (parseInt(process.versions.node) < OLDEST_NODE) {
+    if (parseInt(process.versions.node, 10) < OLDEST_NODE) {
       throw new Unsupported('node', `Node ${process.versions.node} is too old`);
     }
     files = request.files;
@@ -145,8 +145,9 @@ const handlers = {
     engine = await importEngine();
     if (request.coverage) startCoverage();
     refuseIfIncompatible(JSON.parse(readFileSync(files.manifest, 'utf8')));
-    const { maps = {}, mapScale = null } = (await importHostPlugin('0-false', false)).gameConfig;
-    const again = (await importHostPlugin('probe', true)).gameConfig.maps;
+    const config = (await importHostPlugin('0-false', false)).gameConfig;
+    const again = (await importHostPlugin('probe', true)).gameConfig?.maps ?? {};
+    const [maps, mapScale] = [config?.maps ?? {}, config?.mapScale ?? null];
     const names = Object.keys(maps);
     const randomMaps = names.filter(name => JSON.stringify(maps[name]) !== JSON.stringify(again[name]));
     reply.value = { hasMaps: names.length > 0, randomMaps, mapScale };
@@ -197,11 +198,13 @@ const handlers = {
     outputs.stopPorts = stopPorts;
     const { clock, ports, stepMs, hangSeconds } = match;
     /** @type {number[]} */
-    const costs = (reply.costs = []);
+    const costs = [];
+    reply.costs = costs;
     const lap = stopwatch();
     for (const [kind, guest, text] of commands) {
       watchdog.begin(hangSeconds);
-      ports[kind](String(guest), text);
+      if (kind === 'message') ports.message(String(guest), text);
+      else ports[kind](String(guest)); // on newer engines, `connect` takes options next
       await null; // `vimp-sim` also lets microtasks run after each op
     }
     commandMs += lap();
@@ -267,9 +270,16 @@ function captureLogs() {
     console[level] = (...values) => outputs.print(() => format(...values));
   }
   for (const stream of ['stdout', 'stderr']) {
-    const write = (/** @type {unknown} */ text) => (outputs.print(() => String(text)), true);
+    const write = (/** @type {unknown} */ text) => {
+      outputs.print(() => String(text));
+      return true;
+    };
     Object.defineProperty(process, stream, { value: { write } });
   }
+}
+
+function currentMap() {
+  return match?.runtime.host.currentMap;
 }
 
 /** @param {unknown} error */
@@ -295,7 +305,7 @@ for (;;) {
   // Lets every pending promise settle, and Node report the rejections that nobody handled.
   await new Promise(resolve => setImmediate(resolve));
   watchdog.rest();
-  reply.map = match?.runtime.host.currentMap;
+  reply.map = currentMap();
   if (failure) reply.failure = describeFailure(failure.error);
   const { messages, log, unseeded, frames } = outputs;
   writeReply({ ...reply, outputs: messages, log, unseeded }, frames);

@@ -123,7 +123,8 @@ function load(path) {
   if (!script) {
     const text = read(path);
     const inline = INLINE_MAP.exec(text)?.[1];
-    scripts.set(path, (script = { text, lines: text.split('\n') }));
+    script = { text, lines: text.split('\n') };
+    scripts.set(path, script);
     try {
       const json = inline ? Buffer.from(inline, 'base64').toString() : read(`${path}.map`);
       script.sourceMap = new SourceMap(JSON.parse(json));

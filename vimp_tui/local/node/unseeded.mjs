@@ -33,7 +33,8 @@ function trace(name) {
 Math.random = () => {
   trace('Math.random');
   // A counter, scrambled by the finalizer of MurmurHash3.
-  let bits = (state = (state + 0x9e3779b9) | 0);
+  state = (state + 0x9e3779b9) | 0;
+  let bits = state;
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
   bits ^= bits >>> 16;
