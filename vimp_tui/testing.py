@@ -149,17 +149,18 @@ def vimp_match(
 
 @pytest.fixture
 def vimp_target(pytestconfig: pytest.Config) -> str | None:
-    """The address under test; None is the practice room. Override it to start your own server."""
+    """The address under test; None is a room of our own. Override it to start your server."""
     target: str | None = pytestconfig.getoption("vimp_target")
     if target == "":  # such as a shell variable that is not set
         _refuse("--vimp-target is empty; give an address, or leave it out for the practice room")
     return target
 
 
-class _SharedPracticeRoom:
-    """A practice room that runs from the first guest's entry until the last guest has left."""
+class _SharedRoom:
+    """A room of our own that runs from the first guest's entry until the last guest has left."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: Callable[[], AbstractAsyncContextManager[str]]) -> None:
+        self._start = start
         self._stack = AsyncExitStack()
         self._lock = asyncio.Lock()
         self._url: str | None = None
@@ -167,14 +168,11 @@ class _SharedPracticeRoom:
 
     @asynccontextmanager
     async def url(self) -> AsyncIterator[str]:
-        from vimp_tui.practice import practice_room
-
         self._guests += 1
         try:
             async with self._lock:
                 if self._url is None:
-                    room = await self._stack.enter_async_context(practice_room(opponents=0))
-                    self._url = room.url
+                    self._url = await self._stack.enter_async_context(self._start())
             yield self._url
         finally:
             self._guests -= 1
@@ -183,21 +181,43 @@ class _SharedPracticeRoom:
                 await self._stack.pop_all().aclose()
 
 
+@asynccontextmanager
+async def _own_room(game: "LocalGame | None") -> AsyncIterator[str]:
+    """The address of a match of the game in real time or, with none, of a practice room."""
+    from vimp_tui.local.network_server import serving
+    from vimp_tui.local.server import FIRST_ROOM, open_local
+    from vimp_tui.practice import practice_room
+
+    if game is None:
+        async with practice_room(opponents=0) as room:
+            yield room.url
+        return
+    async with open_local(game, {FIRST_ROOM: game.settings()}) as server:
+        match = server.matches[FIRST_ROOM]
+        async with serving(match) as url:
+            yield str(url)
+        if match.crash:
+            raise match.crash
+
+
 @pytest.fixture
 def vimp_connect(
-    vimp_target: str | None, pytestconfig: pytest.Config
+    vimp_target: str | None,
+    vimp_game: Path | None,
+    _vimp_open_game: Callable[[Path | None], "LocalGame"],
+    pytestconfig: pytest.Config,
 ) -> Callable[..., AbstractAsyncContextManager["Guest"]]:
-    """`async with vimp_connect(name=...) as guest`: `vimp_tui.connect` to the target."""
+    """`async with vimp_connect(name=...) as guest`: `vimp_tui.connect` to the target or game."""
     from vimp_tui.guest import connect
 
-    practice = _SharedPracticeRoom()
+    room = _SharedRoom(lambda: _own_room(_vimp_open_game(vimp_game) if vimp_game else None))
 
     @asynccontextmanager
     async def connected(**arguments: Any) -> AsyncIterator["Guest"]:
         async with AsyncExitStack() as stack:
             target = vimp_target
             if target is None:
-                target = await stack.enter_async_context(practice.url())
+                target = await stack.enter_async_context(room.url())
             async with connect(target, **_with_access(pytestconfig, arguments)) as guest:
                 yield guest
 

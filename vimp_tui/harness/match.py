@@ -17,7 +17,6 @@ from vimp_tui.guest.connect_api import TEAM_WAIT_S
 from vimp_tui.guest.emitter import describe_function
 from vimp_tui.harness.player import Entry, Player
 from vimp_tui.harness.recording import MatchRecording, SavedMatch
-from vimp_tui.local.crash import HostCrash
 from vimp_tui.local.game import LocalGame
 from vimp_tui.local.match import LocalMatch
 from vimp_tui.local.open_game import open_game
@@ -103,7 +102,8 @@ class Match:
         if self._has_begun:
             raise UsageError("the match has begun; call `configure` before the first `join`")
         given = {"seed": seed, "map": map, "spawn_points": spawn_points, "profile": profile}
-        choices = self._choices | {key: value for key, value in given.items() if value is not None}
+        choices = self._choices.copy()
+        choices.update((key, value) for key, value in given.items() if value is not None)
         choices["settings"] = {**choices["settings"], **(settings or {})}
         if not isinstance(choices["seed"], int):
             raise UsageError(f"a seed is a whole number, not {seed!r}")
@@ -249,12 +249,7 @@ class Match:
 
     @cached_property
     def _local(self) -> LocalMatch:
-        try:
-            local = LocalMatch(self._game, self._settings)
-        except HostCrash as crash:
-            _note_stack(crash)
-            raise
-        local.on_crash = _note_stack
+        local = LocalMatch(self._game, self._settings)
         self._stack.callback(local.close)
         self._stack.callback(self._end_guests)
         return local
@@ -337,12 +332,6 @@ class Match:
         self._end_bots()
         for guest in self.guests:
             guest.end()
-
-
-def _note_stack(crash: HostCrash) -> None:
-    """A traceback shows an exception's notes."""
-    for line in crash.details:
-        crash.add_note(f"  {line}")
 
 
 def _checked_seconds(seconds: object) -> float:

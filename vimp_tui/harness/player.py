@@ -127,7 +127,8 @@ class Player:
                 self.end_bot()
 
     def choose_team(self) -> None:
-        guest, now, bot = self.guest, self._match.now_ms(), self.driver and self.driver.bot
+        guest, now = self.guest, self._match.now_ms()
+        bot = self.driver.bot if self.driver else None
         if not guest.entered:
             return
         if guest.teams:

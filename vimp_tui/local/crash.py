@@ -56,6 +56,8 @@ class HostCrash(Disconnected):
         self.stack = list(stack)
         self.is_hang = is_hang
         self.details = _stack_lines(stack)
+        for line in self.details:
+            self.add_note(f"  {line}")  # for a traceback, such as a failed test's
 
 
 def _stack_lines(stack: Sequence[StackFrame]) -> list[str]:

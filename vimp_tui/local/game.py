@@ -1,5 +1,6 @@
 """The base class of a game that we can host: its files, its settings, and starting a match."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -99,9 +100,7 @@ class LocalGame(ABC):
         for team, places in points.items():
             if team not in respawns:
                 raise UsageError(unknown_name("team", team, respawns))
-            if not places or any(len(place) not in (2, 3) for place in places):
-                raise UsageError(f"give {team} a list of (x, y) or (x, y, degrees)")
-            respawns[team] = [[x / scale, y / scale, *(rest or [0])] for x, y, *rest in places]
+            respawns[team] = [[x / scale, y / scale, turn] for x, y, turn in _points(team, places)]
         maps = {"maps": {name: data | {"respawns": respawns}}}
         return replace(settings, map=name, config=settings.config | maps)
 
@@ -113,7 +112,7 @@ class LocalGame(ABC):
     def served(self, path: str) -> bytes | None:
         """What a dedicated server of this game answers at an unquoted path, or None for a 404."""
         base = f"/games/{self.id}"
-        maps_base = str(self.manifest.get("mapsBase") or f"{base}/maps").rstrip("/")
+        maps_folders = f"{base}/maps", str(self.manifest.get("mapsBase")).rstrip("/")
         folder, _, name = path.rpartition("/")
         body: object
         if path == "/config":
@@ -128,9 +127,9 @@ class LocalGame(ABC):
             body = [self.manifest]
         elif path == f"{base}/manifest.json":
             body = self.manifest
-        elif folder == maps_base and name == "manifest.json":
+        elif folder in maps_folders and name == "manifest.json":
             body = {"version": self.manifest["maps"].get("version"), "maps": self.map_names}
-        elif folder == maps_base and name in self.map_names:
+        elif folder in maps_folders and name in self.map_names:
             body = self.map_data(name)
         else:
             return self.asset(path)
@@ -139,3 +138,13 @@ class LocalGame(ABC):
     def _map_scale(self, data: Mapping[str, Any]) -> float:
         """The world's units for each of the map's own."""
         return float(data.get("scale") or 1)
+
+
+def _points(team: str, places: Sequence[Sequence[float]]) -> list[tuple[float, float, float]]:
+    try:
+        points = [(float(x), float(y), float(*turn)) for x, y, *turn in places]
+    except (TypeError, ValueError):
+        points = []
+    if not points or not all(math.isfinite(sum(point)) for point in points):
+        raise UsageError(f"give {team} a list of (x, y) or (x, y, degrees)")
+    return points

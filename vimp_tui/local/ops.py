@@ -14,6 +14,8 @@ Op = dict[str, Any]
 
 # Ops beyond this go to a temporary file, so that a long match takes no more memory.
 IN_MEMORY_BYTES = 1 << 20
+# The answers that are secret, or that the runner would take for its own.
+_NOT_KEPT = ("token", "id", "socketId")
 
 
 class OpLog:
@@ -28,7 +30,7 @@ class OpLog:
     def join(self, tick: int, answers: dict[str, Any]) -> str:
         """Adds a participant and its `join`, and gives its id. Each entry gets a new one."""
         who = f"p{len(self.participants) + 1}"
-        kept = {name: value for name, value in answers.items() if name not in ("id", "token")}
+        kept = {name: value for name, value in answers.items() if name not in _NOT_KEPT}
         self.participants.append({"id": who} | kept)
         self.add(tick, who, {"op": "join"})
         return who

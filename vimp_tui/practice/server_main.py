@@ -19,6 +19,7 @@ import msgspec
 from aiohttp import web
 
 from vimp_tui.errors import UsageError
+from vimp_tui.practice.lobby.listening import listen
 from vimp_tui.practice.lobby.lobby import Lobby
 from vimp_tui.practice.lobby.routes import make_app
 from vimp_tui.practice.lobby.webrtc import LINGER_SECONDS
@@ -63,14 +64,7 @@ async def _listen(runner: web.AppRunner, options: Options) -> None:
             f"cannot use the certificate {options.cert}: {error.strerror}; "
             "give a PEM certificate and its unencrypted key"
         ) from error
-    try:
-        await web.TCPSite(runner, options.host, options.port, ssl_context=tls, backlog=1024).start()
-    except (OSError, UnicodeError) as error:
-        cause = os.strerror(n) if (n := getattr(error, "errno", 0) or 0) > 0 else "unknown address"
-        raise UsageError(
-            f"cannot listen on {options.host}:{options.port}: {cause}; "
-            "choose another --port or --host"
-        ) from error
+    await listen(runner, options.host, options.port, tls)
 
 
 def _watch_parent(loop: asyncio.AbstractEventLoop, stop: asyncio.Event) -> None:

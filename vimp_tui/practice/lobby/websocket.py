@@ -18,11 +18,11 @@ class ServerWebSocket:
     It sends from a queue, so that a guest that does not read holds up nobody else.
     """
 
-    def __init__(self, request: web.Request) -> None:
+    def __init__(self, request: web.Request, most_bytes: int = MOST_MESSAGE_BYTES) -> None:
         self._request = request
-        self.response = web.WebSocketResponse(max_msg_size=MOST_MESSAGE_BYTES, compress=False)
+        self.response = web.WebSocketResponse(max_msg_size=most_bytes, compress=False)
         self._queue: asyncio.Queue[str | bytes | int | None] = asyncio.Queue()
-        self._backlog = 0
+        self.backlog = 0  # the bytes that wait in the queue
 
     async def accept(self) -> bool:
         """False if the Origin is missing or foreign, and the socket therefore closed."""
@@ -55,12 +55,17 @@ class ServerWebSocket:
             await self.response.close(code=code)
 
     def send(self, data: str | bytes, reliable: bool = True) -> None:
-        if reliable or self._backlog <= MOST_BACKLOG:
-            self._backlog += len(data)
+        if reliable or self.backlog <= MOST_BACKLOG:
+            self.backlog += len(data)
             self._queue.put_nowait(data)
 
     def close(self, code: int | None) -> None:
         self._queue.put_nowait(code)
+
+    def abort(self) -> None:
+        """Ends the connection at once, even if the guest reads nothing."""
+        if self._request.transport:
+            self._request.transport.abort()
 
     async def _read(self, receive: Callable[[str], Awaitable[None]]) -> None:
         try:
@@ -78,7 +83,7 @@ class ServerWebSocket:
                     await self.response.send_str(item)
                 else:
                     await self.response.send_bytes(item)
-                self._backlog -= len(item)
+                self.backlog -= len(item)
         except ConnectionError:
             return None
         return item
