@@ -15,6 +15,8 @@ import pytest
 
 from tests import processes
 from tests.shared_helpers import practice_room
+from vimp_tui.practice.host import message_handlers
+from vimp_tui.protocol.messages import GuestPort
 
 pytest_plugins = ["tests.cpu_time_plugin"]
 
@@ -121,3 +123,13 @@ async def room():
     """An empty practice room."""
     async with practice_room(opponents=0, seed=1) as started:
         yield started
+
+
+@pytest.fixture
+def chat_crashes(monkeypatch):
+    """The practice game's host, in this process, raises `KeyError` at any chat line."""
+
+    def handle_chat(host, player, text):
+        raise KeyError(text)
+
+    monkeypatch.setitem(message_handlers.HANDLERS, GuestPort.CHAT, handle_chat)

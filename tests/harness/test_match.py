@@ -7,8 +7,6 @@ import pytest
 
 from vimp_tui import Bot, Capture, Disconnected, JoinError, Match, Script, UsageError, events
 from vimp_tui.bot import replay_bot
-from vimp_tui.practice.host import message_handlers
-from vimp_tui.protocol.messages import GuestPort
 
 FACE_TO_FACE = {"team1": [(100, 270, 0)], "team2": [(180, 270, 180)]}
 
@@ -16,14 +14,6 @@ FACE_TO_FACE = {"team1": [(100, 270, 0)], "team2": [(180, 270, 180)]}
 @pytest.fixture(autouse=True)
 def _in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def chat_crashes(monkeypatch):
-    def handle_chat(host, player, text):
-        raise KeyError(text)
-
-    monkeypatch.setitem(message_handlers.HANDLERS, GuestPort.CHAT, handle_chat)
 
 
 def test_a_hit_costs_health(vimp_match):
@@ -92,6 +82,7 @@ def test_a_map_and_settings_are_chosen_before_the_match_begins(vimp_match):
         (lambda match: match.configure(settings={"roundtime": 1}), "did you mean 'roundTime'"),
         (lambda match: match.configure(seed="1"), "whole number"),
         (lambda match: match.configure(spawn_points={"red": [(1, 2)]}), "unknown team 'red'"),
+        (lambda match: match.configure(spawn_points={"team1": (1, 2)}), r"a list of \(x, y\)"),
         (lambda match: match.join(team="team3"), "unknown team 'team3'"),
         (lambda match: match.join(bot="huntr"), "did you mean 'hunter'"),
         (lambda match: match.join(options={"rate": 1}), "give a `bot`"),
