@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import ClassVar
 
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
 from textual.actions import SkipAction
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -156,15 +159,16 @@ class EntryForm(MenuScreen[None]):
         self._status.update(Content(text))
 
 
-def _instructions(sections: list[InstructionSection]) -> Content:
-    lines: list[Content] = []
+def _instructions(sections: list[InstructionSection]) -> Group:
+    """A table for each section, so that a long text wraps beside its keys."""
+    parts: list[RenderableType] = []
+    room = MAX_LINES
     for section in sections[:MAX_LINES]:
-        rows = [(sanitize(e.keys, 24), sanitize(e.text, 100)) for e in section.lines[:MAX_LINES]]
-        width = max((len(keys) for keys, _ in rows), default=0)
-        lines += [Content(""), Content.styled(sanitize(section.heading, 60), "bold")]
-        lines += [
-            Content.assemble((f"{keys:{width}}  ", "$text-accent"), text)
-            for keys, text in rows
-            if keys or text
-        ]
-    return Content("\n").join(lines[1:MAX_LINES])
+        table = Table.grid(padding=(0, 2, 0, 0))
+        table.add_column(style="bold", no_wrap=True)
+        for line in section.lines[:room]:
+            if line.keys or line.text:
+                table.add_row(Text(sanitize(line.keys, 24)), Text(sanitize(line.text, 100)))
+        room -= table.row_count
+        parts += [Text(), Text(sanitize(section.heading, 60), "dim"), table]
+    return Group(*parts[1:])

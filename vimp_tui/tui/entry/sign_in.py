@@ -23,7 +23,7 @@ class SignInScreen(MenuScreen[bool]):
     DEFAULT_CSS = """
     SignInScreen {
         align: center middle;
-        Pane { width: 76; max-width: 100%; max-height: 100%; padding: 1 2; }
+        Pane { width: 76; max-width: 100%; max-height: 100%; }
         #steps, Input { margin: 1 0; }
         Input.-textual-compact { padding: 0 1; }
         Problem { padding: 0; margin-bottom: 1; }
@@ -31,7 +31,6 @@ class SignInScreen(MenuScreen[bool]):
     """
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "sign_in", "sign in", key_display="enter"),
         Binding("escape", "cancel", "back"),
     ]
 
@@ -59,7 +58,7 @@ class SignInScreen(MenuScreen[bool]):
             yield Static(steps, id="steps")
             yield self._field
             yield self._problem
-            yield ActionRow("Sign in", self.action_sign_in)
+            yield ActionRow("Sign in", self._sign_in)
             yield ActionRow("Copy the command of step 2", self._copy)
             if account.nick:
                 yield ActionRow("Sign out", lambda: self.call_next(self._sign_out))
@@ -70,7 +69,7 @@ class SignInScreen(MenuScreen[bool]):
     def action_cancel(self) -> None:
         self.finish(False)
 
-    def action_sign_in(self) -> None:
+    def _sign_in(self) -> None:
         pasted, self._field.value = self._field.value, ""
         try:
             token = token_in(pasted)
@@ -80,7 +79,7 @@ class SignInScreen(MenuScreen[bool]):
         else:
             self.run_worker(self._keep(token))
 
-    on_input_submitted = action_sign_in
+    on_input_submitted = _sign_in
 
     async def _keep(self, token: str) -> None:
         kept = await self._account.sign_in(token)

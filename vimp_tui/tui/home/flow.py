@@ -46,11 +46,12 @@ async def run_home(app: PlayApp) -> None:
 async def _follow(app: PlayApp, choice: Choice) -> None:
     match choice:
         case Practice():
-            app.show_step("Starting the practice room")
+            await app.paint_step("Starting the practice room")
             from vimp_tui.tui.play.join_flow import play_practice
 
             await play_practice(app, PlayOptions(), has_menu=True, **choice._asdict())
         case LocalOptions():
+            await app.paint_step("Starting the game")
             from vimp_tui.tui.play.local_flow import play_local
 
             await play_local(app, choice, PlayOptions(), has_menu=True)
@@ -77,7 +78,7 @@ async def _open(app: PlayApp, text: str) -> None:
 
 async def _visit(app: PlayApp, address: str) -> None:
     """Trusts the certificate that `--ca` named when that server was last visited."""
-    app.show_step("Connecting")
+    await app.paint_step("Connecting")
     from vimp_tui.guest import Joiner
     from vimp_tui.lobby.target import parse_target
     from vimp_tui.tui.play.join_flow import play_on_server
@@ -90,7 +91,7 @@ async def _visit(app: PlayApp, address: str) -> None:
 
 
 async def _replay(app: PlayApp, file: Path) -> None:
-    app.show_step("Opening the recording")
+    await app.paint_step("Opening the recording")
     from vimp_tui.capture import CaptureReader
     from vimp_tui.tui.replay.screen import ReplayScreen
 

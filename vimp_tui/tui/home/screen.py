@@ -11,7 +11,6 @@ from typing import ClassVar, NamedTuple, cast, get_args
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.content import Content
 from textual.events import Paste
 from textual.widget import Widget
 from textual.widgets import Input, Static
@@ -29,10 +28,7 @@ from vimp_tui.tui.terminal.themed_app import ThemedApp
 
 OPPONENT = "hunter"
 MOST_BOTS = 7
-_LOGO = (
-    "[$text-accent]█ █ █ █▄ ▄█ █▀█     ▀█▀ █ █ █[/]       [$text-success] ▄██▄▄▄▄[/]  ▄  ▄  ▄\n"
-    "[$text-accent]▀▄▀ █ █ ▀ █ █▀▀ ▀▀▀  █  █▄█ █[/]       [$text-success]▀████▀  [/]         "
-)
+_LOGO = "█ █ █ █▄ ▄█ █▀█     ▀█▀ █ █ █\n▀▄▀ █ █ ▀ █ █▀▀ ▀▀▀  █  █▄█ █"
 _AGES = (("d", 86_400), ("h", 3600), ("min", 60))
 
 
@@ -90,7 +86,7 @@ class HomeScreen(MenuScreen[Choice]):
         self._digits = itertools.chain(range(1, 10), itertools.repeat(None))
 
     def compose_body(self) -> ComposeResult:
-        yield Static(Content.from_markup(_LOGO), id="logo")
+        yield Static(_LOGO, id="logo")
         with Horizontal(id="sides"):
             with Vertical(id="left"):
                 yield Pane("Practice", *self._practice_rows(), id="practice")
@@ -194,7 +190,7 @@ class HomeScreen(MenuScreen[Choice]):
             self._servers[row] = server
             yield row
         if not self._servers:
-            yield _hint("The servers that you visit will be listed here.")
+            yield _hint("Those that you visit will be listed here.")
 
     def _recording_rows(self) -> Iterator[Widget]:
         for path, at in self._recordings:

@@ -27,6 +27,10 @@ class AddressInput(Input):
     def __init__(self, placeholder: str, value: str = "") -> None:
         super().__init__(value, placeholder, _Stars(), max_length=MAX_ADDRESS_LENGTH, compact=True)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """An empty field leaves Left and Right to the screen."""
+        return bool(self.value) or action not in ("cursor_left", "cursor_right")
+
 
 class _Stars(Highlighter):
     """A highlighter that replaces secrets, since Textual can hide only the whole of a field."""

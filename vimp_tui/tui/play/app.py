@@ -65,6 +65,11 @@ class PlayApp(TerminalApp):
         title, keys = ("vimp-tui", "bold $text-accent"), ("esc cancels", "$text-muted")
         self._step.update(Content.assemble(title, f"\n\n{text}...\n\n", keys) if text else "")
 
+    async def paint_step(self, text: str) -> None:
+        """Returns once it is on the terminal, for a step that begins by blocking the loop."""
+        self.show_step(text)
+        await self._step.wait_for_refresh()
+
     async def ask(self, screen: Screen[T]) -> T | None:
         """Shows a screen until it ends, and gives its result."""
         if self.is_leaving:

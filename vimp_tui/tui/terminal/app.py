@@ -97,8 +97,8 @@ class TerminalApp(FullScreenApp):
         self.action_leave(1)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        yield from super().get_system_commands(screen)
-        yield SystemCommand("Quit vimp-tui", "The same as ctrl+q", lambda: self.action_leave(0))
+        yield from (each for each in super().get_system_commands(screen) if each.title != "Quit")
+        yield SystemCommand("Quit", "The same as ctrl+q", lambda: self.action_leave(0))
 
     async def action_back(self) -> None:
         """Goes back to where the user came from, which here is the shell."""

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 PALETTE_KEY = "ctrl+p"
 PROBLEM_SHOWN_S = 12
+_NO_COMMANDS = ("enter", "tab")  # these keys act on what has the focus, which the palette takes
 
 
 @runtime_checkable
@@ -54,7 +55,7 @@ class ThemedApp(App[None]):
         Binding(
             PALETTE_KEY,
             "command_palette",
-            "commands",
+            "menu",
             show=False,
             key_display=PALETTE_KEY,
             priority=True,
@@ -130,7 +131,7 @@ class ThemedApp(App[None]):
             keysets = dict.fromkeys(keyset_files(), "")
             yield self._chooser("Keyset", self.keyset.name, keysets, self.choose_keyset)
         for node, binding, *_ in screen.active_bindings.values():
-            if binding.show and binding.key != "enter":
+            if binding.show and binding.key not in _NO_COMMANDS:
                 run = partial(self.run_action, binding.action, node)
                 key = self.get_key_display(binding)
                 yield SystemCommand(binding.description.capitalize(), f"The same as {key}", run)

@@ -1,6 +1,8 @@
 """Our two Textual themes, and the colours that any theme gives to the text of a match."""
 
-from rich.color import ColorSystem
+import math
+
+from rich.color import Color as RichColor
 from rich.terminal_theme import TerminalTheme
 from textual.color import Color
 from textual.theme import BUILTIN_THEMES, Theme
@@ -71,10 +73,13 @@ def text_colors(theme: Theme) -> TextColors:
     )
     roles = {"PANEL": panel, "TEXT": text, "DIM": text.blend(panel, 0.3)}
     roles |= {"ACCENT": accent, "GOOD": good, "BAD": bad}
-    return tuple(
-        (role, color.rich_color.downgrade(ColorSystem.EIGHT_BIT).number or 0)
-        for role, color in roles.items()
-    )
+    return tuple((role, _nearest_of_256(color)) for role, color in roles.items())
+
+
+def _nearest_of_256(color: Color) -> int:
+    """Rich's own choice rounds each channel, which turns a warm grey pink."""
+    fixed = range(16, 256)  # the first 16 differ between terminals
+    return min(fixed, key=lambda n: math.dist(RichColor.from_ansi(n).get_truecolor(), color.rgb))
 
 
 def terminal_theme(theme: Theme) -> TerminalTheme:
