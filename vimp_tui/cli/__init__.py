@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 COMMANDS = (
     *("play", "rooms", "login", "swarm", "fuzz", "compare", "replay"),
-    *("scenario", "profile", "doctor", "practice"),
+    *("scenario", "profile", "doctor", "serve", "practice"),
 )
 
 
