@@ -225,7 +225,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         self.before_frame()
         if (
             not self.is_active
-        ):  # under the palette, Textual would repaint it, at many times the cost
+        ):  # under the palette, Textual would repaint it at a high cost
             return
         if not self._limiter.has_just_begun():  # a key has just had its picture
             self.draw()
