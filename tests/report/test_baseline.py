@@ -66,3 +66,13 @@ def test_a_file_that_is_no_result_is_refused(tmp_path, content, message):
     (tmp_path / "old.json").write_text(content)
     with pytest.raises(UsageError, match=message):
         read_baseline(tmp_path / "old.json")
+
+
+def test_frame_sizes_and_step_costs_are_compared_by_their_means():
+    def run(size, step):
+        return passed(metrics={"frame_bytes": size, "host_step_ms": distribution(step)})
+
+    other_median = msgspec.structs.replace(distribution(100), p50=160)
+    assert compare(run(distribution(100), 0.1), run(other_median, 0.3)).changes == []
+    costly = compare(run(distribution(100), 0.1), run(distribution(200), 2))
+    assert names(costly.changes) == ["frame_bytes.mean", "host_step_ms.mean"]

@@ -18,6 +18,8 @@ MAX_BYTES = 64 << 20
 # Two healthy runs differ too. A change must pass both a ratio and a floor.
 TIME_RATIO, TIME_FLOOR_MS = 1.25, 10
 RATE_RATIO = 1.05
+SIZE_RATIO, SIZE_FLOOR_BYTES = 1.25, 10
+STEP_RATIO, STEP_FLOOR_MS = 2, 0.5  # CPU time varies much with what else a machine does
 COUNT_RATIO, PERCENT_FLOOR = 1.5, 0.5
 # A percentile of fewer samples than this is only their largest few.
 MIN_SAMPLES = {"p50": 5, "p95": 100, "p99": 500}
@@ -93,7 +95,12 @@ def _counter_changes(old: Result, new: Result) -> Iterator[Change]:
 def _distribution_changes(name: str, old: Distribution, new: Distribution) -> Iterator[Change]:
     is_rate = METRICS[name].unit == "frames/s"
     if is_rate:
-        figures, ratio, floor = ["mean"], RATE_RATIO, 0
+        figures, ratio, floor = ["mean"], RATE_RATIO, 0.0
+    elif METRICS[name].unit == "bytes":
+        # Frames come in a few sizes, and chance decides at which of them a percentile lies.
+        figures, ratio, floor = ["mean"], SIZE_RATIO, SIZE_FLOOR_BYTES
+    elif name == "host_step_ms":
+        figures, ratio, floor = ["mean"], STEP_RATIO, STEP_FLOOR_MS
     else:
         figures = [
             each for each, least in MIN_SAMPLES.items() if min(old.count, new.count) >= least

@@ -192,3 +192,12 @@ def test_a_death_that_only_the_world_shows_is_counted_once(room, pair, monkeypat
         room.lives[ann].look(room.now)
     lives = room.result().kinds["hunter"]
     assert (lives.lives, lives.deaths) == (3, 1)
+
+
+def test_a_player_who_is_named_as_the_winner_says_nothing_of_the_map(room, pair):
+    for tenths in range(1, 16):
+        room.start_round()
+        room.play(tenths / 10)
+        room.send(7, [0, ["Ann"]])
+    (arena,) = room.result().maps
+    assert arena.wins["Ann"] == 15 and arena.fairness == "not_judged"

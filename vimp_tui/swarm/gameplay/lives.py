@@ -15,7 +15,7 @@ from vimp_tui.swarm.gameplay.periods import Tally
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
 from vimp_tui.world.infer import is_disc
 
-SAMPLE_MS = 500
+SAMPLE_MS = 700
 GOLDEN_RATIO = 1.618034  # its multiples spread evenly between whole numbers
 # A map change takes a player's keys just as a death does, and says so only in the next message.
 CONFIRM_DEATH_MS = 250
@@ -24,7 +24,7 @@ FIND_SPAWN_MS = 200
 TEAM_CHANGE_MS = 2000
 KILL_CODE = "s:4"
 KILLS = "kills"  # the panel's cell or stat column of a game that does not announce its kills
-MAX_DAMAGE = 1e9
+MAX_NUMBER = 1e9  # in a host's panel or stat
 
 
 @dataclass
@@ -264,7 +264,7 @@ class LifeTracker:
 
     @staticmethod
     def _health(cell: object) -> float | None:
-        return min(max(cell, 0), MAX_DAMAGE) if isinstance(cell, float) else None
+        return min(max(cell, 0), MAX_NUMBER) if isinstance(cell, float) else None
 
     def _add(self, life: Life, tally: Tally) -> None:
         self._writer.add_tally(life.map, self.kind, life.spawn, tally)
@@ -289,6 +289,7 @@ class _KillCounter:
         self._shown = self._total = 0.0
 
     def new_kills(self, shown: float) -> int:
+        shown = min(max(shown, 0), MAX_NUMBER)
         before, self._shown = self._shown, shown
         if shown <= before:
             return 0

@@ -16,8 +16,12 @@ class Tally(Struct):
     damage: float = 0
 
     def merge(self, other: "Tally") -> None:
-        for name in self.__struct_fields__:
-            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.lives += other.lives
+        self.kills += other.kills
+        self.deaths += other.deaths
+        self.seconds += other.seconds
+        self.hits += other.hits
+        self.damage += other.damage
 
 
 class Round(Struct, frozen=True):

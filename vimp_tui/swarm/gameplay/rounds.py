@@ -23,6 +23,7 @@ REMEMBERED_ROUNDS = 256
 # Two bots have fired at once if it was in one tick, and a death this soon after may be its result.
 SAME_TICK_MS, SHOT_TO_DEATH_MS = 8, 250
 
+NO_TEAM_WON = "the winner was none of the map's teams"
 OTHER_PLAYERS = "there were players who are not our bots"
 CHANGED_PLAYERS = "bots came or went in mid-round"
 DEAD_HEAT = "equally hurt bots fired at once, which the first to have joined wins"
@@ -84,8 +85,8 @@ class RoundCounter:
             if is_first_to_hear:
                 self._begin(bot, event.at)
         elif event.kind in ("winner", "game_over") and is_first_to_hear:
-            has_winner = event.kind == "winner" and event.params
-            self._end(bot, event.at, event.params[0] if has_winner else None)
+            winner = event.params[0] if event.kind == "winner" and event.params else None
+            self._end(bot, event.at, winner or None)
 
     def _begin(self, bot: LifeTracker, now: float) -> None:
         if self._began_at is not None and now - self._began_at >= SHORTEST_TIMED_OUT_MS:
@@ -106,7 +107,7 @@ class RoundCounter:
         repeated = outcome in self._outcomes
         if not repeated:
             self._outcomes.append(outcome)
-        inequality = self._inequality(bot, began_at) if winner else ""
+        inequality = self._inequality(bot, winner, began_at) if winner else ""
         self._writer.add_round(bot.map, Round(ms / 1000, winner, inequality, repeated))
 
     def _outcome(self, map: str, winner: str | None, ms: float) -> int:
@@ -116,12 +117,14 @@ class RoundCounter:
         shots = sorted(bot.first_life.shots_hash for bot in self._numbers if bot.first_life)
         return hash((map, winner, round(ms / 100), *places, *shots))
 
-    def _inequality(self, witness: LifeTracker, began_at: float) -> str:
+    def _inequality(self, witness: LifeTracker, winner: str, began_at: float) -> str:
         """What, besides the map, made the teams unequal in the round that has just ended."""
         if self._lost_a_player:
             return CHANGED_PLAYERS
         guest = witness.guest
         teams = guest.map.respawns if guest.map else {}
+        if winner not in teams:
+            return NO_TEAM_WON
         lineups: dict[str, list[tuple[int, str]]] = {team: [] for team in teams}
         ours = {bot.guest.id: bot for bot in self._numbers}
         changed = False

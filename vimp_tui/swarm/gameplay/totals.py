@@ -89,7 +89,9 @@ class _MapTotals:
 
     def build(self, game: str, name: str, confidence: float, emitted: list[str]) -> MapGameplay:
         rooms, teams = self.rooms.values(), [*self.wins]
-        fairness, favors, reason = judge(rooms, teams, self._inequalities, confidence)
+        fairness, favors, reason = judge(
+            rooms, [*self.layout.spawns], self._inequalities, confidence
+        )
         return MapGameplay(
             name=name,
             game=game,
