@@ -1,7 +1,7 @@
 """`Frame`, a bot's view of the match in one tick."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from random import Random
 
@@ -109,18 +109,20 @@ class Frame:
     @cached_property
     def others(self) -> Entities:
         """The living actors but the own."""
-        return self._others_where(lambda _: True)
+        id = self.id
+        others = self.world.actors.where(lambda each: each.alive and each.id != id)
+        return others.seen_from(*self.position)
 
     @cached_property
     def enemies(self) -> Entities:
         """In a game without teams, all the others."""
         team = self._team_number
-        return self._others_where(lambda each: not team or each.team != team)
+        return self.others.where(lambda each: each.team != team) if team else self.others
 
     @cached_property
     def allies(self) -> Entities:
         team = self._team_number
-        return self._others_where(lambda each: team and each.team == team)
+        return self.others.where(lambda each: team and each.team == team)
 
     @cached_property
     def pickups(self) -> Entities:
@@ -195,11 +197,6 @@ class Frame:
         level = max(int(self.me.level), 0) if self.me else 0
         walls = wall_reach(self.map, self.position, end, level) if self.map else 1
         return min(walls, body_reach(self.world.bodies, self.position, end, level))
-
-    def _others_where(self, keep: Callable[[Entity], object]) -> Entities:
-        id = self.id
-        others = self.world.actors.where(lambda each: each.alive and each.id != id and keep(each))
-        return others.seen_from(*self.position)
 
     @property
     def _team_number(self) -> float:

@@ -3,8 +3,6 @@
 import math
 from typing import Literal
 
-import numpy as np
-
 from vimp_tui.bot import steering
 from vimp_tui.bot.frame import Frame
 from vimp_tui.bot.steering import Keys
@@ -179,9 +177,14 @@ def _on_ramp(me: Entity, terrain: Terrain) -> bool:
 
 def _obstacles(frame: Frame, goal: Goal) -> list[Entities]:
     """Bodies, and hulls that stand still or are wrecks; but not what the goal itself is."""
-    bodies, actors = frame.world.bodies, frame.world.actors
-    found = [bodies[bodies.alive > 0]]
+
+    def is_not_goal(each: Entity) -> bool:
+        return each.distance_to(goal.x, goal.y) > each.radius
+
+    def stands(actor: Entity) -> bool:
+        return actor.id != frame.id and math.hypot(actor.vx, actor.vy) < frame.steering.speed / 10
+
+    found = [frame.world.bodies.where(lambda body: body.alive and is_not_goal(body))]
     if frame.steering.kind != "snake":
-        others = np.array([id != frame.id for id in actors.ids], bool)
-        found.append(actors[others & (np.hypot(actors.vx, actors.vy) < frame.steering.speed / 10)])
-    return [each[np.hypot(each.x - goal.x, each.y - goal.y) > each.radius] for each in found]
+        found.append(frame.world.actors.where(lambda actor: stands(actor) and is_not_goal(actor)))
+    return found

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -55,6 +56,7 @@ COLUMNS = {name: index for index, name in enumerate(Entity._fields[3:])}
 
 MAX_SHOWN = 8
 _INTEGERS = int, np.integer
+_NO_DATA = np.empty((0, len(COLUMNS)))
 
 Label = tuple[str, str, Floats | None]
 
@@ -89,9 +91,13 @@ class Entities:
     ) -> None:
         self._labels = labels
         self._origin = origin
-        self.data = np.empty((0, len(COLUMNS))) if data is None else data
+        self.data = _NO_DATA if data is None else data
         self.data.setflags(write=False)  # the bots of one room share it
-        self._entities: list[Entity] | None = None  # made once, by the first to iterate
+
+    @cached_property
+    def _entities(self) -> list[Entity]:
+        rows = zip(self._labels, self.data.tolist(), strict=True)
+        return [Entity._make((*label, *row)) for label, row in rows]
 
     @property
     def ids(self) -> list[str]:
@@ -112,9 +118,6 @@ class Entities:
         return len(self._labels)
 
     def __iter__(self) -> Iterator[Entity]:
-        if self._entities is None:
-            rows = zip(self._labels, self.data.tolist(), strict=True)
-            self._entities = [Entity._make((*label, *row)) for label, row in rows]
         return iter(self._entities)
 
     @overload
@@ -136,9 +139,8 @@ class Entities:
         return None
 
     def where(self, keep: Callable[[Entity], object]) -> "Entities":
-        """Those that `keep` accepts. Among a few dozen, that is quicker than making a mask."""
-        chosen = [index for index, each in enumerate(self) if keep(each)]
-        return Entities([self._labels[i] for i in chosen], self.data.take(chosen, 0), self._origin)
+        """Those that `keep` accepts. Among a few dozen, that is quicker than a mask."""
+        return _Chosen([each for each in self._entities if keep(each)], self._origin)
 
     def seen_from(self, x: float, y: float) -> "Entities":
         """The same set, with distances taken from this point."""
@@ -152,3 +154,30 @@ class Entities:
 
     def within(self, radius: float) -> "Entities":
         return self[self.distances() <= radius]
+
+
+class _Chosen(Entities):
+    """A set that is made of single entities, and builds its columns only if they are read."""
+
+    def __init__(self, entities: list[Entity], origin: tuple[float, float]) -> None:
+        self._entities, self._origin = entities, origin
+
+    @cached_property
+    def _labels(self) -> Sequence[Label]:  # type: ignore[override]
+        return [each[:3] for each in self._entities]
+
+    @cached_property
+    def data(self) -> Floats:  # type: ignore[override]
+        data = np.array([each[3:] for each in self._entities], float).reshape(-1, len(COLUMNS))
+        data.setflags(write=False)
+        return data
+
+    def __len__(self) -> int:
+        return len(self._entities)
+
+    def seen_from(self, x: float, y: float) -> Entities:
+        return _Chosen(self._entities, (x, y))
+
+    def nearest(self) -> Entity | None:
+        x, y = self._origin
+        return min(self._entities, key=lambda each: each.distance_to(x, y), default=None)

@@ -118,14 +118,20 @@ class World:
         labels: list[Label] = []
         parts = []
         for key, style in self.profile.entities.items():
-            if style.role != role or key not in self.schema or not (table := self.table(key)).ids:
+            if style.role != role or not self._has_rows(key):
                 continue
+            table = self.table(key)
             table.rows[~(np.abs(table.rows) <= MAX_VALUE)] = 0  # NaN too; the checks report it
             points = _points(table, style)
             parts.append(self._columns(key, table, style, points))
             chains = [None] * len(table.ids) if points is None else points
             labels += [(key, id, chain) for id, chain in zip(table.ids, chains, strict=True)]
         return Entities(labels, np.concatenate(parts)) if parts else Entities()
+
+    def _has_rows(self, key: str) -> bool:
+        if key in self.schema and self.schema[key].kind == "list16":
+            return any(each.key == key for each in self._effects)
+        return key in self.schema and bool(self._rows.get(key))
 
     def _columns(self, key: str, table: Table, style: Style, points: Floats | None) -> Floats:
         plan = _plan(style, table.block)
