@@ -82,6 +82,18 @@ def test_a_new_round_that_moves_an_actor_to_a_spawn_point_in_a_wall_is_a_spawn()
     assert finding.cause == "spawned inside a wall"
 
 
+def test_an_actor_that_another_presses_into_a_wall_is_judged_once_it_is_let_go():
+    fake_room = FakeRoom(map=FLAT)
+    fake_room.enter("Ann")
+    for place in CLEAR, WALL:
+        fake_room.body = {"m1": {0: tank(place), 1: tank((14, 11))}}
+        fake_room.play(2)
+        assert fake_room.result("actorsClearOfWalls").status == "pass"
+    fake_room.body = {"m1": {0: tank(WALL), 1: tank((14, 11), health=0)}}
+    fake_room.play(2)
+    assert fake_room.result("actorsClearOfWalls").findings[0].cause == "stayed inside a wall"
+
+
 def test_a_map_that_grows_is_followed():
     fake_room = FakeRoom(map=NO_WALLS)
     fake_room.enter("Ann")

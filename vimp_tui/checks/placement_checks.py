@@ -123,12 +123,19 @@ class PlacementChecks:
         guest, before, self._misplaced = seen_by.guest, self._misplaced, {}
         passed = frame.server_time - previous.server_time if previous else 0
         world = self._actors_of(frame, guest)
-        for actor in world.actors:
-            if not actor.alive or not (check := self._broken_by(actor, world, terrain)):
+        judged = [
+            (each, self._broken_by(each, world, terrain)) for each in world.actors if each.alive
+        ]
+        well_placed = [actor for actor, check in judged if not check]
+        for actor, check in judged:
+            if not check:
                 continue
             key = check, actor.key, actor.id
             if misplaced := before.get(key):
-                misplaced.ms += min(passed, MAX_FRAME_MS) if passed > 0 else 0
+                if check is Check.actorsClearOfWalls and _touches_any(actor, well_placed):
+                    misplaced.ms = 0  # a crowd can press an actor deep into a wall
+                elif passed > 0:
+                    misplaced.ms += min(passed, MAX_FRAME_MS)
             else:
                 misplaced = _Misplaced(actor)
                 if check is Check.actorsClearOfWalls and (
@@ -199,6 +206,14 @@ class PlacementChecks:
             place += f" on level {actor.level:g}"
         message = f"{who} {what} at {place}"
         self._findings.add(check, message, seen_by, cause=what, frame=frame)
+
+
+def _touches_any(actor: Entity, others: list[Entity]) -> bool:
+    return any(
+        other.level == actor.level
+        and other.distance_to(actor.x, actor.y) <= other.radius + actor.radius
+        for other in others
+    )
 
 
 def _is_aloft(actor: Entity, world: World) -> bool:
