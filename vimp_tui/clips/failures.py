@@ -62,12 +62,12 @@ class FailureClips:
         names: Collection[str] | None = None,
         guests: Mapping[str, str] = {},
     ) -> None:
-        """Blocks for at most `budget_s`, and makes a clip of the first failure of each name.
+        """Makes a clip of the first failure of each name, in `budget_s` of processor time.
 
         Only failures with one of `names` count, if those are given. `guests` has the name of the
         guest to show by a failure's message, for the failures that were marked for a whole room.
         """
-        self._deadline = time.monotonic() + self._budget_s
+        self._deadline = time.process_time() + self._budget_s
         shown: set[str] = set()
         for path in captures:
             if names is not None and shown.issuperset(names):
@@ -112,7 +112,7 @@ class FailureClips:
     def _check_time(self) -> None:
         if self._stopped:
             raise UsageError("the command was interrupted")
-        if time.monotonic() > self._deadline:
+        if time.process_time() >= self._deadline:
             raise UsageError(f"a report's clips may take {self._budget_s:g} s to make")
 
     def _note(self, error: VimpError) -> None:

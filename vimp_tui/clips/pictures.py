@@ -23,6 +23,8 @@ ROWS = range(12, 101)
 MAX_FPS = 50  # browsers slow down a GIF whose pictures last less than 20 ms
 # The capture is played from this much earlier, so that a kill just before the clip is in the feed.
 RUN_UP_MS = 4000
+# A shot fades from when it is first looked at, so old ones must be seen before the first picture.
+LAST_LOOKS_MS, LOOK_EVERY_MS = 1500, 100
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,9 @@ class Clip:
 
         with closing(PlaybackCursor(self.reader, self.span, follow)) as playback:
             playback.watch(self.span, self.start - RUN_UP_MS)
-            playback.watch(self.span, self.start)
+            for early in range(LAST_LOOKS_MS, -1, -LOOK_EVERY_MS):
+                playback.watch(self.span, self.start - early)
+                playback.guest.look()
             composer = Composer(logs[0], painter)
             composer.zoom = options.zoom
             for at in self._times():

@@ -15,7 +15,7 @@ from vimp_tui.tui.match.placement import Area, Placement, area_around
 from vimp_tui.tui.match.recent_events import MatchLog, is_result
 from vimp_tui.tui.match.scores import scores
 from vimp_tui.tui.render.camera import Camera, scale_for, scale_to_fit
-from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells
+from vimp_tui.tui.render.cells import BOLD, REVERSE, Cells, stacked
 from vimp_tui.tui.render.legend import legend
 from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import ColorRole
@@ -129,11 +129,8 @@ class Composer:
         for box, area in ((sheet, sheet_area), (menu, self.menu_area)):
             if box and area:
                 field.paste(area.x, area.y, box)
-        cells = Cells(columns, rows)
-        cells.paste(0, 0, hud.top_line(self.match_log.guest, self.painter, columns, extras.badges))
-        cells.paste(0, 1, field)
-        cells.paste(0, rows - 1, bottom)
-        return cells
+        top = hud.top_line(self.match_log.guest, self.painter, columns, extras.badges)
+        return stacked(top, field, bottom)
 
     def watching(self) -> str:
         """What a viewer with no actor of their own is looking at."""

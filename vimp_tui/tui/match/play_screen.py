@@ -281,20 +281,17 @@ class PlayScreen(MatchScreen, inherit_bindings=False):
         state = self.guest.playing, self.painter.ascii
         if state not in self._key_groups:
             self._key_groups[state] = key_groups(self.guest, self.keys_for, self.painter.ascii)
+        lit = self._lit_actions(now)
         hints = [
-            Hint(
-                " ".join(keys.values()),
-                label,
-                tuple(key for action, key in keys.items() if self._is_lit(action, now)),
-            )
+            Hint(" ".join(keys.values()), label, tuple(keys[name] for name in keys if name in lit))
             for keys, label in self._key_groups[state]
         ]
         return [*hints, Hint("esc", "leave")]
 
-    def _is_lit(self, action: str, now: float) -> bool:
-        if self.guest.config.is_held(action):
-            return action in self.guest.held
-        return 0 <= now - self.match_log.pressed_at.get(action, -FLASH_MS) < FLASH_MS
+    def _lit_actions(self, now: float) -> set[str]:
+        pressed, is_held = self.match_log.pressed_at, self.guest.config.is_held
+        recent = (action for action, at in pressed.items() if 0 <= now - at < FLASH_MS)
+        return {*self.guest.held, *(action for action in recent if not is_held(action))}
 
     def keys_for(self, command: str) -> list[str]:
         return self.controls.keys_for(command)

@@ -82,6 +82,15 @@ class Cells:
             char[y, x] = SPACE
 
 
+def stacked(*parts: Cells) -> Cells:
+    """Rectangles of one width below each other. It is quicker than pasting them."""
+    cells = Cells(0, 0)
+    for name in ("char", "fg", "bg", "flags"):
+        setattr(cells, name, np.concatenate([getattr(part, name) for part in parts]))
+    cells.height, cells.width = cells.char.shape
+    return cells
+
+
 def _is_wide(code: int) -> bool:
     return get_character_cell_size(chr(code & (1 << BITS) - 1)) == 2
 

@@ -68,6 +68,7 @@ class SimulationScreen(Screen[None], inherit_bindings=False):
 
     def set_render_options(self, options: RenderOptions) -> None:
         self._render_options = options
+        self._map.set_render_options(options)
 
     def on_key(self, event: events.Key) -> None:
         self._time_controls.take_key(event)

@@ -20,6 +20,9 @@ class MapView(CellGridWidget):
         self._center: tuple[float, float] | None = None
         self._span: float = DEFAULT_SPAN
 
+    def set_render_options(self, options: RenderOptions) -> None:
+        self._render_options = options
+
     def show(
         self,
         world: World,
