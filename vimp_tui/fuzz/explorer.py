@@ -37,7 +37,7 @@ class Explorer(Bot):
             return
         if frame.map is not self._terrain:
             self._terrain, self._goal = frame.map, None
-            self._gaps = _gaps(frame.map)
+            self._gaps = border_gaps(frame.map)
             self.rng().shuffle(self._gaps)
         if self._goal is None or frame.time > self._gives_up_at:
             self._choose_goal(frame, frame.map)
@@ -65,7 +65,7 @@ class Explorer(Bot):
         self._beyond = x + across * (free + 8), y + down * (free + 8)
 
 
-def _gaps(terrain: Terrain) -> list[tuple[Point, Point]]:
+def border_gaps(terrain: Terrain) -> list[tuple[Point, Point]]:
     """For each gap in the border: a point just inside it, and one well outside."""
     if terrain.radius is not None or not terrain.walls.any():
         return []

@@ -13,15 +13,14 @@ from msgspec import Struct
 
 from vimp_tui.capture import BaseRecorder, Recorder
 from vimp_tui.checks import load_checks
-from vimp_tui.errors import UsageError
 from vimp_tui.fuzz import coverage, kinds
 from vimp_tui.fuzz.coverage import Coverage
-from vimp_tui.fuzz.recipes import GameFacts, Recipe, Steering, make_recipe
+from vimp_tui.fuzz.game_facts import GameFacts, learn_facts
+from vimp_tui.fuzz.recipes import Recipe, Steering, make_recipe
 from vimp_tui.fuzz.search_match import SearchMatch, SearchTools
 from vimp_tui.local.crash import HostCrash, StackFrame
 from vimp_tui.local.game import HANG_S, HostFunction, LocalGame
 from vimp_tui.local.open_game import open_game
-from vimp_tui.local.settings import room_defaults
 from vimp_tui.scenario.faults import Fault, fault_of_crash
 from vimp_tui.scenario.format import DEFAULT_SEND_RATE, Scenario
 from vimp_tui.scenario.local_run import ALSO_CHECK, LocalRunner, NotPlayable
@@ -84,16 +83,10 @@ class FuzzWorker:
 
     async def open(self) -> GameFacts:
         """Raises `HostCrash` if the game cannot even start."""
-        game = self._game
-        host = game.start(game.settings())
-        info = host.info
-        host.close()
-        maps = list(dict.fromkeys([info.map, *game.map_names]))
-        settings = [name for name in room_defaults(game.manifest) if _takes(game, name)]
-        facts = self.facts = GameFacts(maps, info.size, info.teams, info.chat_commands, settings)
+        facts = self.facts = learn_facts(self._game)
         self._tools = SearchTools.of(self._runner, facts)
         self._tools.reached.declare(coverage.COMMANDS, facts.commands)
-        self._tools.reached.declare(coverage.MAPS, maps)
+        self._tools.reached.declare(coverage.MAPS, facts.maps)
         return facts
 
     async def search(
@@ -200,15 +193,6 @@ class FuzzWorker:
             "participants": [{"id": "p1", "name": "Ann"}],
             "timeline": [{"tick": 0, "who": "p1", "op": "join"}],
         }
-
-
-def _takes(game: LocalGame, setting: str) -> bool:
-    """Whether a room's form has that setting, and the host heeds it."""
-    try:
-        game.settings(given={setting: room_defaults(game.manifest)[setting]})
-    except UsageError:
-        return False
-    return True
 
 
 def _ending_with(scenario: Scenario, fault: Fault) -> Scenario:

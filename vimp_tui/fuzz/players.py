@@ -9,8 +9,9 @@ from vimp_tui.bot import BotDriver
 from vimp_tui.fuzz import coverage, kinds
 from vimp_tui.fuzz.chat_lines import ChatLines, RoomWords
 from vimp_tui.fuzz.coverage import Coverage
+from vimp_tui.fuzz.game_facts import GameFacts
 from vimp_tui.fuzz.hostile import hostile_op
-from vimp_tui.fuzz.recipes import GameFacts, Recipe
+from vimp_tui.fuzz.recipes import Recipe
 from vimp_tui.guest import Guest
 from vimp_tui.guest.safe_leave import SETTLE_FRAMES
 from vimp_tui.guest.teams import playing_teams

@@ -12,21 +12,12 @@ from msgspec import Struct
 
 from vimp_tui.fuzz import kinds
 from vimp_tui.fuzz.chat_lines import SORTS
+from vimp_tui.fuzz.game_facts import GameFacts
 
 # How often a match does without something that a known fault needs. The others look for more there.
 AVOIDED_SHARE = 0.85
 
 Answers = Literal["first", "last", "any", "none"]
-
-
-class GameFacts(Struct, frozen=True):
-    """What recipes need to know of a game."""
-
-    maps: list[str]
-    size: int
-    teams: list[str]  # the spectators' too
-    commands: list[str]
-    settings: list[str]  # those of a room that its form offers
 
 
 class Steering(Struct):
@@ -178,7 +169,7 @@ def _explore(recipe: Recipe, draw: _Draw) -> None:
     recipe.players, recipe.bots = 4, ["explorer"]
     recipe.seconds, recipe.cpu_seconds = 60, 5
     recipe.settings["roundTime"] = 600_000
-    if draw.turn >= len(draw.facts.maps):
+    if draw.turn >= len(draw.facts.maps) + 2 * len(draw.facts.open_maps):
         recipe.rates = draw.rates(draw.some([kinds.KEY, kinds.AIM], 0, 2), 0.2, 2)
 
 
@@ -216,6 +207,8 @@ def make_recipe(
     if hostile and rng.random() < 0.6:
         actions += kinds.HOSTILE
     maps = [name for name in facts.maps if kinds.on_map(name) not in avoided] or facts.maps
+    if style == "explore":
+        maps = [name for name in facts.open_maps if name in maps] * 2 + maps
     if style in _ON_EACH_MAP:
         map = maps[turn % len(maps)]
     else:

@@ -13,8 +13,9 @@ from vimp_tui.errors import VimpError
 from vimp_tui.fuzz import coverage
 from vimp_tui.fuzz.coverage import Coverage
 from vimp_tui.fuzz.findings import FindingsList
+from vimp_tui.fuzz.game_facts import GameFacts
 from vimp_tui.fuzz.jobs import FuzzSpec, MatchReport, Occurrence, Reduction
-from vimp_tui.fuzz.recipes import STYLES, GameFacts
+from vimp_tui.fuzz.recipes import STYLES
 from vimp_tui.fuzz.result import FixedFinding, FuzzFinding, FuzzResult, Reach
 from vimp_tui.fuzz.saved_findings import FindingsFolder, SavedFinding
 from vimp_tui.fuzz.workers import RemoteFuzzWorker

@@ -14,8 +14,9 @@ from vimp_tui.fuzz import coverage, kinds
 from vimp_tui.fuzz.chat_lines import ChatLines
 from vimp_tui.fuzz.coverage import Coverage, area_of, open_parts, part_at
 from vimp_tui.fuzz.explorer import Explorer
+from vimp_tui.fuzz.game_facts import GameFacts
 from vimp_tui.fuzz.players import FuzzPlayer, Players
-from vimp_tui.fuzz.recipes import GameFacts, Recipe
+from vimp_tui.fuzz.recipes import Recipe
 from vimp_tui.local.exact_scenario import scenario_of
 from vimp_tui.protocol import events
 from vimp_tui.protocol.messages import HostPort
