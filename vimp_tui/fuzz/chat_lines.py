@@ -31,6 +31,8 @@ _FIXED = {
     "name": ("Zed", "Yan", "Xia", "Max Payne", "Ann#1", "zed", "Q", "A2"),
 }
 SORTS = (*_FIXED, "self", "player", "player gone", "player's id", "team", "map", "word")
+# Those that a command is most likely to accept.
+USUAL_SORTS = ("number", "player", "team", "word")
 
 _ARGUMENT_COUNTS = (0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 3)
 # A string that could be typed as one word, or a key of an object.
@@ -47,20 +49,36 @@ class RoomWords(NamedTuple):
     maps: Sequence[str]
 
 
+class CommandLine(NamedTuple):
+    """A chat command as it is typed, with the sorts of its arguments."""
+
+    name: str
+    sorts: tuple[str, ...]
+    text: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}: {', '.join(self.sorts)}"
+
+
 class ChatLines:
     """A maker of chat for one game. It takes likely words from the game's code."""
 
     def __init__(self, code: str, commands: Sequence[str]) -> None:
+        self.vote_starters: dict[str, set[tuple[str, ...]]] = {}  # the sorts of their arguments
         self._all_words = _words_in(code)
         self._near_words = {name: _words_near(code, name) for name in commands}
 
-    def command(
-        self, rng: Random, name: str, sorts: Sequence[str], room: RoomWords
-    ) -> tuple[str, str]:
-        """A line with that command, and its label."""
-        chosen = [rng.choice(sorts) for _ in range(rng.choice(_ARGUMENT_COUNTS))]
+    def command(self, rng: Random, name: str, sorts: Sequence[str], room: RoomWords) -> CommandLine:
+        """Half of the time it has the sorts of arguments with which it has started a vote."""
+        chosen = tuple(rng.choice(sorts) for _ in range(rng.choice(_ARGUMENT_COUNTS)))
+        if name in self.vote_starters and rng.random() < 0.5:
+            chosen = rng.choice(sorted(self.vote_starters[name]))
         arguments = (self._argument(rng, sort, name, room) for sort in chosen)
-        return _as_typed(" ".join([name, *arguments])), f"{name}: {', '.join(chosen)}"
+        return CommandLine(name, chosen, _as_typed(" ".join([name, *arguments])))
+
+    def note_vote_after(self, line: CommandLine) -> None:
+        self.vote_starters.setdefault(line.name, set()).add(line.sorts)
 
     def remark(self, rng: Random, room: RoomWords) -> str:
         """A line that is no known command, though it may begin like one."""

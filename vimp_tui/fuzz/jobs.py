@@ -92,6 +92,7 @@ class FuzzWorker:
     async def search(
         self, style: str, turn: int, seed: int, steering: Steering, seconds_left: float
     ) -> MatchReport:
+        steering.vote_commands = [*self._tools.chat.vote_starters]  # each worker learns its own
         recipe = make_recipe(self.facts, style, turn, seed, steering, self._spec.hostile)
         return self.play(recipe, steering, seconds_left)
 

@@ -1,13 +1,14 @@
 """The players of one match of the search, and the actions that they can take."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 
 from vimp_tui.bot import BotDriver
 from vimp_tui.fuzz import coverage, kinds
-from vimp_tui.fuzz.chat_lines import ChatLines, RoomWords
+from vimp_tui.fuzz.chat_lines import ChatLines, CommandLine, RoomWords
 from vimp_tui.fuzz.coverage import Coverage
 from vimp_tui.fuzz.game_facts import GameFacts
 from vimp_tui.fuzz.hostile import hostile_op
@@ -61,6 +62,7 @@ class Players:
         self._rng = Random(f"{recipe.seed} players")
         self._names = _names()
         self._joins = 0
+        self._last_commands: deque[tuple[int, CommandLine]] = deque(maxlen=8)  # with their steps
         self._seen_names: dict[str, None] = {}
 
     def act(self, kind: str, player: FuzzPlayer | None = None) -> None:
@@ -121,6 +123,13 @@ class Players:
             option = self._rng.choice(vote.options) if index is None else vote.options[index]
             player.guest.vote(vote.name, option)
 
+    def vote_began(self, vote: events.VoteOffered) -> list[FuzzPlayer]:
+        """Learns what may have started it, and gives the players that its title names."""
+        for step, line in self._last_commands:
+            if self._match.match.steps - step <= DEFAULT_SEND_RATE:
+                self._chat.note_vote_after(line)
+        return [each for each in self.present if each.guest.name in vote.title]
+
     def _answers(self, form: Form) -> dict[str, Answer]:
         choices = {field.name: [*field.choices] for field in form.params if field.has_choices}
         choices |= {
@@ -172,11 +181,12 @@ class Players:
             self._reached.reach(coverage.VOTES, name)
             guest.wanted_team = option if name == TEAM_VOTE else guest.wanted_team
             return {"op": "vote", "data": [name, option]}, kind
-        text, label = self._chat.command(rng, kind, self._recipe.argument_sorts, self._words(guest))
-        if label in self._fatal_labels:
+        line = self._chat.command(rng, kind, self._recipe.argument_sorts, self._words(guest))
+        if line.label in self._fatal_labels:
             return None
         self._reached.reach(coverage.COMMANDS, kind)
-        return {"op": "chat", "text": text}, label
+        self._last_commands.append((self._match.match.steps, line))
+        return {"op": "chat", "text": line.text}, line.label
 
     def _ballots(self, kind: str, guest: Guest) -> list[tuple[str, str]]:
         """What the vote menu of a stock browser could send now."""

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from vimp_tui.fuzz import kinds
-from vimp_tui.fuzz.chat_lines import SORTS
+from vimp_tui.fuzz.chat_lines import SORTS, USUAL_SORTS
 from vimp_tui.fuzz.game_facts import GameFacts
 
 # How often a match does without something that a known fault needs. The others look for more there.
@@ -25,6 +25,7 @@ class Steering(Struct):
 
     triggers: list[list[str]] = []
     fatal_labels: list[str] = []  # commands with such arguments have ended a match at once
+    vote_commands: list[str] = []
 
 
 class Recipe(Struct):
@@ -35,6 +36,7 @@ class Recipe(Struct):
     players: int  # at the start
     most_players: int
     seconds: float
+    quiet_seconds: float = 0  # after those, with no actions, for the timers that they have set
     cpu_seconds: float = 3  # it ends after this much, however slow the game has become
     settings: dict[str, Any] = {}
     rates: dict[str, float] = {}
@@ -55,6 +57,7 @@ class _Draw(NamedTuple):
     facts: GameFacts
     turn: int
     actions: list[str]  # the kinds that this match may have
+    vote_commands: list[str]  # the commands that have started a vote
 
     def some(self, choices: list[str], fewest: int, most: int) -> list[str]:
         count = min(self.rng.randint(fewest, most), len(choices))
@@ -77,7 +80,8 @@ class _Draw(NamedTuple):
 def _commands(recipe: Recipe, draw: _Draw) -> None:
     """A few players type a few commands, again and again."""
     rng, commands = draw.rng, draw.commands
-    recipe.players, recipe.seconds = rng.choice((1, 2, 2, 3, 3, 4)), rng.choice((3, 3, 6, 13, 13))
+    recipe.players, recipe.seconds = rng.choice((1, 2, 2, 3, 3, 4)), rng.choice((2, 3, 3, 6, 12))
+    recipe.quiet_seconds = rng.choice((0, 0, 0, 6, 12, 32))
     chosen = commands if rng.random() < 0.3 else draw.some(commands, 1, 4)
     recipe.rates = draw.rates(chosen, 2, 12) | draw.rates(draw.some(draw.others, 0, 3), 0.2, 2)
     recipe.spectator_share = rng.choice((0, 0, 0.4))
@@ -86,11 +90,13 @@ def _commands(recipe: Recipe, draw: _Draw) -> None:
 def _votes(recipe: Recipe, draw: _Draw) -> None:
     """Votes and commands run their course while players come and go."""
     rng = draw.rng
-    recipe.players, recipe.seconds = rng.randint(3, 6), rng.choice((14, 25, 25, 45))
+    recipe.players, recipe.seconds = rng.randint(3, 6), rng.choice((3, 8, 14, 40))
+    recipe.quiet_seconds = rng.choice((13, 23))
     recipe.rates = (
-        draw.rates([kinds.MAP_VOTE, kinds.MENU_VOTE], 0.1, 2) if rng.random() < 0.7 else {}
+        draw.rates([kinds.MAP_VOTE, kinds.MENU_VOTE], 0.1, 2) if rng.random() < 0.5 else {}
     )
-    recipe.rates |= draw.rates(draw.some(draw.commands, 1, 5), 0.5, 4)
+    recipe.rates |= draw.rates(draw.some(draw.commands, 1, 5), 1, 5)
+    recipe.rates |= draw.rates(draw.some(draw.vote_commands, 1, 2), 1, 5)
     recipe.rates |= draw.rates([kinds.LEAVE], 0.05, 0.4)
     recipe.rates |= draw.rates(draw.some([kinds.JOIN, kinds.TEAM], 0, 2), 0.03, 0.5)
     recipe.answers = rng.choice(("first", "first", "any", "none"))
@@ -217,8 +223,10 @@ def make_recipe(
     recipe = Recipe(seed, map, 1, most, 0, answers=rng.choice(("first", "last", "any", "none")))
     recipe.odd_names = rng.random() < 0.2
     recipe.argument_sorts = [each for each in SORTS if rng.random() < 0.5] or [*SORTS]
+    recipe.argument_sorts += USUAL_SORTS * rng.choice((0, 1, 3))
     recipe.settings["friendlyFire"] = rng.random() < 0.3
-    STYLES[style].fill_in(recipe, _Draw(rng, facts, turn, [a for a in actions if a not in avoided]))
+    allowed = [kind for kind in actions if kind not in avoided]
+    STYLES[style].fill_in(recipe, _Draw(rng, facts, turn, allowed, steering.vote_commands))
     if style in ("mixed", "votes") and rng.random() < 0.15:
         recipe.settings["maxPlayers"] = recipe.most_players = rng.randint(1, min(most, 4))
     recipe.players = min(recipe.players, recipe.most_players)

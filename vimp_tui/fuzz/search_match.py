@@ -71,6 +71,7 @@ class SearchMatch:
         self._order = itertools.count()
         self._drivers: list[BotDriver] = []
         self._edges_at = (0, 0)  # a step, and how many actions it has had for edges
+        self._vote_at = -1  # the step at which the last vote was offered
         self._host_ms = 0.0
         self._terrain: Terrain | None = None
         self.match.on_steps = self._add_host_time
@@ -83,7 +84,7 @@ class SearchMatch:
     def play(self, seconds_left: float) -> None:
         """Ends with the recipe, at a crash, or when the search has no real time left."""
         recipe, match, agenda = self._recipe, self.match, self._agenda
-        last = round(recipe.seconds * self.checked.steps_per_second)
+        last = round((recipe.seconds + recipe.quiet_seconds) * self.checked.steps_per_second)
         cpu_limit, deadline = (
             time.process_time() + recipe.cpu_seconds,
             time.monotonic() + seconds_left,
@@ -130,8 +131,10 @@ class SearchMatch:
             self._players.act(kind)
             self._plan_action(kind)
 
-        seconds = self._rng.expovariate(self._recipe.rates[kind])
-        self._later(seconds * self.checked.steps_per_second, act)
+        recipe, per_second = self._recipe, self.checked.steps_per_second
+        steps = self._rng.expovariate(recipe.rates[kind]) * per_second
+        if self.match.steps + steps < recipe.seconds * per_second:
+            self._later(steps, act)
 
     def _tick_bots(self) -> None:
         now = self.match.now_ms()
@@ -179,6 +182,18 @@ class SearchMatch:
             )
         if self._recipe.rates:  # the offer came with a frame, up to four steps after the start
             self._edge(player, steps - self._rng.randint(0, 5))
+        if self._vote_at != self.match.steps:  # all the voters get it at once
+            self._vote_at = self.match.steps
+            self._disturb_vote(self._players.vote_began(vote), steps)
+
+    def _disturb_vote(self, named: list[FuzzPlayer], steps: float) -> None:
+        """A vote's result is often handled as if those whom it names were still as they were."""
+        rng, rates = self._rng, self._recipe.rates
+        if named and rates and rng.random() < 0.7:
+            kind = (
+                kinds.LEAVE if kinds.LEAVE in rates and rng.random() < 0.6 else rng.choice([*rates])
+            )
+            self._later(steps * rng.random(), partial(self._players.act, kind, rng.choice(named)))
 
     def _add_host_time(self, costs: list[float]) -> None:
         self._host_ms += sum(costs)
