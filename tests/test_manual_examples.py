@@ -8,11 +8,9 @@ import asyncio
 import re
 import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
-from tests.bot.helpers import Match
 from tests.shared_helpers import ROOT, practice_room
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
@@ -70,12 +68,13 @@ def test_no_example_escapes_by_being_indented():
 
 
 @examples("bot")
-def test_a_bot_plays(code, tmp_path):
+def test_a_bot_plays(code, tmp_path, vimp_match):
     (tmp_path / "example.py").write_text(code, "utf-8")
-    with ExitStack() as patches:
-        run = Match(patches, tmp_path / "example.py", "idle")
-        run.play(3)
-        assert run.driver.health.ticks >= 3
+    vimp_match.configure(seed=1)
+    ann = vimp_match.join("Ann", bot=tmp_path / "example.py")
+    vimp_match.join("Bob")
+    vimp_match.run(3)  # which raises any error of the bot
+    assert vimp_match._player(ann).driver.health.ticks >= 3
 
 
 @pytest.mark.slow
