@@ -175,6 +175,7 @@ async def test_rounds_deaths_map_changes_and_churn_raise_no_alarm():
 async def test_every_check_that_a_guest_can_fail_has_a_case():
     assert {case.check for case in CASES.values()} == set(CHECK_NAMES) - {
         "determinism",
+        "memoryLeak",  # only a local match shows it: see tests/swarm/test_memory.py
         "botErrors",  # these two are the bots' doing: see tests/swarm/test_pass_needs_evidence.py
         "botAssertions",
     }

@@ -86,6 +86,14 @@ class Check(Enum):
         "the server outlives the run", "room", _NOBODY, means_server_died=True
     )
 
+    # What only the host's own process can show.
+    memoryLeak = CheckDefinition(
+        "the host's memory does not keep growing",
+        "measurement",
+        "only a local match with enough joins or rounds can rule out a leak",
+        needs_server=True,
+    )
+
     # The bots' own code.
     botAssertions = CheckDefinition(
         "what the bots assert holds", "bot", _NO_TICK, has_own_event=True, is_about_one_bot=True

@@ -86,6 +86,13 @@ class RoomChecks:
             check, message, name, value=value, count=count, traceback=traceback, cause=cause
         )
 
+    def memory_is_level(self, samples: int) -> None:
+        """Counts samples of the host's memory that were enough to show a leak, and showed none."""
+        self._findings.checked[Check.memoryLeak] += samples
+
+    def leaked(self, message: str, cause: str) -> None:
+        self._findings.add(Check.memoryLeak, message, None, cause=cause)
+
     def died(self, reason: str, stack: Sequence[str] = ()) -> None:
         if not self._dead:
             self._dead = True

@@ -10,7 +10,7 @@ from msgspec.structs import fields, replace
 from vimp_tui.cli.shared_options import Command
 from vimp_tui.errors import UsageError
 from vimp_tui.swarm.plan.flag_declarations import Flag
-from vimp_tui.swarm.plan.format import Impairment, Plan
+from vimp_tui.swarm.plan.format import DEFAULT_STAGE, DEFAULT_TRIAL, Impairment, Plan
 from vimp_tui.util.durations import Duration
 
 
@@ -46,6 +46,8 @@ def plan_options(command: Command) -> Command:
 def apply_flags(plan: Plan, options: Mapping[str, Any]) -> Plan:
     """The plan with those of the command's `options` that override it."""
     changes = _changes(plan, options)
+    if changes.get("find_capacity", plan.find_capacity) and plan.stages[0] is DEFAULT_STAGE:
+        plan = replace(plan, stages=[DEFAULT_TRIAL])
     if stage := _changes(plan.stages[0], options):
         if len(plan.stages) > 1:
             raise UsageError("-n, --for, --ramp and --churn are for one stage; edit the plan's")

@@ -7,6 +7,7 @@ import asyncio
 import math
 
 from vimp_tui.local.match import LocalMatch
+from vimp_tui.util.monotonic_time import monotonic
 from vimp_tui.util.virtual_loop import VirtualLoop
 
 # In real time, as in the engine, time lost beyond this is not made up for.
@@ -21,7 +22,7 @@ class RealTimePacer:
     def __init__(self, match: LocalMatch) -> None:
         self._match = match
         self._loop = asyncio.get_running_loop()
-        self._zero: float | None = None  # the loop's time at step 0
+        self._zero: float | None = None  # the time of step 0
         self._timer: asyncio.Handle | None = None
         match.on_request = self._wake
 
@@ -34,7 +35,7 @@ class RealTimePacer:
         self._timer = self._timer or self._loop.call_soon(self._keep_pace)
 
     def _keep_pace(self) -> None:
-        match, now = self._match, self._loop.time()
+        match, now = self._match, monotonic()
         steps = 0
         if self._zero is not None:
             self._zero += max(now - self._time_of_step(match.steps) - MAX_CATCH_UP_S, 0)
@@ -44,7 +45,8 @@ class RealTimePacer:
             self._zero = now
         self._timer = None
         if self._zero is not None and match.is_running:
-            self._timer = self._loop.call_at(self._time_of_step(match.steps + 1), self._keep_pace)
+            wait = self._time_of_step(match.steps + 1) - monotonic()
+            self._timer = self._loop.call_later(wait, self._keep_pace)
 
     def _time_of_step(self, step: int) -> float:
         assert self._zero is not None

@@ -1,8 +1,6 @@
 """Hosts the practice game's matches in this process, with no Node."""
 
-import gc
 import inspect
-import sys
 import time
 import traceback
 from collections.abc import Mapping, Sequence
@@ -26,13 +24,12 @@ from vimp_tui.practice.options import Options
 from vimp_tui.practice.start_process import check_options
 from vimp_tui.protocol.messages import GuestPort, HostPort, port_of
 from vimp_tui.util.monotonic_time import virtual_time
+from vimp_tui.util.reachable_bytes import reachable_bytes
 
 # The engine's virtual clock starts at this Unix time too.
 EPOCH = 1_700_000_000
 NEVER_S = 10**7
 STEPS_PER_FRAME = round(1 / (STEP * FRAME_RATE))
-# A block of Python's allocator is about this large.
-BLOCK_BYTES = 64
 
 _PACKAGE_FOLDER = Path(__file__).parents[2]
 
@@ -129,9 +126,8 @@ class PracticeHost:
         return []
 
     def heap_bytes(self) -> int:
-        """An estimate for the whole process, which the game shares with its guests."""
-        gc.collect()
-        return sys.getallocatedblocks() * BLOCK_BYTES
+        """Only what the game can reach, since it shares this process with its guests."""
+        return reachable_bytes(self._host, self._connections, without=self)
 
     def close(self) -> None:
         self._connections.clear()

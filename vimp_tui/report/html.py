@@ -9,7 +9,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from vimp_tui.checks import failed_checks
-from vimp_tui.report import charts, comparison_summary, gameplay_summary, shared_formatting
+from vimp_tui.report import charts, comparison_summary, gameplay_summary, shared_formatting, stages
 from vimp_tui.report.comparison import Comparison
 from vimp_tui.report.heatmaps import MapPicture
 from vimp_tui.report.templating import render
@@ -49,6 +49,8 @@ def html_report(
         format=shared_formatting,
         gameplay_words=gameplay_summary,
         comparison_words=comparison_summary,
+        stage_words=stages,
+        load_figures=stages.load_figures(result),
         map_picture=MapPicture,
         failed_checks=failed_checks(result.checks),
         metrics=METRICS,

@@ -14,6 +14,7 @@ from vimp_tui.report.comparison import Comparison
 from vimp_tui.report.comparison_summary import comparison_section
 from vimp_tui.report.gameplay_summary import gameplay_section
 from vimp_tui.report.shared_formatting import number, safe_text, status_label, urgency
+from vimp_tui.report.stages import stages_section
 from vimp_tui.report.text_layout import MAX_ROWS, Cell, Unwrapped, grid, indented, lines, section
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Result
@@ -32,6 +33,7 @@ def summary(
         sections += [_totals(result), _metrics(result), _thresholds(result), _checks(result)]
         sections += [
             gameplay_section(result.gameplay),
+            stages_section(result),
             _slow(result),
             _troubled_bots(result),
             _notes(result),
@@ -67,6 +69,11 @@ def _totals(result: Result) -> RenderableType:
         ["bots", f"{bots.joined} of {bots.started} joined, {bots.failed} failed"],
         ["frames", f"{traffic}, {frames.lost:,} lost, {frames.late:,} late"],
     ]
+    if cpu := result.metrics.get("server_cpu"):
+        rows.append(["server", f"{number(cpu.mean)}% of one CPU, {number(cpu.max)}% at most"])
+    if memory := result.memory:
+        sizes = f"{number(memory.first)} to {number(memory.last)} MiB {memory.kind}"
+        rows.append(["memory", f"{sizes}, trend {memory.per_minute:+.2f} MiB a minute"])
     if result.endings:
         rows.append(["drops", ", ".join(f"{n} {cause}" for cause, n in result.endings.items())])
     return section("Swarm", shared_formatting.headline(result), indented(grid(rows)))

@@ -25,9 +25,9 @@ class Unwrapped:
         return self._line.render(console, end="\n")
 
 
-def grid(rows: Iterable[Iterable[Cell]], right: Iterable[int] = ()) -> Table:
+def grid(rows: Iterable[Iterable[Cell]], right: Iterable[int] = (), gap: int = 2) -> Table:
     """Aligned columns, of which only the last may wrap."""
-    table = Table.grid(padding=(0, 2))
+    table = Table.grid(padding=(0, gap))
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else safe_text(cell) for cell in row))
     for index, column in enumerate(table.columns):

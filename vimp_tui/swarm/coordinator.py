@@ -10,6 +10,8 @@ from vimp_tui.checks import Check
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest
 from vimp_tui.swarm import events
+from vimp_tui.swarm.capacity.trials import CapacityTrials
+from vimp_tui.swarm.capacity.verdict import add_capacity
 from vimp_tui.swarm.failure_captures import FailureMarker
 from vimp_tui.swarm.final_liveness_check import confirm_rooms_alive
 from vimp_tui.swarm.inconclusive_rules import missing_evidence
@@ -19,11 +21,10 @@ from vimp_tui.swarm.metrics.room_occupancy import RoomOccupancy
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
 from vimp_tui.swarm.plan.assign_bots import assign_bots, with_tokens
 from vimp_tui.swarm.plan.find_rooms import find_rooms, free_places
-from vimp_tui.swarm.plan.format import Stage
 from vimp_tui.swarm.plan.setup import Setup
 from vimp_tui.swarm.result import EXIT_CODES, Result
 from vimp_tui.swarm.result_builder import ResultBuilder
-from vimp_tui.swarm.stage_runner import StageRunner, describe_stage
+from vimp_tui.swarm.stage_runner import StageRunner
 from vimp_tui.swarm.verdict import decide
 from vimp_tui.swarm.workers.local_shard import LocalShard
 from vimp_tui.swarm.workers.shard import Shard, ShardLost, ShardSpec
@@ -62,7 +63,8 @@ class Coordinator:
         self._marker: FailureMarker | None = None
         self._occupancy = RoomOccupancy()
         self._phase: Phase = "preparing"
-        self._stage = ""
+        self._trials: CapacityTrials | None = None
+        self._sampling = asyncio.Lock()
         self._warm_up_ends_at: float | None = None
         self._sampled_at = 0.0
         self._ending = asyncio.Event()
@@ -74,6 +76,8 @@ class Coordinator:
         try:
             await self._run_until_ending()
             self._phase = "leaving"
+            if self._setup.server:
+                self._builder.check_resident_memory()
             if self._marker:  # the recorders stay open until the verdict is known
                 reports, have_left = await self._shards.leave(), True
                 self._builder.add_reports(self._elapsed, reports)
@@ -106,7 +110,7 @@ class Coordinator:
     def progress(self) -> RunProgress:
         return RunProgress(
             phase=self._phase,
-            stage=self._stage,
+            stage=self._builder.stage_text,
             elapsed=self._elapsed,
             remaining=self._schedule.remaining if self._schedule else 0,
             wanted=self._wanted,
@@ -131,6 +135,8 @@ class Coordinator:
 
     def _final_result(self, refusal: str | None) -> Result:
         result = self._builder.build(self._elapsed, self._phase, final=True)
+        if self._trials and result.bots.joined:
+            add_capacity(result, self._trials.search)
         result.verdict, result.reason = decide(
             result,
             interrupted=self._interrupted,
@@ -168,19 +174,32 @@ class Coordinator:
     async def _run_stages(self, tasks: asyncio.TaskGroup) -> None:
         await self._open_shards()
         self._phase = "joining"
-        self._schedule = StageRunner(
-            self._setup.plan,
-            self._shards,
-            has_failed=self._builder.has_failed,
-            on_stage=self._on_stage,
-            on_entered=self._start_warm_up,
+        plan, builder = self._setup.plan, self._builder
+        runner = self._schedule = StageRunner(
+            plan, self._shards, has_failed=builder.has_failed, on_entered=self._start_warm_up
         )
-        stages = tasks.create_task(self._schedule.run())
+        if plan.find_capacity:
+            self._trials = CapacityTrials(plan.stages[0], runner, builder, self._sample, WARM_UP_S)
+        stages = tasks.create_task(self._trials.run() if self._trials else self._run_plan(runner))
         try:
             await self._monitor(stages)
         finally:
             stages.cancel()
         self.finish()
+
+    async def _run_plan(self, runner: StageRunner) -> None:
+        """Takes a sample wherever one that came later would span two parts of the plan."""
+        builder = self._builder
+        for stage in self._setup.plan.stages:
+            if builder.stages.current:
+                await self._sample()
+                builder.stages.end()
+            builder.begin_stage(stage)
+            await runner.ramp(stage)
+            if builder.measured_from is not None:
+                await self._sample()
+            builder.begin_hold()
+            await runner.hold(stage)
 
     async def _open_shards(self) -> None:
         setup, plan = self._setup, self._setup.plan
@@ -193,6 +212,8 @@ class Coordinator:
         if any(parse_threshold(text).metric == "bot_errors" for text in plan.thresholds):
             # The plan says how many errors it allows, so the first one does not fail the run.
             plan = replace(plan, known_faults=[*plan.known_faults, Check.botErrors.name])
+        if plan.find_capacity:
+            plan = replace(plan, known_faults=[*plan.known_faults, Check.botsPlaying.name])
         spec = ShardSpec(
             plan, self._began, rooms, setup.kinds, bots, setup.profile, setup.recording
         )
@@ -203,7 +224,7 @@ class Coordinator:
         self._sampled_at = self._elapsed
         names = [room.name for room in rooms]
         self._builder.emit(events.Started(self._elapsed, names, len(bots), plan.seed))
-        if (free := sum(map(free_places, rooms))) < len(bots):
+        if (free := sum(map(free_places, rooms))) < len(bots) and not plan.find_capacity:
             self._notify(f"the lobby lists {free:.0f} free places for {len(bots)} bots")
 
     async def _monitor(self, stages: asyncio.Task[None]) -> None:
@@ -219,13 +240,14 @@ class Coordinator:
             if threshold := self._builder.aborted_by:
                 self._notify(f"the run was ended early by the threshold {threshold}")
                 return
-            if self._have_all_bots_failed():
+            if not self._trials and self._have_all_bots_failed():
                 self._gave_up = True
                 return
             self._update_phase()
 
     async def _sample(self) -> None:
-        reports = await self._shards.collect()
+        async with self._sampling:
+            reports = await self._shards.collect()
         since, self._sampled_at = self._sampled_at, self._elapsed
         self._builder.add_sample(self._sampled_at, reports, self._server_load())
         wanted = (bot for bot in self._builder.bots if bot.index < self._wanted)
@@ -267,11 +289,6 @@ class Coordinator:
             room = self._builder.rooms[0].name
             self._builder.add_dead_room(room, "the server's process has ended")
         return load
-
-    def _on_stage(self, number: int, stage: Stage) -> None:
-        self._stage = describe_stage(stage)
-        log.info("stage %d: %s", number, self._stage)
-        self._builder.emit(events.StageBegan(self._elapsed, number, self._stage))
 
     def _on_shard_lost(self, shard: Shard, error: ShardLost) -> None:
         self._notify(str(error))

@@ -16,6 +16,17 @@ VERSION = 1
 Verdict = Literal["running", "passed", "failed", "unreachable", "inconclusive", "interrupted"]
 SlowParty = Literal["server", "link", "generator"]  # the generator of the load is this program
 BotState = Literal["unused", "waiting", "joining", "playing", "watching", "left", "failed"]
+# What gives way first as the load rises.
+Limit = Literal[
+    "host_step",
+    "link",
+    "room_size",
+    "spawn_points",
+    "generator",
+    "memory",
+    "connections",
+    "threshold",
+]
 
 EXIT_CODES: dict[Verdict, int] = {
     "passed": 0,
@@ -96,7 +107,7 @@ class BotResult(Struct):
     """One bot's row in the result.
 
     `health` is `ok`, or why the bot was stopped. `errors` counts by traceback. A bot `plays` if it
-    has asked for a team that gets actors.
+    has asked for a team that gets actors. `team_refusal` says why that team has no place for it.
     """
 
     index: int
@@ -106,6 +117,7 @@ class BotResult(Struct):
     state: BotState = "unused"
     team: str | None = None
     plays: bool = False
+    team_refusal: str | None = None
     impaired: bool = False
     joins: int = 0
     failures: int = 0
@@ -120,6 +132,49 @@ class BotResult(Struct):
     @property
     def is_in_room(self) -> bool:
         return self.state in ("playing", "watching")
+
+
+class StageResult(Struct, kw_only=True):
+    """One stage's part of the result, which began `at` and was measured for so many `seconds`.
+
+    `bots` were asked for. `in_room` and `with_actor` are the means of those that were so.
+    In a capacity search, `refusal` says why the host turned bots away.
+    """
+
+    number: int
+    bots: int
+    at: float
+    seconds: float
+    in_room: float | None = None
+    with_actor: float | None = None
+    refusal: str | None = None
+    thresholds: list[ThresholdResult] = []
+    metrics: dict[str, Distribution] = {}
+    counters: dict[str, int] = {}
+
+    @property
+    def broken_thresholds(self) -> list[ThresholdResult]:
+        return [each for each in self.thresholds if each.status == "fail" or each.inconclusive]
+
+
+class Capacity(Struct):
+    """What a capacity search found. `breaks_at` and `limit` are None if nothing gave way."""
+
+    holds: int
+    breaks_at: int | None
+    limit: Limit | None
+    confirmed: bool
+    text: str
+
+
+class MemoryTrend(Struct):
+    """A server's memory after the warm-up, in MiB. `per_minute` is the slope of a fitted line."""
+
+    kind: Literal["heap", "resident"]
+    first: float
+    last: float
+    peak: float
+    per_minute: float
 
 
 class Timeline(Struct):
@@ -162,3 +217,6 @@ class Result(Struct, kw_only=True):
     notes: list[str] = []
     timeline: Timeline
     gameplay: Gameplay | None = None
+    stages: list[StageResult] = []
+    capacity: Capacity | None = None
+    memory: MemoryTrend | None = None

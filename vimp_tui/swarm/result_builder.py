@@ -1,5 +1,6 @@
 """Merges the shards' reports into the result of a run."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from vimp_tui.checks import CheckResult, Checks, Finding, load_checks, merge_results
 from vimp_tui.swarm import events
 from vimp_tui.swarm.gameplay.totals import GameplayTotals
+from vimp_tui.swarm.memory_trend import memory_trend, resident_leak
 from vimp_tui.swarm.metrics import definitions
 from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.metrics.histogram import MetricSet
@@ -22,15 +24,19 @@ from vimp_tui.swarm.metrics.timeline import (
     count_of_all_bots,
     series_values,
 )
-from vimp_tui.swarm.plan.format import Plan
+from vimp_tui.swarm.plan.format import Plan, Stage
 from vimp_tui.swarm.plan.room_and_bot_specs import BotSpec, RoomSpec
 from vimp_tui.swarm.result import BotResult, Bots, Frames, Result, RoomResult, Slowdown
+from vimp_tui.swarm.stage_results import StageResults
+from vimp_tui.swarm.stage_runner import describe_stage
 from vimp_tui.swarm.workers.shard import ShardLost, ShardReport
+
+log = logging.getLogger(__name__)
 
 MAX_NOTES = 50
 # A shorter time gives no point in the timeline, since its rates would be noise.
 MIN_POINT_S = 0.5
-# Our own lag belongs to no room, and is kept under this name.
+# Our own lag and the server's process belong to no room, and are kept under this name.
 _NO_ROOM = ""
 
 Reports = Mapping[int, ShardReport]  # by shard
@@ -50,6 +56,8 @@ class ResultBuilder:
         self.aborted_by: str | None = None  # a threshold
         self.first_refusal: str | None = None
         self.latest_values: Values = {}
+        self.stage_text = ""
+        self._is_local = plan.is_local
         self._seed, self._began, self._on_event = plan.seed, began, on_event
         self._roster: dict[int, BotResult] = {}
         # The shards have checks of their own. These are for what no shard can see.
@@ -57,9 +65,16 @@ class ResultBuilder:
             plan.known_faults, plan.strict_checks, self._on_finding, load_checks(plan.checks)
         )
         thresholds = choose_thresholds(
-            plan.thresholds, plan.default_thresholds, plan.bad_network, plan.is_local
+            plan.thresholds,
+            plan.default_thresholds,
+            plan.bad_network,
+            self._is_local,
+            plan.find_capacity,
         )
-        self._monitors = [ThresholdMonitor(threshold) for threshold in thresholds]
+        # A capacity search breaks thresholds on purpose, so only its stages judge them.
+        self._monitors = [] if plan.find_capacity else list(map(ThresholdMonitor, thresholds))
+        self._has_one_stage = len(plan.stages) == 1 and not plan.find_capacity
+        self.stages = StageResults([] if self._has_one_stage else thresholds)
         self._announced: set[ThresholdMonitor] = set()
         self._totals: dict[str, MetricSet] = {}  # by room
         self._frames = Frames()
@@ -104,6 +119,22 @@ class ResultBuilder:
     def start_measuring(self, at: float) -> None:
         self.measured_from = at
 
+    def begin_stage(self, stage: Stage) -> None:
+        """The samples from now on belong to it, until `stages.end` is called."""
+        number = self.stages.begin(stage, self._reported_at)
+        self.stage_text = describe_stage(stage)
+        log.info("stage %d: %s", number, self.stage_text)
+        self.emit(events.StageBegan(self._reported_at, number, self.stage_text))
+
+    def begin_hold(self) -> None:
+        assert self.stages.current
+        self.stages.current.begin_hold()
+
+    def check_resident_memory(self) -> None:
+        """Call it once, at the end of a run that has watched a server's process."""
+        if leak := resident_leak(self._timeline.build(), self.measured_from):
+            self._checks.room(self.rooms[0].name).leaked(str(leak), leak.cause)
+
     def add_dead_room(self, room: str, reason: str) -> None:
         self._checks.room(room).died(reason)
 
@@ -131,21 +162,20 @@ class ResultBuilder:
 
     def add_sample(self, at: float, reports: Reports, server: ProcessLoad | None) -> None:
         """Takes the shards' reports up to `at`, and makes a point of the timeline from them."""
-        measured = self.add_reports(at, reports)
+        measured = self.add_reports(at, reports, server)
         if measured.seconds <= MIN_POINT_S:
             return
         values = series_values(measured)
         values[definitions.BOTS.name] = self.bots_in_rooms
         values[definitions.OWN_CPU.name] = sum(report.cpu for report in reports.values())
         values[definitions.OWN_MEMORY.name] = sum(report.memory for report in reports.values())
-        if server:
-            values[definitions.SERVER_CPU.name] = server.cpu
-            values[definitions.SERVER_MEMORY.name] = server.memory
         self.latest_values = {name: round(value, 2) for name, value in values.items()}
         self._timeline.add(at, self.latest_values)
         self.emit(events.Sampled(at, self.latest_values))
 
-    def add_reports(self, at: float, reports: Reports) -> MetricSet:
+    def add_reports(
+        self, at: float, reports: Reports, server: ProcessLoad | None = None
+    ) -> MetricSet:
         """Takes the shards' reports up to `at`, and returns the sum of their measurements."""
         since, self._reported_at = self._reported_at, at
         self._latest_reports |= reports
@@ -161,7 +191,11 @@ class ResultBuilder:
                 self._gameplay.add(room.name, room.gameplay)
             for slowdown in self._new_slowdowns(at, report):
                 self.emit(events.SlowdownBegan(at, slowdown))
+        if server and at - since > MIN_POINT_S:
+            samples.append(RoomSample(_NO_ROOM, _server_metrics(server), 0))
         measured = self._add_to_totals(at - since, samples)
+        if stage := self.stages.current:
+            stage.add(at, samples, self.bots, is_warm=self.measured_from is not None)
         self._add_to_monitors(at, at - since, samples)
         return measured
 
@@ -176,7 +210,7 @@ class ResultBuilder:
         if final:
             for monitor in self._monitors:
                 monitor.finish(self._reported_at)
-        return [monitor.outcome(final) for monitor in self._monitors]
+        return [*self.stages.own_outcomes(final), *(each.outcome(final) for each in self._monitors)]
 
     def check_results(self) -> list[CheckResult]:
         of_shards = (report.checks for report in self._latest_reports.values())
@@ -188,6 +222,10 @@ class ResultBuilder:
         for measured in self._totals.values():
             total.merge(measured)
         bots = [bot for _, bot in sorted(self._roster.items()) if bot.state != "unused"]
+        thresholds = [outcome.result for outcome in self.threshold_outcomes(final=final)]
+        stages, timeline = self.stages.results(final), self._timeline.build()
+        if self._has_one_stage:
+            stages = [replace(stage, thresholds=thresholds) for stage in stages]
         return Result(
             passed=False,
             verdict="running",
@@ -202,7 +240,7 @@ class ResultBuilder:
                 failed=sum(bot.failures > 0 for bot in bots),
             ),
             frames=self._frames,
-            thresholds=[outcome.result for outcome in self.threshold_outcomes(final=final)],
+            thresholds=thresholds,
             checks=self.check_results(),
             slow=self._slowdowns.all(),
             endings=dict(self._endings.most_common()),
@@ -212,7 +250,9 @@ class ResultBuilder:
             roster=bots,
             recordings=[path for each in self._latest_reports.values() for path in each.captures],
             notes=self._notes,
-            timeline=self._timeline.build(),
+            timeline=timeline,
+            stages=stages,
+            memory=memory_trend(timeline, self.measured_from, is_heap=self._is_local),
             gameplay=self._gameplay.build(total.counters) if final else None,
         )
 
@@ -230,7 +270,7 @@ class ResultBuilder:
         all_rooms = MetricSet(seconds)
         for room, measured, _ in samples:
             all_rooms.merge(measured)
-            only = _from_the_start(measured) if self.measured_from is None else None
+            only = measured.names_from_start() if self.measured_from is None else None
             self._totals.setdefault(room, MetricSet()).merge(measured, only)
         if sizes := all_rooms.histograms.get("frame_bytes"):
             self._frames.received += sizes.count
@@ -240,10 +280,13 @@ class ResultBuilder:
         return all_rooms
 
     def _add_to_monitors(self, at: float, seconds: float, samples: list[RoomSample]) -> None:
+        stage = self.stages.current
         for monitor in self._monitors:
-            threshold = monitor.threshold
-            if self.measured_from is not None or METRICS[threshold.metric].from_start:
+            counts = self.measured_from is not None or METRICS[monitor.threshold.metric].from_start
+            if counts and not (stage and stage.replaces(monitor.threshold)):
                 monitor.add(at, seconds, samples)
+        for monitor in (*self._monitors, *(stage.own_monitors if stage else ())):
+            threshold = monitor.threshold
             if monitor not in self._announced and monitor.failed_early:
                 self._announced.add(monitor)
                 result = monitor.outcome().result
@@ -262,7 +305,8 @@ class ResultBuilder:
             yield RoomResult(name, spec.origin, spec.room.game, joined[name], frames[name], metrics)
 
 
-def _from_the_start(measured: MetricSet) -> tuple[str, ...]:
-    """The names of those of its metrics that count before the warm-up is over."""
-    names = {*measured.histograms, *measured.counters}
-    return tuple(name for name in names if METRICS[name].from_start)
+def _server_metrics(load: ProcessLoad) -> MetricSet:
+    measured = MetricSet()
+    measured.add("server_cpu", [load.cpu])
+    measured.add("server_memory", [load.memory])
+    return measured

@@ -30,8 +30,8 @@ def describe_stage(stage: Stage) -> str:
 class StageRunner:
     """The timetable of a run, which starts and stops bots as the plan's stages ask.
 
-    The bots that should be in a room are always those with an index below `wanted`. `on_stage` is
-    called as each stage begins, and `on_entered` whenever a group of bots has finished joining.
+    The bots that should be in a room are always those with an index below `wanted`. `on_entered`
+    is called whenever a group of bots has finished joining.
     """
 
     def __init__(
@@ -39,13 +39,11 @@ class StageRunner:
         plan: Plan,
         shard_group: ShardGroup,
         has_failed: Callable[[int], bool],
-        on_stage: Callable[[int, Stage], None],
         on_entered: Callable[[], None],
     ) -> None:
         self.wanted = 0
-        self._stages = plan.stages
         self._shard_group, self._has_failed = shard_group, has_failed
-        self._on_stage, self._on_entered = on_stage, on_entered
+        self._on_entered = on_entered
         self._rng = random.Random(f"{plan.seed} churn")
         self._seconds_after_step = sum(stage.seconds for stage in plan.stages)
         self._step_ends_at = 0.0
@@ -54,18 +52,16 @@ class StageRunner:
     def remaining(self) -> float:
         return self._seconds_after_step + max(self._step_ends_at - monotonic(), 0)
 
-    async def run(self) -> None:
-        for number, stage in enumerate(self._stages, 1):
-            self._on_stage(number, stage)
-            await self._ramp(stage)
-            await self._hold(stage)
+    def expect(self, seconds: float) -> None:
+        """Sets `remaining`, for stages that are not the plan's."""
+        self._seconds_after_step = seconds
 
     def _begin_step(self, seconds: float) -> None:
         """A step is one ramp or one hold."""
         self._seconds_after_step = max(self._seconds_after_step - seconds, 0)
         self._step_ends_at = monotonic() + seconds
 
-    async def _ramp(self, stage: Stage) -> None:
+    async def ramp(self, stage: Stage) -> None:
         seconds = stage.ramp
         self._begin_step(seconds)
         steps = abs(stage.bots - self.wanted) if seconds else 1
@@ -87,7 +83,7 @@ class StageRunner:
         await self._shard_group.start(bots)
         self._on_entered()
 
-    async def _hold(self, stage: Stage) -> None:
+    async def hold(self, stage: Stage) -> None:
         self._begin_step(stage.hold)
         leaving: dict[int, asyncio.Task[None]] = {}
         joining: dict[int, asyncio.Task[None]] = {}

@@ -1,6 +1,7 @@
 """Decides a run's verdict from what was measured, and words the one line that explains it."""
 
 from vimp_tui.checks import CheckResult, failed_checks
+from vimp_tui.swarm.capacity.verdict import capacity_verdict
 from vimp_tui.swarm.result import Result, ThresholdResult, Verdict
 from vimp_tui.text import counted
 
@@ -17,6 +18,8 @@ def decide(
         return "interrupted", f"interrupted after {result.seconds:.0f} s"
     if not result.bots.joined:
         return "unreachable", refusal or "no bot got into a room; hold the stage for longer"
+    if result.capacity:
+        return capacity_verdict(result)
     if failure := _failure_reason(result):
         return "failed", failure
     if missing_evidence:

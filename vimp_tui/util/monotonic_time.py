@@ -9,16 +9,17 @@ from contextlib import contextmanager
 
 _epoch = time.time() - time.monotonic()
 _virtual: Callable[[], float] | None = None
+_stopped_s = 0.0
 
 
 def monotonic() -> float:
     """Seconds from an arbitrary moment."""
-    return _virtual() if _virtual else time.monotonic()
+    return _virtual() if _virtual else time.monotonic() - _stopped_s
 
 
 def now_ms() -> float:
     """Milliseconds from an arbitrary moment, as in a guest's events."""
-    return (_virtual() if _virtual else time.perf_counter()) * 1000
+    return (_virtual() if _virtual else time.perf_counter() - _stopped_s) * 1000
 
 
 def steady_time() -> float:
@@ -36,3 +37,19 @@ def virtual_time(seconds: Callable[[], float], epoch: float) -> Iterator[None]:
         yield
     finally:
         _virtual, _epoch = before
+
+
+@contextmanager
+def clocks_stopped() -> Iterator[None]:
+    """Leaves the time of a block, which must not await, out of the machine's clocks for good.
+
+    It is for work of our own that halts a local match and all its guests, so that the pause shows
+    in nobody's measurements.
+    """
+    global _stopped_s
+    began = time.monotonic()
+    try:
+        yield
+    finally:
+        if not _virtual:
+            _stopped_s += time.monotonic() - began

@@ -17,6 +17,8 @@ STALL_MS = 1000
 STEP_BUDGET_MS = 8.33
 # A host is starved below this share of the frames that it means to make.
 STARVED_SHARE = 2 / 3
+# A capacity search asks for more: a host that keeps up makes nearly all of them.
+KEEPING_UP_SHARE = 0.95
 JOIN_ROUND_TRIPS, LOAD_ROUND_TRIPS = 7, 3
 
 
@@ -37,12 +39,21 @@ def starved_rate(frame_ms: float) -> float:
     return round(1000 / frame_ms * STARVED_SHARE, 1)
 
 
+def _keeping_up_rate(frame_ms: float) -> float:
+    return round(1000 / frame_ms * KEEPING_UP_SHARE, 1)
+
+
 def defaults(
-    plain_bots: bool = True, network: BadNetwork | None = None, is_local: bool = False
+    plain_bots: bool = True,
+    network: BadNetwork | None = None,
+    is_local: bool = False,
+    for_capacity: bool = False,
 ) -> list[DefaultThreshold]:
     """The defaults for the host, for bots that are not impaired, and for those on a `network`."""
     chosen = [
-        DefaultThreshold("host_rate.mean>={} every 10s", starved_rate),
+        DefaultThreshold(
+            "host_rate.mean>={} every 10s", _keeping_up_rate if for_capacity else starved_rate
+        ),
         DefaultThreshold("host_lag_ms.max<{}", lambda _: STALL_MS),
     ]
     if is_local:

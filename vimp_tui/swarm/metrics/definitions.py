@@ -33,7 +33,7 @@ class Chart(Enum):
     FRAME_GAP = "Gap between frames", "A player sees a gap over 100 ms as a stutter.", 100
     TRAFFIC = "Traffic", "Frames to all bots together.", 1
     CPU = "CPU", "100% is one CPU.", 10
-    MEMORY = "Memory", "Resident size.", 1
+    MEMORY = "Memory", "Resident size, or the collected heap of a host that we run.", 1
 
     def __init__(self, title: str, hint: str, min_top: float) -> None:
         self.title, self.hint, self.min_top = title, hint, min_top
@@ -83,7 +83,7 @@ class Metric(NamedTuple):
 
     kind: Literal["histogram", "counter"]
     text: str
-    unit: Literal["ms", "frames/s", "bytes"] | None = None
+    unit: Literal["ms", "frames/s", "bytes", "%", "MiB"] | None = None
     series: tuple[Series, ...] = ()
     # A counter's `percent` is its share of the sum of these counters.
     percent_of: tuple[str, ...] = ()
@@ -278,6 +278,38 @@ _DECLARED = {
             ),
         ),
     ),
+    "server_cpu": Metric(
+        "histogram",
+        "the server's use of one CPU in a second",
+        "%",
+        spoiled_by_lag_ms=None,
+        series=(
+            Series(
+                "server_cpu",
+                "the server's CPU",
+                "%",
+                "mean",
+                ChartLine(Chart.CPU, "server", "server"),
+                DashboardRow("server's CPU", 100),
+            ),
+        ),
+    ),
+    "server_memory": Metric(
+        "histogram",
+        "the server's resident memory, or a local host's collected heap",
+        "MiB",
+        spoiled_by_lag_ms=None,
+        series=(
+            Series(
+                "server_memory",
+                "the server's memory",
+                "MiB",
+                "mean",
+                ChartLine(Chart.MEMORY, "server", "server"),
+                DashboardRow("server's memory", 1),
+            ),
+        ),
+    ),
     "frames": Metric("counter", "frames received", spoiled_by_lag_ms=None, per_link=True),
     "frames_lost": Metric(
         "counter",
@@ -376,13 +408,6 @@ OWN_CPU = Series(
     chart_line=ChartLine(Chart.CPU, "ourselves", "generator"),
     dashboard=DashboardRow("our CPU", 100),
 )
-SERVER_CPU = Series(
-    "server_cpu",
-    "the server's CPU",
-    "%",
-    chart_line=ChartLine(Chart.CPU, "server", "server"),
-    dashboard=DashboardRow("server's CPU", 100),
-)
 OWN_MEMORY = Series(
     "own_memory",
     "our memory",
@@ -390,16 +415,6 @@ OWN_MEMORY = Series(
     chart_line=ChartLine(Chart.MEMORY, "ourselves", "generator"),
     dashboard=DashboardRow("our memory", 1),
 )
-SERVER_MEMORY = Series(
-    "server_memory",
-    "the server's memory",
-    "MiB",
-    chart_line=ChartLine(Chart.MEMORY, "server", "server"),
-    dashboard=DashboardRow("server's memory", 1),
-)
 
 _OF_METRICS = [series for metric in METRICS.values() for series in metric.series]
-SERIES = {
-    series.name: series
-    for series in (BOTS, *_OF_METRICS, OWN_CPU, SERVER_CPU, OWN_MEMORY, SERVER_MEMORY)
-}
+SERIES = {series.name: series for series in (BOTS, *_OF_METRICS, OWN_CPU, OWN_MEMORY)}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from vimp_tui.swarm.metrics.definitions import METRICS
 from vimp_tui.swarm.result import Distribution
 
 # A bucket is 1% wider than the one before, so a percentile is within 0.5% of a sample.
@@ -135,6 +136,11 @@ class MetricSet(Struct):
         for name in other.counters if names is None else names:
             if name in other.counters:
                 self.count(name, other.counters[name])
+
+    def names_from_start(self) -> tuple[str, ...]:
+        """The names of those of its metrics that count before the warm-up is over."""
+        names = {*self.histograms, *self.counters}
+        return tuple(name for name in names if METRICS[name].from_start)
 
     def peak(self, name: str) -> float:
         return self.histograms[name].max if name in self.histograms else 0

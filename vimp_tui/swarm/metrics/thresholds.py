@@ -98,11 +98,17 @@ def parse_threshold(text: str) -> Threshold:
         raise UsageError(f"threshold {text[:80]!r}: {error}") from None
 
 
+def metric_of(name: str) -> str:
+    """The metric of the threshold that has this name in a result."""
+    return re.split(r"\W", name.lower())[0]
+
+
 def choose_thresholds(
     expressions: Sequence[str],
     with_defaults: bool,
     network: BadNetwork | None = None,
     is_local: bool = False,
+    for_capacity: bool = False,
 ) -> list[Threshold]:
     """A user's threshold on a metric takes the place of the defaults on that metric."""
     own = [parse_threshold(text) for text in dict.fromkeys(expressions)]
@@ -111,7 +117,7 @@ def choose_thresholds(
     plain_bots = network is None or network.share < 1
     ours = [
         replace(_parse(each.text()), default=each)
-        for each in defaults(plain_bots, network, is_local)
+        for each in defaults(plain_bots, network, is_local, for_capacity)
     ]
     taken = {threshold.metric for threshold in own}
     return own + [threshold for threshold in ours if threshold.metric not in taken]
@@ -148,7 +154,10 @@ def _limit(name: str, statistic: str, sign: str, number: str, unit: str | None) 
     is_time = _is_time(name, statistic)
     if is_time and unit in _TIME_UNITS:
         return round(limit * parse_duration(f"1{unit}") * 1000, 9)
-    if unit and (statistic, unit) != ("percent", "%"):
+    own_unit = METRICS[name].unit if statistic != "count" else None
+    if own_unit in ("%", "MiB") and unit not in (None, own_unit.lower()):
+        raise UsageError(f"{name} is not in {unit!r}; write it like {number}{own_unit}")
+    if unit and (statistic, unit) != ("percent", "%") and own_unit not in ("%", "MiB"):
         takes = "a time, such as 100ms or 1s" if is_time else "a number with no unit"
         if statistic == "percent":
             takes = "a percentage, such as 5%"

@@ -53,7 +53,8 @@ def _local_rooms(plan: Plan) -> list[RoomSpec]:
     with open_game(target or None) as game:
         settings = game.settings(plan.seed, plan.map, opponents | plan.settings)
     size = settings.room.get("maxPlayers", plan.most_bots)
-    if (count := math.ceil(plan.most_bots / size)) > MAX_LOCAL_ROOMS:
+    count = 1 if plan.find_capacity else math.ceil(plan.most_bots / size)
+    if count > MAX_LOCAL_ROOMS:
         raise UsageError(
             f"{plan.most_bots} bots need {count} rooms of {size}; the limit is {MAX_LOCAL_ROOMS}"
         )

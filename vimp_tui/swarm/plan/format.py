@@ -73,10 +73,16 @@ class Stage(_Table, frozen=True):
     abrupt: Annotated[bool, Flag("--abrupt", "Churn at any instant. This can kill a server.")] = (
         False
     )
+    thresholds: Annotated[list[str], Meta(max_length=200)] = []
 
     @property
     def seconds(self) -> float:
         return self.ramp + self.hold
+
+
+DEFAULT_STAGE = Stage(4, hold=Duration(30))
+# In a capacity search, a plan's one stage gives the most bots to try, and the length of a trial.
+DEFAULT_TRIAL = Stage(256, hold=Duration(10))
 
 
 class Impairment(_Table, frozen=True):
@@ -139,8 +145,15 @@ class Plan(_Table, frozen=True):
     version: Literal[1] = 1
     target: str | list[str] = []
     stages: Annotated[list[Stage], Meta(min_length=1, max_length=1000)] = field(
-        default_factory=lambda: [Stage(4, hold=Duration(30))]
+        default_factory=lambda: [DEFAULT_STAGE]
     )
+    find_capacity: Annotated[
+        bool,
+        Flag(
+            "--find-capacity",
+            "Raise the load until something gives way, up to -n (256), in trials of --for (10s).",
+        ),
+    ] = False
     bots: Annotated[
         list[BotEntry],
         Meta(min_length=1, max_length=100),

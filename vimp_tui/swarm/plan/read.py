@@ -19,6 +19,7 @@ from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.util.durations import decode_duration
 
 MAX_DELAY_S = 10
+MIN_TRIAL_S = 2
 
 
 class PlanError(UsageError):
@@ -53,6 +54,12 @@ def check_plan(plan: Plan) -> None:
     for index, text in enumerate(plan.thresholds):
         with _errors_at(f"$.thresholds[{index}]"):
             parse_threshold(text)
+    for number, stage in enumerate(plan.stages):
+        for index, text in enumerate(stage.thresholds):
+            with _errors_at(f"$.stages[{number}].thresholds[{index}]"):
+                parse_threshold(text)
+    if plan.find_capacity:
+        _check_trial(plan)
     for index, entry in enumerate(plan.bots):
         with _errors_at(f"$.bots[{index}]"):
             load_bot(entry.bot, entry.options)
@@ -70,6 +77,16 @@ def check_plan(plan: Plan) -> None:
     if not plan.most_bots or not any(stage.seconds for stage in plan.stages):
         problem = "the swarm would do nothing; it needs some bots and some time to hold"
         raise PlanError(problem, "$.stages")
+
+
+def _check_trial(plan: Plan) -> None:
+    trial, *others = plan.stages
+    if others or trial.thresholds:
+        problem = "a capacity search makes its own stages; give one at most, with no thresholds"
+        raise PlanError(problem, "$.stages")
+    if trial.hold < MIN_TRIAL_S:
+        problem = f"a trial of a capacity search must hold for {MIN_TRIAL_S}s or more"
+        raise PlanError(problem, "$.stages[0].hold")
 
 
 @contextmanager

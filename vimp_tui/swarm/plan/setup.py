@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vimp_tui.bot import load_bot
+from vimp_tui.errors import UsageError
 from vimp_tui.swarm.metrics.process_stats import ProcessStats
 from vimp_tui.swarm.plan.format import Plan
 from vimp_tui.swarm.plan.read import check_plan
@@ -46,5 +47,7 @@ def set_up(
         tokens = [*read_tokens(Path(plan.tokens), plan.most_bots)]
     if profile is None and plan.profile:
         profile = INFERRED if plan.profile == "infer" else read_profile(Path(plan.profile))
+    if server_pid is not None and plan.is_local:
+        raise UsageError("--server-pid is for a server; a local match's host is measured anyway")
     server = None if server_pid is None else ProcessStats(server_pid)
     return Setup(plan, kinds, tokens, profile, recording, server, warnings)

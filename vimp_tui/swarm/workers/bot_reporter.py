@@ -38,7 +38,7 @@ class BotReporter:
 
     def waiting(self) -> None:
         """The bot waits for its turn to connect."""
-        self.result.state = "waiting"
+        self.result.state, self.result.team_refusal = "waiting", None
         self._guest_checks = None
 
     def watch(self, guest: Guest) -> None:
@@ -83,7 +83,7 @@ class BotReporter:
         result = self.result
         result.name = sanitize(guest.name, MAX_NAME)  # the host numbers those who share a token
         result.state = "playing" if guest.playing else "watching"
-        result.team = guest.team
+        result.team, result.team_refusal = guest.team, _team_refusal(guest)
 
     def update_health(self) -> None:
         """Reports what the bot's code has done since the last call."""
@@ -143,3 +143,15 @@ class BotReporter:
     def _emit_trouble(self, text: str) -> None:
         context = self._context
         context.emit(BotTrouble(context.at, context.name, self.result.name, text))
+
+
+def _team_refusal(guest: Guest) -> str | None:
+    """A host lets no more players onto a team than the map has spawn points for it."""
+    team, map = guest.wanted_team, guest.map
+    if guest.playing or team in (None, guest.team) or map is None or team not in map.respawns:
+        return None
+    stat, points = guest.stat, len(map.respawns[team])
+    if sum(stat.team_of(row) == team for row in stat.rows.values()) < points:
+        return None
+    total = sum(len(each) for each in map.respawns.values())
+    return sanitize(f"{team} was full with {points} of the map's {total} spawn points")

@@ -128,6 +128,8 @@ class LocalShard:
             began = now_ms()
             close_drivers([runner.driver for runner in self._runners.values()])
             self._due += now_ms() - began  # no guest is left, so a slow `shutdown` is no lag
+            for local in self._local_rooms:
+                local.check_for_leak()
             self._collect_from_runners()
         return self._report(self._checks.finish())
 

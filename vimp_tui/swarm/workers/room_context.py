@@ -175,6 +175,8 @@ class RoomContext:
             self._notify(warning.text)
 
     def collect(self, final: bool) -> RoomReport:
+        if self.local:
+            self.local.collect()
         measured, delayed = self.samples.take()
         measured.counters = _ZEROS | measured.counters
         return RoomReport(self.name, measured, delayed, self.gameplay.collect(now_ms(), final))
