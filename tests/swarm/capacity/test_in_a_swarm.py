@@ -26,6 +26,15 @@ thresholds = ["host_step_ms.mean<%d"]
 
 
 @pytest.fixture
+def plan_file(tmp_path):
+    def write(text):
+        (tmp_path / "plan.toml").write_text(text)
+        return tmp_path / "plan.toml"
+
+    return write
+
+
+@pytest.fixture
 def swarm(capsys, tmp_path, monkeypatch):
     """Runs a swarm whose host needs 4 ms a step for each guest. Gives its JSON and its summary."""
     take_step = PracticeHost._take_step
@@ -74,9 +83,9 @@ async def test_a_search_does_not_pass_on_a_threshold_that_it_never_judged(swarm)
 
 
 @pytest.mark.parametrize(("limit", "passed"), [(13, True), (11, False)])
-async def test_a_stage_has_its_own_metrics_and_thresholds(swarm, write_file, limit, passed):
+async def test_a_stage_has_its_own_metrics_and_thresholds(swarm, plan_file, limit, passed):
     """At 12 ms, the second stage would fail the default that its own threshold replaces."""
-    result, summary = await swarm("--plan", write_file(PLAN % limit))
+    result, summary = await swarm("--plan", plan_file(PLAN % limit))
     first, second = result["stages"]
     assert (first["bots"], first["metrics"]["host_step_ms"]["max"]) == (1, 4)
     assert (second["bots"], second["metrics"]["host_step_ms"]["min"]) == (3, 12)
@@ -96,6 +105,6 @@ async def test_a_stage_has_its_own_metrics_and_thresholds(swarm, write_file, lim
     ],
     ids=["stages", "short trials", "a wrong threshold"],
 )
-async def test_a_wrong_plan_is_refused(capsys, write_file, plan, flags, message):
-    code, _, error = await run_command(capsys, "--plan", write_file(plan), *flags)
+async def test_a_wrong_plan_is_refused(capsys, plan_file, plan, flags, message):
+    code, _, error = await run_command(capsys, "--plan", plan_file(plan), *flags)
     assert code == 2 and message in error
