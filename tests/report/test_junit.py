@@ -17,7 +17,7 @@ from vimp_tui.report.junit import junit_report
 def test_junit_has_a_case_for_each_check_and_threshold():
     root = ElementTree.fromstring(junit_report(failed()))
     counts = [root.get(each) for each in ("tests", "failures", "errors", "skipped")]
-    assert counts == ["24", "3", "0", None]  # Jenkins' xUnit schema has `skipped` only on a suite
+    assert counts == ["25", "3", "0", None]  # Jenkins' xUnit schema has `skipped` only on a suite
     assert [suite.get("skipped") for suite in root] == ["0", "0", "1"]
     failure = root.find(".//testcase[@name='finiteValues']/failure")
     assert failure.get("message") == "boom"

@@ -28,7 +28,7 @@ async def test_a_failure_comes_last_with_its_place_and_the_verdict(capsys):
     lines = capsys.readouterr().out.splitlines()
     at = lines.index("FAIL finiteValues  boom (found 7 times)")
     assert lines[at + 1 : at + 3] == ["  room boom, bot boom, seq 360, value boom", "  said boom"]
-    assert at > lines.index("Checks  1 failed, 20 passed, 1 skipped")
+    assert at > lines.index("Checks  1 failed, 21 passed, 1 skipped")
     assert lines[-1] == "FAILED: boom"
 
 

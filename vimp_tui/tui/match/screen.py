@@ -223,9 +223,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
 
     def _tick(self) -> None:
         self.before_frame()
-        if (
-            not self.is_active
-        ):  # under the palette, Textual would repaint it at a high cost
+        if not self.is_active:  # under the palette, Textual would repaint it at a high cost
             return
         if not self._limiter.has_just_begun():  # a key has just had its picture
             self.draw()
