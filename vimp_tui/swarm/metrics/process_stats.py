@@ -37,8 +37,11 @@ class ProcessStats:
         process = self._process
         with suppress(psutil.NoSuchProcess):
             if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                return ProcessLoad(process.cpu_percent(), process.memory_info().rss / 2**20)
+                return self._measure()
         return None
+
+    def _measure(self) -> ProcessLoad:
+        return ProcessLoad(self._process.cpu_percent(), self._process.memory_info().rss / 2**20)
 
 
 class OwnProcessStats(ProcessStats):
@@ -51,5 +54,5 @@ class OwnProcessStats(ProcessStats):
 
     def read(self) -> ProcessLoad | None:
         if (now := time.monotonic()) >= self._due:
-            self._load, self._due = super().read(), now + OWN_LOAD_S
+            self._load, self._due = self._measure(), now + OWN_LOAD_S
         return self._load
