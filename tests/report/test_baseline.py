@@ -10,7 +10,7 @@ from tests.report.sample_results import distribution, failed, passed
 from vimp_tui.errors import UsageError
 from vimp_tui.report.baseline import compare, read_baseline
 from vimp_tui.report.comparison import Comparison
-from vimp_tui.swarm.result import Bots
+from vimp_tui.swarm.result import Bots, Capacity, StageResult, ThresholdResult
 
 
 def names(changes):
@@ -76,3 +76,47 @@ def test_frame_sizes_and_step_costs_are_compared_by_their_means():
     assert compare(run(distribution(100), 0.1), run(other_median, 0.3)).changes == []
     costly = compare(run(distribution(100), 0.1), run(distribution(200), 2))
     assert names(costly.changes) == ["frame_bytes.mean", "host_step_ms.mean"]
+
+
+def staged(*loads):
+    """A run whose stages have these numbers of bots, and these times to an acknowledgement."""
+    stages = [
+        StageResult(
+            number=number,
+            bots=bots,
+            at=0,
+            seconds=10,
+            metrics={"input_ack_ms": distribution(ms, 50)},
+            thresholds=[ThresholdResult("fast", "pass" if ms < 80 else "fail")],
+        )
+        for number, (bots, ms) in enumerate(loads, 1)
+    ]
+    return passed(stages=stages)
+
+
+def test_a_stage_is_compared_with_the_one_that_had_as_many_bots():
+    old = staged((2, 20), (8, 50), (2, 70), (16, 200))
+    comparison = compare(old, staged((2, 22), (2, 70), (4, 500), (8, 90)))
+    assert names(comparison.changes) == [
+        "stage 4 (8 bots): fast",
+        "stage 4 (8 bots): input_ack_ms.p50",
+    ]
+    assert comparison.notes[0].endswith("those of 4, 16 bots.")
+
+
+@pytest.mark.parametrize(
+    ("holds", "breaks_at", "limit", "directions"),
+    [
+        (12, 13, "host_step", ["worse"]),
+        (30, None, None, ["better"]),
+        (19, 20, "host_step", []),
+        (12, 13, "generator", []),
+        (12, None, None, []),
+    ],
+)
+def test_capacity_has_changed_if_one_server_held_what_the_other_did_not(
+    holds, breaks_at, limit, directions
+):
+    old = passed(capacity=Capacity(20, 21, "host_step", True, ""))
+    new = passed(capacity=Capacity(holds, breaks_at, limit, True, ""))
+    assert [change.direction for change in compare(old, new).changes] == directions

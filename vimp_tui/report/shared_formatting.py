@@ -9,7 +9,7 @@ from rich.text import Text
 from vimp_tui.checks.results import CheckResult, Finding
 from vimp_tui.swarm import events
 from vimp_tui.swarm.metrics.definitions import METRICS
-from vimp_tui.swarm.result import BotResult, Distribution, Result, ThresholdResult
+from vimp_tui.swarm.result import BotResult, Distribution, Result, StageResult, ThresholdResult
 from vimp_tui.text import counted, sanitize
 from vimp_tui.util.durations import format_clock
 
@@ -81,7 +81,7 @@ def distribution_cells(distribution: Distribution) -> list[str]:
     return [number(getattr(distribution, column)) for column in COLUMNS]
 
 
-def percent(result: Result, counter: str) -> float | None:
+def percent(result: Result | StageResult, counter: str) -> float | None:
     """A counter as a percentage of what it is a part of."""
     parts = METRICS[counter].percent_of if counter in METRICS else ()
     whole = sum(result.counters.get(part, 0) for part in parts)
