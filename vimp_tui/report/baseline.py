@@ -14,7 +14,14 @@ from vimp_tui.report.comparison import Change, Comparison
 from vimp_tui.report.gameplay_comparison import compare_gameplay
 from vimp_tui.report.shared_formatting import headline, number, percent
 from vimp_tui.swarm.metrics.definitions import METRICS
-from vimp_tui.swarm.result import VERSION, Capacity, Distribution, Result, StageResult, ThresholdResult
+from vimp_tui.swarm.result import (
+    VERSION,
+    Capacity,
+    Distribution,
+    Result,
+    StageResult,
+    ThresholdResult,
+)
 from vimp_tui.text import counted
 
 MAX_BYTES = 64 << 20
@@ -120,7 +127,9 @@ def _stage_changes(old: StageResult, new: StageResult) -> Iterator[Change]:
     # A stage's own thresholds are named after it, and are among the run's.
     of_run = [each for each in new.thresholds if not each.name.endswith(f"stage {new.number}")]
     for change in (*_status_changes(old.thresholds, of_run), *_measured_changes(old, new)):
-        yield replace(change, name=f"stage {new.number} ({counted(new.bots, 'bot')}): {change.name}")
+        yield replace(
+            change, name=f"stage {new.number} ({counted(new.bots, 'bot')}): {change.name}"
+        )
 
 
 def _status_changes(old: Iterable[Outcome], new: Iterable[Outcome]) -> Iterator[Change]:
