@@ -1,6 +1,7 @@
 """A player who has only the terminal: reads the picture, and presses keys."""
 
 import asyncio
+import cmath
 import contextlib
 import math
 import re
@@ -13,9 +14,8 @@ from tests.pty_terminal import Terminal
 from tests.shared_helpers import COMMAND
 
 COLUMNS, LINES = 100, 30
-MIDDLE = COLUMNS // 2, 1 + (LINES - 2) // 2
 ARROWS = "→↘↓↙←↖↑↗"
-ENEMY, SIGHT, ON_TARGET = "00afff", "949494", "ffd700"
+OWN, ENEMY, AIM, ON_TARGET = "ffffff", "00afff", "bcbcbc", "ff0000"
 TANK_TURN, SNAKE_TURN = 2.1, 3.4  # radians a second
 PATIENCE_S = 150
 
@@ -43,6 +43,11 @@ def way_in(request, dedicated, lobby_room):
     return arguments
 
 
+def is_own(cell):
+    """The middle of the player's tank in ASCII, or the head of their snake."""
+    return cell.data == "@" or (cell.data in ARROWS and cell.bg == OWN)
+
+
 class Seat(Terminal):
     """With the kitty protocol, or inside tmux, which reports no releases."""
 
@@ -66,16 +71,20 @@ class Seat(Terminal):
             await self.finished()
         await super().__aexit__(*exception)
 
-    def bearings(self, wanted):
-        """The angles from the middle to the map's cells that are `wanted`, nearest first."""
+    def cells(self, wanted):
+        """The map's cells that are `wanted`, each after its place as x + y·i, in columns."""
         assert self.text
-        offsets = [
-            (x - MIDDLE[0], 2 * (y - MIDDLE[1]))
+        return [
+            (complex(x, 2 * y), cell)
             for y in range(1, LINES - 1)
             for x, cell in self.screen.buffer[y].items()
             if wanted(cell)
         ]
-        return [math.atan2(dy, dx) for dx, dy in sorted(offsets, key=lambda at: math.hypot(*at))]
+
+    def bearings(self, wanted):
+        """The angles from the own actor to the cells that are `wanted`, nearest first."""
+        offsets = [at - own for own, _ in self.cells(is_own)[:1] for at, _ in self.cells(wanted)]
+        return [cmath.phase(offset) for offset in sorted(offsets, key=abs)]
 
     async def turn(self, angle, rate, keys="ad"):
         key = keys[angle > 0]
@@ -106,8 +115,8 @@ async def visitor(arguments, folder):
 
 @pytest.mark.parametrize("kind", ["kitty", "tmux"])
 async def test_a_tank_is_driven_and_scores_a_kill(way_in, kind, tmp_path):
-    arguments = way_in("tanks")
-    async with Seat(kind, *arguments, "--team", "team1") as seat, visitor(arguments, tmp_path):
+    arguments, options = way_in("tanks"), ("--team", "team1", "--renderer", "ascii")
+    async with Seat(kind, *arguments, *options) as seat, visitor(arguments, tmp_path):
         await seat.until("j fire", timeout=PATIENCE_S)
         seat.send("\x1bOQ")  # no radar over the map
         await asyncio.sleep(1)
@@ -118,9 +127,9 @@ async def test_a_tank_is_driven_and_scores_a_kill(way_in, kind, tmp_path):
         await seat.until(lambda: seat.text.splitlines()[2:-6] != before)
         async with asyncio.timeout(PATIENCE_S):
             while not re.search(r"Pilot\S* killed Visitor", seat.text):
-                enemy = seat.bearings(lambda cell: cell.data in ARROWS and cell.bg == ENEMY)
-                gun = seat.bearings(lambda cell: cell.data in "˙·." and cell.fg == SIGHT)
-                if seat.bearings(lambda cell: cell.data in "━╲┃╱" and cell.fg == ON_TARGET):
+                enemy = seat.bearings(lambda cell: cell.data == "X" and cell.fg == ENEMY)
+                gun = seat.bearings(lambda cell: cell.data in "'." and cell.fg == AIM)
+                if seat.bearings(lambda cell: cell.data != " " and cell.fg == ON_TARGET):
                     seat.tap("j")
                 elif enemy:
                     if not gun:  # an enemy in the next cell hides the line of fire
@@ -140,10 +149,10 @@ async def test_a_snake_is_steered_and_eats(way_in, kind):
         async with asyncio.timeout(PATIENCE_S):
             while len(headings) < 4 or not re.search("eaten [1-9]", seat.text):
                 crystals = seat.bearings(lambda cell: cell.data in ("•", "◆", "■"))
-                arrow = seat.screen.buffer[MIDDLE[1]][MIDDLE[0]].data
+                arrow = next((cell.data for _, cell in seat.cells(is_own)), None)
                 if "to respawn" in seat.text:
                     seat.tap("r")
-                elif arrow and arrow in ARROWS:
+                elif arrow:
                     headings.add(arrow)
                     heading = ARROWS.index(arrow) * math.tau / 8
                     off = math.remainder(crystals[0] - heading, math.tau) if crystals else 1

@@ -56,6 +56,7 @@ _FOREGROUNDS[[ColorRole.OTHER_WALL, ColorRole.ABOVE, ColorRole.SMOKE]] = ColorRo
 class AsciiCanvas(Canvas):
     """A canvas whose pixels are cells, each with a letter as well as a colour role."""
 
+    HAS_PIXELS = False
     ARROWS = ">v<^"
     POINTERS = ARROWS
     DOT = "`"  # a full stop is the line of sight

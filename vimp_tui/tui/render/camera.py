@@ -15,7 +15,7 @@ from vimp_tui.world.terrain import Terrain
 
 BROWSER_SHAPE = 9 / 16
 # A map is shown whole if that makes things at most this many times smaller, or larger.
-MOST_SHRINKING, MOST_ENLARGING = 1.4, 2
+MOST_SHRINKING, MOST_ENLARGING = 1.3, 2
 # How many columns beyond a map's edge are shown, so that the edge can be seen to be one.
 EDGE_COLUMNS = 2
 

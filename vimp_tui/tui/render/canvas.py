@@ -51,6 +51,7 @@ class Canvas(ABC):
     `letters` are for ASCII: one to fill them with, or three for the left end, middle and right end.
     """
 
+    HAS_PIXELS: ClassVar[bool]  # rather than letters
     ARROWS: ClassVar[str]  # by angle, clockwise from the right
     POINTERS: ClassVar[str]  # likewise, for what is off screen
     DOT: ClassVar[str]

@@ -22,8 +22,8 @@ BLAST_MS = 480
 LEAST_LENGTHS = 4.1, 5.6
 LEAST_WIDTH = 0.72  # as a share of that
 LEAST_THING = 1.6  # columns
-# A crate of at least this many columns each way has a frame, one column thick.
-FRAMED_CRATE = 4.5
+# From these many columns each way, crates have two shades in turn, and then each has a frame.
+SHADED_CRATE, FRAMED_CRATE = 2.5, 4.5
 STRIPE_COLUMNS = 3
 MAX_SAMPLES = 2000
 # The most of one kind that are drawn, so that a flood of rows cannot stall the guest.
@@ -82,7 +82,7 @@ def draw_glyphs(canvas: Canvas, cells: Cells, scene: Scene) -> None:
     """A warning on what can explode, and an arrow on each actor that has no barrel."""
     camera, palette = canvas.camera, canvas.palette
     flags = _GLYPH_FLAGS[palette.depth]
-    if camera.down > 1 and len(bodies := scene.world.bodies):  # ASCII has letters already
+    if canvas.HAS_PIXELS and len(bodies := scene.world.bodies):  # ASCII has letters already
         explosive = bodies.blast_radius > 0
         for x, y in zip(bodies.x[explosive].tolist(), bodies.y[explosive].tolist(), strict=True):
             column, row = camera.cell(x, y)
@@ -122,15 +122,15 @@ def _body(canvas: Canvas, scene: Scene, body: Entity) -> None:
         radius = max(body.length, body.width, LEAST_THING * scale) / 2
         canvas.ring((body.x, body.y), 0, radius, color_role, f"({style.glyph or letter})")
         return
+    center = body.x, body.y
     size = max(body.length, LEAST_THING * scale), max(body.width, LEAST_THING * scale)
-    canvas.box((body.x, body.y), size, body.angle, color_role, f"[{style.glyph or letter}]")
-    if (
-        color_role == ColorRole.BODY
-        and min(size) >= FRAMED_CRATE * scale
-        and canvas.camera.down > 1
-    ):
+    columns = min(size) / scale if color_role == ColorRole.BODY and canvas.HAS_PIXELS else 0
+    if SHADED_CRATE <= columns < FRAMED_CRATE and body.id.endswith(tuple("13579")):
+        color_role = ColorRole.DARK_BODY  # or a row of small crates would look like a wall
+    canvas.box(center, size, body.angle, color_role, f"[{style.glyph or letter}]")
+    if columns >= FRAMED_CRATE:
         inside = size[0] - 2 * scale, size[1] - 2 * scale
-        canvas.box((body.x, body.y), inside, body.angle, ColorRole.BODY_INSIDE)
+        canvas.box(center, inside, body.angle, ColorRole.DARK_BODY)
 
 
 def _thing(canvas: Canvas, scene: Scene, thing: Entity, color_role: int, letter: str) -> None:

@@ -36,7 +36,7 @@ FLOOR = Band((22, 84), (214, 250), 28)
 ASCII_FLOOR = Band((16, 46), (232, 252), 14)
 LOWER_FLOOR = Band((8, 30), (200, 220), 10)
 SURFACE = Band((30, 85), (200, 240), 40)
-FLOOR_DOT = Band((50, 120), (176, 210), 34)
+FLOOR_DOT = Band((64, 134), (166, 200), 40)
 MARK = Band((95, 175), (95, 170), 70)
 WALL = Band((94, 134), (128, 170), 30)
 WALL_EDGE = Band((126, 166), (92, 134), 30)
@@ -51,7 +51,7 @@ def ground_color(rgb: Rgb, band: Band, palette: Palette) -> int:
     luma = float(LUMA @ rgb)
     least, most = band.light if palette.light else band.dark
     brightness, chroma = least + (most - least) * luma / 255, np.array(rgb) - luma
-    chroma *= min(0.7, band.chroma / max(abs(chroma).max(), 1))
+    chroma *= min(0.85, band.chroma / max(abs(chroma).max(), 1))
     if palette.true_color:
         return rgb_color(*np.clip(brightness + chroma, 0, 255).tolist())
     lumas, chromas = _table()

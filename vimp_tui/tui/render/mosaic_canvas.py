@@ -14,10 +14,9 @@ from vimp_tui.world.ray_casting import Point
 
 # As shares of a hull's length.
 BARREL_LENGTH, BARREL_WIDTH, TURRET_RADIUS = 1.05, 0.13, 0.21
-CUT_CORNERS = 0.08  # since a sharp corner would show as a stray pixel
-# A hull of fewer columns than this is drawn at the nearest of so many headings, at which its sides
-# are less ragged. Its barrel always has its true angle.
-HEADINGS = {5: 8, 10: 16, math.inf: 256}
+# A small hull would look ragged. So for hulls of under so many columns, these are the number of
+# headings that they are drawn at, and the share of their sides that their corners lose at a slant.
+SMOOTHING = {5: (8, 0.17), 10: (16, 0.09), math.inf: (256, 0)}
 
 # A dot at each place in a cell, by row and column.
 _BRAILLE_DOTS = np.array([[*map(ord, row)] for row in ("⠁⠈", "⠂⠐", "⠄⠠", "⡀⢀")])
@@ -38,6 +37,7 @@ _SOLID[[ColorRole.EMBER, ColorRole.FADED]] = False
 class MosaicCanvas(Canvas):
     """A canvas that shows each cell's pixels with a block character, in two colours."""
 
+    HAS_PIXELS = True
     ARROWS = "→↘↓↙←↖↑↗"
     POINTERS = "▶◢▼◣◀◤▲◥"
     DOT = "·"
@@ -76,9 +76,10 @@ class MosaicCanvas(Canvas):
             self.ring(center, 0, length / 2, figure.hull_role)
         else:
             columns = length / self.camera.scale
-            step = math.tau / next(count for most, count in HEADINGS.items() if columns < most)
-            angle = round(figure.angle / step) * step
-            self.box(center, (length, figure.width), angle, figure.hull_role, cut=CUT_CORNERS)
+            headings, cut = next(each for most, each in SMOOTHING.items() if columns < most)
+            heading = round(figure.angle / math.tau * headings)
+            angle, cut = heading * math.tau / headings, cut if heading % (headings // 4) else 0
+            self.box(center, (length, figure.width), angle, figure.hull_role, cut=cut)
         if figure.gun is not None:
             self._barrel(center, figure.gun, length, figure.gun_role)
         self.ring(center, 0, TURRET_RADIUS * length, figure.turret_role)

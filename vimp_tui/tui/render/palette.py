@@ -40,7 +40,7 @@ class ColorRole(IntEnum):
     WALL = auto()  # the first of WALL_COLORS, of which the others are for a map's tiles
     WALL_EDGE = WALL + WALL_COLORS  # likewise
     SMOKE = WALL_EDGE + WALL_COLORS
-    BODY_INSIDE = auto()
+    DARK_BODY = auto()
     BODY = auto()
     FADED = auto()  # a wreck, or anything on another level
     EXPLOSIVE = auto()
@@ -89,7 +89,7 @@ _COLORS = {
     ColorRole.WALL: (60, 103, 7, 8),
     ColorRole.WALL_EDGE: (103, 60, 7, 8),
     ColorRole.SMOKE: (239, 249, 8, 7),
-    ColorRole.BODY_INSIDE: (94, 180, 2, 3),
+    ColorRole.DARK_BODY: (94, 94, 2, 3),
     ColorRole.EXPLOSIVE: (124, 160, 1, 1),
     ColorRole.BODY: (137, 137, 2, 3),
     ColorRole.FADED: (243, 246, 8, 7),

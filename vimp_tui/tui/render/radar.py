@@ -37,7 +37,7 @@ def draw_radar(kind: type[Canvas], style: MapStyle, view: Camera, scene: Scene) 
     camera = Camera.at(middle, scale, columns, rows, (view.across, view.down))
     camera = camera.kept_within(terrain, edge=0)
     color_roles = ground(style, camera)
-    has_dots = palette.depth and camera.down > 1
+    has_dots = palette.depth and kind.HAS_PIXELS
     if not has_dots or palette.depth == 16:  # walls would outshine the actors
         color_roles[color_roles > ColorRole.OTHER_WALL] = ColorRole.OTHER_WALL
     canvas = kind(camera, palette, color_roles)
