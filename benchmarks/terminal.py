@@ -28,6 +28,8 @@ PEER = (
     "textual_internals.can_write = lambda app: False; "
     "from vimp_tui.cli import main; main()",
 )
+# With these, the picture has sextants and true colours, which cost the most.
+KITTY = {"TERM": "xterm-kitty", "COLORTERM": "truecolor"}
 LARGE, SMALL = (200, 50), (120, 40)
 SYNC_QUERY, SYNC_ANSWER, PICTURE_END = b"\x1b[?2026$p", "\x1b[?2026;2$y", b"\x1b[?2026l"
 ONLY_KEYS = b"\x1b[?2026h\x1b[0m\x1b[%d;"  # a write that begins in the last line
@@ -38,7 +40,9 @@ class Player(Terminal):
 
     def __init__(self, options, *more, size=LARGE, command=OURS):
         arguments = "play", options.target, "--name", "Bench", "--team", options.team, *more
-        super().__init__(*arguments, size=size, kitty=True, command=command, emulate=False)
+        super().__init__(
+            *arguments, size=size, env=KITTY, kitty=True, command=command, emulate=False
+        )
         self.reads = []
         self.on_output = self._note
         self._options = options

@@ -15,7 +15,7 @@ from vimp_tui.util.check_status import Status
 ANSWER_S = 2
 MIN_SIZE = 80, 24
 # One of each family that the picture uses. East Asian settings draw some of them two cells wide.
-GLYPHS = "▀█░·•↑↗━╱■▲◆◢"
+GLYPHS = "▀█▚⠁░·•↑↗━▸■▲◆◢"
 
 _ASK_POSITION = "\x1b[6n"
 # Every terminal says what it is, and answers in order, so nothing more will come after that.

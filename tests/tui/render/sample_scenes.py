@@ -1,6 +1,7 @@
 """Scenes on the practice game's maps, with tanks put where a test wants them."""
 
 import io
+import itertools
 import json
 import random
 from array import array
@@ -39,7 +40,7 @@ def terrain_of(name, image=None, **fields):
 
 @cache
 def _bodies(name):
-    return Arena(MAPS[name], random.Random(0), False, print).first_shot()["c1"]
+    return Arena(MAPS[name], random.Random(0), False, print, itertools.count()).first_shot()["c1"]
 
 
 def scene_on(name, *tanks, shots=(), image=None, playing=True):
