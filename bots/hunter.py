@@ -6,8 +6,7 @@ from vimp_tui.bot import Act, Frame
 
 class Hunter(Bot):
     rate = 30  # a gun swings too far in a tenth of a second
-    # Its chance to fire in a tick. At 1, two hunters fire at once and every duel ends alike.
-    quickness: float = 0.4
+    quickness: float = 1  # its chance to fire in a tick in which it could
 
     def tick(self, frame: Frame, act: Act) -> None:
         if not frame.me or not (enemy := frame.enemies.nearest()):

@@ -12,6 +12,7 @@ NAMES = [
     "idle",
     "wander",
     "hunter",
+    "duelist",
     "forager",
     "spectator",
     "chatter",
