@@ -69,6 +69,10 @@ def test_memory_for_the_players_present_is_no_leak():
     assert not any(find_leak(samples[:length]) for length in range(len(samples) + 1))
 
 
+def test_memory_for_each_new_map_is_no_leak():
+    assert not find_leak([MemorySample(n, n, n * 60, 6, n * 10**6, maps=n) for n in range(1, 12)])
+
+
 def test_a_few_bytes_a_join_are_allowed_in_the_longest_run():
     assert not find_leak([MemorySample(n * 10**4, n, n, 6, n * 10**4 * 200) for n in range(50)])
 

@@ -16,16 +16,19 @@ SPANS = 3
 SPAN_SHARE = 1 / 5
 # A healthy host may keep this many bytes for good. Engine 0.14 keeps about 200 for each join.
 ALLOWED_BYTES: dict[Per, int] = {"join": 2000, "round": 2000, "second": 200}
+# A game's first load of each map may fill caches, and enlarge its core.
+ALLOWED_MAP_BYTES = 2_000_000
 
 
 class MemorySample(NamedTuple):
-    """A host's memory, with the joins, rounds and seconds so far, and the players present."""
+    """A host's memory, with the players present, and the joins, rounds, seconds and maps so far."""
 
     joins: int
     rounds: int
     seconds: float
     players: int
     bytes: int
+    maps: int = 1  # different ones
 
     def so_far(self, per: Per) -> float:
         return {"join": self.joins, "round": self.rounds, "second": self.seconds}[per]
@@ -109,7 +112,7 @@ def _span_ends(samples: Sequence[MemorySample], per: Per, least: float) -> list[
 
 def _excess(first: MemorySample, last: MemorySample) -> float:
     allowed = (each * (last.so_far(per) - first.so_far(per)) for per, each in ALLOWED_BYTES.items())
-    return last.bytes - first.bytes - sum(allowed)
+    return last.bytes - first.bytes - sum(allowed) - ALLOWED_MAP_BYTES * (last.maps - first.maps)
 
 
 def _misfit(samples: Sequence[MemorySample], leak: Leak) -> int:

@@ -81,7 +81,8 @@ class LocalMatch:
     def sample_memory(self) -> MemorySample:
         """For `find_leak`. It costs a garbage collection, and may raise `HostCrash`."""
         joins, seconds = len(self.ops.participants), self.steps * self.step_s
-        return MemorySample(joins, self.rounds, seconds, len(self.links), self.host.heap_bytes())
+        size, maps = self.host.heap_bytes(), len(self.maps_played)
+        return MemorySample(joins, self.rounds, seconds, len(self.links), size, maps)
 
     def connect(self) -> LocalLink:
         self._last_id += 1

@@ -11,12 +11,14 @@ MIB = 2**20
 _RESIDENT: dict[Per, SpanRule] = {"second": SpanRule(60, 25 * MIB)}
 # The last readings may be the top of a swing, which only later ones could show.
 _UNSETTLED_SHARE = 0.1
-MIN_POINTS = 3
+# A heap is sampled only every few seconds, so a shorter time has no trend.
+MIN_TREND_S = 10
 
 
 def memory_trend(timeline: Timeline, since: float | None, is_heap: bool) -> MemoryTrend | None:
     """The trend from `since` on, which is the end of the warm-up."""
-    if len(samples := _samples(timeline, since)) < MIN_POINTS:
+    samples = _samples(timeline, since)
+    if not samples or samples[-1].seconds - samples[0].seconds < MIN_TREND_S:
         return None
     sizes = [each.bytes / MIB for each in samples]
     slope = linear_regression([each.seconds / 60 for each in samples], sizes).slope
