@@ -23,9 +23,7 @@ def wall_reach(terrain: Terrain, start: Point, end: Point, level: int = 0) -> fl
     for share, x, y in cells_along(start, end, cell, max(terrain.rows, terrain.columns)):
         if not (0 <= x < width and 0 <= y < height):
             return share
-        row, column = int(y // cell), int(x // cell)
-        # At the far edge, rounding can give one cell too many.
-        if is_wall(row if row < last_row else -1, column if column < last_column else -1):
+        if is_wall(min(int(y // cell), last_row), min(int(x // cell), last_column)):
             return share
     return 1
 
