@@ -78,6 +78,7 @@ class Shrinker:
                 self._drop(self._participants, self._only_participants)
                 self._drop(lambda: self.best["timeline"], self._with_ops)
                 self._fold_team_votes()
+                self._drop(self._joins_with_team, self._only_teams)
                 self._simplify_chat()
                 self._close_gaps()
                 self._least(DEFAULT_SEND_RATE, self.best["ticks"], self._ending)
@@ -171,6 +172,16 @@ class Shrinker:
             if self._try(self.best | {"timeline": candidate}):
                 return self._fold_team_votes()
         return None
+
+    def _joins_with_team(self) -> list[int]:
+        return [index for index, op in enumerate(self.best["timeline"]) if "team" in op]
+
+    def _only_teams(self, kept: Sequence[int]) -> Scenario:
+        timeline = [
+            op if index in kept else {key: value for key, value in op.items() if key != "team"}
+            for index, op in enumerate(self.best["timeline"])
+        ]
+        return self.best | {"timeline": timeline}
 
     def _simplify_chat(self) -> None:
         for index, op in enumerate(self.best["timeline"]):
@@ -268,5 +279,6 @@ def _folded(ops: list[Op]) -> Iterator[list[Op]]:
         if before is None or ops[before]["op"] != "join" or ops[before].get("team"):
             continue
         if isinstance(data, list) and len(data) == 2 and data[0] == TEAM_VOTE:
-            join = ops[before] | {"tick": op["tick"], "team": data[1]}
+            extra = {key: value for key, value in op.items() if key not in ("op", "data")}
+            join = ops[before] | extra | {"team": data[1]}
             yield [*ops[:before], *ops[before + 1 : index], join, *ops[index + 1 :]]
