@@ -47,7 +47,7 @@ async def test_a_dead_hosts_timing_is_found_and_shrunk_to_two_ops(command, tmp_p
 
 async def test_a_failed_invariant_is_shrunk_to_what_fails_it(command, tmp_path, game):
     least, out = await shrunk(command, saved(tmp_path, JOIN, key(9, "left"), key(30, "jump")), game)
-    assert least["timeline"] == [JOIN, key(0, "jump")]
+    assert least["timeline"] == [op(0, "join"), key(0, "jump")]
     assert find_problems(least) == []
     assert "fails keyBindings" in out
 
