@@ -4,15 +4,14 @@ import asyncio
 import contextlib
 import json
 import logging
-import os
 from typing import Any
-from urllib.parse import quote
 
 import msgspec
 
 from vimp_tui.doctor.report import Diagnosis
 from vimp_tui.errors import VimpError
 from vimp_tui.local.built_game import BuiltGame
+from vimp_tui.local.engine_tools import environment_for_engine_tools
 from vimp_tui.local.node_process import find_node
 from vimp_tui.text import sanitize
 from vimp_tui.util.check_status import Status
@@ -22,9 +21,6 @@ log = logging.getLogger(__name__)
 TOOL = "bin/vimp-contract.js"
 TIMEOUT_S = 60
 SHOWN_LINES = 8
-
-# A game's client imports pixi.js, which needs this global. Node 20 lacks it.
-_NAVIGATOR = "data:text/javascript," + quote('globalThis.navigator ??= { userAgent: "Node.js" };')
 
 
 class ToolFailed(VimpError):
@@ -71,12 +67,12 @@ async def run_contract(game: BuiltGame) -> tuple[list[Diagnosis], list[str]]:
         raise ToolFailed(f"the game's vimp-engine has no {TOOL}; {update}")
     log.info("running %s", tool)
     process = await asyncio.create_subprocess_exec(
-        *(find_node(), "--import", _NAVIGATOR, tool, "--game", game.root, "--json"),
+        *(find_node(), tool, "--game", game.root, "--json"),
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
         cwd=game.root,
-        env={name: value for name, value in os.environ.items() if name != "VIMP_TOKEN"},
+        env=environment_for_engine_tools(),
     )
     try:
         async with asyncio.timeout(TIMEOUT_S):
