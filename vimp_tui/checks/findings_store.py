@@ -6,6 +6,7 @@ from functools import partial
 from math import isfinite
 
 from vimp_tui.checks.definitions import Check, definition_of
+from vimp_tui.checks.finding_ids import check_known_faults, finding_id
 from vimp_tui.checks.message_log import MessageLog
 from vimp_tui.checks.results import MAX_FINDINGS, CheckResult, Finding, make_result
 from vimp_tui.checks.user_files import UserCheck
@@ -33,7 +34,9 @@ class Findings:
         self._found: Counter[AnyCheck] = Counter()
         self._kept: dict[AnyCheck, list[Finding]] = {each: [] for each in (*Check, *user_checks)}
         self._reported: set[tuple[object, ...]] = set()
-        self.known = self._checks_named(known)
+        self._known = frozenset(known)  # the names of checks, and the ids of findings
+        check_known_faults(self._known, [check.name for check in self._kept])
+        self._excused = {check for check in self._kept if check.name in self._known}
         self.strict = self._checks_named(strict)
 
     def add(
@@ -44,6 +47,7 @@ class Findings:
         seen_by: MessageLog | str | None,
         *,
         cause: str = "",
+        map: object = None,
         frame: Frame | None = None,
         seq: int | None = None,
         value: object = None,
@@ -56,14 +60,18 @@ class Findings:
         """Counts a violation, and makes a finding of it unless its room has one for that cause.
 
         `seen_by` is a guest's message log, or only a bot's name. Give a `cause` if the message has
-        a name, an id or a number that may differ the next time that the same fault shows.
+        a name, an id or a number that may differ the next time that the same fault shows. Give
+        a mark of the `map` if the same cause on another map is another fault.
         """
         self._found[check] += count
-        is_tolerated = check in self.known or (harmless and check not in self.strict)
-        fails = check_is_broken or not is_tolerated
         cause = cause or message
+        id = finding_id(check.name, cause, map)
+        if id in self._known:
+            self._excused.add(check)
+        is_known = check.name in self._known or id in self._known
+        fails = check_is_broken or not (is_known or (harmless and check not in self.strict))
         bot = seen_by.guest.name if isinstance(seen_by, MessageLog) else seen_by
-        key = check, room, fails, cause, bot if definition_of(check.name).is_about_one_bot else None
+        key = check, room, fails, id, bot if definition_of(check.name).is_about_one_bot else None
         if key in self._reported:
             return
         # Harmless findings must not crowd out a failure.
@@ -88,6 +96,7 @@ class Findings:
             server_time=frame.server_time if frame and isfinite(frame.server_time) else None,
             where=where and sanitize(where),
             check_is_broken=check_is_broken,
+            id=id,
         )
         self._kept[check].append(finding)
         self._on_finding(finding)
@@ -99,7 +108,7 @@ class Findings:
                 self.checked[check],
                 self._found[check],
                 findings,
-                check in self.known,
+                check in self._excused,
                 check.title if isinstance(check, UserCheck) else "",
             )
             for check, findings in self._kept.items()

@@ -205,7 +205,13 @@ class PlacementChecks:
         if actor.level:
             place += f" on level {actor.level:g}"
         message = f"{who} {what} at {place}"
-        self._findings.add(check, message, seen_by, cause=what, frame=frame)
+        map = _mark_of(self._terrain) if self._terrain and self._has_walls else None
+        self._findings.add(check, message, seen_by, cause=what, map=map, frame=frame)
+
+
+def _mark_of(terrain: Terrain) -> object:
+    """A guest is not told a map's name, so its size and first spawn points stand for that."""
+    return terrain.rows, terrain.columns, [each[:1] for each in terrain.data.respawns.values()]
 
 
 def _touches_any(actor: Entity, others: list[Entity]) -> bool:

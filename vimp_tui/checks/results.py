@@ -37,6 +37,7 @@ class Finding(msgspec.Struct, frozen=True):
     server_time: float | None = None
     where: str | None = None
     check_is_broken: bool = False
+    id: str = ""  # the same whenever the cause is
 
     @property
     def definition(self) -> CheckDefinition:

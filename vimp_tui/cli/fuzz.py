@@ -108,12 +108,11 @@ def _options(
     known: tuple[str, ...],
 ) -> "SearchOptions":
     """Raises `UsageError` for anything that is wrong, before any worker starts."""
-    from vimp_tui.checks import CHECK_NAMES, load_checks
+    from vimp_tui.checks import CHECK_NAMES, check_known_faults, load_checks
     from vimp_tui.fuzz.jobs import FuzzSpec
     from vimp_tui.fuzz.search import SearchOptions
     from vimp_tui.local.built_game import is_game
     from vimp_tui.local.open_game import open_game
-    from vimp_tui.scenario.faults import check_known_faults
 
     if game is not None and not is_game(game):
         # It is not quoted, since an address may hold a password.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from vimp_tui.checks import Check, CheckResult, Checks, Finding, UserCheck
+from vimp_tui.checks import Check, CheckResult, Checks, Finding, UserCheck, finding_id
 from vimp_tui.errors import UsageError, VimpError
 from vimp_tui.guest import Guest
 from vimp_tui.local.crash import HostCrash
@@ -16,7 +16,6 @@ from vimp_tui.protocol.link_interface import Channel
 from vimp_tui.scenario.faults import (
     PLACEMENT_CHECKS,
     Fault,
-    fault_id,
     fault_of_crash,
     fault_of_finding,
 )
@@ -168,7 +167,7 @@ class CheckedMatch:
             for per, each in COLLECTED_HEAP.items()
         }
         if leak := find_leak(self._samples, rules):
-            id = fault_id("leak", leak.cause)
+            id = finding_id("leak", leak.cause)
             self.faults.append(Fault(id, "leak", str(leak), self.match.steps))
 
     def _crashed(self, crash: HostCrash) -> None:

@@ -1,24 +1,20 @@
 """A fault that a local match has shown, with an id that is the same whenever its cause is."""
 
-import hashlib
 import re
 from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
 
-from vimp_tui.checks import Check, Finding
-from vimp_tui.errors import UsageError, unknown_name
+from vimp_tui.checks import Check, Finding, finding_id
 from vimp_tui.local.crash import HostCrash, StackFrame
-from vimp_tui.text import file_name, sanitize
+from vimp_tui.text import sanitize
 
 FaultKind = Literal["crash", "hang", "check", "leak", "nondeterminism"]
 
 # An engine's function that throws this few calls below the game's code was given something wrong.
 BLAMED_DEPTH = 3
 PLACEMENT_CHECKS = (Check.actorsInBounds.name, Check.actorsClearOfWalls.name)
-
-_ID = re.compile(r"[\w-]+-[0-9a-f]{8}")
 
 
 class Place(Struct, frozen=True):
@@ -46,19 +42,6 @@ class Fault(Struct, frozen=True):
         return self.id in known or self.check in known
 
 
-def fault_id(prefix: str, *cause: object) -> str:
-    digest = hashlib.sha256(repr(cause).encode(errors="replace")).hexdigest()
-    return f"{file_name(prefix)}-{digest[:8]}"
-
-
-def check_known_faults(names: Collection[str], checks: Collection[str]) -> None:
-    """Raises `UsageError` for what is neither a check's name nor has the form of an id."""
-    for name in names:
-        if name not in checks and not _ID.fullmatch(name):
-            problem = unknown_name("check", name, checks)
-            raise UsageError(f"{problem}, or give a finding's id, such as crash-0a1b2c3d")
-
-
 def place_of(frame: StackFrame | None) -> Place:
     if frame is None:
         return Place()
@@ -72,21 +55,19 @@ def fault_of_crash(crash: HostCrash, tick: int) -> Fault:
     innermost = next(iter(frames), None)
     if crash.is_hang:  # it was stopped anywhere in its loop, so only the way in is sure
         blamed = next(iter(of_game), innermost)
-        id = fault_id("hang", of_game[-1].scope if of_game else None)
+        id = finding_id("hang", of_game[-1].scope if of_game else None)
         return Fault(id, "hang", str(crash), tick, None, place_of(blamed), [*crash.details])
     blamed = of_game[0] if of_game and of_game[0] in frames[:BLAMED_DEPTH] else innermost
     cause: list[object] = [(each.scope, each.words) for each in (innermost, blamed) if each]
     if not crash.stack or crash.stack[0].is_in_core:  # a line of JavaScript does not explain it
         cause.append(re.sub(r"""\d+|"[^"]*"|'[^']*'""", "", str(crash)))
-    id = fault_id("crash", *cause)
+    id = finding_id("crash", *cause)
     return Fault(id, "crash", str(crash), tick, None, place_of(blamed), [*crash.details])
 
 
 def fault_of_finding(finding: Finding, map: str, tick: int) -> Fault:
-    """Walls belong to a map, so a fault in where actors are is one for each map."""
-    message, cause = finding.message, [finding.cause]
+    message = finding.message
     if finding.check in PLACEMENT_CHECKS:
-        message, cause = f"{message} on {sanitize(map, 80)}", [*cause, map]
+        message = f"{message} on {sanitize(map, 80)}"
     details = finding.messages if finding.where else []  # the traceback of a user's check
-    id = fault_id(finding.check, *cause)
-    return Fault(id, "check", message, tick, finding.check, details=details)
+    return Fault(finding.id, "check", message, tick, finding.check, details=details)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from vimp_tui.capture import BaseRecorder
-from vimp_tui.checks import CheckResult, UserCheck
+from vimp_tui.checks import CheckResult, UserCheck, finding_id
 from vimp_tui.errors import ProtocolError, UsageError
 from vimp_tui.local.crash import HostCrash
 from vimp_tui.local.game import LocalGame
@@ -17,7 +17,7 @@ from vimp_tui.protocol.form import Form
 from vimp_tui.protocol.messages import GuestPort, HostPort, decode, encode, parse, port_of
 from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.scenario.checked_match import CheckedMatch, Seat, answers_of
-from vimp_tui.scenario.faults import Fault, FaultKind, Place, fault_id, fault_of_crash, place_of
+from vimp_tui.scenario.faults import Fault, FaultKind, Place, fault_of_crash, place_of
 from vimp_tui.scenario.format import Op, Scenario, played, section, tick_of, ticks_of, whole
 from vimp_tui.text import sanitize
 
@@ -239,7 +239,7 @@ def _nondeterminism(differing: list[_Message], calls: list[UnseededCall]) -> Fau
     details = [sanitize(each.content, 160) for each in differing if isinstance(each.content, str)]
     if not (earlier := [call for call in calls if call.step <= step]):
         return Fault(
-            fault_id("nondeterminism", what),
+            finding_id("nondeterminism", what),
             "nondeterminism",
             message,
             step,
@@ -248,7 +248,7 @@ def _nondeterminism(differing: list[_Message], calls: list[UnseededCall]) -> Fau
             details,
         )
     name, caller = earlier[-1].name, earlier[-1].caller
-    id = fault_id("nondeterminism", name, caller.scope, caller.words)
+    id = finding_id("nondeterminism", name, caller.scope, caller.words)
     details = [str(caller), f"    {sanitize(caller.code, 160)}", *details]
     message = f"{message}, after a call of {name}"
     return Fault(id, "nondeterminism", message, step, None, place_of(caller), details)

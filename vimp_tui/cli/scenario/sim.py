@@ -49,10 +49,9 @@ async def sim(
     **options: Any,
 ) -> int:
     """Run scenarios in vimp-sim, and with our own checks in a local match."""
-    from vimp_tui.checks import CHECK_NAMES, load_checks
+    from vimp_tui.checks import CHECK_NAMES, check_known_faults, load_checks
     from vimp_tui.scenario import sim_report
     from vimp_tui.scenario.export.replay_comparison import ReplayComparison
-    from vimp_tui.scenario.faults import check_known_faults
     from vimp_tui.scenario.local_run import ALSO_CHECK
     from vimp_tui.scenario.suite import run_scenario, scenario_files
 

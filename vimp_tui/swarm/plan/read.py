@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vimp_tui.bot import load_bot
-from vimp_tui.checks import CHECK_NAMES, load_checks
+from vimp_tui.checks import CHECK_NAMES, check_known_faults, load_checks
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.files.read import read_toml
 from vimp_tui.local.built_game import is_game
@@ -65,10 +65,12 @@ def check_plan(plan: Plan) -> None:
             load_bot(entry.bot, entry.options)
     with _errors_at("$.checks"):
         checks = [*CHECK_NAMES, *(check.name for check in load_checks(plan.checks))]
-    for key, names in ("known_faults", plan.known_faults), ("strict_checks", plan.strict_checks):
-        for index, name in enumerate(names):
-            if name not in checks:
-                raise PlanError(unknown_name("check", name, checks), f"$.{key}[{index}]")
+    for index, name in enumerate(plan.known_faults):
+        with _errors_at(f"$.known_faults[{index}]"):
+            check_known_faults([name], checks)
+    for index, name in enumerate(plan.strict_checks):
+        if name not in checks:
+            raise PlanError(unknown_name("check", name, checks), f"$.strict_checks[{index}]")
     if plan.impair:
         for key, seconds in ("delay", plan.impair.delay), ("jitter", plan.impair.jitter):
             if seconds > MAX_DELAY_S:
