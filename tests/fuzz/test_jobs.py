@@ -85,7 +85,7 @@ async def test_two_streams_for_one_seed_are_found_whenever_runs_are_compared(mon
 async def test_a_leak_on_each_join_is_found_and_shows_again(monkeypatch):
     planted.leak_on_join(monkeypatch)
     worker = await opened()
-    churn = recipe({kinds.JOIN: 20, kinds.LEAVE: 12}, 1.5, watches_heap=True)
+    churn = recipe({kinds.JOIN: 20, kinds.LEAVE: 12}, 2.5, watches_heap=True)
     (found,) = worker.play(churn, Steering(), FOREVER).occurrences
     assert found.fault.kind == "leak" and "kB a join" in found.fault.message
     assert [each.id for each in await worker.replay(found.scenario)] == [found.fault.id]

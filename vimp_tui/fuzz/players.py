@@ -69,10 +69,11 @@ class Players:
         """Takes one action of that kind if it is possible now, by that player or by any."""
         if kind == kinds.JOIN:
             return self.join()
-        if not self.present:
+        self._match.match.run()
+        if not (able := [each for each in self.present if self._may(kind, each)]):
             return None
-        player = player if player in self.present else None
-        player = player or self._rng.choice(self.present)
+        if player is None or player not in able:
+            player = self._rng.choice(able)
         if kind in (kinds.LEAVE, kinds.HASTY_LEAVE):
             self._leave(player, kind)
         elif kind == kinds.KEY:
@@ -137,16 +138,16 @@ class Players:
         }
         return {name: self._rng.choice(values) for name, values in choices.items() if values}
 
+    def _may(self, kind: str, player: FuzzPlayer) -> bool:
+        """The two kinds of leave are kept apart, so that a fault in one does not hide the other."""
+        is_at_edge = self._match.match.steps - player.spawned_at < SETTLE_FRAMES * DEFAULT_SEND_RATE
+        return kind != (kinds.LEAVE if is_at_edge else kinds.HASTY_LEAVE)
+
     def _leave(self, player: FuzzPlayer, kind: str) -> None:
-        """The two kinds are kept apart, so that a fault in one leaves the other to be tried."""
-        match = self._match.match
-        match.run()
-        is_at_edge = match.steps - player.spawned_at < SETTLE_FRAMES * DEFAULT_SEND_RATE
-        if is_at_edge == (kind == kinds.HASTY_LEAVE):
-            self._note_names(player.guest)
-            self.leave_labels[player.seat.link.who] = kind
-            self.present.remove(player)
-            self._match.remove_seat(player.seat)
+        self._note_names(player.guest)
+        self.leave_labels[player.seat.link.who] = kind
+        self.present.remove(player)
+        self._match.remove_seat(player.seat)
 
     def _key(self, guest: Guest) -> None:
         if guest.actions:

@@ -163,7 +163,7 @@ def _rounds(recipe: Recipe, draw: _Draw) -> None:
 def _churn(recipe: Recipe, draw: _Draw) -> None:
     """Many joins and leaves, with the heap watched."""
     recipe.players, recipe.most_players = 3, min(recipe.most_players, 5)
-    recipe.seconds, recipe.cpu_seconds, recipe.watches_heap = 3, 8, True
+    recipe.seconds, recipe.cpu_seconds, recipe.watches_heap = 4, 8, True
     recipe.map = recipe.map if draw.turn else draw.facts.maps[0]
     recipe.rates = draw.rates([kinds.JOIN], 20, 20) | draw.rates([kinds.LEAVE], 12, 12)
     if draw.turn:
