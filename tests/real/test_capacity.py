@@ -68,6 +68,11 @@ async def test_the_limit_of_the_scaffolds_game(planted, capsys, code, size, hold
     assert result["passed"], result["reason"]
 
 
+async def test_a_room_is_not_overfilled_by_bots_that_connect_at_once(game_dir, capsys):
+    result = await swarm(capsys, game_dir("scaffold"), *SEARCH, "--set", "maxPlayers=3")
+    assert (result["passed"], result["capacity"]["holds"]) == (True, 3)
+
+
 @pytest.mark.parametrize("churn", [0, 60])
 @pytest.mark.parametrize(
     ("method", "per"),

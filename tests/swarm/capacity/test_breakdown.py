@@ -34,6 +34,7 @@ ACK = "input_ack_ms.p95<50"
         (stage(ACK, host_lag_ms=4, frame_delay_ms=80, own_lag_ms=5), "link"),
         (stage("impaired_frames_lost_upstream.percent<5"), "link"),
         (stage(ACK, host_lag_ms=4, frame_delay_ms=45, own_lag_ms=40), "generator"),
+        (stage(ACK, host_step_ms=1, frame_delay_ms=900, own_lag_ms=40), "generator"),
         (stage(unsure=ACK), "generator"),
         (stage("Server_Memory.max<100"), "memory"),
         (stage("emit_stuck.count==0"), "threshold"),

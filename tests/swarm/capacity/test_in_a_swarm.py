@@ -76,6 +76,15 @@ async def test_a_full_room_is_the_limit_and_fails_nothing(swarm):
     assert "FAIL" not in summary
 
 
+async def test_bots_join_one_by_one_and_no_more_come_after_a_refusal(swarm):
+    result, _ = await swarm(*SEARCH, "--set", "maxPlayers=2", "--no-default-thresholds")
+    refused = [each for each in result["stages"] if each["refusal"]]
+    assert [(each["bots"], each["counters"]["join_failures"]) for each in refused] == [
+        *((4, 1), (3, 1), (3, 1))
+    ]
+    assert (result["capacity"]["holds"], result["bots"]["started"]) == (2, 3)
+
+
 async def test_a_search_does_not_pass_on_a_threshold_that_it_never_judged(swarm):
     result, _ = await swarm(*SEARCH, "-n", 1, "--threshold", "resume_ms.max<5")
     assert (result["exit_code"], result["reason"]) == (1, "resume_ms.max<5: no samples")

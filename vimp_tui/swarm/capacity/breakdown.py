@@ -67,9 +67,11 @@ def _slowest_party(stage: StageResult) -> Limit:
         return stage.metrics[name].p95 if name in stage.metrics else 0
 
     own = p95("own_lag_ms")
+    # A local match has no link but an impaired one. Its frames are late when we fall behind.
+    links = [IMPAIRED] if "host_step_ms" in stage.metrics else [IMPAIRED, ""]
     times: dict[Limit, float] = {
         "host_step": max(p95("host_lag_ms"), p95("host_step_ms")),
-        "link": max(p95("frame_delay_ms"), p95(IMPAIRED + "frame_delay_ms")) - own,
+        "link": max(p95(prefix + "frame_delay_ms") for prefix in links) - own,
         # We wait for each step of a host that we run.
         "generator": own - p95("host_step_ms"),
     }

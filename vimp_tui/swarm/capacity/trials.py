@@ -13,6 +13,7 @@ from vimp_tui.swarm.plan.format import Stage
 from vimp_tui.swarm.result import BotResult
 from vimp_tui.swarm.result_builder import ResultBuilder
 from vimp_tui.swarm.stage_runner import StageRunner
+from vimp_tui.util.durations import Duration
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class CapacityTrials:
         stayed = runner.wanted
         await self._grow(stage)
         if stayed and not self._is_refused() and self._needs_new_round(stayed):
-            await self._shrink(0)  # those who enter an empty room together all spawn
+            await self._shrink(0)  # an empty room begins a round for those who enter
             await self._grow(stage)
         if not self._is_refused():
             await asyncio.sleep(self._settle_s)
@@ -82,7 +83,22 @@ class CapacityTrials:
             await asyncio.sleep(ANSWER_S)
 
     async def _grow(self, stage: Stage) -> None:
-        await self._runner.ramp(stage)
+        """Adds one bot at a time to each room, and stops at the first that is turned away.
+
+        Engine 0.14 admits too many guests if they connect at once, which would hide a room's size.
+        """
+        runner = self._runner
+        rooms = {bot.index: bot.room for bot in self._builder.bots}
+        ramp_per_bot = stage.ramp / max(stage.bots - runner.wanted, 1)
+        while runner.wanted < stage.bots:
+            end, entering = runner.wanted, set[str | None]()
+            while end < stage.bots and rooms.get(end) not in entering:
+                entering.add(rooms.get(end))
+                end += 1
+            await runner.ramp(Stage(end, ramp=Duration(ramp_per_bot * len(entering))))
+            await self._sample()
+            if self._is_refused():
+                break
         await asyncio.sleep(ANSWER_S)
         await self._sample()
 
