@@ -300,14 +300,15 @@ def test_a_panel_value_must_be_finite(value, status):
         ("score", None, "fail"),
         ("score", "NaN", "fail"),
         ("latency", None, "pass"),
+        ("ping", None, "pass"),  # as in snakes, for a player who has left and come back
         ("name", "NaN", "pass"),
     ],
 )
 def test_a_stat_cell_must_be_finite(column, cell, status):
     fake_room = FakeRoom()
-    fake_room.config["modules"]["stat"]["params"]["columns"] = ["name", "score", "latency"]
+    fake_room.config["modules"]["stat"]["params"]["columns"] = ["name", "score", "latency", "ping"]
     ann = fake_room.enter("Ann")
-    cells = {"name": "Ann", "score": 1, "latency": 5}
+    cells = {"name": "Ann", "score": 1, "latency": 5, "ping": 5}
     for row in cells, cells | {column: cell}:
         fake_room.send(14, [[[ann.id, 3, list(row.values())]], []])
         fake_room.play(1)

@@ -18,6 +18,7 @@ from vimp_tui.protocol.frames import FrameError, read_body
 # How far apart two guests may be, in frames, and still be compared.
 WINDOW = 90
 # How JavaScript writes such numbers in text.
+_LATENCY_COLUMNS = ("latency", "ping")  # a game gives the column its own title
 _NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 
 
@@ -76,7 +77,7 @@ class FrameChecks:
         numbers: set[tuple[object, ...]] = set()
         for row in stat.rows.values():
             for column, cell in zip(stat.config.columns, row.cells or (), strict=False):
-                if column == "latency" or cell == row.name:
+                if column.lower() in _LATENCY_COLUMNS or cell == row.name:
                     continue
                 place = row.id, row.name, row.team, column
                 if isinstance(cell, int | float):
