@@ -167,7 +167,8 @@ def test_a_kind_is_named_by_what_sets_it_apart():
 
 
 @pytest.mark.parametrize(
-    ("later_ms", "winners_health", "counts"), [(0, 100, False), (33, 100, True), (0, 150, True)]
+    ("later_ms", "winners_health", "counts"),
+    [(0, 100, False), (33, 100, True), (0, 150, True), (0, 75, True), (0, 50, False)],
 )
 def test_a_dead_heat_is_no_evidence(room, pair, later_ms, winners_health, counts):
     ann, bob = pair
@@ -179,7 +180,7 @@ def test_a_dead_heat_is_no_evidence(room, pair, later_ms, winners_health, counts
     bob.replay('[5,"1:down:fire"]')
     room.kill(ann, bob)
     room.send(7, [0, ["team1"]])
-    assert (rounds.DEAD_HEAT not in room.result().maps[0].reason) == counts
+    assert bool(room.result().maps[0].equal_win_shares) == counts
 
 
 def test_a_death_that_only_the_world_shows_is_counted_once(room, pair, monkeypatch):
@@ -201,3 +202,12 @@ def test_a_player_who_is_named_as_the_winner_says_nothing_of_the_map(room, pair)
         room.send(7, [0, ["Ann"]])
     (arena,) = room.result().maps
     assert arena.wins["Ann"] == 15 and arena.fairness == "not_judged"
+
+
+def test_a_rounds_last_death_counts_though_the_map_changes_at_once(room, pair):
+    room.start_round()
+    room.play(1)
+    room.kill(*pair)
+    room.send(7, [0, ["team1"]])
+    room.send(11, None)
+    assert room.result().deaths == 1

@@ -70,7 +70,7 @@ def judge(
         if equal * 2 >= won:
             new = round(total(rooms, "new_equal"))
             if new * 2 < equal:
-                evidence += f"; {equal - new:,} only repeated an earlier round"
+                evidence += f"; {equal - new:,} only repeated an earlier round (try --bot duelist)"
             return Judgement("undecided", None, evidence)
     shares = win_shares(rooms, teams, confidence)
     team = max(shares, key=lambda each: shares[each].share)

@@ -3,6 +3,7 @@
 Only a bot's own messages are used, so nothing is counted twice, and no frame's body is read.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -54,6 +55,7 @@ class LifeTracker:
         self.guest, self.kind = guest, kind
         self.map: str | None = None
         self.first_life: Life | None = None
+        self.last_hit = math.inf  # the damage of the last hit that it survived
         self.on_death: Callable[[Life], None] = lambda life: None
         self._names, self._writer, self._samples = names, writer, samples
         self._places: MapPlaces | None = None
@@ -226,15 +228,19 @@ class LifeTracker:
             self._changes_team_until = event.at + TEAM_CHANGE_MS
 
     def _announced(self, event: events.Announced) -> None:
-        if (life := self._life) and event.kind in ("winner", "game_over") and life.died_at is None:
+        if not (life := self._life) or event.kind not in ("winner", "game_over"):
+            return
+        if life.died_at is None:
             self._count_time(life, event.at)
             life.round_is_over = True
+        else:
+            self._end_life(event.at)  # which confirms the death, should a map change follow
 
     def _panel(self, event: events.PanelChanged) -> None:
         changes = event.changes
         health = self._health(changes.get(self._health_cell or ""))
         if self._life and health:  # the last hit is counted at the death
-            self._set_health(self._life, health)
+            self.last_hit = self._set_health(self._life, health) or self.last_hit
         if self._kills and isinstance(total := changes.get(KILLS), float):
             self._add_kills(self._kills.new_kills(total))
 
@@ -257,10 +263,12 @@ class LifeTracker:
             self._samples.counters["kills"] += kills
             self._add(self._last_life, Tally(kills=kills))
 
-    def _set_health(self, life: Life, health: float) -> None:
-        if life.health is not None and health < life.health:
-            self._add(life, Tally(hits=1, damage=life.health - health))
-        life.health = health
+    def _set_health(self, life: Life, health: float) -> float:
+        """Gives the damage, which is 0 unless the health has fallen."""
+        damage, life.health = max((life.health or 0) - health, 0), health
+        if damage:
+            self._add(life, Tally(hits=1, damage=damage))
+        return damage
 
     @staticmethod
     def _health(cell: object) -> float | None:

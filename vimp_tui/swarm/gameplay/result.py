@@ -63,6 +63,7 @@ class MapGameplay(Struct, kw_only=True):
     draws: int
     wins: dict[str, int]
     win_shares: dict[str, WinShare]
+    equal_win_shares: dict[str, WinShare] = {}
     fairness: Fairness
     favors: str | None
     reason: str

@@ -26,7 +26,7 @@ SAME_TICK_MS, SHOT_TO_DEATH_MS = 8, 250
 NO_TEAM_WON = "the winner was none of the map's teams"
 OTHER_PLAYERS = "there were players who are not our bots"
 CHANGED_PLAYERS = "bots came or went in mid-round"
-DEAD_HEAT = "equally hurt bots fired at once, which the first to have joined wins"
+DEAD_HEAT = "bots fired at once, which the first to have joined wins (try --bot duelist)"
 UNEQUAL_SIZES = "the teams differed in size"
 UNEQUAL_KINDS = "the teams had different kinds of bots"
 UNEQUAL_ORDER = "the kinds of bots took their teams' spawn points in a different order"
@@ -73,8 +73,8 @@ class RoundCounter:
         for other in self._numbers:
             rival = other.first_life
             if rival and rival.fired_at is not None and other.guest.team != bot.guest.team:
-                is_as_hurt = (rival.health or 0) <= (life.health or 0)
-                self._had_dead_heat |= is_as_hurt and abs(rival.fired_at - fired_at) < SAME_TICK_MS
+                would_die = (rival.health or 0) <= min(life.health or 0, other.last_hit)
+                self._had_dead_heat |= would_die and abs(rival.fired_at - fired_at) < SAME_TICK_MS
 
     def _announced(self, bot: LifeTracker, event: events.Announced) -> None:
         if bot not in self._numbers:

@@ -99,6 +99,7 @@ class _MapTotals:
             draws=self.rounds - sum(self.wins.values()),
             wins=dict(self.wins) if self.rounds else {},
             win_shares=win_shares(rooms, teams, confidence),
+            equal_win_shares=win_shares(rooms, teams, confidence, "equal"),
             fairness=fairness,
             favors=favors,
             reason=reason,
