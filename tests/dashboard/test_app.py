@@ -26,6 +26,20 @@ async def test_the_dashboard_follows_the_run_and_q_stops_it():
         assert run.interrupted
 
 
+def test_a_failing_run_at_80_by_24(snap_compare):
+    result = failed()
+    result.checks[:] = [x for x in result.checks if x.status == "fail"]  # others come and go
+    app = DashboardApp(FakeRun(result), SAMPLES, deque([Text("Bot0 dropped out")]))
+
+    async def drawn(pilot):
+        for draw in (app._draw_readings, app._draw_header, app._draw_bots, app._draw_outcomes) * 2:
+            draw()
+            await pilot.pause(0)
+        await shown(app, "2 failing", "1 failed", "dropped out")
+
+    assert snap_compare(app, run_before=drawn)
+
+
 async def test_hostile_text_stays_text_on_a_small_screen_too():
     app = DashboardApp(FakeRun(failed(f"[/][b]x {ESCAPES}")), SAMPLES, deque())
     async with app.run_test(size=(80, 24), notifications=True) as pilot:

@@ -14,7 +14,7 @@ class _App(PlayApp):
 
     def push_screen(self, screen, *arguments, **options):
         if isinstance(screen, PlayScreen):
-            screen.draw = lambda: None
+            screen.draw, screen.MAX_RATE = lambda: None, 1
         return super().push_screen(screen, *arguments, **options)
 
 

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.widgets import Footer
 
 from vimp_tui.dashboard import pane_text
@@ -36,8 +36,8 @@ from vimp_tui.util.durations import format_clock
 MAX_LOG_LINES = 200
 MAX_BOTS = 200
 FRAME_RATE_WINDOW_S = 5
-TOP_ROWS = 8, 15  # at least and at most, with the borders
-OTHER_ROWS = 9  # the header, the footer, and the least that bots and events need
+TOP_SHARE = 0.58  # of the height, unless the readings need more
+OTHER_ROWS = 7  # the header, the footer, and the least that the bots need
 
 
 class Dashboard:
@@ -112,15 +112,13 @@ class DashboardApp(FullScreenApp):
         self._outcomes = TextPane("outcomes", "Checks")
         self._bots = SelectionPane("bots", "Bots", self.action_watch)
         self._events = TextPane("events", "Events")
-        self._top = Horizontal(self._readings, self._outcomes, id="top")
-        self._top.styles.height = TOP_ROWS[0]
+        self._top = Horizontal(self._readings, Vertical(self._outcomes, self._events), id="top")
 
     def compose(self) -> ComposeResult:
         self._header.can_focus = False
         yield self._header
         yield self._top
         yield self._bots
-        yield self._events
         yield Footer()
 
     def on_mount(self) -> None:
@@ -172,9 +170,8 @@ class DashboardApp(FullScreenApp):
     def _draw_readings(self) -> None:
         lines = pane_text.readings(self._samples, self._readings.width)
         self._readings.show(lines)
-        least, most = TOP_ROWS
-        wanted = max(len(lines) + 2, least, self.size.height * 2 // 5)
-        self._top.styles.height = max(min(wanted, most, self.size.height - OTHER_ROWS), 0)
+        wanted = max(len(lines) + 2, int(self.size.height * TOP_SHARE))
+        self._top.styles.height = max(min(wanted, self.size.height - OTHER_ROWS), 0)
 
     def _draw_outcomes(self) -> None:
         result = self._run.result()

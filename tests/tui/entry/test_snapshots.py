@@ -1,33 +1,24 @@
-"""The two screens as they look at 80 × 24. `pytest --snapshot-update` redraws them."""
+"""The screens before a match as they look at 80 × 24. `pytest --snapshot-update` redraws them."""
 
 from types import SimpleNamespace
 
 import msgspec
 from yarl import URL
 
+from tests.tui.entry.press_keys import press, shown
 from tests.tui.entry.sample_form import PARAMS
+from tests.tui.one_screen import Showing, settle
 from vimp_tui.errors import JoinError
 from vimp_tui.guest import Guest, Joiner
 from vimp_tui.lobby.client import Room
 from vimp_tui.lobby.target import parse_target
 from vimp_tui.lobby.token_choice import TokenChooser
 from vimp_tui.protocol.form import Form
-from vimp_tui.tui.entry import Account, EntryForm, RoomBrowser
-from vimp_tui.tui.terminal.app import TerminalApp
+from vimp_tui.tui.entry import Account, EntryForm, RoomBrowser, SignInScreen
+from vimp_tui.tui.entry.leaderboard import LeaderboardScreen
 from vimp_tui.world.loaded_game import Game
 
 ORIGIN = URL("https://lobby.example")
-
-
-class Showing(TerminalApp):
-    """An app that shows one screen."""
-
-    def __init__(self, make_screen):
-        super().__init__()
-        self._make_screen = make_screen
-
-    def on_mount(self):
-        self.push_screen(self._make_screen())
 
 
 class StillLobby:
@@ -37,7 +28,7 @@ class StillLobby:
     needs_token = True
 
     def __init__(self):
-        self.http = SimpleNamespace(socket=self._no_signaling)
+        self.http = SimpleNamespace(socket=self._no_signaling, get=self._leaderboard)
 
     async def games(self):
         return {"tanks": "Tanks", "snakes": "Snakes"}
@@ -49,6 +40,12 @@ class StillLobby:
             Room("p2w8hhe1", "tanks", "сад", 1, 6),
         ]
 
+    async def _leaderboard(self, reference):
+        points = 100 * len(URL(reference).query["period"])
+        nicks = enumerate(("Вера", "Ann", "[b]Bob[/]"), 1)
+        best = [{"place": n, "nick": nick, "rank": points * 6 // n} for n, nick in nicks]
+        return msgspec.json.encode({"leaderboard": best, "total": 212})
+
     async def _no_signaling(self, *arguments):
         raise JoinError("no signaling")
 
@@ -57,17 +54,26 @@ def signed_out():
     return Account(Joiner(StillLobby(), TokenChooser(StillLobby())))
 
 
-async def _settle(pilot):
-    await pilot.pause()
-    for field in pilot.app.screen.query("Input"):
-        field.cursor_blink = False
-    await pilot.pause()
-
-
 def test_the_room_browser(snap_compare):
-    assert snap_compare(
-        Showing(lambda: RoomBrowser(StillLobby(), signed_out())), run_before=_settle
+    assert snap_compare(Showing(lambda: RoomBrowser(StillLobby(), signed_out())), run_before=settle)
+
+
+def test_signing_in(snap_compare):
+    assert snap_compare(Showing(lambda: SignInScreen(signed_out())), run_before=settle)
+
+
+def test_the_leaderboard(snap_compare):
+    app = Showing(
+        lambda: LeaderboardScreen(StillLobby(), {"a": "Tanks", "b": "Snakes"}, "b", "ann")
     )
+
+    async def next_period(pilot):
+        await shown(app, "You are in place 2")
+        await press(pilot, "right")
+        await shown(app, "[This month]")
+        await settle(pilot)
+
+    assert snap_compare(app, run_before=next_period)
 
 
 def test_the_entry_form(snap_compare):
@@ -75,7 +81,7 @@ def test_the_entry_form(snap_compare):
     guest._machine.form = msgspec.convert({"params": PARAMS, "texts": {"title": "Sample"}}, Form)
 
     async def submit_empty(pilot):
-        await _settle(pilot)
+        await settle(pilot)
         await pilot.press("enter")
         await pilot.pause()
 

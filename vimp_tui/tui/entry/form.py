@@ -59,6 +59,8 @@ class EntryForm(MenuScreen[None]):
         texts = self._form.instructions
         with Horizontal(id="panes"):
             with Pane(sanitize(texts.title, 60) or self._guest.game.title, id="fields"):
+                if self._guest.has_token:
+                    yield Static(Content(f"You play as {self._guest.name}."), id="player")
                 yield from self._rows
                 yield Button(Content("[ Play ]"), compact=True)
                 yield self._status

@@ -51,6 +51,21 @@ class Build:
             return None
 
 
+async def _load(local: LocalOptions) -> Build:
+    """A build that nobody waits for any more is closed, since it has a process."""
+
+    def close(loaded: asyncio.Future[Build]) -> None:
+        if not loaded.cancelled() and not loaded.exception():
+            loaded.result().game.close()
+
+    loading = asyncio.get_running_loop().run_in_executor(None, Build, local)
+    try:
+        return await asyncio.shield(loading)
+    except asyncio.CancelledError:
+        loading.add_done_callback(close)
+        raise
+
+
 def _room_settings(game: LocalGame, local: LocalOptions) -> RoomSettings:
     given: dict[str, object] = dict(local.settings)
     if local.game is None and not local.bots:
@@ -79,7 +94,7 @@ async def play_local(
 
     async def play() -> None:
         app.show_step("Starting the game")
-        build, greeting = await asyncio.to_thread(Build, local), ""
+        build, greeting = await _load(local), ""
         while True:
             with build.game:
                 build = await _play_build(session, build, local, greeting)
@@ -132,7 +147,7 @@ async def _until_rebuilt(
             continue
         tried = last
         try:
-            return await asyncio.to_thread(Build, local)
+            return await _load(local)
         except VimpError as error:
             log.info("the new build was not loaded: %s", error)
             match_log.notify(f"The new build was not loaded: {error}")

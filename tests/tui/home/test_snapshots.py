@@ -1,0 +1,47 @@
+"""The home screen and the summary at 80 × 24. `pytest --snapshot-update` redraws them."""
+
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.tui.entry.press_keys import shown
+from tests.tui.frozen_match import battle
+from tests.tui.one_screen import Showing, settle
+from vimp_tui.errors import Disconnected
+from vimp_tui.tui.home.nearby import FolderGame, Recording
+from vimp_tui.tui.home.screen import HomeScreen, HomeState
+from vimp_tui.tui.play.history import History, RecentServer
+from vimp_tui.tui.play.summary import MatchSummary, SummaryScreen
+from vimp_tui.tui.render.options import RenderOptions
+
+
+def home():
+    hours_ago = time.time() - 2.5 * 3600
+    servers = [RecentServer(each, hours_ago) for each in ("https://lobby.example", "http://[::1]")]
+    recording = Recording(Path("20260102-150405-tanks.mcap"), hours_ago - 86_400)
+    state = HomeState("servers", problem="the room is full")
+    return HomeScreen(state, History(servers), FolderGame("[b]Mine", ["arena"]), [recording])
+
+
+@pytest.mark.parametrize(
+    ("theme", "env"),
+    [("dark", {}), ("light", {"TERM": "xterm", "COLORTERM": ""}), ("dark", {"NO_COLOR": "1"})],
+    ids=["dark", "light-16", "no-color"],
+)
+def test_the_home_screen(snap_compare, monkeypatch, theme, env):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert snap_compare(Showing(home, RenderOptions(theme=theme)), run_before=settle)
+
+
+def test_the_summary(snap_compare):
+    ending = Disconnected("the room was closed")
+    summary = MatchSummary(battle().guest, 192_000, ending, [Path("recordings/match.mcap")])
+    app = Showing(lambda: SummaryScreen(summary, RenderOptions("blocks", "dark")))
+
+    async def drawn(pilot):
+        await shown(app, "> Ann")
+        await settle(pilot)
+
+    assert snap_compare(app, run_before=drawn)
