@@ -117,7 +117,9 @@ class Composer:
         self.menu_area = None
         if menu := extras.menu:
             top = max((field.height - menu.height) // 3, 0)
-            self.menu_area = placement.take(Area(1, top, menu.width, menu.height))
+            # A menu does not run from the mouse for the sake of somebody else's actor.
+            place = placement.take if self.scene and self.scene.playing else placement.reserve
+            self.menu_area = place(Area(1, top, menu.width, menu.height))
         if sheet_area:
             sheet_area = placement.take(sheet_area)
         if not sheet or self.chat_offset is not None:

@@ -66,8 +66,12 @@ class Placement:
 
     def take(self, wanted: Area) -> Area:
         """Like `find`, and later boxes keep out of the area."""
-        self._taken.append(self.find(wanted))
-        return self._taken[-1]
+        return self.reserve(self.find(wanted))
+
+    def reserve(self, area: Area) -> Area:
+        """Takes that very area, whatever it hides."""
+        self._taken.append(area)
+        return area
 
     def paste(self, cells: Cells, box: Cells, x: int | None, y: int) -> Area:
         """Puts a box at or near that place. With no `x`, it is in the middle."""
