@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from vimp_tui.swarm.gameplay.result import Fairness, WinShare
+from vimp_tui.swarm.gameplay.rounds import DEAD_HEAT
 from vimp_tui.swarm.gameplay.statistics import Batches, ratio, share_interval, total
 from vimp_tui.text import counted
 
@@ -13,6 +14,7 @@ FALSE_ALARM = 0.01
 # Bots are not quite symmetric, nor is a host, so even a mirrored map gives one team a little more.
 TOLERATED = 0.05
 FAIR_WITHIN = 0.10
+ADVICE = "; try --bot duelist"  # for bots that leave too little to chance
 
 
 class Judgement(NamedTuple):
@@ -70,10 +72,12 @@ def judge(
         if equal * 2 >= won:
             new = round(total(rooms, "new_equal"))
             if new * 2 < equal:
-                evidence += f"; {equal - new:,} only repeated an earlier round (try --bot duelist)"
+                evidence += f"; {equal - new:,} only repeated an earlier round{ADVICE}"
             return Judgement("undecided", None, evidence)
     shares = win_shares(rooms, teams, confidence)
     team = max(shares, key=lambda each: shares[each].share)
+    if why == DEAD_HEAT:
+        why += ADVICE
     return Judgement("not_judged", None, f"{_evidence(team, shares[team], won)}, but {why}")
 
 
