@@ -81,6 +81,14 @@ def test_a_crate_is_a_box_of_its_true_size(renderer):
     assert len(crate) == len(set(crate.real)) * len(set(crate.imag)) == 8 * across * down
 
 
+@pytest.mark.parametrize("renderer", MOSAICS)
+def test_a_walls_upper_edge_does_not_flicker_as_it_scrolls(renderer):
+    painter, edge = Painter(PALETTE, renderer), PALETTE[ColorRole.WALL_EDGE]
+    pictures = (paint(scene_on("yard"), painter, 1, center=(224, 50 + y / 2)) for y in range(8))
+    (count,) = {len(points(cells, renderer, edge)) for cells in pictures}
+    assert count >= 60
+
+
 def test_ascii_draws_a_tank_for_each_heading_and_sets_it_off_with_no_colours():
     tanks = [(200 + 32 * turn, 176, turn * math.tau / 8, 1 + turn % 2) for turn in range(8)]
     cells = paint(scene_on("yard", *tanks, playing=False), ASCII, 2.4, (160, 9), (312, 176))

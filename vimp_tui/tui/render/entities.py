@@ -58,6 +58,8 @@ def draw_entities(canvas: Canvas, scene: Scene, on_target: bool) -> None:
 
 def drawn_length(camera: Camera, actor: Entity) -> float:
     """In world units. It is more than the true one where that is too small to be made out."""
+    if actor.points is not None:
+        return actor.length
     share = min(max(camera.columns / 80 - 1, 0), 1)
     least = LEAST_LENGTHS[0] + share * (LEAST_LENGTHS[1] - LEAST_LENGTHS[0])
     return max(actor.length, least * camera.scale)

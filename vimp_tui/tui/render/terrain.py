@@ -41,10 +41,10 @@ def ground(style: MapStyle | None, camera: Camera) -> ColorRoles:
 def ground_with_edges(style: MapStyle | None, camera: Camera, low_bandwidth: bool) -> ColorRoles:
     """Cut from a larger piece, which lasts until the camera has moved off it."""
     x = camera.left % (SPARE_COLUMNS * camera.across) + 1
-    y = camera.top % (SPARE_ROWS * camera.down) + 1
+    y = camera.top % (SPARE_ROWS * camera.down) + camera.down
     larger = camera._replace(
-        columns=camera.columns + SPARE_COLUMNS + 1,
-        rows=camera.rows + SPARE_ROWS + 1,
+        columns=camera.columns + SPARE_COLUMNS + 2,
+        rows=camera.rows + SPARE_ROWS + 2,
         left=camera.left - x,
         top=camera.top - y,
     )
@@ -52,12 +52,14 @@ def ground_with_edges(style: MapStyle | None, camera: Camera, low_bandwidth: boo
     return piece[y : y + camera.rows * camera.down, x : x + camera.columns * camera.across]
 
 
-def light_walls(color_roles: ColorRoles, all_round: bool) -> None:
-    """Gives each wall an upper edge, or a whole outline, which sets it off from the floor."""
+def _light_walls(color_roles: ColorRoles, camera: Camera) -> None:
+    """Gives each wall an upper edge, or in ASCII an outline, which sets it off from the floor."""
     wall = color_roles >= ColorRole.WALL.value
     inside = wall.copy()
-    inside[1:] &= wall[:-1]
-    if all_round:
+    # An edge is thick enough that no cell holds floor, edge and wall: it can show only two.
+    for thickness in range(1, max(camera.down, 2)):
+        inside[thickness:] &= wall[:-thickness]
+    if camera.down == 1:
         inside[:-1] &= wall[1:]
         upright = inside.copy()
         inside[:, 1:] &= upright[:, :-1]
@@ -90,7 +92,7 @@ def draw_marks(canvas: Canvas, cells: Cells, style: MapStyle) -> None:
 def _piece(style: MapStyle | None, camera: Camera, low_bandwidth: bool) -> ColorRoles:
     color_roles, is_ascii = ground(style, camera), camera.down == 1
     if is_ascii or not low_bandwidth:
-        light_walls(color_roles, all_round=is_ascii)
+        _light_walls(color_roles, camera)
     return color_roles
 
 
