@@ -78,7 +78,6 @@ def test_a_few_bytes_a_join_are_allowed_in_the_longest_run():
 
 
 def test_a_series_with_few_joins_could_not_show_a_leak():
-    assert not could_show_leak([], "join")
-    assert not could_show_leak(tanks()[:3], "join")
-    assert could_show_leak(tanks()[:7], "join")
-    assert not could_show_leak(tanks()[:7], "round")
+    assert not could_show_leak([])
+    assert not could_show_leak(tanks()[:3])
+    assert could_show_leak(tanks()[:7])

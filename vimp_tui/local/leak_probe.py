@@ -66,8 +66,7 @@ def _repeat(match: LocalMatch, action: Callable[[], None]) -> ProbeResult:
         match.run(round(RELEASE_S / match.step_s))
         later = samples[-1]._replace(bytes=_unless_crashed(match).sample_memory().bytes)
         leak = leak if find_leak([*samples[:-1], later]) else None
-    is_evidence = could_show_leak(samples, "join") or could_show_leak(samples, "round")
-    return ProbeResult(leak, len(samples) if is_evidence else 0)
+    return ProbeResult(leak, len(samples) if could_show_leak(samples) else 0)
 
 
 def _unless_crashed(match: LocalMatch) -> LocalMatch:

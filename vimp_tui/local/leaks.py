@@ -90,9 +90,10 @@ def find_leak(
     return min(leaks, key=lambda leak: _misfit(samples, leak), default=None)
 
 
-def could_show_leak(samples: Sequence[MemorySample], per: Per) -> bool:
-    """Whether samples of a collected heap cover enough joins, rounds or seconds to judge it."""
-    return bool(_span_ends(samples, per, COLLECTED_HEAP[per].length))
+def could_show_leak(samples: Sequence[MemorySample]) -> bool:
+    """Whether samples of a collected heap cover enough joins or rounds to judge it."""
+    counts: tuple[Per, ...] = "join", "round"
+    return any(_span_ends(samples, per, COLLECTED_HEAP[per].length) for per in counts)
 
 
 def _span_ends(samples: Sequence[MemorySample], per: Per, least: float) -> list[MemorySample]:

@@ -79,9 +79,8 @@ class LocalRoom:
         if leak := find_leak(heap):
             self._checks.leaked(str(leak), leak.cause)
             return
-        is_judged = [could_show_leak(heap, "join"), could_show_leak(heap, "round")]
-        self._checks.memory_is_level(len(heap) if any(is_judged) else 0)
-        if self._may_probe and not all(is_judged):
+        self._checks.memory_is_level(len(heap) if could_show_leak(heap) else 0)
+        if self._may_probe:
             form = {key: value for key, value in match.ops.participants[0].items() if key != "id"}
             with clocks_stopped():
                 leak, judged = probe_for_leak(match.game, match.settings, form)
