@@ -30,6 +30,12 @@ class Coverage(Struct):
     def missing(self, subject: str) -> set[str]:
         return self.existing.get(subject, set()) - self.reached.get(subject, set())
 
+    def subjects(self) -> list[str]:
+        """Those that the game has, in the order of a report."""
+        areas = sorted(each for each in self.existing if each.startswith(_AREA))
+        order = COMMANDS, VOTES, KEYS, SNAPSHOT_KEYS, MAPS, *areas, FUNCTIONS
+        return [each for each in order if self.existing.get(each)]
+
     def merge(self, other: "Coverage") -> None:
         for mine, theirs in (self.existing, other.existing), (self.reached, other.reached):
             for subject, names in theirs.items():

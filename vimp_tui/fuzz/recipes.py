@@ -85,6 +85,7 @@ def _commands(recipe: Recipe, draw: _Draw) -> None:
     chosen = commands if rng.random() < 0.3 else draw.some(commands, 1, 4)
     recipe.rates = draw.rates(chosen, 2, 12) | draw.rates(draw.some(draw.others, 0, 3), 0.2, 2)
     recipe.spectator_share = rng.choice((0, 0, 0.4))
+    recipe.edge_chance = rng.choice((0, 0.2))
 
 
 def _votes(recipe: Recipe, draw: _Draw) -> None:

@@ -28,7 +28,10 @@ log = logging.getLogger(__name__)
 # The time for shrinking one occurrence, and for all that are left when the search is over.
 SHRINK_S = 15
 LAST_SHRINKS_S = 15
-MAX_LOCATED_FUNCTIONS = 500
+MAX_LOCATED_FUNCTIONS = 2000
+BINDINGS = (
+    "pkg-web"  # the folder of the browser's bindings to the game core, which Node never calls
+)
 
 SearchEvent = FuzzFinding | FixedFinding | Fault | str  # a `Fault` is not confirmed yet
 
@@ -103,7 +106,7 @@ class Search:
             return
         uncalled = sorted(self._coverage.missing(coverage.FUNCTIONS), key=_offset)
         frames = await alive[0].call("locate", list[StackFrame], uncalled[:MAX_LOCATED_FUNCTIONS])
-        self._uncalled = [str(frame).removeprefix("at ") for frame in frames]
+        self._uncalled = [_function_text(each) for each in frames if BINDINGS not in each.file]
 
     async def _keep_busy(self, worker: RemoteFuzzWorker) -> bool:
         """False if the worker was lost."""
@@ -197,21 +200,27 @@ class Search:
             seconds=round(self.elapsed, 1),
             matches=self.matches,
             game_seconds=round(self.game_seconds, 1),
-            coverage={subject: self._reach(subject) for subject in self._coverage.existing},
+            coverage={subject: self._reach(subject) for subject in self._coverage.subjects()},
             findings=findings,
             fixed=self._fixed,
             notes=[*self._notes, *unsure],
         )
 
     def _reach(self, subject: str) -> Reach:
-        count, missing = len(self._coverage.existing[subject]), self._coverage.missing(subject)
-        names = sorted(missing)
+        """A function is given by its place, unless the search ended before that was asked for."""
+        missing = self._coverage.missing(subject)
+        reached, names = len(self._coverage.existing[subject]) - len(missing), sorted(missing)
         if subject == coverage.FUNCTIONS:
             unplaced = [
                 name.partition(" ")[2] or "(unnamed)" for name in sorted(missing, key=_offset)
             ]
             names = unplaced if self._uncalled is None else self._uncalled
-        return Reach(count - len(missing), count, [sanitize(name, 200) for name in names])
+        return Reach(reached, reached + len(names), [sanitize(name, 200) for name in names])
+
+
+def _function_text(frame: StackFrame) -> str:
+    """A minifier's short names mean nothing to the author."""
+    return sanitize(f"{frame.function} ({frame.place})") if frame.scope else frame.place
 
 
 def _offset(function: str) -> int:

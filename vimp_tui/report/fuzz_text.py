@@ -1,5 +1,6 @@
 """Prints a search's progress, its findings as they come, and its summary."""
 
+import itertools
 import shlex
 from collections.abc import Iterator
 from typing import TextIO
@@ -15,7 +16,7 @@ from vimp_tui.scenario.faults import Fault
 from vimp_tui.text import counted, sanitize
 from vimp_tui.util.durations import format_clock
 
-SHOWN_NAMES = 8
+SHOWN_CHARACTERS = 70  # of the names that were never reached
 SHOWN_STACK_LINES = 5
 
 
@@ -75,8 +76,9 @@ def verdict(result: FuzzResult) -> str:
 
 
 def missing_text(reach: Reach) -> str:
-    shown = ", ".join(reach.missing[:SHOWN_NAMES])
-    more = reach.of - reach.reached - SHOWN_NAMES
+    lengths = itertools.accumulate(len(name) + 2 for name in reach.missing)
+    count = max(sum(length <= SHOWN_CHARACTERS for length in lengths), 1)
+    shown, more = ", ".join(reach.missing[:count]), len(reach.missing) - count
     return f"{shown} and {more} more" if more > 0 else shown
 
 
