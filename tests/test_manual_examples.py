@@ -5,6 +5,7 @@ program; if it reads `sys.argv[1]`, that is a capture or the address of a room, 
 """
 
 import asyncio
+import os
 import re
 import subprocess
 import sys
@@ -83,6 +84,10 @@ def test_a_bot_plays(code, tmp_path, vimp_match):
     "plugins", [[], ["-p", "no:asyncio", "-p", "no:anyio"]], ids=["all", "none"]
 )
 def test_tests_pass(code, plugins, tmp_path):
+    if "# pytest --vimp-game ." in code:  # it is for the scaffold's game
+        if not (game := os.environ.get("VIMP_REAL_SCAFFOLD_DIR")):
+            pytest.skip("VIMP_REAL_SCAFFOLD_DIR is not set")
+        plugins = [*plugins, "--vimp-game", game]
     (tmp_path / "test_example.py").write_text(code, "utf-8")
     count = len(re.findall(r"def test_", code))
     assert f" {count} passed" in python(tmp_path, "-m", "pytest", *plugins)
