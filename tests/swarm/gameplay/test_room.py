@@ -189,6 +189,7 @@ def test_a_death_that_only_the_world_shows_is_counted_once(room, pair, monkeypat
     monkeypatch.setattr(ann, "look", lambda now: None)
     for is_in_world in False, True, False, False, True, True:  # the world lags behind a spawn
         monkeypatch.setattr(ann, "me", lambda world, actor=is_in_world: actor)
+        room.send(13, [f"h:{100 if is_in_world else 0}"], ann)
         room.play(1)
         room.lives[ann].look(room.now)
     lives = room.result().kinds["hunter"]

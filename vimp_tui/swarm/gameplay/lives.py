@@ -22,6 +22,9 @@ GOLDEN_RATIO = 1.618034  # its multiples spread evenly between whole numbers
 CONFIRM_DEATH_MS = 250
 # A frame of the last life may overtake the message that begins the next one.
 FIND_SPAWN_MS = 200
+# Reading the world is costly, and a bot whose panel shows health is seldom dead.
+LOOK_MS, LOOK_MS_WITH_HEALTH = 1000, 10_000
+WORLD_LAG_MS = 300  # how far the world may be behind the newest frame
 TEAM_CHANGE_MS = 2000
 KILL_CODE = "s:4"
 KILLS = "kills"  # the panel's cell or stat column of a game that does not announce its kills
@@ -90,7 +93,8 @@ class LifeTracker:
         guest, life = self.guest, self._life
         steering = guest.profile.steering
         if not (steering and steering.respawn):  # with that key, a death may last only one tick
-            self._look_due = now - now % 1000 + 1000  # the room's bots look at one world together
+            every = LOOK_MS_WITH_HEALTH if life and life.health and life.was_in_world else LOOK_MS
+            self._look_due = now - now % every + every  # the room's bots look at one world together
         if not life and not self._is_missing_from_world:
             return
         if guest.me(guest.look(now)):
@@ -239,7 +243,9 @@ class LifeTracker:
     def _panel(self, event: events.PanelChanged) -> None:
         changes = event.changes
         health = self._health(changes.get(self._health_cell or ""))
-        if self._life and health:  # the last hit is counted at the death
+        if health == 0:  # that hit is counted at the death, which the world may be about to show
+            self._look_due = event.at + WORLD_LAG_MS
+        elif self._life and health:
             self.last_hit = self._set_health(self._life, health) or self.last_hit
         if self._kills and isinstance(total := changes.get(KILLS), float):
             self._add_kills(self._kills.new_kills(total))
