@@ -25,7 +25,7 @@ def fnv1a(data):
     return hash
 
 
-def assert_the_runner_agrees(game, folder, unseen_per_leave=0):
+def assert_the_runner_agrees(game, folder):
     (capture,) = folder.glob("*.mcap")
     scenario, output = capture.with_suffix(".scenario.json"), folder / "runner.json"
     script = Path(__file__).with_name("runner_hashes.mjs")
@@ -34,10 +34,8 @@ def assert_the_runner_agrees(game, folder, unseen_per_leave=0):
     hashes = [fnv1a(each) for each in data if isinstance(each, bytes)]
     assert len(hashes) > 1000
     report = json.loads(output.read_text())
-    saved, replayed = json.loads(scenario.read_text()), iter(report["hashes"])
-    assert all(each in replayed for each in hashes)  # which also requires their order
-    leaves = sum(op["op"] == "leave" for op in saved["timeline"])
-    assert len(report["hashes"]) - len(hashes) <= unseen_per_leave * leaves
+    saved = json.loads(scenario.read_text())
+    assert hashes == report["hashes"]
     assert set(report["failed"]) <= KNOWN_FAULTS.get(saved["meta"]["game"], set())
 
 
@@ -63,8 +61,7 @@ async def test_a_fast_swarm_replays_frame_for_frame(game_dir, game, tmp_path, ca
     arguments = "--fast", "--for", "12s", "--record", tmp_path, "--no-default-thresholds"
     done = await run_command(capsys, game_dir(game), *bots, *arguments)
     assert done.code == 0, done
-    # The host runs up to one tick of the bots ahead, and a guest that leaves misses those frames.
-    assert_the_runner_agrees(game_dir(game), tmp_path, unseen_per_leave=4)
+    assert_the_runner_agrees(game_dir(game), tmp_path)
 
 
 def test_a_hit_costs_25(game_dir):

@@ -96,6 +96,7 @@ class FrameChecks:
 
     def first_shot(self, shot: dict[str, Any], message_log: MessageLog) -> None:
         self._findings.checked[Check.fieldWidths] += 1
+        self._stat_numbers.clear()  # this may be a new player with an old one's name, id and team
         for key, id, row in _rows(shot):
             if (block := self._config.snapshot.get(key)) is None:
                 continue

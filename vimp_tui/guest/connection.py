@@ -106,15 +106,22 @@ class Connection:
         guest = self.guest
         try:
             has_host = self._local_match is None or self._local_match.is_running
-            if has_host and not abrupt and not guest.closed:
+            if has_host and not guest.closed:
                 with contextlib.suppress(TimeoutError, VimpError):
-                    await guest.until(self._leave_guard.can_leave, timeout=LEAVE_WAIT_S)
-                self._say_goodbye()
+                    await guest.until(lambda: self._can_leave(abrupt), timeout=LEAVE_WAIT_S)
+                if not abrupt:
+                    self._say_goodbye()
         finally:
             guest.end()
             self._closed()
             assert self._closing
             await asyncio.shield(self._closing)
+
+    def _can_leave(self, abrupt: bool) -> bool:
+        """A local host may be ahead of its guests, and have spawned this one unknown to it."""
+        if self._local_match and self._local_match.next_delivery is not None:
+            return False
+        return abrupt or self._leave_guard.can_leave()
 
     # The link's receiver
 

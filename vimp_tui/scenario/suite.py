@@ -13,9 +13,6 @@ from vimp_tui.scenario.format import SUFFIX, Scenario, read_scenario, section
 from vimp_tui.scenario.local_run import ALSO_CHECK, LocalRunner, NotPlayable
 from vimp_tui.scenario.sim.vimp_sim import SimResult
 
-# The runner judges these by the moment at which a scenario ends, and a finding's ends at its fault.
-_ABOUT_THE_END = ("actorLeak", "roundLifecycle")
-
 
 @dataclass
 class ScenarioOutcome:
@@ -93,8 +90,9 @@ def run_scenario(
     outcome.tolerated |= {each.check for each in accepted if each.check}
     if any(fault.kind == "nondeterminism" for fault in accepted):
         outcome.tolerated.add("determinism")
-    if "finding" in section(scenario, "meta"):
-        outcome.tolerated.update(_ABOUT_THE_END)
+    if outcome.sim and (finding := section(scenario, "meta", "finding")):
+        # A finding ends at its fault, which can fail other invariants of the runner by accident.
+        outcome.tolerated |= {*outcome.sim.failed} - {finding.get("check"), "determinism"}
     return outcome
 
 
