@@ -182,7 +182,8 @@ class Canvas(ABC):
         return (slice(top, top + rows), slice(left, left + columns)), patch
 
     def _holds(self, x: Floats, y: Floats) -> Mask:
-        return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        inside: Mask = (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+        return inside
 
     def _flat(self, x: Floats, y: Floats) -> Indexes:
         flat: Indexes = y.astype(np.intp) * self.width + x.astype(np.intp)

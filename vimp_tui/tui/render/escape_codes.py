@@ -24,7 +24,8 @@ def _pens(cells: Cells) -> NDArray[np.int64]:
     """Each cell's colours and flags as one number. A blank has no use for a foreground."""
     blank = (cells.char == SPACE) & (cells.flags < REVERSE)
     front = cells.flags.astype(np.int64) << _FLAGS | cells.fg.astype(np.int64) << _FOREGROUND
-    pens: NDArray[np.int64] = np.where(blank, _UNKNOWN, front) | cells.bg
+    pens: NDArray[np.int64] = np.where(blank, _UNKNOWN, front)
+    pens |= cells.bg
     return pens
 
 

@@ -35,9 +35,9 @@ class ColorRole(IntEnum):
     FLOOR = auto()
     PATCH = auto()  # ground of another tile than most
     ABOVE = auto()  # a floor overhead
-    MAP_FLOOR = auto()  # the first of FLOOR_COLORS, for a map's tiles, surfaces and ramps
+    MAP_FLOOR = 5  # the first of FLOOR_COLORS, for a map's tiles, surfaces and ramps
     OTHER_WALL = MAP_FLOOR + FLOOR_COLORS  # on another level
-    WALL = auto()  # the first of WALL_COLORS, of which the others are for a map's tiles
+    WALL = OTHER_WALL + 1  # the first of WALL_COLORS, of which the others are for a map's tiles
     WALL_EDGE = WALL + WALL_COLORS  # likewise
     SMOKE = WALL_EDGE + WALL_COLORS
     DARK_BODY = auto()
