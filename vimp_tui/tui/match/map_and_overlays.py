@@ -67,6 +67,7 @@ class Composer:
         self.scene: Scene | None = None
         self.menu_area: Area | None = None
         self._help_page = 0
+        self._top: tuple[object, Cells] = None, Cells(0, 0)
         self._overlay_cells: dict[str, tuple[object, Cells]] = {}
         self._radar: tuple[object, Cells | None] = None, None
         self._names: tuple[Stat | None, dict[str, str]] = None, {}
@@ -131,8 +132,7 @@ class Composer:
         for box, area in ((sheet, sheet_area), (menu, self.menu_area)):
             if box and area:
                 field.paste(area.x, area.y, box)
-        top = hud.top_line(self.match_log.guest, self.painter, columns, extras.badges)
-        return stacked(top, field, bottom)
+        return stacked(self._top_line(columns, extras.badges), field, bottom)
 
     def watching(self) -> str:
         """What a viewer with no actor of their own is looking at."""
@@ -142,6 +142,13 @@ class Composer:
         if scene.own == self.match_log.guest.id:  # the own wreck
             return ""
         return f"Watching {scene.names[scene.own]}"
+
+    def _top_line(self, columns: int, badges: Sequence[hud.Item]) -> Cells:
+        guest = self.match_log.guest
+        key = guest, guest.id, guest.panel, guest.stat, guest.profile, self.painter, columns, badges
+        if self._top[0] != key:
+            self._top = key, hud.top_line(guest, self.painter, columns, badges)
+        return self._top[1]
 
     def _look(self, now: float, columns: int, rows: int) -> None:
         """Sets the scene and the camera."""
