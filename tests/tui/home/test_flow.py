@@ -34,6 +34,7 @@ async def test_only_a_terminal_gets_the_home_screen():
         assert terminal.restored and not terminal.afterwards
 
 
+@pytest.mark.slow
 async def test_a_pasted_server_a_lost_match_and_its_recording(room):
     address = room.ws_url.replace("://", "://ann:hunter2@")
     async with running(run_home) as pilot:
