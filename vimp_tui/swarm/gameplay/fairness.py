@@ -69,7 +69,8 @@ def judge(
             return Judgement("unfair", team, against + among)
         if all(max(due - each.low, each.high - due) <= FAIR_WITHIN for each in shares.values()):
             return Judgement("fair", None, evidence)
-        if equal * 2 >= won:
+        # Large teams often have a dead heat somewhere, and a longer run makes up for that.
+        if equal >= won * (0.2 if why == DEAD_HEAT else 0.5):
             new = round(total(rooms, "new_equal"))
             if new * 2 < equal:
                 evidence += f"; {equal - new:,} only repeated an earlier round{ADVICE}"
