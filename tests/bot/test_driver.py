@@ -222,6 +222,14 @@ def test_shutdown_is_called_once(bench):
     assert (calls, run.tick(), run.health.ticks) == ([0], [], 0)
 
 
+def test_a_vote_from_before_a_rejoin_is_not_answered(bench):
+    run, rejoined = bench("idle"), bench("idle")
+    run.hear(HostPort.VOTE, {"name": "mapChangeByUser", "params": ["Bob", "maze"]})
+    run.tick()
+    run.driver.attach(rejoined.guest)
+    assert (run.tick(30), rejoined.sent) == ([], [])
+
+
 def test_a_vote_is_refused_unless_the_bot_answers_or_opts_out(bench):
     def answers(bot, **options):
         run = bench(bot, options=options)

@@ -49,7 +49,7 @@ class AutoActions:
         for name, (due, vote) in list(self._votes.items()):
             if frame.time >= due:
                 del self._votes[name]
-                if vote.options:
+                if vote.options and guest.offered(name):  # not if the bot has rejoined since
                     refusals = [option for option in vote.options if option.lower() == "no"]
                     guest.vote(name, (refusals or vote.options)[0])
 
