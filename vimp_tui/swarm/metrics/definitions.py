@@ -33,7 +33,8 @@ class Chart(Enum):
     FRAME_GAP = "Gap between frames", "A player sees a gap over 100 ms as a stutter.", 100
     TRAFFIC = "Traffic", "Frames to all bots together.", 1
     CPU = "CPU", "100% is one CPU.", 10
-    MEMORY = "Memory", "Resident size, or the collected heap of a host that we run.", 1
+    SERVER_MEMORY = "The server's memory", "Resident size, or a local host's collected heap.", 1
+    OWN_MEMORY = "Our own memory", "Resident size.", 1
 
     def __init__(self, title: str, hint: str, min_top: float) -> None:
         self.title, self.hint, self.min_top = title, hint, min_top
@@ -305,7 +306,7 @@ _DECLARED = {
                 "the server's memory",
                 "MiB",
                 "mean",
-                ChartLine(Chart.MEMORY, "server", "server"),
+                ChartLine(Chart.SERVER_MEMORY, "server", "server"),
                 DashboardRow("server's memory", 1),
             ),
         ),
@@ -412,7 +413,7 @@ OWN_MEMORY = Series(
     "own_memory",
     "our memory",
     "MiB",
-    chart_line=ChartLine(Chart.MEMORY, "ourselves", "generator"),
+    chart_line=ChartLine(Chart.OWN_MEMORY, "ourselves", "generator"),
     dashboard=DashboardRow("our memory", 1),
 )
 
