@@ -15,7 +15,7 @@ from vimp_tui.files.write import write_json
 from vimp_tui.report.baseline import compare
 from vimp_tui.report.heatmaps import MapPicture
 from vimp_tui.report.html import html_report
-from vimp_tui.swarm.gameplay.result import MapLayout
+from vimp_tui.swarm.gameplay_result import MapLayout
 
 RELEASED = Path(__file__).with_name("released_result.json")  # as version 0.1.0 wrote it
 

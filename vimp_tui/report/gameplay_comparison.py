@@ -6,8 +6,8 @@ from typing import NamedTuple
 from vimp_tui.report.comparison import Change
 from vimp_tui.report.shared_formatting import number
 from vimp_tui.swarm.gameplay.figures import SHARE
-from vimp_tui.swarm.gameplay.result import Estimate, Gameplay
 from vimp_tui.swarm.gameplay.statistics import difference_p, holm
+from vimp_tui.swarm.gameplay_result import Estimate, Gameplay
 from vimp_tui.text import counted
 
 # The chance that two runs of one build show any difference at all.

@@ -4,7 +4,7 @@ from rich.console import RenderableType
 
 from vimp_tui.report.shared_formatting import Label, number, safe_text
 from vimp_tui.report.text_layout import MAX_ROWS, Cell, grid, indented, section
-from vimp_tui.swarm.gameplay.result import Fairness, Gameplay, Lives
+from vimp_tui.swarm.gameplay_result import Fairness, Gameplay, Lives
 from vimp_tui.text import counted
 
 FAIRNESS: dict[Fairness, Label] = {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vimp_tui.swarm.gameplay.result import MapLayout
+from vimp_tui.swarm.gameplay_result import MapLayout
 
 SIZE = 480  # of the picture's longer side
 SHADES = 12

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from vimp_tui.checks.results import CheckResult
-from vimp_tui.swarm.gameplay.result import Gameplay
+from vimp_tui.swarm.gameplay_result import Gameplay
 from vimp_tui.util.check_status import Status
 
 VERSION = 1

@@ -3,8 +3,8 @@
 import random
 
 from vimp_tui.swarm.gameplay.periods import GameplayReport, Period, Round, Tally
-from vimp_tui.swarm.gameplay.result import MapLayout
 from vimp_tui.swarm.gameplay.totals import GameplayTotals
+from vimp_tui.swarm.gameplay_result import MapLayout
 
 LAYOUT = MapLayout(100, 50, False, ["####", "#..#"], {"team1": [(9, 9)], "team2": [(90, 9)]})
 

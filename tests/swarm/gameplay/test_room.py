@@ -10,8 +10,8 @@ from tests.shared_helpers import needs_shared
 from tests.swarm.gameplay.scripted_room import MAP, ScriptedRoom, built
 from vimp_tui.swarm.gameplay import rounds
 from vimp_tui.swarm.gameplay.maps import HEATMAP_SIDE, MapNames
-from vimp_tui.swarm.gameplay.result import Lives
 from vimp_tui.swarm.gameplay.room import RoomGameplay, kind_label
+from vimp_tui.swarm.gameplay_result import Lives
 from vimp_tui.swarm.metrics.guest_metrics import RoomSamples
 from vimp_tui.swarm.plan.room_and_bot_specs import BotKind, BotSpec
 

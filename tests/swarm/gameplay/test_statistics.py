@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 from tests.swarm.gameplay.simulated_runs import simulated, simulated_totals
-from vimp_tui.swarm.gameplay.result import Estimate
 from vimp_tui.swarm.gameplay.statistics import Batches, holm, share_interval, t_quantile, total
+from vimp_tui.swarm.gameplay_result import Estimate
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from vimp_tui.swarm.gameplay.result import Fairness, WinShare
 from vimp_tui.swarm.gameplay.rounds import DEAD_HEAT
 from vimp_tui.swarm.gameplay.statistics import Batches, ratio, share_interval, total
+from vimp_tui.swarm.gameplay_result import Fairness, WinShare
 from vimp_tui.text import counted
 
 # The chance that any interval of a run misses its true share.

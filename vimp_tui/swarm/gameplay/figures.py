@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from vimp_tui.swarm.gameplay.periods import Period
-from vimp_tui.swarm.gameplay.result import Estimate
 from vimp_tui.swarm.gameplay.statistics import Batches, ratio, total
+from vimp_tui.swarm.gameplay_result import Estimate
 
 # However alike the batches are, the things behind a mean are taken to vary by this share of it.
 LEAST_VARIATION = 0.3

@@ -12,7 +12,7 @@ import numpy as np
 from vimp_tui.errors import VimpError
 from vimp_tui.lobby.client import ServerClient
 from vimp_tui.protocol.maps import MapData, read_map
-from vimp_tui.swarm.gameplay.result import MapLayout
+from vimp_tui.swarm.gameplay_result import MapLayout
 from vimp_tui.text import sanitize
 from vimp_tui.world.loaded_game import Game
 from vimp_tui.world.terrain import Terrain

@@ -1,7 +1,7 @@
 """`PeriodWriter`, in which all the bots of a room note what happens to them."""
 
 from vimp_tui.swarm.gameplay.periods import GameplayReport, Period, Round, Tally
-from vimp_tui.swarm.gameplay.result import MapLayout
+from vimp_tui.swarm.gameplay_result import MapLayout
 
 # A game with no rounds, or with long ones, is cut into periods of this length.
 PERIOD_MS = 15_000

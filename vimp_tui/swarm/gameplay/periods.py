@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from vimp_tui.swarm.gameplay.result import MapLayout
+from vimp_tui.swarm.gameplay_result import MapLayout
 
 
 class Tally(Struct):

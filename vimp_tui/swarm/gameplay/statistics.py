@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist
 
-from vimp_tui.swarm.gameplay.result import Estimate
+from vimp_tui.swarm.gameplay_result import Estimate
 
 MAX_BATCHES = 20
 ROOMS_DIFFER_P = 0.05

@@ -10,8 +10,8 @@ from vimp_tui.swarm.gameplay.fairness import confidence_for, judge, win_shares
 from vimp_tui.swarm.gameplay.figures import figures_of, sums_of
 from vimp_tui.swarm.gameplay.maps import HEATMAP_SIDE, MAX_TEAMS
 from vimp_tui.swarm.gameplay.periods import GameplayReport, Period, Tally
-from vimp_tui.swarm.gameplay.result import Gameplay, Lives, MapGameplay, MapLayout, SpawnPoint
 from vimp_tui.swarm.gameplay.statistics import Batches
+from vimp_tui.swarm.gameplay_result import Gameplay, Lives, MapGameplay, MapLayout, SpawnPoint
 from vimp_tui.swarm.metrics.definitions import EMITTED
 
 
