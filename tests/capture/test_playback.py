@@ -1,6 +1,7 @@
 """Seeking, following guests, and the moments to jump to."""
 
 import random
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -23,13 +24,18 @@ def test_a_seek_shows_what_playing_through_shows(monkeypatch):
     rng = random.Random(1)
     times = sorted(rng.uniform(reader.start + 11_000, ann.left.at) for _ in range(12))
     through, seeking = Replayer(reader, only={0}), PlaybackCursor(reader, ann)
+    pictures = iter(np.arange(reader.start + 10_000, reader.end, FRAME_MS / 2).tolist())
     for at in times:
+        for picture in takewhile(at.__gt__, pictures):  # a viewer looks at each
+            through.advance(picture)
+            through.guests[0].look()
         through.advance(at)
         seeking.seek(at)
         assert state(seeking.guest) == state(through.guests[0])
         # The two cores have settled on slightly different clocks.
-        shown, expected = seeking.guest.look().actors, through.guests[0].look().actors
-        assert np.abs(shown.x - expected.x).max() < 10
+        shown, expected = seeking.guest.look(), through.guests[0].look()
+        assert np.abs(shown.actors.x - expected.actors.x).max() < 3
+        assert shown.shots.age == pytest.approx(expected.shots.age, abs=100)
 
 
 def test_it_follows_another_guest_once_the_watched_one_has_left(reader):

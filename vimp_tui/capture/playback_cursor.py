@@ -8,6 +8,7 @@ from vimp_tui.capture.replayer import Replayer
 from vimp_tui.errors import UsageError
 from vimp_tui.guest import Guest
 from vimp_tui.world.events_to_world import View
+from vimp_tui.world.frame_row_store import EFFECT_MS
 
 SPEEDS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)
 FRAME_MS = 1000 / 30
@@ -15,6 +16,8 @@ FRAME_MS = 1000 / 30
 RUN_UP_MS = 1000
 # Playing through is quicker than starting from a keyframe, up to about half the time between two.
 PLAY_THROUGH_MS = 5000
+# A shot fades from when it is first looked at, so a jump ends with looks this long before its end.
+LAST_LOOKS_MS = range(EFFECT_MS + 100, 0, -100)
 
 
 class PlaybackClock:
@@ -93,13 +96,19 @@ class PlaybackCursor(PlaybackClock):
         if not self._replayer or span is not self.span or not 0 <= ahead <= PLAY_THROUGH_MS:
             self.close()
             self._guest = None
+            self.position = max(at - RUN_UP_MS, self.reader.bodies_from)
             self._replayer = Replayer(
                 self.reader,
-                max(at - RUN_UP_MS, self.reader.bodies_from),
+                self.position,
                 only={span.number},
                 view=lambda: View(self.reader.game),
                 on_join=self._joined,
             )
+        for early in LAST_LOOKS_MS:
+            if at - early > self.position:
+                self._replayer.advance(at - early)
+                if self._guest:
+                    self._guest.look()
         self.span, self.position = span, at
         self._replayer.advance(at)
         self.end = min(self.end, self.reader.end)  # it is earlier once damage has been met

@@ -23,8 +23,6 @@ ROWS = range(12, 101)
 MAX_FPS = 50  # browsers slow down a GIF whose pictures last less than 20 ms
 # The capture is played from this much earlier, so that a kill just before the clip is in the feed.
 RUN_UP_MS = 4000
-# A shot fades from when it is first looked at, so old ones must be seen before the first picture.
-LAST_LOOKS_MS, LOOK_EVERY_MS = 1500, 100
 
 
 @dataclass(frozen=True)
@@ -93,9 +91,7 @@ class Clip:
 
         with closing(PlaybackCursor(self.reader, self.span, follow)) as playback:
             playback.watch(self.span, self.start - RUN_UP_MS)
-            for early in range(LAST_LOOKS_MS, -1, -LOOK_EVERY_MS):
-                playback.watch(self.span, self.start - early)
-                playback.guest.look()
+            playback.watch(self.span, self.start)
             composer = Composer(logs[0], painter)
             composer.zoom = options.zoom
             for at in self._times():
