@@ -8,7 +8,7 @@ from textual.app import App
 
 import vimp_tui
 from tests.report.sample_results import ESCAPES, FakeRun, assert_harmless, failed, passed
-from tests.tui.entry.press_keys import click, press, shown
+from tests.tui.entry.press_keys import click, press, shown, until
 from vimp_tui.dashboard.app import Dashboard, DashboardApp
 
 SAMPLES = deque({"bots": 2, "frame_rate": rate} for rate in (30, 15, 0))
@@ -52,6 +52,10 @@ async def test_hostile_text_stays_text_on_a_small_screen_too():
         await shown(app, "Checks: ")
 
 
+def shows_whole_map(screen):
+    return screen._composer.camera.shows_all_of(screen.guest.view.terrain)
+
+
 async def test_any_bots_map_can_be_watched(room):
     async with vimp_tui.connect(room.ws_url, name="Ann") as guest:
         app = DashboardApp(FakeRun(passed(), guest), SAMPLES, deque())
@@ -62,6 +66,10 @@ async def test_any_bots_map_can_be_watched(room):
             await click(pilot, "Bot1")
             await click(pilot, "Bot1")
             await shown(app, "Ann", "next bot")
+            await press(pilot, "+", "+", "+", "+")
+            await until(lambda: guest.view.terrain and not shows_whole_map(app.screen))
+            await press(pilot, "m")
+            await until(lambda: shows_whole_map(app.screen))
             await press(pilot, "right", "tab")
             await shown(app, "> Ann")
             await press(pilot, "escape", "escape")

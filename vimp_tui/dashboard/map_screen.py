@@ -23,6 +23,7 @@ class BotMapScreen(MatchScreen):
         Binding("escape", "app.pop_screen", "back"),
         Binding("left,up,p", "step(-1)", show=False),
         Binding("right,down,n", "step(1)", show=False),
+        Binding("m", "whole_map", show=False),
     ]
 
     def __init__(self, run: RunStatus, index: int, guest: Guest, options: RenderOptions) -> None:
@@ -31,6 +32,7 @@ class BotMapScreen(MatchScreen):
         self._index = index
         self.extra_help = [
             ("n p, arrows", "next, previous bot"),
+            ("m", "the whole map, or follow"),
             ("esc", "back to the dashboard"),
             ("q", "stop the run"),
         ]
@@ -43,6 +45,9 @@ class BotMapScreen(MatchScreen):
         self._index = next((each for each in in_turn if self._run.guest(each)), self._index)
         self.before_frame()
 
+    def action_whole_map(self) -> None:
+        self._composer.toggle_whole_map()
+
     def before_frame(self) -> None:
         """A bot that leaves and comes back has a new guest."""
         if (guest := self._run.guest(self._index)) and guest is not self.guest:
@@ -52,7 +57,8 @@ class BotMapScreen(MatchScreen):
         return "This bot has left the room" if self.guest.closed else super().status()
 
     def hints(self, now: float) -> list[Hint]:
-        ours = [Hint("esc", "back"), Hint("n", "next bot"), Hint("q", "stop the run")]
+        view = Hint("m", "follow" if self._composer.shows_whole_map else "whole map")
+        ours = [Hint("esc", "back"), Hint("n", "next bot"), view, Hint("q", "stop the run")]
         return [*ours, *super().hints(now)]
 
 

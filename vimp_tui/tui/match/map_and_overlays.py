@@ -58,6 +58,7 @@ class Composer:
         self.match_log = match_log
         self.painter = painter
         self.zoom = 0
+        self.shows_whole_map = False
         self.radar = True
         self.overlays: set[str] = set()
         # How many lines the chat's history is scrolled back, or None while it is not shown.
@@ -74,6 +75,9 @@ class Composer:
 
     def zoom_by(self, steps: int) -> None:
         self.zoom = min(max(self.zoom + steps, -ZOOM_LIMIT), ZOOM_LIMIT)
+
+    def toggle_whole_map(self) -> None:
+        self.shows_whole_map, self.zoom = not self.shows_whole_map, 0
 
     def toggle_overlay(self, name: str) -> None:
         """The scores and the help share the middle, so each closes the other."""
@@ -160,10 +164,11 @@ class Composer:
         me = guest.me(world)
         own = guest.id if guest.playing else _followed(world, center)
         scale = scale_for(WIDER * browser_span(guest.config), columns, rows)
-        if me:
-            center = me.x, me.y
-        elif world.terrain and center == (0, 0):  # there is nobody to follow
+        has_nobody_to_follow = not me and center == (0, 0)
+        if world.terrain and (self.shows_whole_map or has_nobody_to_follow):
             center, scale = world.terrain.center, scale_to_fit(world.terrain, columns, rows)
+        elif me:
+            center = me.x, me.y
         self.scene = Scene(world, own, self._names_of(guest.stat), playing=me is not None)
         zoom = ZOOM_STEP**self.zoom
         self.camera = self.painter.camera_at(center, scale, columns, rows, world.terrain, zoom)
