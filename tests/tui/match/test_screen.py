@@ -5,8 +5,10 @@ from types import SimpleNamespace
 import pytest
 from textual.app import App
 from textual.events import Key, MouseDown
+from textual.screen import Screen
 
 from tests.tui.cells_text import text_of
+from tests.tui.entry.press_keys import shown, until
 from tests.tui.frozen_match import NOW, TANKS, battle, snakes
 from tests.tui.match.match_screen_app import (
     ACCOLADES,
@@ -45,6 +47,18 @@ async def test_a_dead_player_is_not_taken_for_the_one_beside_the_camera():
         await pilot.pause()
         press(pilot.app.match, "f3")
         assert "<X]" in text(pilot.app.match) and "@" not in text(pilot.app.match)
+
+
+async def test_warnings_go_to_the_chat_since_the_picture_would_cover_a_pop_up():
+    app = Shown(battle())
+    async with app.run_test(notifications=True):
+        await app.push_screen(Screen())
+        app.warn("an earlier warning")
+        await shown(app, "an earlier warning")
+        await app.pop_screen()
+        await until(lambda: not app._notifications)
+        app.warn("a later warning")
+        assert "an earlier warning" in text(app.match) and "a later warning" in text(app.match)
 
 
 async def test_the_chat_scrolls_back_and_forth():

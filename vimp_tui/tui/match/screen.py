@@ -132,6 +132,11 @@ class MatchScreen(Screen[None], inherit_bindings=False):
 
     def on_screen_resume(self) -> None:
         self.grid.invalidate()
+        for text in textual_internals.take_notifications(self.app):
+            self.show_warning(text)
+
+    def show_warning(self, text: str) -> None:
+        self.match_log.notify(text)
 
     def on_key(self, event: events.Key) -> None:
         if self.take_key(event):

@@ -11,7 +11,6 @@ from vimp_tui.guest import Guest, Joiner, join_team
 from vimp_tui.lobby.client import Room
 from vimp_tui.protocol import events
 from vimp_tui.protocol.form import Answer
-from vimp_tui.text import sanitize
 from vimp_tui.tui.match.network_stats import DIVERGENCE
 from vimp_tui.tui.match.play_screen import PlayScreen
 from vimp_tui.tui.match.recent_events import MatchLog
@@ -89,9 +88,6 @@ class PlaySession:
             async with recording, joiner.connection(guest, room, person=True):
                 if options.team is not None or not self._asks:
                     await join_team(guest, options.team)
-                app.clear_notifications()  # the picture would be drawn over them
-                while app.settings.problems:
-                    match_log.notify(sanitize(app.settings.problems.pop(0)))
                 assert app.keyset
                 app.push_screen(PlayScreen(match_log, app.render_options, app.keyset, recording))
                 app.on_match_start()

@@ -44,6 +44,13 @@ def write(app: App[Any], codes: str) -> None:
     app._driver.write(f"\x1b[?2026h{codes}\x1b[?2026l" if app._sync_available else codes)
 
 
+def take_notifications(app: App[Any]) -> list[str]:
+    """Closes the app's pop-ups, and gives their texts."""
+    if texts := [each.message for each in app._notifications]:
+        app.clear_notifications()
+    return texts
+
+
 def crash_of(app: App[Any]) -> BaseException | None:
     error = app._exception
     return error.error if isinstance(error, WorkerFailed) else error

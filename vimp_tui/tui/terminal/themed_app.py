@@ -43,6 +43,13 @@ class TakesGameKeys(Protocol):
     def set_keyset(self, keyset: Keyset) -> None: ...
 
 
+@runtime_checkable
+class ShowsWarnings(Protocol):
+    """A screen that shows warnings itself, since it would draw over a pop-up."""
+
+    def show_warning(self, text: str) -> None: ...
+
+
 class ThemedApp(App[None]):
     """A Textual app whose theme, renderer and keyset the user can change, and which remembers them.
 
@@ -88,7 +95,10 @@ class ThemedApp(App[None]):
 
     def warn(self, text: str) -> None:
         log.info("%s", text)
-        self.notify(sanitize(text), severity="warning", timeout=PROBLEM_SHOWN_S, markup=False)
+        if self.screen_stack and isinstance(self.screen, ShowsWarnings):
+            self.screen.show_warning(sanitize(text))
+        else:
+            self.notify(sanitize(text), severity="warning", timeout=PROBLEM_SHOWN_S, markup=False)
 
     @property
     def theme_choices(self) -> list[str]:
