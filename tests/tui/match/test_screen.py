@@ -22,6 +22,7 @@ from vimp_tui.protocol import events
 from vimp_tui.tui.input import KeyUp, load_keyset
 from vimp_tui.tui.input.key_events import KeyDown
 from vimp_tui.tui.match import MatchScreen
+from vimp_tui.tui.render.options import RenderOptions
 from vimp_tui.tui.terminal import textual_internals
 
 
@@ -59,6 +60,23 @@ async def test_warnings_go_to_the_chat_since_the_picture_would_cover_a_pop_up():
         await until(lambda: not app._notifications)
         app.warn("a later warning")
         assert "an earlier warning" in text(app.match) and "a later warning" in text(app.match)
+
+
+@pytest.mark.parametrize(
+    ("options", "renderer"),
+    [(RenderOptions("blocks"), "blocks"), (RenderOptions(low_bandwidth=True), "quadrants")],
+)
+async def test_f3_comes_back_to_the_same_renderer_and_is_not_remembered(
+    monkeypatch, options, renderer
+):
+    monkeypatch.setenv("TERM", "xterm-kitty")
+    app = Shown(battle(), options)
+    async with app.run_test():
+        await until(lambda: app.match.scene)
+        press(app.match, "f3")
+        assert app.match.painter.ascii
+        press(app.match, "f3")
+        assert app.match.painter.renderer == renderer and not app.settings.path.exists()
 
 
 async def test_the_chat_scrolls_back_and_forth():

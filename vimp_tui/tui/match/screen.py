@@ -23,7 +23,6 @@ from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import palette_for
 from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.terminal import capabilities, textual_internals
-from vimp_tui.tui.terminal.themed_app import ThemedApp
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.profile import Steering
 
@@ -199,8 +198,6 @@ class MatchScreen(Screen[None], inherit_bindings=False):
                 composer.zoom = 0
             case "radar":
                 composer.radar = not composer.radar
-            case "renderer" if isinstance(self.app, ThemedApp):
-                self.app.choose_renderer(self._other_renderer())
             case "renderer":
                 composer.painter = composer.painter._replace(renderer=self._other_renderer())
             case "scroll_up" | "scroll_down":
@@ -213,8 +210,8 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         """ASCII, or from ASCII the way back."""
         if not self.painter.ascii:
             return "ascii"
-        chosen = self.render_options.renderer
-        return capabilities.finest_renderer() if chosen in ("auto", "ascii") else chosen
+        chosen = self.grid.painter(self.render_options)
+        return capabilities.finest_renderer() if chosen.ascii else chosen.renderer
 
     def close_overlays(self) -> bool:
         """False if nothing was open."""
