@@ -25,6 +25,8 @@ WORKERS_PER_CPU = 3
 MOST_WORKERS = 12
 # Tests make many short-lived objects, and the default looks for garbage after every 700.
 GC_THRESHOLDS = 20_000, 20, 20
+# With these, the user's terminal would decide a test's colours, renderer or characters.
+TERMINAL_VARIABLES = "NO_COLOR", "FORCE_COLOR", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "LC_ALL"
 CRASH_LOGS_VARIABLE = "VIMP_TEST_CRASH_LOGS"
 
 
@@ -45,6 +47,9 @@ def pytest_configure(config):
         os.environ["XDG_CACHE_HOME"] = os.fspath(folder / "cache")
         os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
         os.environ["LANG"] = "C.UTF-8"
+        os.environ["TERM"] = "xterm-256color"
+        for name in TERMINAL_VARIABLES:
+            os.environ.pop(name, None)
         os.environ.pop("PYTHONUNBUFFERED", None)  # it would hide faults at exit
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every process would compile anew
         stack.enter_context(processes.fork_server(folder))
@@ -89,13 +94,11 @@ def pytest_collection():
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_folders(tmp_path_factory):
-    """No test reads or writes the user's settings or token, or depends on their terminal."""
+    """No test reads or writes the user's settings or token."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
             patch.setenv(name, os.fspath(tmp_path_factory.mktemp("home")))
-        for name in ("VIMP_TOKEN", "NO_COLOR", "COLORFGBG"):
-            patch.delenv(name, raising=False)
-        patch.setenv("TERM", "xterm-256color")
+        patch.delenv("VIMP_TOKEN", raising=False)
         yield
 
 

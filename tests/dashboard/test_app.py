@@ -35,7 +35,7 @@ def test_a_failing_run_at_80_by_24(snap_compare):
         for draw in (app._draw_readings, app._draw_header, app._draw_bots, app._draw_outcomes) * 2:
             draw()
             await pilot.pause(0)
-        await shown(app, "2 failing", "1 failed", "dropped out")
+        await shown(app, "2 failing", "1 failed", "dropped out", "stop the run")
 
     assert snap_compare(app, run_before=drawn)
 

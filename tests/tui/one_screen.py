@@ -1,5 +1,6 @@
 """An app that shows one menu screen, for snapshots."""
 
+from tests.tui.entry.press_keys import shown
 from vimp_tui.tui.terminal.app import TerminalApp
 
 
@@ -15,8 +16,9 @@ class Showing(TerminalApp):
         self.push_screen(self._make_screen())
 
 
-async def settle(pilot):
-    await pilot.pause()
+async def settle(pilot, *wanted):
+    """Waits for those texts, and for the footer, which is filled in last."""
+    await shown(pilot.app, "ctrl+p", *wanted)
     for field in pilot.app.screen.query("Input"):
         field.cursor_blink = False
     await pilot.pause()

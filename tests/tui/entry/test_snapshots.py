@@ -55,7 +55,8 @@ def signed_out():
 
 
 def test_the_room_browser(snap_compare):
-    assert snap_compare(Showing(lambda: RoomBrowser(StillLobby(), signed_out())), run_before=settle)
+    app = Showing(lambda: RoomBrowser(StillLobby(), signed_out()))
+    assert snap_compare(app, run_before=lambda pilot: settle(pilot, "3 rooms", "p2w8hhe1"))
 
 
 def test_signing_in(snap_compare):
@@ -70,8 +71,7 @@ def test_the_leaderboard(snap_compare):
     async def next_period(pilot):
         await shown(app, "You are in place 2")
         await press(pilot, "right")
-        await shown(app, "[This month]")
-        await settle(pilot)
+        await settle(pilot, "[This month]", "next period")
 
     assert snap_compare(app, run_before=next_period)
 
@@ -82,7 +82,7 @@ def test_the_entry_form(snap_compare):
 
     async def submit_empty(pilot):
         await settle(pilot)
-        await pilot.press("enter")
-        await pilot.pause()
+        await press(pilot, "enter")
+        await settle(pilot, "! ")
 
     assert snap_compare(Showing(lambda: EntryForm(guest, ORIGIN)), run_before=submit_empty)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.tui.entry.press_keys import shown
 from tests.tui.frozen_match import battle
 from tests.tui.one_screen import Showing, settle
 from vimp_tui.errors import Disconnected
@@ -14,6 +13,7 @@ from vimp_tui.tui.home.screen import HomeScreen, HomeState
 from vimp_tui.tui.play.history import History, RecentServer
 from vimp_tui.tui.play.summary import MatchSummary, SummaryScreen
 from vimp_tui.tui.render.options import RenderOptions
+from vimp_tui.tui.terminal import capabilities
 
 
 def home():
@@ -25,13 +25,14 @@ def home():
 
 
 @pytest.mark.parametrize(
-    ("theme", "env"),
-    [("dark", {}), ("light", {"TERM": "xterm", "COLORTERM": ""}), ("dark", {"NO_COLOR": "1"})],
+    ("theme", "depth"),
+    [("dark", 256), ("light", 16), ("dark", 0)],
     ids=["dark", "light-16", "no-color"],
 )
-def test_the_home_screen(snap_compare, monkeypatch, theme, env):
-    for name, value in env.items():
-        monkeypatch.setenv(name, value)
+def test_the_home_screen(snap_compare, monkeypatch, theme, depth):
+    monkeypatch.setattr(capabilities, "color_depth", lambda app: depth)
+    if not depth:
+        monkeypatch.setenv("NO_COLOR", "1")
     assert snap_compare(Showing(home, RenderOptions(theme=theme)), run_before=settle)
 
 
@@ -39,9 +40,4 @@ def test_the_summary(snap_compare):
     ending = Disconnected("the room was closed")
     summary = MatchSummary(battle().guest, 192_000, ending, [Path("recordings/match.mcap")])
     app = Showing(lambda: SummaryScreen(summary, RenderOptions("blocks", "dark")))
-
-    async def drawn(pilot):
-        await shown(app, "> Ann")
-        await settle(pilot)
-
-    assert snap_compare(app, run_before=drawn)
+    assert snap_compare(app, run_before=lambda pilot: settle(pilot, "> Ann"))

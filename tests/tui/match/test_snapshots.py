@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.tui.entry.press_keys import until
 from tests.tui.frozen_match import LEADERBOARD, NOW, TANKS, battle, snakes
 from tests.tui.match.match_screen_app import (
     ACCOLADES,
@@ -61,12 +62,10 @@ RENDERINGS = [
 
 
 @pytest.fixture
-def compare(snap_compare, monkeypatch):
-    monkeypatch.delenv("NO_COLOR", raising=False)
-
+def compare(snap_compare):
     def run(match_log, *keys, render_options=None, size=(80, 24)):
         async def settle(pilot):
-            await pilot.pause()
+            await until(lambda: pilot.app.match.scene)
             press(pilot.app.match, *keys)
             pilot.app.match.draw()
             await pilot.pause()

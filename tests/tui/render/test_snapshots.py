@@ -22,8 +22,7 @@ LOOKS = {
 
 
 @pytest.mark.parametrize("look", LOOKS)
-def test_the_works(snap_compare, monkeypatch, look):
-    monkeypatch.delenv("NO_COLOR", raising=False)
+def test_the_works(snap_compare, look):
     scene = scene_on("works", *TANKS, shots=[(380, 80, 230, 88)], image=png(GRASS, BRICK))
     painter = LOOKS[look]
     camera = painter.camera_at((260, 120), 5, 80, 24, within=scene.world.terrain)
