@@ -21,6 +21,13 @@ async def test_help_and_version():
     assert (await vimp_tui("--version")).out == f"vimp-tui, version {version('vimp-tui')}\n"
 
 
+def test_help_imports_nothing_heavy():
+    command = sys.executable, "-X", "importtime", "-m", "vimp_tui", "--help"
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "asyncclick" in imported and not imported & {"aiortc", "numpy", "wasmtime"}
+
+
 @pytest.mark.parametrize(
     "arguments", [["swram"], ["rooms"], ["rooms", "a:1", "--ca", "missing.pem"]]
 )

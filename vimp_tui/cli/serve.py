@@ -5,21 +5,19 @@ import secrets
 import socket
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import asyncclick as click
-from yarl import URL
 
 from vimp_tui.errors import UsageError
 from vimp_tui.files.write import writing_to
-from vimp_tui.local.exact_scenario import end_match
-from vimp_tui.local.match import LocalMatch
-from vimp_tui.local.network_server import LOOPBACK, serving
-from vimp_tui.local.open_game import open_game
-from vimp_tui.local.server import FIRST_ROOM, open_local
-from vimp_tui.local.settings import parse_assignment
-from vimp_tui.scenario.save_match import DEFAULT_FOLDER, save_match
 from vimp_tui.text import sanitize
 from vimp_tui.util.signals import INTERRUPTED, on_signals
+
+if TYPE_CHECKING:
+    from yarl import URL
+
+    from vimp_tui.local.match import LocalMatch
 
 DEFAULT_PORT = 3030
 
@@ -36,7 +34,7 @@ DEFAULT_PORT = 3030
 @click.option(
     "--host",
     metavar="ADDRESS",
-    default=LOOPBACK,
+    default="127.0.0.1",
     show_default=True,
     help="The address to listen on. 0.0.0.0 lets other machines join.",
 )
@@ -65,6 +63,10 @@ async def serve(
     record: Path | None,
 ) -> int:
     """Host a game's folder, or the practice game, for other guests until Ctrl-C."""
+    from vimp_tui.local.open_game import open_game
+    from vimp_tui.local.server import FIRST_ROOM, open_local
+    from vimp_tui.local.settings import parse_assignment
+
     given = dict(parse_assignment(text) for text in assignments)
     with open_game(folder) as game:
         settings = game.settings(secrets.randbits(32) if seed is None else seed, map, given)
@@ -81,8 +83,10 @@ async def serve(
 
 
 async def _serve_until_the_end(
-    match: LocalMatch, host: str, port: int, record: Path | None
+    match: "LocalMatch", host: str, port: int, record: Path | None
 ) -> None:
+    from vimp_tui.local.network_server import serving
+
     loop, is_over = asyncio.get_running_loop(), asyncio.Event()
     match.on_crash = lambda _: is_over.set()
     with on_signals(lambda: loop.call_soon_threadsafe(is_over.set)):
@@ -90,20 +94,23 @@ async def _serve_until_the_end(
             print(_greeting(match, url), flush=True)
             await is_over.wait()
             if (record or match.crash) and match.ops.participants:
-                _save(match, record or DEFAULT_FOLDER)
+                _save(match, record)
 
 
-def _save(match: LocalMatch, folder: Path) -> None:
+def _save(match: "LocalMatch", folder: Path | None) -> None:
+    from vimp_tui.local.exact_scenario import end_match
+    from vimp_tui.scenario.save_match import DEFAULT_FOLDER, save_match
+
     end_match(match)
     try:
-        print(f"Scenario: {save_match(match, folder, 'served')}", flush=True)
+        print(f"Scenario: {save_match(match, folder or DEFAULT_FOLDER, 'served')}", flush=True)
     except UsageError as error:
         if match.crash is None:
             raise
         click.echo(f"vimp-tui: no scenario was saved: {error}", err=True)
 
 
-def _greeting(match: LocalMatch, url: URL) -> str:
+def _greeting(match: "LocalMatch", url: "URL") -> str:
     what = sanitize(f"{match.game.id} on the map {match.map}", 200)
     lines = [f"Serving {what}, with seed {match.settings.seed}."]
     if url.host in ("0.0.0.0", "::"):
