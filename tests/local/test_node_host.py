@@ -148,6 +148,27 @@ def test_a_host_that_is_killed_is_a_crash(match):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("takes_coverage", [False, True])
+def test_a_process_that_dies_between_matches_costs_no_match(game, takes_coverage):
+    game.start_afresh()
+    _, pid = answer(game, "/count")
+    os.kill(pid, signal.SIGKILL)
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    if takes_coverage:
+        assert game.take_coverage() == []
+    assert answer(game, "/count")[0] == 1
+
+
+@pytest.mark.slow
+def test_a_game_with_no_length_of_a_step_is_a_crash(tmp_path):
+    (write_game(tmp_path) / "dist/host.js").write_text(
+        "export default {gameConfig: {maps: {yard: {}}, timers: {}}}"
+    )
+    with NodeGame(tmp_path) as game, pytest.raises(HostCrash, match="stepMs"):
+        LocalMatch(game, game.settings())
+
+
+@pytest.mark.slow
 def test_an_endless_loop_is_a_hang(game, monkeypatch):
     monkeypatch.setattr(game, "hang_s", 0.1)
     crash, _ = answer(game, "/spin")

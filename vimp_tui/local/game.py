@@ -77,7 +77,7 @@ class LocalGame(ABC):
         return []
 
     def locate(self, functions: Sequence[HostFunction]) -> list[StackFrame]:
-        """The places of functions in the game's source."""
+        """The places of functions in the game's source. May raise `HostCrash`."""
         return []
 
     def settings(

@@ -241,7 +241,7 @@ class LocalMatch:
         if output.port == HostPort.FORM_RESULT and not payload and link.who is None:
             link.who = self.ops.join(self.next_tick, link.answers)
             return _message(link, GuestPort.MODULES_READY)
-        if output.port == HostPort.TECH_INFORM and payload and payload[0] == LOADING:
+        if output.port == HostPort.TECH_INFORM and _has_code(payload, LOADING):
             link.is_loading = True
             if link.has_entered and self.map_changed_at is None:
                 self.map_changed_at = self.steps if output.step else self.next_tick
@@ -253,5 +253,8 @@ def _message(link: LocalLink, port: GuestPort, payload: object = None) -> HostCo
 
 
 def _is_round_start(message: str) -> bool:
-    payload = parse(decode(message)[1], Any, "message")
-    return isinstance(payload, list) and payload[:1] == [_ROUND_START]
+    return _has_code(parse(decode(message)[1], Any, "message"), _ROUND_START)
+
+
+def _has_code(payload: object, code: int) -> bool:
+    return isinstance(payload, list) and payload[:1] == [code]

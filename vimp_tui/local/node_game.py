@@ -1,5 +1,6 @@
 """Hosts a built game's matches in Node, with the game's own engine."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from vimp_tui.local.game import HostFunction, LocalGame
 from vimp_tui.local.host import Host, HostCommand, HostInfo, Reply
 from vimp_tui.local.node_process import INSTALL_NODE, NodeProcess, ScriptReply, find_node
 from vimp_tui.local.settings import RoomSettings
+
+log = logging.getLogger(__name__)
 
 # Each match loads the game's code anew, and Node never unloads it.
 MATCHES_PER_PROCESS = 200
@@ -84,13 +87,22 @@ class NodeGame(LocalGame):
         return self.built.entry("host").read_text("utf-8", errors="replace")
 
     def take_coverage(self) -> list[HostFunction]:
-        replies = (self._ask(process, "coverage") for process in self._idle)
-        return [HostFunction(*each) for reply in replies for each in reply.value]
+        functions: list[HostFunction] = []
+        for process in [*self._idle]:
+            try:
+                functions += (HostFunction(*each) for each in self._ask(process, "coverage").value)
+            except HostCrash as crash:
+                log.info("a match's coverage was lost, since %s", crash)
+                self._idle.remove(process)
+                self._end(process)
+        return functions
 
     def locate(self, functions: Sequence[HostFunction]) -> list[StackFrame]:
         process = self._take_process()
-        self._idle.append(process)
-        reply = self._ask(process, "locate", functions=functions)
+        try:
+            reply = self._ask(process, "locate", functions=functions)
+        finally:
+            self._give_back(process)
         return msgspec.convert(reply.value, list[StackFrame])
 
     def start_afresh(self) -> None:
@@ -113,8 +125,10 @@ class NodeGame(LocalGame):
         return self._description
 
     def _take_process(self) -> NodeProcess:
-        if self._idle:
-            return self._idle.pop()
+        while self._idle:
+            if (process := self._idle.pop()).is_running:
+                return process
+            self._end(process)  # its death is no fault of the next match
         process = NodeProcess(self.built.root)
         self._matches[process] = 0
         try:

@@ -92,6 +92,10 @@ class NodeProcess:
     def pid(self) -> int:
         return self._process.pid
 
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
     def ask(self, kind: str, **request: Any) -> ScriptReply:
         """Raises `HostCrash` if the process dies. Once it `has_failed`, only `close` is of use."""
         assert self._process.stdin
@@ -104,7 +108,10 @@ class NodeProcess:
         if json_length + frames_length > MAX_REPLY_BYTES:
             raise HostCrash(f"the host sent over {MAX_REPLY_BYTES >> 20} MiB at once")
         body = self._read(json_length + frames_length)
-        reply = _decode(memoryview(body)[:json_length])
+        try:
+            reply = _decode(memoryview(body)[:json_length])
+        except msgspec.DecodeError as error:  # such as for a game with no map, or no step length
+            raise HostCrash(f"the host's reply cannot be read: {error}") from error
         _fill_frames(reply.outputs, body, json_length)
         for line in reply.log:
             log.info("the host printed: %s", sanitize(line, 2000))

@@ -44,7 +44,10 @@ class PracticeGame(LocalGame):
     def start(self, settings: RoomSettings) -> Host:
         package = PracticePackage(_options(settings))
         package.maps |= settings.config.get("maps") or {}
-        return PracticeHost(package)
+        try:
+            return PracticeHost(package)
+        except Exception as error:  # such as for a scenario's own map
+            raise _crash(error) from error
 
     def settings(
         self, seed: int = 0, map: str | None = None, given: Mapping[str, Any] = {}
