@@ -64,11 +64,22 @@ async def test_a_broken_check_is_no_verdict_on_the_game(command, tmp_path):
 
 @pytest.mark.parametrize(
     ("changes", "words"),
-    [({"name": "?"}, "the host refuses"), ({"meta": {"game": "tanks"}}, "give --game")],
+    [
+        ({"name": "?"}, "the host refuses"),
+        ({"meta": {"game": "tanks"}}, "give --game"),
+        ({"map": "moon"}, "a.json cannot be played"),
+        ({"config": {"maps": "yard"}}, "$.config.maps"),
+    ],
 )
 async def test_what_cannot_be_played_does_not_pass(command, tmp_path, changes, words):
     done = await command("sim", practice(tmp_path / "a.json", JOIN, **changes))
     assert done.code == 2 and words in done.err
+
+
+async def test_a_map_that_cannot_be_loaded_is_a_crash(command, tmp_path):
+    file = practice(tmp_path / "a.json", JOIN, config={"maps": {"yard": {}}})
+    done = await command("sim", file)
+    assert done.code == 1 and "the host threw KeyError" in done.out
 
 
 def frame(scope, words, owner="game", line=1, function="f"):

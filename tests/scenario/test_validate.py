@@ -24,6 +24,15 @@ ANN = {"id": "p1", "name": "Ann", "model": "m1"}
         (scenario(JOIN, version=True), "$.version", "fatal", "the number 1"),
         (scenario(JOIN, participants=[]), "$.participants", "fatal", "non-empty"),
         (scenario(JOIN, ticks=10**12), "$.ticks", "fatal", "up to"),
+        (scenario(JOIN, allTicks=10**12), "$.allTicks", "fatal", "up to"),
+        (scenario(JOIN, alsoCheck="leaks"), "$.alsoCheck", "mistake", '"leak"'),
+        (scenario(JOIN, op(1, "leave", who=[])), "$.timeline[1].who", "fatal", "participant"),
+        (
+            scenario(JOIN, key(70, "forward", who="p2"), allTicks=90),
+            "$.timeline[1].who",
+            "fatal",
+            "p2",
+        ),
         (scenario(JOIN, unusedSnapshotKeys="w1"), "$.unusedSnapshotKeys", "fatal", "list"),
         (scenario(JOIN, checkpointEvery=0), "$.checkpointEvery", "fatal", "ms"),
         (scenario(JOIN, dumpTicks=[4, 61]), "$.dumpTicks[1]", "mistake", "silence"),
@@ -64,6 +73,10 @@ def test_a_mistake_is_found_at_its_path(wrong, path, level, words):
     (problem,) = (each for each in problems if AFTER_A_MAP_CHANGE not in each.message)
     assert (problem.path, problem.level) == (path, level)
     assert words in problem.message
+
+
+def test_ops_after_a_recorded_map_change_are_no_mistake():
+    assert find_problems(scenario(JOIN, key(70, "forward"), allTicks=90), NAMES) == []
 
 
 def test_what_the_runner_tolerates_is_no_mistake():

@@ -22,8 +22,8 @@ from vimp_tui.local.crash import HostCrash, StackFrame
 from vimp_tui.local.game import HANG_S, HostFunction, LocalGame
 from vimp_tui.local.open_game import open_game
 from vimp_tui.scenario.faults import Fault, fault_of_crash
-from vimp_tui.scenario.format import DEFAULT_SEND_RATE, Scenario
-from vimp_tui.scenario.local_run import ALSO_CHECK, LocalRunner, NotPlayable
+from vimp_tui.scenario.format import ALSO_CHECK, ALSO_CHECKED, DEFAULT_SEND_RATE, Scenario
+from vimp_tui.scenario.local_run import LocalRunner, NotPlayable
 from vimp_tui.scenario.shrink import Shrinker
 
 log = logging.getLogger(__name__)
@@ -60,10 +60,12 @@ class MatchReport(Struct):
     occurrences: list[Occurrence]
     game_seconds: float
     coverage: Coverage
+    was_seen: bool = False  # by a player
+    guest_error: str | None = None
 
 
 class Reduction(Struct):
-    """A confirmed fault with its smallest scenario, and a capture of that."""
+    """A confirmed fault with its smallest scenario, and a capture if its match could start."""
 
     occurrence: Occurrence
     is_finished: bool
@@ -98,6 +100,7 @@ class FuzzWorker:
 
     def play(self, recipe: Recipe, steering: Steering, seconds_left: float) -> MatchReport:
         log.debug("playing %s", recipe)
+        deadline = time.monotonic() + seconds_left
         try:
             search = SearchMatch(self._tools, recipe, frozenset(steering.fatal_labels))
         except HostCrash as crash:  # such as on a map that cannot be loaded
@@ -106,15 +109,20 @@ class FuzzWorker:
         try:
             search.play(seconds_left)
             scenario, match, faults = search.scenario(), search.match, search.checked.faults
+            was_seen, guest_error = search.was_seen, search.guest_error
         finally:
             search.close()
         self._note_functions()
         seconds = match.steps * match.step_s
         places = {f"{call.caller.scope} {call.caller.words}" for call in match.unseeded}
-        if not match.crash and self._should_compare(recipe.seed, places, seconds):
-            faults = [*faults, *self._runner.differences(scenario)]
+        may_compare = not match.crash and time.monotonic() < deadline
+        if may_compare and self._should_compare(recipe.seed, places, seconds):
+            try:
+                faults = [*faults, *self._runner.differences(scenario)]
+            except NotPlayable as error:  # the host lets players in by chance
+                log.debug("two runs could not be compared: %s", error)
         occurrences = [Occurrence(fault, _ending_with(scenario, fault)) for fault in faults]
-        return MatchReport(occurrences, seconds, self._tools.reached)
+        return MatchReport(occurrences, seconds, self._tools.reached, was_seen, guest_error)
 
     async def replay(self, scenario: Scenario) -> list[Fault] | None:
         """A saved scenario's faults, as `scenario sim` sees them. None if it cannot be played."""
@@ -133,18 +141,24 @@ class FuzzWorker:
         def fails(scenario: Scenario) -> bool:
             return bool(self._runner.find(scenario, fault.kind, lambda each: each.id == fault.id))
 
-        if not fails(occurrence.scenario):  # or only just, as a small leak does
+        if seconds <= 0 or not fails(occurrence.scenario):  # or only just, as a small leak does
             return self._confirmed(fault, occurrence.scenario, False)
         shrinker = Shrinker(occurrence.scenario, fails)
+        unshrunk = shrinker.best
         shrinker.run(deadline - time.monotonic())
-        if reduction := self._confirmed(fault, shrinker.best, shrinker.is_finished):
+        reduction = self._confirmed(fault, shrinker.best, shrinker.is_finished)
+        if reduction or shrinker.best is unshrunk:
             return reduction
         return self._confirmed(fault, occurrence.scenario, False)
 
-    async def locate(self, functions: list[str]) -> list[StackFrame]:
-        """The places of functions, which are named as in the coverage."""
+    async def locate(self, functions: list[str]) -> list[StackFrame] | None:
+        """The places of functions, which are named as in the coverage. None if the host dies."""
         parts = (name.partition(" ") for name in functions)
-        return self._game.locate([HostFunction(int(at), name, False) for at, _, name in parts])
+        try:
+            return self._game.locate([HostFunction(int(at), name, False) for at, _, name in parts])
+        except HostCrash as crash:
+            log.info("the functions were not located, since %s", crash)
+            return None
 
     async def close(self) -> None:
         self._game.close()
@@ -160,6 +174,9 @@ class FuzzWorker:
 
             try:
                 faults = self._runner.run(scenario, make_recorder).faults
+            except NotPlayable as error:
+                log.debug("%s could not be played again: %s", fault.id, error)
+                return None
             finally:
                 self._game.hang_s = SEARCH_HANG_S
             capture = b"".join(path.read_bytes() for path in Path(folder).iterdir())
@@ -198,7 +215,7 @@ class FuzzWorker:
 
 def _ending_with(scenario: Scenario, fault: Fault) -> Scenario:
     """A check may name a frame a second before it tells of it."""
-    if fault.kind in ("leak", "nondeterminism"):
+    if fault.kind in ALSO_CHECKED:
         scenario = scenario | {ALSO_CHECK: fault.kind}
     ticks = min(
         max(fault.tick + DEFAULT_SEND_RATE, DEFAULT_SEND_RATE),

@@ -15,10 +15,13 @@ from vimp_tui.local.exact_scenario import ALL_TICKS
 Scenario = dict[str, Any]
 Op = dict[str, Any]
 
-MAX_FILE_BYTES = 64 << 20
+MAX_FILE_BYTES = 256 << 20  # about 12 hours of 8 bots that fight
 DEFAULT_TICKS = 600
 DEFAULT_SEND_RATE = 4  # ticks from one frame to the next
 SUFFIX = ".scenario.json"
+# The key for a fault that takes more than one plain run to see, and the kinds that it may name.
+ALSO_CHECK = "alsoCheck"
+ALSO_CHECKED = ("leak", "nondeterminism")
 
 _CHECKSUM = '    "checksum": '
 

@@ -18,11 +18,18 @@ from vimp_tui.protocol.messages import GuestPort, HostPort, decode, encode, pars
 from vimp_tui.protocol.votes import TEAM_VOTE
 from vimp_tui.scenario.checked_match import CheckedMatch, Seat, answers_of
 from vimp_tui.scenario.faults import Fault, FaultKind, Place, fault_of_crash, place_of
-from vimp_tui.scenario.format import Op, Scenario, played, section, tick_of, ticks_of, whole
+from vimp_tui.scenario.format import (
+    ALSO_CHECK,
+    Op,
+    Scenario,
+    played,
+    section,
+    tick_of,
+    ticks_of,
+    whole,
+)
 from vimp_tui.text import sanitize
 
-# A scenario's key for a fault that takes more than one plain run to see: a `FaultKind`.
-ALSO_CHECK = "alsoCheck"
 # A leak is shrunk only as far as it is this much above the limit, so that it always shows again.
 LEAK_MARGIN = 1.5
 DEFAULT_SEED = 1  # that of `vimp-sim`
@@ -103,7 +110,11 @@ class LocalRunner:
 
     def differences(self, scenario: Scenario) -> list[Fault]:
         """A fault if two runs of the scenario send different messages."""
-        (first, calls), (second, _) = (self._messages(scenario, each) for each in (False, True))
+        try:
+            first, calls = self._messages(scenario, varied=False)
+            second, _ = self._messages(scenario, varied=True)
+        except HostCrash as crash:
+            return [fault_of_crash(crash, 0)]
         pairs = zip([*first, None], [*second, None], strict=False)
         if (pair := next((pair for pair in pairs if pair[0] != pair[1]), None)) is None:
             return []
@@ -136,7 +147,10 @@ class LocalRunner:
         settings = replace(settings_of(scenario), varied=varied)
         guest_game = self.guest_game if with_guests else None
         checks = self.user_checks if with_guests else ()
-        match = CheckedMatch(self.game, settings, guest_game, checks, all_frames=all_frames)
+        try:
+            match = CheckedMatch(self.game, settings, guest_game, checks, all_frames=all_frames)
+        except UsageError as error:  # such as for a map that the game has lost
+            raise NotPlayable(str(error)) from error
         if scenario.get(ALSO_CHECK) == "leak":
             match.watch_heap()
         return match
@@ -145,6 +159,8 @@ class LocalRunner:
 def settings_of(scenario: Scenario) -> RoomSettings:
     seed, map = scenario.get("seed"), scenario.get("map")
     room, config = section(scenario, "room"), section(scenario, "config")
+    if not isinstance(config.get("maps", {}), dict):
+        raise NotPlayable("$.config.maps is not an object")
     settings = RoomSettings(0, map if isinstance(map, str) else None, room, config)
     return settings.with_seed(int(seed) if isinstance(seed, int | float) else DEFAULT_SEED)
 

@@ -12,8 +12,8 @@ from vimp_tui.checks import CHECK_NAMES
 from vimp_tui.errors import UsageError, unknown_name
 from vimp_tui.scenario.failures import Failure, LocalFailure, SimFailure
 from vimp_tui.scenario.faults import Fault
-from vimp_tui.scenario.format import Op, Scenario, section
-from vimp_tui.scenario.local_run import ALSO_CHECK, LocalRunner, NotPlayable
+from vimp_tui.scenario.format import ALSO_CHECK, Op, Scenario, section
+from vimp_tui.scenario.local_run import LocalRunner, NotPlayable
 from vimp_tui.scenario.shrink import normalized
 from vimp_tui.scenario.sim.vimp_sim import SimResult, VimpSim
 

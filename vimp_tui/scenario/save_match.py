@@ -1,5 +1,6 @@
 """Writes a local match's exact scenario to a file."""
 
+import logging
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from vimp_tui.errors import UsageError
 from vimp_tui.files.write import writing_to
 from vimp_tui.local.exact_scenario import scenario_of
 from vimp_tui.local.match import LocalMatch
-from vimp_tui.scenario.format import SUFFIX, read_scenario, section, write_scenario
+from vimp_tui.scenario.format import MAX_FILE_BYTES, SUFFIX, read_scenario, section, write_scenario
+
+log = logging.getLogger(__name__)
 
 DEFAULT_FOLDER = Path("recordings")
 
@@ -24,6 +27,8 @@ def save_match(match: LocalMatch, place: Path, name: str) -> Path:
         else:
             path = new_path(place, match.game.id, name, suffix=SUFFIX)
     write_scenario(path, scenario_of(match))
+    if path.stat().st_size > MAX_FILE_BYTES:
+        log.warning("%s is over %d MiB, so vimp-tui cannot read it", path, MAX_FILE_BYTES >> 20)
     return path
 
 

@@ -9,8 +9,8 @@ from vimp_tui.checks import CheckResult
 from vimp_tui.errors import UsageError
 from vimp_tui.local.exact_scenario import ALL_TICKS
 from vimp_tui.scenario.faults import Fault
-from vimp_tui.scenario.format import SUFFIX, Scenario, read_scenario, section
-from vimp_tui.scenario.local_run import ALSO_CHECK, LocalRunner, NotPlayable
+from vimp_tui.scenario.format import ALSO_CHECK, SUFFIX, Scenario, read_scenario, section
+from vimp_tui.scenario.local_run import LocalRunner, NotPlayable
 from vimp_tui.scenario.sim.vimp_sim import SimResult
 
 

@@ -1,16 +1,19 @@
 """Finds the mistakes in a scenario, above all those that the runner passes over in silence."""
 
 import difflib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from vimp_tui.errors import unknown_name
+from vimp_tui.local.exact_scenario import ALL_TICKS
 from vimp_tui.protocol.chat import MAX_CHAT_LENGTH
 from vimp_tui.protocol.outbox import MAX_AIM
 from vimp_tui.protocol.votes import MAP_VOTE, TEAM_VOTE
 from vimp_tui.scenario.format import (
+    ALSO_CHECK,
+    ALSO_CHECKED,
     Op,
     Scenario,
     is_count,
@@ -19,6 +22,7 @@ from vimp_tui.scenario.format import (
     section,
     tick_of,
     ticks_of,
+    whole,
 )
 from vimp_tui.text import sanitize
 
@@ -79,14 +83,17 @@ def _is_vote(data: Any) -> bool:
 _TEXT = _Field(_is(str), "text", required=True)
 _OBJECT = _Field(_is(dict), "an object")
 _PLACE = _Field(lambda x: is_number(x) and abs(x) <= MAX_AIM / 2, "a place in the world", True)
+_LENGTH = _Field(
+    lambda v: is_count(v) and v <= MAX_TICKS, f"a whole number up to {MAX_TICKS}", level="fatal"
+)
 
 _TOP = {
     "version": _Field(lambda value: is_number(value) and value == 1, "the number 1", True, "fatal"),
     "participants": _Field(lambda v: v and isinstance(v, list), "a non-empty list", True, "fatal"),
     "timeline": _Field(_is(list), "a list of ops", level="fatal"),
-    "ticks": _Field(
-        lambda v: is_count(v) and v <= MAX_TICKS, f"a whole number up to {MAX_TICKS}", level="fatal"
-    ),
+    "ticks": _LENGTH,
+    ALL_TICKS: _LENGTH,
+    ALSO_CHECK: _Field(lambda value: value in ALSO_CHECKED, '"leak" or "nondeterminism"'),
     "seed": _Field(lambda value: is_count(value) and value < 2**32, "a whole number below 2^32"),
     "map": _Field(_is(str), "a map's name"),
     "dumpTicks": _Field(_is(list), "a list of ticks", level="fatal"),
@@ -122,14 +129,14 @@ def find_problems(scenario: Any, names: Names = Names()) -> list[Problem]:  # no
     if any(each.level == "fatal" and each.path in _ESSENTIAL for each in problems):
         return problems
     problems += _participants(scenario["participants"], names)
-    last = ticks_of(scenario)
+    last = ticks_of(longest := max(scenario, whole(scenario), key=ticks_of))
     for index, op in enumerate(scenario.get("timeline") or []):
         problems += _op(f"$.timeline[{index}]", op, last, names)
-    problems += _presence(scenario)
+    problems += _presence(longest)
     problems += _map_changes(scenario)
     if isinstance(dumps := scenario.get("dumpTicks"), list):
         for index, tick in enumerate(dumps):
-            problems += _tick(f"$.dumpTicks[{index}]", tick, last)
+            problems += _tick(f"$.dumpTicks[{index}]", tick, ticks_of(scenario))
     return problems
 
 
@@ -210,7 +217,7 @@ def _presence(scenario: Scenario) -> Iterator[Problem]:
         path, kind, who = f"$.timeline[{index}].who", op.get("op"), op.get("who")
         if kind not in [*_OPS] or kind == "checkpointRestore":
             continue
-        level: Level = "mistake" if kind == "leave" else "fatal"
+        level: Level = "mistake" if kind == "leave" and isinstance(who, Hashable) else "fatal"
         if not isinstance(who, str | int) or who not in declared:
             yield Problem(path, level, unknown_name("participant", who, map(str, declared)))
         elif kind == "join":

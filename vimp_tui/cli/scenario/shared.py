@@ -100,7 +100,7 @@ def read_runnable(file: Path, strict: bool = False) -> "Scenario":
         more = f"; `vimp-tui scenario check` lists all {len(problems)}" if problems[1:] else ""
         raise UsageError(f"{file}: {refused[0]}{more}")
     for problem in problems[:SHOWN_PROBLEMS]:
-        notify(f"warning: {problem}")
+        notify(f"warning: {file}: {problem}")
     return scenario
 
 

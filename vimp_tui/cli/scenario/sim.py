@@ -52,7 +52,7 @@ async def sim(
     from vimp_tui.checks import CHECK_NAMES, check_known_faults, load_checks
     from vimp_tui.scenario import sim_report
     from vimp_tui.scenario.export.replay_comparison import ReplayComparison
-    from vimp_tui.scenario.local_run import ALSO_CHECK
+    from vimp_tui.scenario.format import ALSO_CHECK
     from vimp_tui.scenario.suite import run_scenario, scenario_files
 
     scenarios = {path: shared.read_runnable(path) for path in scenario_files(files)}
