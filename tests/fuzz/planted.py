@@ -4,6 +4,7 @@ import itertools
 import math
 
 from vimp_tui.practice.host import chat
+from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.protocol.messages import HostPort
 
@@ -59,3 +60,23 @@ def leak_on_join(monkeypatch):
         return admit(host, name, model)
 
     monkeypatch.setattr(MatchHost, "admit", admit_and_keep)
+
+
+def required_field(monkeypatch, accepted):
+    """The entry form has a text field with no default, and the host takes only `accepted`."""
+    send, check = GuestConnection.send, GuestConnection._check_form
+
+    def send_with_field(connection, port, payload=None, *more, **keywords):
+        if port == HostPort.FORM:
+            field = {"name": "clan", "options": {"required": True, "regExp": "[A-Z]+"}}
+            payload = payload | {"params": [*payload["params"], field]}
+        send(connection, port, payload, *more, **keywords)
+
+    def check_with_field(connection, answers):
+        if answers.get("clan") == accepted:
+            check(connection, answers)
+        else:
+            connection.send(HostPort.FORM_RESULT, [{"name": "clan", "error": "not known"}])
+
+    monkeypatch.setattr(GuestConnection, "send", send_with_field)
+    monkeypatch.setattr(GuestConnection, "_check_form", check_with_field)

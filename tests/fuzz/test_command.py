@@ -18,6 +18,7 @@ from vimp_tui import cli
 from vimp_tui.fuzz import jobs, kinds, workers
 from vimp_tui.fuzz.jobs import FuzzSpec, FuzzWorker
 from vimp_tui.fuzz.recipes import Recipe
+from vimp_tui.scenario.format import read_scenario, write_scenario
 from vimp_tui.swarm.workers.rpc import RpcCall, answer_call
 
 
@@ -105,7 +106,75 @@ async def test_an_edited_scenario_is_not_replaced(fuzz, monkeypatch):
     assert path.read_text() == edited and result["findings"][0]["scenario"] != str(path)
 
 
-async def test_what_only_a_modified_client_can_cause_is_marked(fuzz, monkeypatch):
+@pytest.mark.parametrize("comes_again", [False, True])
+async def test_a_regression_test_is_neither_replaced_nor_deleted(fuzz, monkeypatch, comes_again):
+    planted.other_command_that_throws(monkeypatch)
+    path = Path((await fuzz(["/ratio"]))[1]["findings"][0]["scenario"])
+    passing = read_scenario(path)
+    write_scenario(path, passing | {"timeline": passing["timeline"][:1]})
+    before = path.read_text()
+    if not comes_again:
+        monkeypatch.setattr(FuzzWorker, "_confirmed", lambda *_: None)
+    _, result = await fuzz(["/ratio"])
+    assert path.read_text() == before
+    assert len([*path.parent.glob("*.json")]) == 1 + comes_again
+    assert (len(result["findings"]), len(result["fixed"])) == (comes_again, not comes_again)
+
+
+async def test_a_saved_finding_is_tried_without_what_a_scenario_may_leave_out(fuzz, monkeypatch):
+    planted.other_command_that_throws(monkeypatch)
+    (finding,) = (await fuzz(["/ratio"]))[1]["findings"]
+    edited = read_scenario(path := Path(finding["scenario"]))
+    del edited["ticks"], edited["timeline"][0]["tick"]
+    path.write_text(json.dumps(edited))
+    Path(finding["capture"]).unlink()
+    path.with_name("lost-map.scenario.json").write_text(json.dumps(edited | {"map": "moon"}))
+    path.with_name("broken.scenario.json").write_text("{")
+    done, result = await fuzz(["/ratio"])
+    assert (done.code, [each["id"] for each in result["findings"]]) == (1, [finding["id"]])
+    assert ["was not tried" in note for note in result["notes"]] == [True, True]
+
+
+async def test_a_required_field_is_filled_in(fuzz, monkeypatch):
+    planted.required_field(monkeypatch, accepted="ABC")
+    assert (await fuzz([]))[0].code == 0
+
+
+async def test_a_search_in_which_nobody_gets_in_fails(fuzz, monkeypatch):
+    planted.required_field(monkeypatch, accepted="SECRET")
+    monkeypatch.setattr("vimp_tui.fuzz.search.MAX_UNSEEN_MATCHES", 2)
+    done, result = await fuzz([], "--junit", "r.xml")
+    error = "no player got into any match: the host refused the form: clan is not known"
+    assert (done.code, result["passed"], result["error"]) == (1, False, error)
+    assert done.out.endswith(f"FAILED: no new finding; {error}\n")
+    assert ElementTree.parse("r.xml").find(".//error").get("message") == error
+
+
+async def test_a_known_crash_at_every_join_is_no_pass(fuzz, monkeypatch):
+    monkeypatch.setattr("vimp_tui.practice.host.host.MatchHost.admit", lambda *_: 1 / 0)
+    monkeypatch.setattr("vimp_tui.fuzz.search.MAX_UNSEEN_MATCHES", 1)
+    (finding,) = (await fuzz([]))[1]["findings"]
+    done, result = await fuzz([], "--known-fault", finding["id"])
+    assert (done.code, result["error"]) == (1, "no player got into any match")
+
+
+@pytest.mark.parametrize(("job", "code"), [("replay", 1), ("search", 1), ("locate", 0)])
+async def test_a_lost_worker_passes_only_after_the_search(fuzz, monkeypatch, job, code):
+    planted.other_command_that_throws(monkeypatch)
+    (finding,) = (await fuzz(["/ratio"]))[1]["findings"]
+    call = WorkerInThisProcess.call
+
+    async def call_until_lost(worker, method, arguments):
+        if method == job:
+            raise ConnectionError("killed")
+        return await call(worker, method, arguments)
+
+    monkeypatch.setattr(WorkerInThisProcess, "call", call_until_lost)
+    done, result = await fuzz([], "--known-fault", finding["id"])
+    assert (done.code, result["notes"]) == (code, ["a worker was lost: killed"])
+
+
+async def test_what_only_a_modified_client_can_cause_is_marked(fuzz, command, monkeypatch):
     def trusting(votes, player, payload):
         {"team1": 1, "team2": 2, "spectators": 3}[payload[1] if payload != "teams" else "team1"]
 
@@ -113,6 +182,7 @@ async def test_what_only_a_modified_client_can_cause_is_marked(fuzz, monkeypatch
     done, result = await fuzz([kinds.BAD_TEAM], "--hostile")
     assert [each["hostile"] for each in result["findings"]] == [True]
     assert "only from a modified client" in done.out
+    assert (await command("scenario", "sim", "findings")).code == 1
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from vimp_tui.capture import CaptureReader
 from vimp_tui.fuzz import coverage, kinds
 from vimp_tui.fuzz.jobs import FuzzSpec, FuzzWorker, labels_of
 from vimp_tui.fuzz.recipes import STYLES, Recipe, Steering, make_recipe
+from vimp_tui.local.crash import HostCrash
 from vimp_tui.local.practice_game import PracticeGame
 from vimp_tui.scenario.in_words import steps_in_words
 from vimp_tui.scenario.validate import find_problems
@@ -127,6 +128,35 @@ async def test_a_fault_that_does_not_come_again_is_not_confirmed(monkeypatch):
     worker = await opened()
     (found,) = worker.play(recipe({"/ratio": 9}), Steering(), FOREVER).occurrences
     monkeypatch.undo()
+    assert await worker.reduce(found, FOREVER) is None
+
+
+async def test_with_no_time_left_a_fault_is_played_only_to_confirm_it(monkeypatch):
+    planted.other_command_that_throws(monkeypatch)
+    worker = await opened()
+    (found,) = worker.play(recipe({"/ratio": 9}), Steering(), FOREVER).occurrences
+    assert (await worker.reduce(found, 0)).occurrence.fault.id == found.fault.id
+    assert worker._runner.runs == 1
+
+
+async def test_a_host_that_dies_in_any_job_ends_only_that_job(monkeypatch):
+    def die(*_):
+        raise HostCrash("the host ran out of memory")
+
+    monkeypatch.setattr("vimp_tui.fuzz.jobs.COMPARED_SHARE", 1)
+    game = PracticeGame()
+    worker, start = await opened(game), game.start
+    game.start, game.locate = lambda given: die() if given.varied else start(given), die
+    (found,) = worker.play(recipe({}, 0.1), Steering(), FOREVER).occurrences
+    assert found.fault.message == "the host ran out of memory"
+    assert await worker.locate(["7 f"]) is None
+
+
+async def test_a_fault_whose_players_are_refused_the_next_time_is_not_confirmed(monkeypatch):
+    planted.other_command_that_throws(monkeypatch)
+    worker = await opened()
+    (found,) = worker.play(recipe({"/ratio": 9}), Steering(), FOREVER).occurrences
+    planted.required_field(monkeypatch, accepted="SECRET")
     assert await worker.reduce(found, FOREVER) is None
 
 

@@ -64,7 +64,12 @@ class FindingsList:
         return [each.best.fault for each in self._entries.values() if each.is_refuted]
 
     def add_saved(self, saved: SavedFinding, fault: Fault, at: float) -> FuzzFinding:
-        """Takes a finding of an earlier search that is still there."""
+        """Takes a finding of an earlier search that is still there. It may have several files."""
+        if other := self._entries.get(fault.id):
+            if other.is_confirmed and other.capture:
+                other.count += 1
+                return self._finding(other)
+            self._discard_file(other)
         entry = _Entry(Occurrence(fault, saved.scenario), at, saved.needs, 1, is_confirmed=True)
         capture = capture_beside(saved.path)
         entry.path, entry.capture = saved.path, capture if capture.is_file() else None
@@ -111,9 +116,8 @@ class FindingsList:
         entry = self._entries[id]
         was_confirmed, entry.is_being_reduced = entry.is_confirmed, False
         if reduction is None:
-            if not was_confirmed and entry.path:
-                entry.path.unlink(missing_ok=True)
-                entry.path = None
+            if not was_confirmed:
+                self._discard_file(entry)
             entry.is_refuted = not was_confirmed
             return None
         needs = self._needs(reduction.occurrence)
@@ -125,13 +129,19 @@ class FindingsList:
             or _rank(needs, reduction.occurrence) < entry.rank
         ):
             entry.best, entry.needs = reduction.occurrence, needs
-            entry.path = self._folder.write(entry.best, needs)
-            entry.capture = entry.path and self._folder.write_capture(entry.path, reduction.capture)
+            if path := self._folder.write(entry.best, needs, entry.path):
+                entry.path = path
+                entry.capture = self._folder.write_capture(path, reduction.capture)
         entry.is_confirmed, entry.is_refuted = True, False
         return None if was_confirmed else self._finding(entry)
 
     def all(self) -> list[FuzzFinding]:
         return [self._finding(each) for each in self._entries.values() if not each.is_refuted]
+
+    def _discard_file(self, entry: _Entry) -> None:
+        if entry.path and entry.path not in self._was_saved:
+            self._folder.remove(entry.path)
+            entry.path = None
 
     def _needs(self, occurrence: Occurrence) -> list[str]:
         """The kinds of action, and the other circumstances, in a scenario."""

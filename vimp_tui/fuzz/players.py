@@ -28,6 +28,8 @@ ODD_NAMES = (
     *("Ann", "ann", "Ann#1", "Ann Lee", "Al", "Abcdefghijklmno", "Bot0", "team1"),
     *("constructor", "toString", "valueOf", "length", "NaN", "null", "undefined"),
 )
+# For a field of the form that must be filled in. The first that its rules take is used.
+FIELD_TEXTS = ("abc", "ABC", "Abc123", "1", "1234")
 # How far from its actor a pointer can be on a screen, in the world's units.
 AIM_REACH = 500
 
@@ -136,7 +138,8 @@ class Players:
         choices |= {
             field.name: ["true", "false"] for field in form.params if field.kind == "checkbox"
         }
-        return {name: self._rng.choice(values) for name, values in choices.items() if values}
+        chosen = {name: self._rng.choice(values) for name, values in choices.items() if values}
+        return {**dict(_required_texts(form)), **chosen}
 
     def _may(self, kind: str, player: FuzzPlayer) -> bool:
         """The two kinds of leave are kept apart, so that a fault in one does not hide the other."""
@@ -221,6 +224,13 @@ def _names() -> Iterator[str]:
     yield from NAMES
     for number in itertools.count(2):
         yield from (f"{name}{number}" for name in NAMES)
+
+
+def _required_texts(form: Form) -> Iterator[tuple[str, str]]:
+    for field in form.params:
+        needs_text = field.kind == "text" and not field.is_name and field.check(field.default)
+        if needs_text and (texts := [each for each in FIELD_TEXTS if not field.check(each)]):
+            yield field.name, texts[0]
 
 
 def _can_change_team(guest: Guest) -> bool:

@@ -47,11 +47,15 @@ class Reach(Struct):
 
 
 class FuzzResult(Struct, kw_only=True):
-    """All that a search has found. It has `passed` if it ran its course with no new finding."""
+    """All that a search has found. It has `passed` if it ran its course with no new finding.
+
+    `error` says why it is no evidence of the game's health, such as that nobody could join.
+    """
 
     version: Literal[1] = 1
     passed: bool
     interrupted: bool
+    error: str | None
     game: str
     seed: int
     hostile: bool

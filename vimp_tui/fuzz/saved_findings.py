@@ -1,5 +1,6 @@
 """The folder in which each finding has a scenario and a capture, named by its id."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from vimp_tui.scenario.format import (
     write_scenario,
 )
 from vimp_tui.scenario.in_words import steps_in_words
+from vimp_tui.scenario.shrink import normalized
 from vimp_tui.scenario.validate import find_problems
 from vimp_tui.text import sanitize
 
@@ -58,10 +60,13 @@ class FindingsFolder:
                 id, message = (sanitize(about.get(key, "")) for key in ("id", "message"))
                 check, needs = about.get("check"), about.get("needs")
                 needs = [str(each) for each in needs] if isinstance(needs, list) else []
-                yield SavedFinding(id, check and str(check), message, needs, path, scenario)
+                check = str(check) if check else None
+                yield SavedFinding(id, check, message, needs, path, normalized(scenario))
 
-    def write(self, occurrence: Occurrence, needs: list[str]) -> Path | None:
-        """A file that the user has edited stays, and the finding gets another name."""
+    def write(
+        self, occurrence: Occurrence, needs: list[str], own: Path | None = None
+    ) -> Path | None:
+        """It replaces no file but the finding's `own`, and not that if the user has edited it."""
         fault, scenario = occurrence.fault, occurrence.scenario
         timeline = [
             {k: v for k, v in op.items() if k != kinds.LABEL} for op in scenario["timeline"]
@@ -70,7 +75,7 @@ class FindingsFolder:
         about["message"] = fault.message
         meta = {"game": self._game_id, "finding": about, "steps": steps_in_words(scenario)}
         try:
-            path = self._free_path(fault.id)
+            path = own if own and _is_replaceable(own) else self._free_path(fault.id)
             write_scenario(path, scenario | {"timeline": timeline, "meta": meta})
         except UsageError as error:
             self._notify(f"the scenario of {fault.id} was not saved: {error}")
@@ -78,6 +83,8 @@ class FindingsFolder:
         return path
 
     def write_capture(self, scenario: Path, capture: bytes) -> Path | None:
+        if not capture:
+            return None
         path = capture_beside(scenario)
         try:
             write_bytes(path, capture)
@@ -86,14 +93,27 @@ class FindingsFolder:
             return None
         return path
 
-    def _free_path(self, id: str) -> Path:
-        path = self._folder / f"{id}{SUFFIX}"
+    def remove(self, scenario: Path) -> None:
         try:
-            refuse_if_edited(path)
-        except UsageError:
-            path = self._folder / f"{id}.new{SUFFIX}"
-            refuse_if_edited(path)
-        return path
+            with writing_to(scenario):
+                if _is_replaceable(scenario):
+                    scenario.unlink(missing_ok=True)
+        except UsageError as error:
+            self._notify(f"a scenario was not removed: {error}")
+
+    def _free_path(self, id: str) -> Path:
+        names = itertools.chain([id], (f"{id}.{number}" for number in itertools.count(2)))
+        paths = (self._folder / f"{name}{SUFFIX}" for name in names)
+        with writing_to(self._folder):
+            return next(path for path in paths if not path.exists())
+
+
+def _is_replaceable(path: Path) -> bool:
+    try:
+        refuse_if_edited(path)
+    except UsageError:
+        return False
+    return True
 
 
 def capture_beside(scenario: Path) -> Path:

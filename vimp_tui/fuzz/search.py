@@ -25,6 +25,8 @@ from vimp_tui.text import sanitize
 
 log = logging.getLogger(__name__)
 
+# If no player has got into this many matches, none will get into a later one.
+MAX_UNSEEN_MATCHES = 20
 # The time for shrinking one occurrence, and for all that are left when the search is over.
 SHRINK_S = 15
 LAST_SHRINKS_S = 15
@@ -68,6 +70,9 @@ class Search:
         self._turns: Counter[str] = Counter()  # by style
         self._spent = dict.fromkeys(STYLES, 0.0)
         self._searching_s = self._reducing_s = 0.0
+        self._was_seen = False  # whether a player has got into any match
+        self._guest_error: str | None = None
+        self._error: str | None = None
         self._interrupted = asyncio.Event()
 
     @property
@@ -82,6 +87,7 @@ class Search:
         self._interrupted.set()
 
     async def run(self, workers: list[RemoteFuzzWorker]) -> FuzzResult:
+        self._began = time.monotonic()  # joining a cluster is no part of the search's time
         work = asyncio.create_task(self._run(workers))
         interrupted = asyncio.create_task(self._interrupted.wait())
         await asyncio.wait((work, interrupted), return_when=asyncio.FIRST_COMPLETED)
@@ -101,19 +107,38 @@ class Search:
         self._findings = FindingsList(self._folder, self._options.known, facts.size)
         survived = await _all(*map(self._keep_busy, workers))
         if not (alive := [worker for worker, ok in zip(workers, survived, strict=True) if ok]):
-            if not self.findings:
-                raise VimpError("every worker was lost before the search could end; see -v")
+            self._error = "every worker was lost before the search could end; see -v"
             return
+        if not self._was_seen:
+            reason = f": {self._guest_error}" if self._guest_error else ""
+            self._error = f"no player got into any match{reason}"
+        await self._locate_uncalled(alive[0])
+
+    async def _locate_uncalled(self, worker: RemoteFuzzWorker) -> None:
         uncalled = sorted(self._coverage.missing(coverage.FUNCTIONS), key=_offset)
-        frames = await alive[0].call("locate", list[StackFrame], uncalled[:MAX_LOCATED_FUNCTIONS])
-        self._uncalled = [_function_text(each) for each in frames if BINDINGS not in each.file]
+        try:
+            frames = await worker.call(
+                "locate", list[StackFrame] | None, uncalled[:MAX_LOCATED_FUNCTIONS]
+            )
+        except ConnectionError as error:
+            self._note(f"a worker was lost: {error}")
+            return
+        if frames is not None:
+            self._uncalled = [_function_text(each) for each in frames if BINDINGS not in each.file]
+
+    @property
+    def _goes_on(self) -> bool:
+        if not self._was_seen:
+            return self.matches < MAX_UNSEEN_MATCHES
+        return self.elapsed < self._options.seconds
 
     async def _keep_busy(self, worker: RemoteFuzzWorker) -> bool:
         """False if the worker was lost."""
         try:
             while self._saved:
                 await self._retry(worker, self._saved.popleft())
-            while (left := self._options.seconds - self.elapsed) > 0 or not self.matches:
+            while self._goes_on:
+                left = self._options.seconds - self.elapsed
                 # Shrinking gets half of the time at most, so that many findings end no search.
                 may_reduce = self._reducing_s <= self._searching_s
                 if may_reduce and (occurrence := self._findings.next_to_reduce(False)):
@@ -131,7 +156,11 @@ class Search:
     async def _retry(self, worker: RemoteFuzzWorker, saved: SavedFinding) -> None:
         if saved.check and saved.check not in self._options.check_names:
             return self._note(f"{saved.path} was not tried, since it needs its file in --check")
-        faults: list[Fault] | None = await worker.call("replay", list[Fault] | None, saved.scenario)
+        try:
+            faults = await worker.call("replay", list[Fault] | None, saved.scenario)
+        except ConnectionError:
+            self._error = f"{saved.path} was not tried, since its worker was lost"
+            raise
         if faults is None:
             return self._note(f"{saved.path} was not tried, since this game cannot play it")
         for fault in faults:
@@ -162,6 +191,8 @@ class Search:
         self.matches += 1
         self.game_seconds += report.game_seconds
         self._coverage.merge(report.coverage)
+        self._was_seen |= report.was_seen
+        self._guest_error = self._guest_error or report.guest_error
         for occurrence in report.occurrences:
             self._add(occurrence)
 
@@ -192,8 +223,9 @@ class Search:
             for fault in self._findings.refuted
         ]
         return FuzzResult(
-            passed=not is_interrupted and all(each.known for each in findings),
+            passed=not (is_interrupted or self._error) and all(each.known for each in findings),
             interrupted=is_interrupted,
+            error=self._error and sanitize(self._error, 500),
             game=options.game_id,
             seed=options.seed,
             hostile=options.spec.hostile,
@@ -202,7 +234,7 @@ class Search:
             game_seconds=round(self.game_seconds, 1),
             coverage={subject: self._reach(subject) for subject in self._coverage.subjects()},
             findings=findings,
-            fixed=self._fixed,
+            fixed=[each for each in self._fixed if all(each.id != f.id for f in findings)],
             notes=[*self._notes, *unsure],
         )
 

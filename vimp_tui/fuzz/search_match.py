@@ -17,6 +17,8 @@ from vimp_tui.fuzz.explorer import Explorer
 from vimp_tui.fuzz.game_facts import GameFacts
 from vimp_tui.fuzz.players import FuzzPlayer, Players
 from vimp_tui.fuzz.recipes import Recipe
+from vimp_tui.guest import Guest
+from vimp_tui.guest.form_refusals import explain
 from vimp_tui.local.exact_scenario import scenario_of
 from vimp_tui.protocol import events
 from vimp_tui.protocol.messages import HostPort
@@ -70,6 +72,7 @@ class SearchMatch:
         self._agenda: list[tuple[int, int, Callable[[], object]]] = []  # a heap, by step
         self._order = itertools.count()
         self._drivers: list[BotDriver] = []
+        self._guests: list[Guest] = []  # also those that have left, or never got in
         self._edges_at = (0, 0)  # a step, and how many actions it has had for edges
         self._vote_at = -1  # the step at which the last vote was offered
         self._host_ms = 0.0
@@ -119,6 +122,16 @@ class SearchMatch:
         ]
         return scenario | {"timeline": timeline}
 
+    @property
+    def was_seen(self) -> bool:
+        """Whether a player has got in, and could read the match."""
+        return any(guest.frame and not guest.error for guest in self._guests)
+
+    @property
+    def guest_error(self) -> str | None:
+        """The first error that kept a player out, or ended it."""
+        return next((str(guest.error) for guest in self._guests if guest.error), None)
+
     def close(self) -> None:
         close_drivers(self._drivers)
         self.checked.close()
@@ -145,6 +158,8 @@ class SearchMatch:
 
     def _watch(self, player: FuzzPlayer) -> None:
         guest, recipe, reached = player.guest, self._recipe, self._tools.reached
+        self._guests.append(guest)
+        guest.on(events.FormRefused, lambda event: guest.end(explain(event.refusals[0], guest)))
         guest.on(events.VoteOffered, partial(self._vote_offered, player))
         guest.on(events.KeySent, lambda event: reached.reach(coverage.KEYS, event.action))
         if recipe.edge_chance and recipe.rates:

@@ -16,8 +16,8 @@ def fuzz_junit(result: FuzzResult, game_options: list[str]) -> str:
     """One test for the search, and one for each finding, which passes once that is fixed."""
     search = TestCase("search", time=result.seconds)
     search.system_out = "\n".join(map(sanitize, [fuzz_text.headline(result), *result.notes]))
-    if result.interrupted:
-        search.result = [Error("the search was interrupted")]
+    if result.interrupted or result.error:
+        search.result = [Error(result.error or "the search was interrupted")]
     findings = [_case(each, game_options) for each in result.findings]
     findings += (TestCase(each.id, time=0) for each in result.fixed)
     return junit_xml("fuzz", {"run": [search], "findings": findings})

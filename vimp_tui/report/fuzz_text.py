@@ -72,7 +72,7 @@ def verdict(result: FuzzResult) -> str:
     if result.fixed:
         parts.append(f"{len(result.fixed)} fixed")
     word = "INTERRUPTED" if result.interrupted else "PASSED" if result.passed else "FAILED"
-    return f"{word}: {', '.join(parts)}"
+    return f"{word}: {', '.join(parts)}" + (f"; {result.error}" if result.error else "")
 
 
 def missing_text(reach: Reach) -> str:

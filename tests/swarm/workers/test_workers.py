@@ -116,30 +116,37 @@ def can_make_a_namespace():
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="Ray is not installed")
 
 # In namespaces of its own, Ray can reach nothing else, and none of its processes outlives the test.
-ON_TWO_NODES = """
+START_TWO_NODES = """
 set -e
 ip link set lo up
 ray="$PYTHON -m ray.scripts.scripts start --num-cpus 1 --object-store-memory 80000000"
 ray="$ray --node-ip-address 127.0.0.2 --disable-usage-stats"
 NODE=one $ray --head --port 6379 --include-dashboard false --temp-dir /tmp/ray-$RUN >&2
 NODE=two $ray --address 127.0.0.2:6379 >&2
+"""
+SWARM_ON_RAY = """
 exec 3< <($PYTHON -m vimp_tui practice --port 3000 --rooms 2 --opponents 0)
 read -r listening <&3
 $PYTHON -m vimp_tui swarm http://127.0.0.1:3000 --room all --ray 127.0.0.2:6379 -n 5 --for 2s \
     --check checks.py \
     --bot "$BOT" --no-default-thresholds --record captures --json result.json --events events.jsonl
 """
+FUZZ_ON_RAY = """
+$PYTHON -m vimp_tui fuzz --ray 127.0.0.2:6379 --for 5s --seed 1 \
+    --check on_node.py --json result.json
+"""
+
+needs_namespace = pytest.mark.skipif(
+    not can_make_a_namespace(), reason="cannot make a network namespace"
+)
 
 
-@pytest.mark.slow
-@needs_ray
-@pytest.mark.skipif(not can_make_a_namespace(), reason="cannot make a network namespace")
-@pytest.mark.timeout(600)
-async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
+async def on_two_ray_nodes(script, folder, **variables):
+    """Gives the script's exit code."""
     run = os.urandom(3).hex()
     settings = {
         "PYTHON": sys.executable,
-        "BOT": str(bot),
+        **variables,
         "RUN": run,
         "RAY_USAGE_STATS_ENABLED": "0",
     }
@@ -149,17 +156,41 @@ async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
         "PYTHONPATH": str(ROOT),
     }
     process = await asyncio.create_subprocess_exec(
-        *("unshare", "-rnpf", "--mount-proc", "--kill-child", "bash", "-c", ON_TWO_NODES),
-        cwd=tmp_path,
+        *("unshare", "-rnpf", "--mount-proc", "--kill-child", "bash", "-c"),
+        START_TWO_NODES + script,
+        cwd=folder,
         env=os.environ | settings,
     )
     try:
-        assert await process.wait() == 0
+        return await process.wait()
     finally:
         if process.returncode is None:
             process.kill()
         shutil.rmtree(f"/tmp/ray-{run}", ignore_errors=True)
 
+
+@pytest.mark.slow
+@needs_ray
+@needs_namespace
+@pytest.mark.timeout(600)
+async def test_a_fuzzer_on_ray_nodes_gets_the_checks_and_gives_back_findings(tmp_path):
+    (tmp_path / "on_node.py").write_text(
+        "import os\n\n\ndef check_here(room):\n    assert 'NODE' not in os.environ, 'on a node'\n"
+    )
+    assert await on_two_ray_nodes(FUZZ_ON_RAY, tmp_path) == 1
+    result = json.loads((tmp_path / "result.json").read_text())
+    (finding,) = (each for each in result["findings"] if each["check"] == "check_here")
+    assert finding["confirmed"] and "on a node" in finding["message"]
+    assert (tmp_path / finding["scenario"]).is_file()
+    assert Capture(tmp_path / finding["capture"]).guests
+
+
+@pytest.mark.slow
+@needs_ray
+@needs_namespace
+@pytest.mark.timeout(600)
+async def test_two_ray_nodes_get_the_bot_and_give_back_captures(bot, tmp_path):
+    assert await on_two_ray_nodes(SWARM_ON_RAY, tmp_path, BOT=str(bot)) == 0
     result = json.loads((tmp_path / "result.json").read_text())
     stream = map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())
     places = {tuple(event["text"].split()[1:]) for event in stream if event["event"] == "custom"}
