@@ -166,6 +166,11 @@ def test_an_error_in_a_bots_shutdown_is_not_lost():
         match.join(bot=Counter)
 
 
+def test_a_refusal_of_the_first_guest_is_not_hidden_by_saving_the_match():
+    with pytest.raises(UsageError, match="refused the name"), Match() as match:
+        match.join("?")
+
+
 def test_a_listeners_error_is_raised(vimp_match):
     vimp_match.join("Ann").on(events.Frame, lambda _: vimp_match.run(1))
     with pytest.raises(UsageError, match=r"(?s)cannot run the match.*ended the guest Ann"):

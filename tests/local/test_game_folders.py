@@ -139,3 +139,11 @@ def test_no_file_outside_the_build_is_served(folder):
         outside = "../package.json", f"{folder}/package.json", "link", "maps/../../package.json"
         for name in (*outside, "maps", "", "\0", "x" * 5000):
             assert game.served(f"/games/yard/{name}") is None, name
+
+
+@needs_node
+def test_a_dist_folder_may_be_a_link(tmp_path):
+    dist = write_game(tmp_path / "game") / "dist"
+    dist.symlink_to(dist.rename(tmp_path / "elsewhere"))
+    with NodeGame(dist.parent) as game:
+        assert game.for_guests().wasm == b"core"

@@ -1,14 +1,18 @@
 """Scenarios in a local match: the suite, shrinking, the ids of faults, and steps in words."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from tests.fuzz import planted
 from tests.scenario.scenario_builders import op
 from vimp_tui.local.crash import HostCrash, StackFrame
+from vimp_tui.local.match import LocalMatch
+from vimp_tui.local.practice_game import PracticeGame
 from vimp_tui.scenario.faults import fault_of_crash
 from vimp_tui.scenario.in_words import steps_in_words
+from vimp_tui.scenario.save_match import save_match
 
 JOIN = op(0, "join", team="team1")
 
@@ -74,6 +78,20 @@ async def test_a_broken_check_is_no_verdict_on_the_game(command, tmp_path):
 async def test_what_cannot_be_played_does_not_pass(command, tmp_path, changes, words):
     done = await command("sim", practice(tmp_path / "a.json", JOIN, **changes))
     assert done.code == 2 and words in done.err
+
+
+async def test_a_core_that_guests_cannot_load_does_not_pass(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(PracticeGame, "asset", lambda *_: b"junk")
+    done = await command("sim", practice(tmp_path / "a.json", JOIN))
+    assert done.code == 2 and "not a WebAssembly file" in done.err
+
+
+def test_a_match_too_long_to_read_back_is_saved_with_a_warning(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("vimp_tui.scenario.save_match.MAX_FILE_BYTES", 10)
+    game = PracticeGame()
+    with closing(LocalMatch(game, game.settings())) as match:
+        assert save_match(match, tmp_path, "long").is_file()
+    assert "cannot read it" in caplog.text
 
 
 async def test_a_map_that_cannot_be_loaded_is_a_crash(command, tmp_path):

@@ -47,7 +47,7 @@ def scenario_of(match: LocalMatch) -> dict[str, Any]:
         "unusedSnapshotKeys": "*",
         "divergence": None,
         "participants": match.ops.participants,
-        "timeline": match.ops,
+        "timeline": match.ops or [],
         "meta": {"game": match.game.id, "exact": True},
     }
 

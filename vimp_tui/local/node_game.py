@@ -74,7 +74,8 @@ class NodeGame(LocalGame):
         return read_json(self.built.path.parent / "maps" / f"{name}.json", dict[str, Any], 64 << 20)
 
     def asset(self, path: str) -> bytes | None:
-        base, folder = str(self.manifest.get("assetsBase") or "/"), self.built.path.parent
+        base = str(self.manifest.get("assetsBase") or "/")
+        folder = self.built.path.parent.resolve()  # `dist` may be a link
         if not path.startswith(base) or "\0" in path:
             return None
         try:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from vimp_tui.capture import BaseRecorder
 from vimp_tui.checks import CheckResult, UserCheck, finding_id
-from vimp_tui.errors import ProtocolError, UsageError
+from vimp_tui.errors import CoreError, ProtocolError, UsageError
 from vimp_tui.local.crash import HostCrash
 from vimp_tui.local.game import LocalGame
 from vimp_tui.local.host import UnseededCall
@@ -234,6 +234,8 @@ class _Playback:
             raise NotPlayable(
                 f"the host refuses {name!r}: the room is full, or the form is not valid"
             )
+        if seat.guest and isinstance(seat.guest.error, CoreError) and match.is_running:
+            raise NotPlayable(str(seat.guest.error))  # the checks would see nothing, and pass
         if team:
             seat.link.play({"op": "vote", "data": [TEAM_VOTE, team]})
 
