@@ -33,7 +33,7 @@ MIN_PAUSE_S, MAX_PAUSE_S = 5, 60
     type=DurationType("s"),
     default="2m",
     show_default=True,
-    help="In real time.",
+    help="How long to search, in real time.",
 )
 @click.option("--seed", type=int, metavar="N", help="Seeds the search. [default: a new one]")
 @click.option(
@@ -48,7 +48,10 @@ MIN_PAUSE_S, MAX_PAUSE_S = 5, 60
 @check_option
 @known_fault_option
 @click.option(
-    "--workers", type=click.IntRange(1, 1024), metavar="N", help="[default: one for each CPU]"
+    "--workers",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Search in N processes. [default: one for each CPU]",
 )
 @click.option("--ray", metavar="ADDRESS", help="Run the workers on this Ray cluster.")
 @json_option

@@ -70,7 +70,7 @@ def render_options(command: Command) -> Command:
     metavar="DIR",
     help="Write a capture and its scenarios there.",
 )
-@click.option("--map", metavar="NAME", help="The first map of a match that we host.")
+@click.option("--map", metavar="NAME", help="The first map of a local match.")
 @click.option(
     "--set",
     "settings",
@@ -80,7 +80,11 @@ def render_options(command: Command) -> Command:
 )
 @click.option("--seed", type=int, help="Seeds that room and its bots. [default: a new one]")
 @click.option(
-    "--bot", "bots", metavar="NAME|FILE", multiple=True, help="A kind of bot for it; repeatable."
+    "--bot",
+    "bots",
+    metavar="NAME|FILE",
+    multiple=True,
+    help="A kind of bot to play a local match with; repeatable.",
 )
 @click.option(
     "-n",

@@ -62,7 +62,10 @@ async def serve(
     seed: int | None,
     record: Path | None,
 ) -> int:
-    """Host a game's folder, or the practice game, for other guests until Ctrl-C."""
+    """Host a game's folder for other guests, until Ctrl-C.
+
+    With no GAME, it hosts the practice game.
+    """
     from vimp_tui.local.open_game import open_game
     from vimp_tui.local.server import FIRST_ROOM, open_local
     from vimp_tui.local.settings import parse_assignment

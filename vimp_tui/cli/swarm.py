@@ -40,7 +40,10 @@ _PATH = click.Path(path_type=Path)
 @access_options
 @profile_option
 @click.option(
-    "--server-pid", type=click.IntRange(1), metavar="PID", help="Measure its CPU and memory."
+    "--server-pid",
+    type=click.IntRange(1),
+    metavar="PID",
+    help="Measure the CPU and memory of the server's process.",
 )
 @click.option(
     "--workers",

@@ -32,7 +32,7 @@ async def drive(
     json_file: str | None,
     access: Access,
 ) -> None:
-    """Play a scenario against a live room, with a guest for each participant."""
+    """Play a scenario in a live room, with a guest for each player."""
     from vimp_tui.capture import Recorder
     from vimp_tui.scenario.drive import ScenarioDriver
 

@@ -48,7 +48,7 @@ async def sim(
     junit: Path | None,
     **options: Any,
 ) -> int:
-    """Run scenarios in vimp-sim, and with our own checks in a local match."""
+    """Run scenarios in vimp-sim, and in a local match with checks."""
     from vimp_tui.checks import CHECK_NAMES, check_known_faults, load_checks
     from vimp_tui.scenario import sim_report
     from vimp_tui.scenario.export.replay_comparison import ReplayComparison

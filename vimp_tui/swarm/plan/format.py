@@ -169,19 +169,17 @@ class Plan(_Table, frozen=True):
     seed: Annotated[
         int,
         Meta(ge=-(2**63), le=2**63 - 1),
-        Flag("--seed", "Seeds the bots, and a room that we host.", show_default=True),
+        Flag("--seed", "Seeds the bots, and a local match.", show_default=True),
     ] = 0
-    fast: Annotated[
-        bool, Flag("--fast", "Run a game's folder in game time, as fast as it goes.")
-    ] = False
-    map: Annotated[
-        str | None, Flag("--map", "The first map of a room that we host.", metavar="NAME")
-    ] = None
+    fast: Annotated[bool, Flag("--fast", "Run a local match as fast as the CPU allows.")] = False
+    map: Annotated[str | None, Flag("--map", "The first map of a local match.", metavar="NAME")] = (
+        None
+    )
     settings: Annotated[
         dict[str, Any],
         Flag(
             "--set",
-            "A setting of such a room, like roundTime=30s; repeatable.",
+            "A setting of its room, like roundTime=30s; repeatable.",
             metavar="NAME=VALUE",
             parse=parse_assignment,
             repeated="adds",
@@ -226,10 +224,22 @@ class Plan(_Table, frozen=True):
         ),
     ] = []
     known_faults: Annotated[
-        list[str], Flag("--known-fault", "Report, not fail.", metavar="CHECK", repeated="adds")
+        list[str],
+        Flag(
+            "--known-fault",
+            "A check or a finding's id to report, not fail; repeatable.",
+            metavar="NAME",
+            repeated="adds",
+        ),
     ] = []
     strict_checks: Annotated[
-        list[str], Flag("--strict-check", "Fail on any finding.", metavar="CHECK", repeated="adds")
+        list[str],
+        Flag(
+            "--strict-check",
+            "Fail on this check's harmless findings too; repeatable.",
+            metavar="CHECK",
+            repeated="adds",
+        ),
     ] = []
     room_size: Annotated[
         Annotated[int, Meta(ge=1)] | None,
