@@ -16,6 +16,7 @@ from vimp_tui.lobby.token_choice import TokenChooser
 from vimp_tui.protocol.form import Form
 from vimp_tui.tui.entry import Account, EntryForm, RoomBrowser, SignInScreen
 from vimp_tui.tui.entry.leaderboard import LeaderboardScreen
+from vimp_tui.tui.terminal import capabilities
 from vimp_tui.world.loaded_game import Game
 
 ORIGIN = URL("https://lobby.example")
@@ -76,13 +77,29 @@ def test_the_leaderboard(snap_compare):
     assert snap_compare(app, run_before=next_period)
 
 
-def test_the_entry_form(snap_compare):
+def entry_form():
     guest = Guest(Game({"id": "sample"}, b""), "", answers=None)
     guest._machine.form = msgspec.convert({"params": PARAMS, "texts": {"title": "Sample"}}, Form)
+    return EntryForm(guest, ORIGIN)
 
+
+def test_the_entry_form(snap_compare):
     async def submit_empty(pilot):
-        await settle(pilot)
+        await settle(pilot, "Name")
         await press(pilot, "enter")
-        await settle(pilot, "! ")
+        await settle(pilot, "Name", "! ")
 
-    assert snap_compare(Showing(lambda: EntryForm(guest, ORIGIN)), run_before=submit_empty)
+    assert snap_compare(Showing(entry_form), run_before=submit_empty)
+
+
+async def test_16_colours_can_be_read_whatever_the_terminals_own_two_are(monkeypatch):
+    monkeypatch.setattr(capabilities, "color_depth", lambda app: 16)
+    async with Showing(entry_form).run_test(size=(80, 24)) as pilot:
+        await settle(pilot, "Name", "#00ff00")
+        strips = pilot.app.screen._compositor.render_strips()
+    assert not [
+        text
+        for strip in strips
+        for text, style, _ in strip
+        if style.bgcolor.is_default or (text.strip() and style.color.is_default)
+    ]

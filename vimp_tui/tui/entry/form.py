@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import Button, Input, RadioButton, RadioSet, Select, Static
 from yarl import URL
 
@@ -78,6 +79,15 @@ class EntryForm(MenuScreen[None]):
     def on_unmount(self) -> None:
         for undo in self._undo:
             undo()
+
+    def set_focus(
+        self, widget: Widget | None, scroll_visible: bool = True, from_app_focus: bool = False
+    ) -> None:
+        """Scrolls to a field's whole row, where Textual would leave its label out of view."""
+        super().set_focus(widget, False, from_app_focus)
+        if widget and scroll_visible:
+            shown = widget.parent if isinstance(widget.parent, FieldRow) else widget
+            self.call_after_refresh(shown.scroll_visible, animate=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """An open list keeps Enter and the arrows."""

@@ -15,6 +15,7 @@ from vimp_tui.errors import VimpError
 from vimp_tui.guest import Guest
 from vimp_tui.text import sanitize
 from vimp_tui.tui.match import hud
+from vimp_tui.tui.match.network_stats import PING_COLUMNS
 from vimp_tui.tui.match.scores import scores
 from vimp_tui.tui.menus.rows import ActionRow
 from vimp_tui.tui.menus.screen import MenuScreen, Pane, sentence
@@ -24,7 +25,7 @@ from vimp_tui.util.durations import format_clock
 
 MAX_FILES = 3
 # These say how things stood at the last moment, not how the match went.
-_PASSING_COLUMNS = ("latency", "ping", "status")
+_PASSING_COLUMNS = (*PING_COLUMNS, "status")
 
 
 @dataclass(frozen=True)
