@@ -58,7 +58,6 @@ async def test_a_token_is_asked_for_until_a_host_takes_one(lobby):
         await press(pilot, "f4")
         await shown(app, "This lobby keeps no leaderboard")
         await press(pilot, "escape", "f3")
-        app.clear_notifications()
         await click(pilot, "Sign out")
         await shown(app, "You are not signed in. Press F3")
     assert token_files.read(origin) is None

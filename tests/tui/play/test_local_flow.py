@@ -36,14 +36,17 @@ def chat(app):
     return "\n".join(line.text for line in app.screen.match_log.chat)
 
 
+def teams(guest):
+    return {row.name: guest.stat.team_of(row) for row in guest.stat.rows.values()}
+
+
 async def test_bots_play_too_and_the_recording_has_the_exact_scenario(tmp_path):
     (tmp_path / "clumsy.py").write_text(FAILING_BOT)
     local = LocalOptions(None, "maze", {"roundTime": "30s"}, 7, ["hunter", "clumsy.py"])
     async with playing(local, team="team2", record=tmp_path / "out") as pilot:
         guest = await in_match(pilot.app)
         await until(lambda: "clumsy.py:6" in chat(pilot.app) and "oops" in chat(pilot.app))
-        teams = {row.name: guest.stat.team_of(row) for row in guest.stat.rows.values()}
-        assert teams == {"Player": "team2", "Bot1": "team1", "Bot2": "team2"}
+        await until(lambda: teams(guest) == {"Player": "team2", "Bot1": "team1", "Bot2": "team2"})
     for report in pilot.app.after_exit:
         report()
     (capture,), (file,) = (list(tmp_path.glob(f"out/*.{kind}")) for kind in ("mcap", "json"))

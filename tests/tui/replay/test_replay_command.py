@@ -10,6 +10,7 @@ from tests.pty_terminal import Terminal
 from tests.shared_helpers import ROOT, vimp_tui
 from tests.tui.frozen_match import battle, snakes
 from vimp_tui import Capture, events
+from vimp_tui.tui.match.kills import KILL_CODE
 from vimp_tui.tui.replay.simulation_screen import _span
 from vimp_tui.tui.replay.time_controls import clock_text
 from vimp_tui.world.profile import INFERRED
@@ -31,7 +32,9 @@ async def until_at(terminal, seconds):
 async def test_every_key_moves_through_the_capture():
     capture = Capture(SAMPLE)
     zero = capture.guests[0].joined
-    (said,) = [e for e in capture.events("Ann") if isinstance(e, events.ChatLine) and e.name]
+    lines = [each for each in capture.events("Ann") if isinstance(each, events.ChatLine)]
+    (said,) = [line for line in lines if line.name]
+    killed_at = (next(line for line in lines if line.code == KILL_CODE).at - zero) / 1000
     options = "--at", "1s", "--renderer", "ascii", "--low-bandwidth"
     async with Terminal("replay", SAMPLE, *options) as terminal:
         await until_at(terminal, 1)
@@ -62,12 +65,14 @@ async def test_every_key_moves_through_the_capture():
         await until_at(terminal, 0)
         terminal.send("k")
         await terminal.until("killed Bob")
-        before, at = terminal.text.splitlines()[2:-1], position(terminal)
+        await until_at(terminal, killed_at)
+        before = terminal.text.splitlines()[2:-1]
         terminal.send("++++v\x1b[C")
         await terminal.until("free camera")
-        assert position(terminal) == at and terminal.text.splitlines()[2:-1] != before
+        await terminal.until(lambda: terminal.text.splitlines()[2:-1] != before)
         terminal.send("v?")
         await terminal.until("next failed check")
+        await until_at(terminal, killed_at)  # the arrow moved the camera, and not the time
         terminal.send("q")
         assert await terminal.finished() == 0
         assert (terminal.restored, terminal.afterwards) == (True, "")
