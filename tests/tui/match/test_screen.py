@@ -50,9 +50,12 @@ async def test_a_dead_player_is_not_taken_for_the_one_beside_the_camera():
         assert "<X]" in text(pilot.app.match) and "@" not in text(pilot.app.match)
 
 
-async def test_warnings_go_to_the_chat_since_the_picture_would_cover_a_pop_up():
+async def test_warnings_are_part_of_the_picture_since_it_would_cover_a_pop_up(monkeypatch):
+    for module in ("match.screen", "terminal.themed_app"):  # however slow the machine is
+        monkeypatch.setattr(f"vimp_tui.tui.{module}.PROBLEM_SHOWN_S", 3600)
     app = Shown(battle())
     async with app.run_test(notifications=True):
+        await until(lambda: app.match.scene)
         await app.push_screen(Screen())
         app.warn("an earlier warning")
         await shown(app, "an earlier warning")
@@ -60,6 +63,9 @@ async def test_warnings_go_to_the_chat_since_the_picture_would_cover_a_pop_up():
         await until(lambda: not app._notifications)
         app.warn("a later warning")
         assert "an earlier warning" in text(app.match) and "a later warning" in text(app.match)
+        monkeypatch.setattr("vimp_tui.tui.match.screen.PROBLEM_SHOWN_S", 0.01)
+        app.warn("a brief warning")
+        await until(lambda: "a brief warning" not in text(app.match))
 
 
 @pytest.mark.parametrize(

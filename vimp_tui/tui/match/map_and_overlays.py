@@ -34,6 +34,7 @@ RADAR_MS = 150
 SHEETS = {"stat", "help"}
 # The rows that a sheet leaves for the viewer's actor, in a picture of at least `ROOMY_ROWS`.
 SPARE_BESIDE_SCORES, SPARE_BESIDE_HELP, ROOMY_ROWS = 5, 3, 14
+WARNING_WIDTH = 72
 MAX_ADVICE = 56  # a longer status is not put on the death card
 
 
@@ -46,6 +47,7 @@ class Extras(NamedTuple):
     suggestions: Sequence[Cells] = ()
     help: Callable[[], Help] = lambda: Help([])
     picture_stats: Callable[[], Rows] = list
+    warning: str = ""
 
 
 class Composer:
@@ -127,6 +129,9 @@ class Composer:
             self.menu_area = place(Area(1, top, menu.width, menu.height))
         if sheet_area:
             sheet_area = placement.take(sheet_area)
+        if extras.warning:
+            notice = _notice(extras.warning, self.painter, min(columns, WARNING_WIDTH))
+            placement.paste(field, notice, None, max(field.height - notice.height, 0))
         if not sheet or self.chat_offset is not None:
             self._draw_chat(field, placement, now, extras.suggestions)
         if not sheet:

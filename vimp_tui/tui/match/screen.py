@@ -23,6 +23,7 @@ from vimp_tui.tui.render.painter import Painter
 from vimp_tui.tui.render.palette import palette_for
 from vimp_tui.tui.render.scene_state import Scene
 from vimp_tui.tui.terminal import capabilities, textual_internals
+from vimp_tui.tui.terminal.themed_app import PROBLEM_SHOWN_S
 from vimp_tui.tui.widgets.cell_grid import CellGridWidget
 from vimp_tui.world.profile import Steering
 
@@ -55,6 +56,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
         self._composer = Composer(match_log or MatchLog(guest), Painter(palette_for(0)))
         self._limiter = FrameLimiter(self.render_options.low_bandwidth)
         self._due = False
+        self._warnings: list[str] = []
         self._scores_key: str | None = None
         self._keys = Bindings(load_keyset(), Config({}), Steering(), False)
 
@@ -131,11 +133,12 @@ class MatchScreen(Screen[None], inherit_bindings=False):
 
     def on_screen_resume(self) -> None:
         self.grid.invalidate()
-        for text in textual_internals.take_notifications(self.app):
+        for text in textual_internals.take_warnings(self.app):
             self.show_warning(text)
 
     def show_warning(self, text: str) -> None:
-        self.match_log.notify(text)
+        self._warnings.append(text)
+        self.set_timer(PROBLEM_SHOWN_S, lambda: self._warnings.remove(text))
 
     def on_key(self, event: events.Key) -> None:
         if self.take_key(event):
@@ -268,6 +271,7 @@ class MatchScreen(Screen[None], inherit_bindings=False):
             self.suggestions(),
             self.help,
             self._limiter.stats,
+            "\n".join(dict.fromkeys(self._warnings)),
         )
         cells = self._composer.draw(now, self.bottom_line(columns, now), rows, extras)
         self._limiter.count_written(self.grid.put(cells))

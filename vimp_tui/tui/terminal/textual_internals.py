@@ -44,10 +44,10 @@ def write(app: App[Any], codes: str) -> None:
     app._driver.write(f"\x1b[?2026h{codes}\x1b[?2026l" if app._sync_available else codes)
 
 
-def take_notifications(app: App[Any]) -> list[str]:
-    """Closes the app's pop-ups, and gives their texts."""
-    if texts := [each.message for each in app._notifications]:
-        app.clear_notifications()
+def take_warnings(app: App[Any]) -> list[str]:
+    """Closes all of the app's pop-ups, and gives the texts of those that were warnings."""
+    texts = [each.message for each in app._notifications if each.severity == "warning"]
+    app.clear_notifications()
     return texts
 
 
