@@ -2,7 +2,6 @@
 
 import json
 
-from tests.shared_helpers import practice_room
 from tests.swarm.helpers import run_command
 from vimp_tui.capture import Capture
 from vimp_tui.swarm.plan.read import read_plan
@@ -21,13 +20,12 @@ async def test_a_broken_check_fails_the_run_and_is_in_every_report(tmp_path, cap
     path = tmp_path / "checks.py"
     path.write_text(CHECKS)
     outputs = [(f"--{kind}", tmp_path / f"out.{kind}") for kind in ("json", "junit", "html")]
-    async with practice_room(opponents=0, seed=1, dedicated=True) as room:
-        done = await run_command(
-            capsys,
-            *(room.url, "-n", 1, "--for", "1.5s", "--check", path, "--known-fault", "check_known"),
-            *(part for output in outputs for part in output),
-            *("--record-failures", tmp_path / "failures"),
-        )
+    done = await run_command(
+        capsys,
+        *("--fast", "-n", 1, "--for", "1.5s", "--check", path, "--known-fault", "check_known"),
+        *(part for output in outputs for part in output),
+        *("--record-failures", tmp_path / "failures"),
+    )
     result = json.loads((tmp_path / "out.json").read_text())
     early, known, holds = result["checks"][-3:]
     assert done.code == 1 and result["reason"].startswith(f"check_early: {path}:3: it is 0.")

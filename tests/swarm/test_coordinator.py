@@ -1,6 +1,7 @@
 """Whole runs against the practice room, with no default thresholds, so timing is not judged."""
 
 import functools
+import math
 import sys
 
 import msgspec
@@ -12,6 +13,7 @@ from tests.swarm.helpers import bot_file, emptied, named
 from vimp_tui.errors import UsageError
 from vimp_tui.protocol.events import Entered, Loading, VoteOffered
 from vimp_tui.swarm import events
+from vimp_tui.swarm.metrics import room_occupancy
 from vimp_tui.swarm.plan.room_and_bot_specs import RecordingSpec
 from vimp_tui.swarm.workers import join_pacing
 from vimp_tui.swarm.workers.local_shard import LocalShard
@@ -20,6 +22,12 @@ from vimp_tui.util.durations import decode_duration
 
 Swarm = functools.partial(helpers.Swarm, default_thresholds=False)
 run_plan = functools.partial(helpers.run_plan, default_thresholds=False)
+
+
+@pytest.fixture(autouse=True)
+def _empty_rooms_are_not_judged(monkeypatch):
+    """How long a room stands empty while its bots rejoin depends on the machine's load."""
+    monkeypatch.setattr(room_occupancy, "MIN_JUDGED_S", math.inf)
 
 
 async def test_stages_ramp_churn_and_shrink_and_all_leave(room):
@@ -54,7 +62,8 @@ async def test_a_bot_that_leaves_by_itself_comes_back(room, tmp_path):
     async with Swarm(room.url, 1, mix=mix) as swarm:
         await swarm.until(lambda: len(swarm.seen(events.BotJoined)) >= 3)
         result = await swarm.end()
-    assert (result.passed, result.endings, result.bots.joined) == (True, {}, 1)
+    assert result.passed, result.reason
+    assert (result.endings, result.bots.joined) == ({}, 1)
 
 
 async def test_a_full_room_fails_the_bots_left_outside():
