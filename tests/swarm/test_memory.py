@@ -6,15 +6,17 @@ import time
 
 import pytest
 
-from tests.swarm.helpers import run_command
+from tests.swarm.helpers import Swarm, run_command
 from vimp_tui.errors import UsageError
-from vimp_tui.local.leak_probe import probe_for_leak
+from vimp_tui.local.leak_probe import ProbeResult, probe_for_leak
 from vimp_tui.local.practice_game import PracticeGame
 from vimp_tui.practice.host.host import MatchHost
 from vimp_tui.practice.host.match import Match
+from vimp_tui.swarm import events
 from vimp_tui.swarm.memory_trend import memory_trend, resident_leak
 from vimp_tui.swarm.metrics.thresholds import parse_threshold
 from vimp_tui.swarm.result import Timeline
+from vimp_tui.swarm.workers import local_room
 from vimp_tui.util import monotonic_time
 
 FORM = {"name": "Ann", "model": "m1"}
@@ -61,6 +63,40 @@ def test_a_probe_finds_a_leak_with_no_churn(monkeypatch, planted, per):
     leak, judged = probe_for_leak(game, game.settings(), FORM)
     assert judged and (leak and leak.per) == per
     assert not leak or leak.bytes_each == pytest.approx(200_000, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("kind", "method", "error"),
+    [(MatchHost, "admit", KeyError), (PracticeGame, "map_data", UsageError)],
+    ids=["a crash", "a file that is gone"],
+)
+def test_an_error_only_ends_a_probe(monkeypatch, kind, method, error):
+    def fail(*arguments):
+        raise error("boom")
+
+    game = PracticeGame()
+    settings = game.settings()
+    monkeypatch.setattr(kind, method, fail)
+    assert probe_for_leak(game, settings, FORM) == (None, 0)
+
+
+@pytest.mark.parametrize(("ending", "probes"), [("finish", 1), ("interrupt", 0)])
+async def test_no_probe_follows_an_interrupted_run(monkeypatch, ending, probes):
+    calls, make_room = [], local_room.LocalRoom.__init__
+
+    def as_if_of_a_folder(room, *arguments):
+        make_room(room, *arguments)
+        room._may_probe = True
+
+    monkeypatch.setattr(local_room.LocalRoom, "__init__", as_if_of_a_folder)
+    monkeypatch.setattr(
+        local_room, "probe_for_leak", lambda *given: calls.append(given) or ProbeResult(None, 0)
+    )
+    async with Swarm([], 1, map="yard", mix=[{"bot": "idle"}]) as swarm:
+        await swarm.until(lambda: swarm.seen(events.BotJoined))
+        getattr(swarm.run, ending)()
+        await swarm.result
+    assert len(calls) == probes
 
 
 def test_the_practice_games_heap_leaves_out_the_rest_of_the_process():

@@ -10,7 +10,7 @@ from contextlib import closing
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from vimp_tui.local.crash import HostCrash
+from vimp_tui.errors import VimpError
 from vimp_tui.local.game import LocalGame
 from vimp_tui.local.leaks import SPANS, Leak, could_show_leak, find_leak
 from vimp_tui.local.link import LocalLink
@@ -36,7 +36,10 @@ class ProbeResult(NamedTuple):
 
 
 def probe_for_leak(game: LocalGame, settings: RoomSettings, form: Mapping[str, Any]) -> ProbeResult:
-    """`form` has answers that the game's entry form accepts. A crash only ends the probe."""
+    """`form` has answers that the game's entry form accepts.
+
+    An error only ends the probe, be it a crash of the host or a game that is being built anew.
+    """
     judged = 0
     try:
         with closing(LocalMatch(game, settings)) as match:
@@ -50,8 +53,8 @@ def probe_for_leak(game: LocalGame, settings: RoomSettings, form: Mapping[str, A
                 guests.join()  # with these there, a join starts no round
             leak, more = _repeat(match, lambda: guests.join().disconnect())
             return ProbeResult(leak, judged + more)
-    except HostCrash as crash:
-        log.info("the search for a leak ended, since %s", crash)
+    except VimpError as error:
+        log.info("the search for a leak ended early: %s", error)
         return ProbeResult(None, judged)
 
 

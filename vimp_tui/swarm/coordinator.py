@@ -78,9 +78,10 @@ class Coordinator:
             self._phase = "leaving"
             if self._setup.server:
                 self._builder.check_resident_memory()
-            if self._marker:  # the recorders stay open until the verdict is known
-                reports, have_left = await self._shards.leave(), True
+            if self._marker or self._setup.plan.is_local:
+                reports, have_left = await self._shards.leave(probe=not self._interrupted), True
                 self._builder.add_reports(self._elapsed, reports)
+            if self._marker:  # the recorders stay open until the verdict is known
                 await self._marker.conclude(self._final_result(None))
         except JoinError as error:
             refusal = str(error)

@@ -71,7 +71,7 @@ class LocalRoom:
             self._sample_heap()
         end_match(self.match)
 
-    def check_for_leak(self) -> None:
+    def check_for_leak(self, probe: bool) -> None:
         """Call it after `end`, once the bots have left, since a probe takes a second or so."""
         match, heap = self.match, self._heap
         if match.crash or not match.ops.participants:
@@ -80,7 +80,7 @@ class LocalRoom:
             self._checks.leaked(str(leak), leak.cause)
             return
         self._checks.memory_is_level(len(heap) if could_show_leak(heap) else 0)
-        if self._may_probe:
+        if probe and self._may_probe:
             form = {key: value for key, value in match.ops.participants[0].items() if key != "id"}
             with clocks_stopped():
                 leak, judged = probe_for_leak(match.game, match.settings, form)

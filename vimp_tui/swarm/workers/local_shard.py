@@ -117,7 +117,7 @@ class LocalShard:
             if context.name in rooms:
                 context.mark(kind, name, message)
 
-    async def leave(self) -> ShardReport:
+    async def leave(self, probe: bool) -> ShardReport:
         if not self._left:
             self._left = True
             for local in self._local_rooms:
@@ -129,13 +129,13 @@ class LocalShard:
             close_drivers([runner.driver for runner in self._runners.values()])
             self._due += now_ms() - began  # no guest is left, so a slow `shutdown` is no lag
             for local in self._local_rooms:
-                local.check_for_leak()
+                local.check_for_leak(probe)
             self._collect_from_runners()
         return self._report(self._checks.finish())
 
     async def close(self) -> ShardReport:
         async with self._stack:
-            report = await self.leave()
+            report = await self.leave(probe=False)
             for context in self._contexts.values():
                 if scenario := context.save_scenario():
                     report.captures.append(str(scenario))

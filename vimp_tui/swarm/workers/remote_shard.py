@@ -69,8 +69,8 @@ class RemoteShard(_WorkerClient):
     async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
         await self._call("mark", [kind, rooms, name, message])
 
-    async def leave(self) -> ShardReport:
-        return msgpack.decode(await self._call("leave", []), type=ShardReport)
+    async def leave(self, probe: bool) -> ShardReport:
+        return msgpack.decode(await self._call("leave", [probe]), type=ShardReport)
 
     async def close(self) -> ShardReport:
         try:

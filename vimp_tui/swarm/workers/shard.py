@@ -95,8 +95,11 @@ class Shard(Protocol):
     async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
         """Passes a failure on to the recorders of those of the `rooms` that are here."""
 
-    async def leave(self) -> ShardReport:
-        """Lets all bots leave politely, and gives the last measurements. Recorders stay open."""
+    async def leave(self, probe: bool) -> ShardReport:
+        """Lets all bots leave politely, and gives the last measurements. Recorders stay open.
+
+        With `probe`, a local game then plays the extra match that looks for leaks.
+        """
 
     async def close(self) -> ShardReport:
-        """Does what `leave` does, unless that was called, and finishes the captures."""
+        """Does a `leave` with no probe, unless one was done, and finishes the captures."""

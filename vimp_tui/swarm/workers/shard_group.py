@@ -45,8 +45,8 @@ class ShardGroup:
     async def mark(self, kind: MarkKind, rooms: list[str], name: str, message: str) -> None:
         await self._each(lambda key, shard: shard.mark(kind, rooms, name, message), [*self._shards])
 
-    async def leave(self) -> dict[int, ShardReport]:
-        return await self._each(lambda key, shard: shard.leave(), list(self._shards))
+    async def leave(self, probe: bool) -> dict[int, ShardReport]:
+        return await self._each(lambda key, shard: shard.leave(probe), list(self._shards))
 
     async def close(self) -> dict[int, ShardReport]:
         return await self._each(lambda key, shard: shard.close(), list(self._shards))
