@@ -40,6 +40,14 @@ def test_slower_is_worse_and_so_are_fewer_frames_and_more_losses():
     assert (recovered.having("worse"), names(recovered.having("better"))) == ([], names(worse))
 
 
+@pytest.mark.parametrize("verdict", ["unreachable", "inconclusive", "failed"])
+def test_a_run_that_did_not_pass_is_worse_even_with_nothing_to_compare(verdict):
+    empty = passed(passed=False, verdict=verdict, checks=[], thresholds=[], metrics={})
+    (change,) = compare(passed(), empty).having("worse")
+    assert (change.name, change.before, change.after) == ("verdict", "passed", verdict)
+    assert compare(empty, empty).changes == []
+
+
 def test_a_run_of_another_size_is_compared_with_a_warning():
     assert "That run was different: 2 bots" in compare(passed(), passed(bots=Bots(9, 9))).caveats[0]
 

@@ -81,6 +81,9 @@ def compare(old: Result, new: Result) -> Comparison:
         notes.append(f"Stages that only one run had were not compared: those of {missing} bots.")
     of_gameplay, gameplay_notes = compare_gameplay(old.gameplay, new.gameplay)
     changes += of_gameplay
+    if old.passed and not new.passed and not any(each.direction == "worse" for each in changes):
+        # Such as a run that measured nothing, or one that failed a check that is new.
+        changes.append(Change("worse", "verdict", old.verdict, new.verdict))
     changes.sort(key=lambda change: ("worse", "changed", "better").index(change.direction))
     alike = _games(old) == _games(new) and old.bots.started == new.bots.started
     caveats = [] if alike else [f"That run was different: {headline(old)}."]
