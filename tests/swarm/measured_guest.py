@@ -27,14 +27,14 @@ class NoView:
 class MeasuredGuest:
     """A guest with no link, whose clock is `now`."""
 
-    def __init__(self, entered=True, frame_ms=FRAME_MS, impaired=False):
+    def __init__(self, entered=True, frame_ms=FRAME_MS, impaired=False, is_local=False):
         self.now, self.frame_ms = 0, frame_ms
         game = Game({"id": "any"}, b"")
         self.guest = Guest(game, "Ann", view=NoView(), clock=lambda: self.now, passive=True)
         if entered:
             self.guest._machine.stage, self.guest._machine.playing = EntryStage.ENTERED, True
         self.samples = RoomSamples()
-        self.metrics = GuestMetrics(self.guest, self.samples, impaired)
+        self.metrics = GuestMetrics(self.guest, self.samples, impaired, is_local)
         self.total = MetricSet()
 
     def enter(self):
@@ -57,9 +57,10 @@ class MeasuredGuest:
     def slow_parties(self, lag=0):
         """Folds, and gives who has become slow."""
         detector, at = SlowdownDetector(), self.now / 1000
+        measured, delayed = self.fold()
         slow = [
-            *detector.add_own_lag(at, lag),
-            *detector.add_room(at, "room", *self.fold(), lag),
+            *detector.add_own_lag(at, lag, measured.peak("host_step_ms")),
+            *detector.add_room(at, "room", measured, delayed, lag),
         ]
         return [each.who for each in slow]
 

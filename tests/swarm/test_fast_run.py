@@ -29,6 +29,7 @@ churn = 60
 [impair]
 share = 0.5
 delay = "80ms"
+jitter = "20ms"
 """
 
 
@@ -80,6 +81,8 @@ async def test_stages_churn_and_impairment_run_in_game_time(capsys, timelines):
     assert len(joins) > 3
     assert any(op["op"] == "leave" for op in timelines[0])
     assert any(bot["impaired"] for bot in result["roster"])
+    plain, impaired = (result["metrics"][f"{each}frame_delay_ms"] for each in ("", "impaired_"))
+    assert plain["max"] == 0 and 20 < impaired["max"] <= 40
 
 
 @pytest.mark.usefixtures("chat_crashes")

@@ -12,6 +12,7 @@ from vimp_tui.errors import UsageError
 from vimp_tui.protocol.frames import HEAD
 from vimp_tui.protocol.link_interface import Channel, Link, Receiver
 from vimp_tui.protocol.messages import GuestPort, HostPort, port_of
+from vimp_tui.util.monotonic_time import now_ms
 
 RETRANSMIT_S = 0.2
 # From the form to the match are three round trips, and a guest waits 15 s for them.
@@ -104,6 +105,13 @@ class ImpairedLink:
         self._up = _Lane(delay, jitter, loss, rng)
         self._down = _Lane(delay, jitter, loss, rng)
         self._frames: deque[int] = deque(maxlen=KEPT_FRAMES)  # each `seq` that the link brought
+        self._delays: deque[float] = deque(maxlen=KEPT_FRAMES)
+
+    def take_frame_delays(self) -> list[float]:
+        """The milliseconds for which it held each frame that it delivered since the last call."""
+        delays = list(self._delays)
+        self._delays.clear()
+        return delays
 
     def count_frames(self, after: float, last: float) -> int:
         """How many frames in this range of `seq` reached the impairment. Ask once for each."""
@@ -126,10 +134,15 @@ class ImpairedLink:
         await self._link.close()
 
     def receive(self, data: str | bytes, channel: Channel) -> None:
+        deliver = partial(self._receiver.receive, data, channel)
         if isinstance(data, bytes) and len(data) >= HEAD.size:
             self._frames.append(HEAD.unpack_from(data)[2])
-        is_ping = port_of(data) == HostPort.PING
-        self._down.carry(partial(self._receiver.receive, data, channel), channel, is_ping)
+            deliver = partial(self._deliver_frame, deliver, now_ms())
+        self._down.carry(deliver, channel, port_of(data) == HostPort.PING)
 
     def link_closed(self, code: int | None) -> None:
         self._down.carry(partial(self._receiver.link_closed, code), "meta")
+
+    def _deliver_frame(self, deliver: Callable[[], None], received_at: float) -> None:
+        self._delays.append(now_ms() - received_at)
+        deliver()

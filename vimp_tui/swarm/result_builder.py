@@ -260,7 +260,8 @@ class ResultBuilder:
         return self._totals.get(room, MetricSet())
 
     def _new_slowdowns(self, at: float, report: ShardReport) -> Iterator[Slowdown]:
-        yield from self._slowdowns.add_own_lag(at, report.own.peak("own_lag_ms"))
+        step = max((room.measured.peak("host_step_ms") for room in report.rooms), default=0)
+        yield from self._slowdowns.add_own_lag(at, report.own.peak("own_lag_ms"), step)
         for room in report.rooms:
             yield from self._slowdowns.add_room(
                 at, room.name, room.measured, room.delayed, report.lag

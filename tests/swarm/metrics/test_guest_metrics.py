@@ -41,6 +41,18 @@ def test_a_burst_is_the_links_unless_our_timers_were_late_too(bot, lag, who):
     assert bot.total.counters["frames_late"] == pytest.approx(57, abs=1)
 
 
+@pytest.mark.parametrize(("step_ms", "who"), [(1, "generator"), (1990, "server")])
+def test_time_that_a_local_match_has_lost_makes_no_frame_late(step_ms, who):
+    bot = MeasuredGuest(is_local=True)
+    bot.frames(range(30))
+    bot.frames(range(30, 60), delay=2000)
+    bot.samples.values["host_step_ms"].append(step_ms)
+    assert bot.slow_parties(lag=2000) == [who]
+    bot.frames(range(60, 90), delay=2000)
+    assert bot.slow_parties() == []
+    assert bot.total.counters["frames_late"] == bot.total.peak("frame_delay_ms") == 0
+
+
 def test_a_frame_that_is_overtaken_is_not_lost(bot):
     bot.frames([30, 32, 31, 35, 37])
     assert bot.fold()[0].counters["frames_lost"] == 3

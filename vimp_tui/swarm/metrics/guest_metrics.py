@@ -56,11 +56,14 @@ class GuestMetrics:
     """The measurements of one guest. Make it just before the guest starts to connect.
 
     All the time from then to the end is in some sample: a join, a gap between frames, a map
-    load or a resume.
+    load or a resume. `is_local` says that its room is a local match.
     """
 
-    def __init__(self, guest: Guest, samples: RoomSamples, impaired: bool = False) -> None:
+    def __init__(
+        self, guest: Guest, samples: RoomSamples, impaired: bool = False, is_local: bool = False
+    ) -> None:
         self._frames = 0
+        self._is_local = is_local
         self._guest = guest
         self._samples = samples
         self._prefix = IMPAIRED if impaired else ""
@@ -184,8 +187,18 @@ class GuestMetrics:
         send_rate.learn(frames, self._guest.config)
         fastest = min(self._fastest, default=math.inf)
         frames = self._clock.corrected(frames, self._newest, fastest, send_rate.frame_ms)
-        self._fold_delays([at - made for _, made, at in frames])
+        self._fold_delays(self._offsets(frames))
         self._fold_sequence(frames)
+
+    def _offsets(self, frames: list[Arrival]) -> list[float]:
+        """How long each frame was under way, give or take a constant."""
+        if not self._is_local:
+            return [at - made for _, made, at in frames]
+        # The stamps are in game time, which falls behind ours for good when a match cannot keep
+        # pace. But a frame is handed over as it is made, so only an impairment can delay it.
+        link = self._guest.link
+        delays = link.take_frame_delays() if isinstance(link, ImpairedLink) else []
+        return delays[-len(frames) :] or [0] * len(frames)
 
     def _fold_delays(self, offsets: list[float]) -> None:
         self._fastest.append(min(offsets))

@@ -2,7 +2,7 @@
 
 Gaps between frames look alike whoever causes them, but three signals differ. A slow server loses
 time by its own clock. A slow link delays frames that were made on time. When we are slow, our own
-timers fire late.
+timers fire late. They also do while we wait for a step of a local host, which is the host's time.
 """
 
 from collections.abc import Iterator
@@ -24,15 +24,17 @@ class SlowdownDetector:
         self._slowdowns: list[Slowdown] = []
         self._latest: dict[tuple[SlowParty, str | None], Slowdown] = {}
 
-    def add_own_lag(self, at: float, lag: float) -> Iterator[Slowdown]:
-        if lag >= SLOW_MS:
+    def add_own_lag(self, at: float, lag: float, host_step: float = 0) -> Iterator[Slowdown]:
+        """`host_step` is the longest step of a local host meanwhile."""
+        if lag - host_step >= SLOW_MS:
             text = f"we ourselves were slow: our timers fired up to {lag / 1000:.1f} s late"
             yield from self._record("generator", None, at, lag / 1000, lag, text)
 
     def add_room(
         self, at: float, room: str, measured: MetricSet, delayed: dict[str, float], lag: float
     ) -> Iterator[Slowdown]:
-        lost, rate = measured.peak("host_lag_ms"), measured.histograms.get("host_rate")
+        lost = max(measured.peak("host_lag_ms"), measured.peak("host_step_ms"))
+        rate = measured.histograms.get("host_rate")
         if lost >= SLOW_MS:
             text = f"the server stalled for {lost / 1000:.1f} s in {room}"
             yield from self._record("server", room, at, lost / 1000, lost, text)

@@ -156,7 +156,7 @@ class BotRunner:
         if not context.joiner.server.dedicated:
             await self._stagger()
         guest = await context.make_guest(spec, self._batch_reader.clock)
-        metrics = GuestMetrics(guest, context.samples, spec.impaired)
+        metrics = GuestMetrics(guest, context.samples, spec.impaired, bool(context.local))
         context.record_guest(guest, spec, self.driver.factory)
         self._reporter.watch(guest)
         self.driver.attach(guest)
