@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from vimp_tui.swarm.capacity.breakdown import find_breakdown, refusal
+from vimp_tui.swarm.capacity.breakdown import find_breakdown, own_failure, refusal
 from vimp_tui.swarm.result import BotResult, Distribution, StageResult, ThresholdResult
 from vimp_tui.swarm.workers.bot_reporter import _team_refusal
 
@@ -34,7 +34,7 @@ ACK = "input_ack_ms.p95<50"
         (stage(ACK, host_lag_ms=4, frame_delay_ms=80, own_lag_ms=5), "link"),
         (stage("impaired_frames_lost_upstream.percent<5"), "link"),
         (stage(ACK, host_lag_ms=4, frame_delay_ms=45, own_lag_ms=40), "generator"),
-        (stage(ACK, host_step_ms=1, frame_delay_ms=900, own_lag_ms=40), "generator"),
+        (stage(ACK, host_step_ms=1, frame_delay_ms=0, own_lag_ms=40), "generator"),
         (stage(unsure=ACK), "generator"),
         (stage("Server_Memory.max<100"), "memory"),
         (stage("emit_stuck.count==0"), "threshold"),
@@ -48,6 +48,12 @@ def test_a_lost_bot_breaks_a_trial_with_no_threshold():
     assert find_breakdown(stage(), [bot()]) is None
     found = find_breakdown(stage(), [bot(), bot("failed", ending="kick_pings")])
     assert found[:2] == ("connections", "1 bot failed, the first with kick_pings")
+
+
+def test_a_lost_worker_is_our_failure_and_a_kick_is_not():
+    assert own_failure([bot(), bot("failed", ending="kick_pings")]) is None
+    found = own_failure([bot(), bot("failed", ending="shard_lost")])
+    assert found[:2] == ("generator", "the worker for room1 is lost")
 
 
 def test_spawn_points_give_way_before_a_room_that_is_larger():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.swarm.helpers import run_command
+from tests.swarm.helpers import bot_file, run_command
 from vimp_tui.local.practice_game import PracticeHost
 
 SEARCH = "--fast", "--find-capacity", "--for", "2s", "--bot", "idle"
@@ -83,6 +83,14 @@ async def test_bots_join_one_by_one_and_no_more_come_after_a_refusal(swarm):
         *((4, 1), (3, 1), (3, 1))
     ]
     assert (result["capacity"]["holds"], result["bots"]["started"]) == (2, 3)
+
+
+async def test_bots_that_were_stopped_prove_no_capacity(swarm, tmp_path):
+    bot = bot_file(tmp_path, "1 / 0")["bot"]
+    flags = "--fast", "--find-capacity", "--for", "2s", "-n", 2, "--known-fault", "botErrors"
+    result, _ = await swarm(*flags, "--bot", bot)
+    assert (result["verdict"], len(result["stages"])) == ("inconclusive", 1)
+    assert "we ourselves gave way: Bot1 was stopped" in result["reason"]
 
 
 async def test_a_search_does_not_pass_on_a_threshold_that_it_never_judged(swarm):

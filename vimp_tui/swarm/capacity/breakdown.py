@@ -6,6 +6,7 @@ from vimp_tui.swarm.capacity.search import Breakdown
 from vimp_tui.swarm.metrics.definitions import IMPAIRED, METRICS
 from vimp_tui.swarm.metrics.thresholds import metric_of
 from vimp_tui.swarm.result import BotResult, Limit, StageResult
+from vimp_tui.swarm.workers.shard import ShardLost
 from vimp_tui.text import counted
 
 # These metrics each measure one thing. The first of them that fails is named.
@@ -20,6 +21,16 @@ _LIMIT_OF_METRIC: dict[str, Limit] = {
     "frames_lost_upstream": "link",
     "frame_bytes": "link",
 }
+
+
+def own_failure(bots: Sequence[BotResult]) -> Breakdown | None:
+    """Why some of a trial's bots put no load on the host, if the cause is on our side."""
+    for bot in bots:
+        if bot.ending == ShardLost.cause:
+            return Breakdown("generator", f"the worker for {bot.room} is lost")
+        if bot.health != "ok":
+            return Breakdown("generator", f"{bot.name} was stopped, as its code {bot.health}")
+    return None
 
 
 def refusal(bots: Sequence[BotResult]) -> Breakdown | None:
@@ -67,11 +78,9 @@ def _slowest_party(stage: StageResult) -> Limit:
         return stage.metrics[name].p95 if name in stage.metrics else 0
 
     own = p95("own_lag_ms")
-    # A local match has no link but an impaired one. Its frames are late when we fall behind.
-    links = [IMPAIRED] if "host_step_ms" in stage.metrics else [IMPAIRED, ""]
     times: dict[Limit, float] = {
         "host_step": max(p95("host_lag_ms"), p95("host_step_ms")),
-        "link": max(p95(prefix + "frame_delay_ms") for prefix in links) - own,
+        "link": max(p95(prefix + "frame_delay_ms") for prefix in (IMPAIRED, "")) - own,
         # We wait for each step of a host that we run.
         "generator": own - p95("host_step_ms"),
     }

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from vimp_tui.checks import failed_checks
-from vimp_tui.swarm.capacity.breakdown import find_breakdown, refusal
+from vimp_tui.swarm.capacity.breakdown import find_breakdown, own_failure, refusal
 from vimp_tui.swarm.capacity.search import Breakdown, CapacitySearch
 from vimp_tui.swarm.plan.format import Stage
 from vimp_tui.swarm.result import BotResult
@@ -49,6 +49,8 @@ class CapacityTrials:
             if not any(bot.joins for bot in self._builder.bots):
                 return
             self.search.add(bots, breakdown)
+            if own_failure(self._bots()):
+                return  # those bots would be missing from later trials too
             failed = failed_checks(self._builder.check_results())
             if failed and failed[0].definition.means_server_died:
                 return
@@ -75,7 +77,7 @@ class CapacityTrials:
         result, bots = self._builder.stages.end(), self._bots()
         if refused := refusal(bots):
             result.refusal = refused.evidence
-        return refused or find_breakdown(result, bots)
+        return own_failure(bots) or refused or find_breakdown(result, bots)
 
     async def _shrink(self, bots: int) -> None:
         if bots < self._runner.wanted:
