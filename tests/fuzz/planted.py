@@ -80,3 +80,10 @@ def required_field(monkeypatch, accepted):
 
     monkeypatch.setattr(GuestConnection, "send", send_with_field)
     monkeypatch.setattr(GuestConnection, "_check_form", check_with_field)
+
+
+def command_that_throws_after_a_death(monkeypatch):
+    def killer(match, player, argument):
+        player.send(HostPort.CHAT, [["nobody"][player.deaths]])
+
+    monkeypatch.setitem(chat.COMMANDS, "/killer", killer)

@@ -115,6 +115,14 @@ async def test_an_explorer_drives_through_a_hole_in_the_border():
     assert [each.fault.check for each in report.occurrences] == ["actorsInBounds"]
 
 
+async def test_a_player_who_is_killed_takes_an_action(monkeypatch):
+    planted.command_that_throws_after_a_death(monkeypatch)
+    fight = recipe({}, 60, players=4, bots=["hunter"], death_actions=["/killer"])
+    (found,) = (await opened()).play(fight, Steering(), FOREVER).occurrences
+    assert "IndexError" in found.fault.message
+    assert [*map(kinds.kind_of, labels_of(found.scenario))] == ["/killer"]
+
+
 async def test_a_fatal_line_is_not_typed_again(monkeypatch):
     planted.other_command_that_throws(monkeypatch)
     worker, typing = await opened(), recipe({"/ratio": 9}, 1, argument_sorts=["name"])

@@ -42,6 +42,7 @@ class FuzzPlayer:
     guest: Guest
     driver: BotDriver | None = None
     spawned_at: int = 0
+    was_playing: bool = False
 
 
 class Players:

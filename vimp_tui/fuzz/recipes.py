@@ -16,6 +16,8 @@ from vimp_tui.fuzz.game_facts import GameFacts
 
 # How often a match does without something that a known fault needs. The others look for more there.
 AVOIDED_SHARE = 0.85
+# How many of those who join stay spectators. A rule may count on somebody playing.
+SPECTATOR_SHARES = (0, 0, 0.3, 0.7)
 
 Answers = Literal["first", "last", "any", "none"]
 
@@ -42,6 +44,7 @@ class Recipe(Struct):
     rates: dict[str, float] = {}
     argument_sorts: list[str] = []
     edge_chance: float = 0  # of an action at the very step of a spawn, a death or the like
+    death_actions: list[str] = []  # a player who has been killed may take one of these
     answers: Answers = "any"
     bots: list[str] = []  # the first players get these, in turn
     one_team: int | None = None  # the number of the team that all join; else they are dealt out
@@ -84,7 +87,7 @@ def _commands(recipe: Recipe, draw: _Draw) -> None:
     recipe.quiet_seconds = rng.choice((0, 0, 0, 6, 12, 32))
     chosen = commands if rng.random() < 0.3 else draw.some(commands, 1, 4)
     recipe.rates = draw.rates(chosen, 2, 12) | draw.rates(draw.some(draw.others, 0, 3), 0.2, 2)
-    recipe.spectator_share = rng.choice((0, 0, 0.4))
+    recipe.spectator_share = rng.choice(SPECTATOR_SHARES)
     recipe.edge_chance = rng.choice((0, 0.2))
 
 
@@ -115,11 +118,24 @@ def _mixed(recipe: Recipe, draw: _Draw) -> None:
         [kind for kind in (kinds.KEY, kinds.AIM) if rng.random() < 0.7], 3, 40
     )
     recipe.edge_chance = rng.choice((0.1, 0.4))
-    recipe.spectator_share = rng.choice((0, 0.3))
+    recipe.spectator_share = rng.choice(SPECTATOR_SHARES)
     recipe.settings |= {
         "roundTime": rng.choice((10_000, 60_000)),
         "mapTime": rng.choice((10_000, 600_000)),
     }
+
+
+def _roster(recipe: Recipe, draw: _Draw) -> None:
+    """A few players join, leave and change teams quickly, so that the teams take every shape."""
+    rng = draw.rng
+    recipe.players, recipe.most_players = rng.randint(1, 4), min(recipe.most_players, 5)
+    recipe.seconds, recipe.quiet_seconds = rng.choice((3, 6, 14)), rng.choice((0, 0, 12))
+    recipe.rates = draw.rates([kinds.JOIN, kinds.LEAVE], 1, 3)
+    recipe.rates |= draw.rates(draw.some([kinds.TEAM], 0, 1), 0.5, 5)
+    recipe.rates |= draw.rates(draw.some(draw.commands, 0, 1), 0.5, 3)
+    recipe.spectator_share = rng.choice(SPECTATOR_SHARES)
+    recipe.one_team = rng.choice((None, None, 0, 1))
+    recipe.settings["roundTime"] = 10_000
 
 
 def _full_room(recipe: Recipe, draw: _Draw) -> None:
@@ -148,6 +164,9 @@ def _fight(recipe: Recipe, draw: _Draw) -> None:
         recipe.rates = draw.rates(draw.some(actions, 1, 5), 0.02, 0.5)
         recipe.rates |= draw.rates([kinds.KEY], 0.5, 10)
         recipe.edge_chance = rng.choice((0, 0.1, 0.3))
+        chosen = draw.some([kinds.TEAM, kinds.TEAM, kinds.LEAVE, kinds.HASTY_LEAVE], 1, 2)
+        chosen += draw.some(draw.commands, 0, 2)
+        recipe.death_actions = [each for each in chosen if each in draw.actions]
 
 
 def _rounds(recipe: Recipe, draw: _Draw) -> None:
@@ -188,14 +207,15 @@ class Style(NamedTuple):
 
 
 STYLES = {
-    "commands": Style(_commands, 20),
-    "full room": Style(_full_room, 9),
-    "mixed": Style(_mixed, 16),
+    "commands": Style(_commands, 18),
+    "full room": Style(_full_room, 8),
+    "mixed": Style(_mixed, 14),
     "votes": Style(_votes, 16),
+    "roster": Style(_roster, 6),
     "churn": Style(_churn, 4),
     "rounds": Style(_rounds, 7),
     "fight": Style(_fight, 19),
-    "explore": Style(_explore, 9),
+    "explore": Style(_explore, 8),
 }
 # These go through the maps in order. The others take the first map half of the time.
 _ON_EACH_MAP = ("full room", "explore")

@@ -33,6 +33,9 @@ BOT_STEPS = 8  # from one tick of the bots to the next
 # An action for an edge comes at once more often than not, or else this many steps later.
 EDGE_DELAYS = (0, 0, 0, 0, 1, 2, 4)
 MAX_EDGES_IN_A_STEP = 8
+# Kills are rare, so many of them are followed by an action of the victim, after this many steps.
+DEATH_ACTION_CHANCE = 0.5
+DEATH_DELAYS = (0, 1, 4, 30, 60, 120)
 
 _EDGE_EVENTS = (events.KeysetChanged, events.Announced, events.Entered)
 _BOT_OPTIONS = {"answers_votes": False, "stays_awake": False}
@@ -79,7 +82,7 @@ class SearchMatch:
         self._terrain: Terrain | None = None
         self.match.on_steps = self._add_host_time
         self.checked.on_second = self._note_world
-        if recipe.edge_chance:
+        if recipe.edge_chance or recipe.death_actions:
             self.match.stop_ports += HostPort.KEYSET, HostPort.GAME_INFORM
         if recipe.watches_heap:
             self.checked.watch_heap()
@@ -165,6 +168,8 @@ class SearchMatch:
         if recipe.edge_chance and recipe.rates:
             for kind in _EDGE_EVENTS:
                 guest.on(kind, lambda _: self._edge(player, self._rng.choice(EDGE_DELAYS)))
+        if recipe.death_actions:
+            guest.on(events.KeysetChanged, partial(self._keyset_changed, player))
         if recipe.bots:
             index = len(self._drivers)
             factory = self._tools.bots[recipe.bots[index % len(recipe.bots)]]
@@ -185,6 +190,15 @@ class SearchMatch:
             self._later(
                 steps, partial(self._players.act, kind, player if rng.random() < 0.7 else None)
             )
+
+    def _keyset_changed(self, player: FuzzPlayer, event: events.KeysetChanged) -> None:
+        """Perhaps a player who has lost its actor acts. One that leaves is replaced."""
+        has_died, player.was_playing = player.was_playing and not event.playing, event.playing
+        if has_died and self._rng.random() < DEATH_ACTION_CHANCE:
+            kind = self._rng.choice(self._recipe.death_actions)
+            self._later(self._rng.choice(DEATH_DELAYS), partial(self._players.act, kind, player))
+            if kind in (kinds.LEAVE, kinds.HASTY_LEAVE):
+                self._later(max(DEATH_DELAYS) + 1, self._players.join)
 
     def _vote_offered(self, player: FuzzPlayer, vote: events.VoteOffered) -> None:
         self._tools.reached.reach(coverage.VOTES, vote.name)
