@@ -74,6 +74,7 @@ struct MapData {
 #[derive(Deserialize)]
 struct MapGame {
     /// By level, and then by tile.
+    #[serde(default)]
     surfaces: BTreeMap<String, BTreeMap<String, Surface>>,
 }
 
