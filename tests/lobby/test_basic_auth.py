@@ -93,7 +93,7 @@ async def test_no_command_shows_or_writes_the_password(front, tmp_path, monkeypa
     await run([*swarm, *reports])
     assert await run(["rooms", address, address]) == 2
     assert await run(["replay", address]) == 2
-    assert await run(["login", address, "--status"]) == 2
+    assert await run(["login", address, "--status"]) == 3  # no token is kept
     assert not leaks("".join(capfd.readouterr()))
     assert '"joined"' in (tmp_path / "s.jsonl").read_text()
     assert list(tmp_path.glob("runs/*.mcap"))
