@@ -132,6 +132,8 @@ class FindingsList:
             if path := self._folder.write(entry.best, needs, entry.path):
                 entry.path = path
                 entry.capture = self._folder.write_capture(path, reduction.capture)
+        if not reduction.is_finished and entry.rank[1] > SHORT_OPS:
+            entry.waiting = min(entry.best, entry.waiting or entry.best, key=_size)
         entry.is_confirmed, entry.is_refuted = True, False
         return None if was_confirmed else self._finding(entry)
 

@@ -103,7 +103,7 @@ def _votes(recipe: Recipe, draw: _Draw) -> None:
     recipe.rates |= draw.rates(draw.some(draw.vote_commands, 1, 2), 1, 5)
     recipe.rates |= draw.rates([kinds.LEAVE], 0.05, 0.4)
     recipe.rates |= draw.rates(draw.some([kinds.JOIN, kinds.TEAM], 0, 2), 0.03, 0.5)
-    recipe.answers = rng.choice(("first", "first", "any", "none"))
+    recipe.answers = rng.choice(("first", "first", "last", "last", "any", "none"))
     recipe.settings["mapTime"] = rng.choice((10_000, 600_000, 600_000))
 
 
@@ -132,7 +132,7 @@ def _roster(recipe: Recipe, draw: _Draw) -> None:
     recipe.seconds, recipe.quiet_seconds = rng.choice((3, 6, 14)), rng.choice((0, 0, 12))
     recipe.rates = draw.rates([kinds.JOIN, kinds.LEAVE], 1, 3)
     recipe.rates |= draw.rates(draw.some([kinds.TEAM], 0, 1), 0.5, 5)
-    recipe.rates |= draw.rates(draw.some(draw.commands, 0, 1), 0.5, 3)
+    recipe.rates |= draw.rates(draw.some(draw.commands, 0, 3), 0.5, 3)
     recipe.spectator_share = rng.choice(SPECTATOR_SHARES)
     recipe.one_team = rng.choice((None, None, 0, 1))
     recipe.settings["roundTime"] = 10_000

@@ -30,6 +30,8 @@ MAX_UNSEEN_MATCHES = 20
 # The time for shrinking one occurrence, and for all that are left when the search is over.
 SHRINK_S = 15
 LAST_SHRINKS_S = 15
+# While shrinking has had more of the time than this, first tries wait, and so do later tries.
+FIRST_SHRINKS_SHARE, LATER_SHRINKS_SHARE = 0.5, 0.2
 MAX_LOCATED_FUNCTIONS = 2000
 BINDINGS = (
     "pkg-web"  # the folder of the browser's bindings to the game core, which Node never calls
@@ -139,9 +141,7 @@ class Search:
                 await self._retry(worker, self._saved.popleft())
             while self._goes_on:
                 left = self._options.seconds - self.elapsed
-                # Shrinking gets half of the time at most, so that many findings end no search.
-                may_reduce = self._reducing_s <= self._searching_s
-                if may_reduce and (occurrence := self._findings.next_to_reduce(False)):
+                if occurrence := self._next_to_reduce():
                     await self._reduce(worker, occurrence, min(SHRINK_S, left + LAST_SHRINKS_S / 2))
                 else:
                     await self._search(worker, max(left, 1))
@@ -152,6 +152,13 @@ class Search:
             self._note(f"a worker was lost: {error}")
             return False
         return True
+
+    def _next_to_reduce(self) -> Occurrence | None:
+        """Shrinking gets only a share of the time, so that many findings end no search."""
+        share = self._reducing_s / max(self._reducing_s + self._searching_s, 1)
+        if share > FIRST_SHRINKS_SHARE:
+            return None
+        return self._findings.next_to_reduce(only_unconfirmed=share > LATER_SHRINKS_SHARE)
 
     async def _retry(self, worker: RemoteFuzzWorker, saved: SavedFinding) -> None:
         if saved.check and saved.check not in self._options.check_names:
