@@ -32,6 +32,12 @@ def test_every_action_is_on_in_some_matches_and_off_in_others():
     assert all(1 <= each.players <= each.most_players <= FACTS.size for each in made)
 
 
+def test_the_second_match_that_watches_the_heap_has_chat_and_every_command():
+    for style in "churn", "rounds":
+        recipe = make_recipe(FACTS, style, 1, 0, Steering(), False)
+        assert recipe.watches_heap and {kinds.SAY, *FACTS.commands} <= set(recipe.rates)
+
+
 def test_hostile_actions_are_used_only_on_request():
     assert uses(recipes(hostile=True)).keys() >= set(kinds.HOSTILE)
 

@@ -176,8 +176,8 @@ def _rounds(recipe: Recipe, draw: _Draw) -> None:
     recipe.map = recipe.map if draw.turn else draw.facts.maps[0]
     recipe.settings |= {"roundTime": 10_000, "mapTime": 3_600_000}
     if draw.turn:
-        recipe.rates = draw.rates([kinds.KEY], 0.2, 2)
-        recipe.rates |= draw.rates(draw.some(draw.commands, 0, 2), 0.05, 0.2)
+        recipe.rates = draw.rates([kinds.KEY, kinds.AIM], 0.2, 2)
+        recipe.rates |= draw.rates(_may_leak(draw), 0.05, 0.2)
 
 
 def _churn(recipe: Recipe, draw: _Draw) -> None:
@@ -187,7 +187,13 @@ def _churn(recipe: Recipe, draw: _Draw) -> None:
     recipe.map = recipe.map if draw.turn else draw.facts.maps[0]
     recipe.rates = draw.rates([kinds.JOIN], 20, 20) | draw.rates([kinds.LEAVE], 12, 12)
     if draw.turn:
-        recipe.rates |= draw.rates(draw.some([*draw.commands, kinds.TEAM, kinds.SAY], 0, 2), 1, 5)
+        recipe.rates |= draw.rates(_may_leak(draw), 3, 8)
+
+
+def _may_leak(draw: _Draw) -> list[str]:
+    """Few matches watch the heap, and one leak hides no other, so each has many kinds of action."""
+    commands = draw.commands if draw.turn % 2 else draw.some(draw.commands, 0, 3)
+    return [kinds.SAY, kinds.TEAM, kinds.MENU_VOTE, *commands]
 
 
 def _explore(recipe: Recipe, draw: _Draw) -> None:
