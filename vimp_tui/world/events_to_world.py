@@ -244,10 +244,14 @@ class View:
 
 
 def _apply_lasting(recent: Iterable[events.Frame], store: RowStore) -> None:
+    """Most rows are in every frame, so only the newest version of each goes to the store."""
+    newest: dict[str, dict[str, frames.Row | None]] = {}
     for frame in sorted(recent, key=lambda frame: frame.seq):
         with contextlib.suppress(frames.FrameError):
-            body, _ = frames.read_body(frame, store.schema)
-            store.apply({k: v for k, v in body.items() if isinstance(v, dict)}, frame.at)
+            for key, rows in frames.read_body(frame, store.schema)[0].items():
+                if isinstance(rows, dict):
+                    newest.setdefault(key, {}).update(rows)
+    store.apply(newest, now=0)  # only effects have a time
 
 
 _HANDLERS: dict[type[events.Event], Callable[[View, ClientCore, Any], None]] = {

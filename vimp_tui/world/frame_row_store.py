@@ -1,5 +1,6 @@
 """The rows that a view has been told of, from frames and from the core's hot buffer."""
 
+import contextlib
 import math
 from array import array
 from collections import deque
@@ -104,5 +105,8 @@ _HOT_ACTORS = "hot", "indexed8"
 
 def _fit(row: list[Any], width: int) -> Row:
     """Outside binary frames a row may be short, long, or hold flags and text."""
+    if len(row) == width:
+        with contextlib.suppress(TypeError):
+            return array("d", row)
     numbers = [value if isinstance(value, int | float) else math.nan for value in row[:width]]
     return array("d", numbers + [0] * (width - len(numbers)))
