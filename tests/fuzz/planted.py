@@ -3,6 +3,7 @@
 import itertools
 import math
 
+from vimp_tui.fuzz.chat_lines import JAVASCRIPT_WORDS
 from vimp_tui.practice.host import chat
 from vimp_tui.practice.host.connection import GuestConnection
 from vimp_tui.practice.host.host import MatchHost
@@ -87,3 +88,12 @@ def command_that_throws_after_a_death(monkeypatch):
         player.send(HostPort.CHAT, [["nobody"][player.deaths]])
 
     monkeypatch.setitem(chat.COMMANDS, "/killer", killer)
+
+
+def second_argument_that_throws(monkeypatch):
+    def give(match, player, arguments):
+        count, _, item = arguments.partition(" ")
+        if count in ("1", "2", "3", "4", "5", "7", "8", "10") and item in JAVASCRIPT_WORDS:
+            raise KeyError(item)
+
+    monkeypatch.setitem(chat.COMMANDS, "/give", give)

@@ -115,6 +115,16 @@ async def test_an_explorer_drives_through_a_hole_in_the_border():
     assert [each.fault.check for each in report.occurrences] == ["actorsInBounds"]
 
 
+async def test_a_sweep_finds_an_odd_argument_that_is_used_only_after_a_valid_one(monkeypatch):
+    planted.second_argument_that_throws(monkeypatch)
+    worker = await opened()
+    turn = worker.facts.commands.index("/give")
+    sweep = make_recipe(worker.facts, "arguments", turn, 1, Steering(), False)
+    sweep.cpu_seconds = FOREVER
+    (found,) = worker.play(sweep, Steering(), FOREVER).occurrences
+    assert labels_of(found.scenario)[-1] == "/give: number, JavaScript word"
+
+
 async def test_a_player_who_is_killed_takes_an_action(monkeypatch):
     planted.command_that_throws_after_a_death(monkeypatch)
     fight = recipe({}, 60, players=4, bots=["hunter"], death_actions=["/killer"])

@@ -1,5 +1,6 @@
 """Makes chat lines, and arguments for a game's chat commands."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from random import Random
@@ -33,6 +34,15 @@ _FIXED = {
 SORTS = (*_FIXED, "self", "player", "player gone", "player's id", "team", "map", "word")
 # Those that a command is most likely to accept.
 USUAL_SORTS = ("number", "player", "team", "word")
+
+# Each sort alone, and before and after each usual one: an argument is often used only if the
+# other one is valid.
+SWEPT_SORTS = (
+    (),
+    *((sort,) for sort in SORTS),
+    *itertools.product(USUAL_SORTS, SORTS),
+    *itertools.product([sort for sort in SORTS if sort not in USUAL_SORTS], USUAL_SORTS),
+)
 
 _ARGUMENT_COUNTS = (0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 3)
 # A string that could be typed as one word, or a key of an object.
@@ -74,8 +84,12 @@ class ChatLines:
         chosen = tuple(rng.choice(sorts) for _ in range(rng.choice(_ARGUMENT_COUNTS)))
         if name in self.vote_starters and rng.random() < 0.5:
             chosen = rng.choice(sorted(self.vote_starters[name]))
-        arguments = (self._argument(rng, sort, name, room) for sort in chosen)
-        return CommandLine(name, chosen, _as_typed(" ".join([name, *arguments])))
+        return self.line(rng, name, chosen, room)
+
+    def line(self, rng: Random, name: str, sorts: tuple[str, ...], room: RoomWords) -> CommandLine:
+        """The command with one argument of each of these sorts."""
+        arguments = (self._argument(rng, sort, name, room) for sort in sorts)
+        return CommandLine(name, sorts, _as_typed(" ".join([name, *arguments])))
 
     def note_vote_after(self, line: CommandLine) -> None:
         self.vote_starters.setdefault(line.name, set()).add(line.sorts)

@@ -8,7 +8,7 @@ from random import Random
 
 from vimp_tui.bot import BotDriver
 from vimp_tui.fuzz import coverage, kinds
-from vimp_tui.fuzz.chat_lines import ChatLines, CommandLine, RoomWords
+from vimp_tui.fuzz.chat_lines import SWEPT_SORTS, ChatLines, CommandLine, RoomWords
 from vimp_tui.fuzz.coverage import Coverage
 from vimp_tui.fuzz.game_facts import GameFacts
 from vimp_tui.fuzz.hostile import hostile_op
@@ -65,6 +65,7 @@ class Players:
         self._rng = Random(f"{recipe.seed} players")
         self._names = _names()
         self._joins = 0
+        self._sweep = itertools.cycle(Random(recipe.seed).sample(SWEPT_SORTS, len(SWEPT_SORTS)))
         self._last_commands: deque[tuple[int, CommandLine]] = deque(maxlen=8)  # with their steps
         self._seen_names: dict[str, None] = {}
 
@@ -186,7 +187,10 @@ class Players:
             self._reached.reach(coverage.VOTES, name)
             guest.wanted_team = option if name == TEAM_VOTE else guest.wanted_team
             return {"op": "vote", "data": [name, option]}, kind
-        line = self._chat.command(rng, kind, self._recipe.argument_sorts, self._words(guest))
+        if self._recipe.sweeps_arguments:
+            line = self._chat.line(rng, kind, next(self._sweep), self._words(guest))
+        else:
+            line = self._chat.command(rng, kind, self._recipe.argument_sorts, self._words(guest))
         if line.label in self._fatal_labels:
             return None
         self._reached.reach(coverage.COMMANDS, kind)

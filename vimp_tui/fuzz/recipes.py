@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct
 
 from vimp_tui.fuzz import kinds
-from vimp_tui.fuzz.chat_lines import SORTS, USUAL_SORTS
+from vimp_tui.fuzz.chat_lines import SORTS, SWEPT_SORTS, USUAL_SORTS
 from vimp_tui.fuzz.game_facts import GameFacts
 
 # How often a match does without something that a known fault needs. The others look for more there.
@@ -43,6 +43,7 @@ class Recipe(Struct):
     settings: dict[str, Any] = {}
     rates: dict[str, float] = {}
     argument_sorts: list[str] = []
+    sweeps_arguments: bool = False  # goes through `SWEPT_SORTS`, and ignores `argument_sorts`
     edge_chance: float = 0  # of an action at the very step of a spawn, a death or the like
     death_actions: list[str] = []  # a player who has been killed may take one of these
     answers: Answers = "any"
@@ -89,6 +90,15 @@ def _commands(recipe: Recipe, draw: _Draw) -> None:
     recipe.rates = draw.rates(chosen, 2, 12) | draw.rates(draw.some(draw.others, 0, 3), 0.2, 2)
     recipe.spectator_share = rng.choice(SPECTATOR_SHARES)
     recipe.edge_chance = rng.choice((0, 0.2))
+
+
+def _arguments(recipe: Recipe, draw: _Draw) -> None:
+    """Each command in turn gets every sort of argument, from a lone player and then in company."""
+    commands = draw.facts.commands
+    round_, index = divmod(draw.turn, max(len(commands), 1))
+    recipe.players, recipe.seconds, recipe.sweeps_arguments = (1, 3)[round_ % 2], 3, True
+    rate = len(SWEPT_SORTS)  # so it goes through them about once a second
+    recipe.rates = draw.rates(commands[index : index + 1], rate, rate)
 
 
 def _votes(recipe: Recipe, draw: _Draw) -> None:
@@ -213,7 +223,8 @@ class Style(NamedTuple):
 
 
 STYLES = {
-    "commands": Style(_commands, 18),
+    "arguments": Style(_arguments, 7),
+    "commands": Style(_commands, 14),
     "full room": Style(_full_room, 8),
     "mixed": Style(_mixed, 14),
     "votes": Style(_votes, 16),
