@@ -132,6 +132,12 @@ class Canvas(ABC):
         window, patch = self._around(center, math.hypot(length, breadth) / 2)
         self._fill(window, shapes.box(patch, length, breadth, angle, cut), color_role, letters)
 
+    def dot(self, center: Point, color_role: int) -> None:
+        """A box one column wide and one pixel high, with no letters. It is quicker than `box`."""
+        x, y = self.camera.pixel(*center)
+        rows, columns = _covered(y, 1), _covered(x, self.camera.across)
+        self.color_roles[rows, columns] = color_role
+
     def scatter(
         self, cells: Cells, x: Floats, y: Floats, chars: Indexes, color_roles: Indexes
     ) -> None:
@@ -205,6 +211,12 @@ def by_angle(glyphs: str, angle: float) -> str:
 
 def toward(start: Point, angle: float, length: float) -> Point:
     return start[0] + length * math.cos(angle), start[1] + length * math.sin(angle)
+
+
+def _covered(middle: float, length: int) -> slice:
+    """The pixels along one axis whose middles are within that stretch."""
+    start = round(middle - 0.5, 3) - length / 2
+    return slice(max(math.ceil(start), 0), max(math.floor(start + length) + 1, 0))
 
 
 @cache

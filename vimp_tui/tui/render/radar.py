@@ -43,7 +43,7 @@ def draw_radar(kind: type[Canvas], style: MapStyle, view: Camera, scene: Scene) 
     canvas = kind(camera, palette, color_roles)
     actors = [actor for actor in scene.actors if actor.alive]
     for actor in actors if has_dots else ():
-        canvas.box((actor.x, actor.y), (scale, camera.pixel_size[1]), 0, scene.hue(actor))
+        canvas.dot((actor.x, actor.y), scene.hue(actor))
     cells = canvas.cells()
     for actor in actors:
         is_own = actor.id == scene.own
