@@ -62,11 +62,15 @@ class Cells:
         top, bottom = max(y, 0), min(y + other.height, self.height)
         if left >= right or top >= bottom:
             return
-        source = np.s_[top - y : bottom - y, left - x : right - x]
-        cut = not self.char[top:bottom, left].all()
-        for name in ("char", "fg", "bg", "flags"):
-            getattr(self, name)[top:bottom, left:right] = getattr(other, name)[source]
-        if not self.char[top:bottom, left : right + 1].all() or not other.char.all() or cut:
+        source = slice(top - y, bottom - y), slice(left - x, right - x)
+        target = slice(top, bottom), slice(left, right)
+        # One row is quicker to repair than to search for wide characters.
+        may_cut = bottom - top == 1 or not (
+            self.char[top:bottom, left : right + 1].all() and other.char.all()
+        )
+        self.char[target], self.flags[target] = other.char[source], other.flags[source]
+        self.fg[target], self.bg[target] = other.fg[source], other.bg[source]
+        if may_cut:
             for row in range(top, bottom):
                 self._repair_edge(row, left)
                 self._repair_edge(row, right)

@@ -75,9 +75,9 @@ class Painter(NamedTuple):
             canvas.dotted_line(cells, start, toward(start, aim.shooter.gun, aim.reach), color_role)
         entities.draw_pickups(canvas, cells, scene)
         entities.draw_glyphs(canvas, cells, scene)
-        corner = radar or Cells(0, 0)
-        cells.paste(camera.columns - corner.width, 0, corner)
-        name_tags.draw_tags(canvas, cells, scene, (corner.width, corner.height))
+        if radar:
+            cells.paste(camera.columns - radar.width, 0, radar)
+        name_tags.draw_tags(canvas, cells, scene, (radar.width, radar.height) if radar else (0, 0))
         return cells
 
     def radar(self, scene: Scene, camera: Camera) -> Cells | None:
