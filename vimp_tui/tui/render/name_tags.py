@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 
 from vimp_tui.tui.render.camera import Camera
 from vimp_tui.tui.render.canvas import Canvas, by_angle
@@ -54,8 +55,9 @@ def _hidden_enemies(camera: Camera, scene: Scene) -> list[Entity]:
     if (me := scene.followed) is None:
         return []
     shown = {actor.id for actor, _, _ in scene.in_view(camera)}
-    hidden = [a for a in scene.actors if a.alive and a.id not in shown and scene.is_enemy(a)]
-    return sorted(hidden, key=lambda actor: actor.distance_to(me.x, me.y))[:MAX_MARKERS]
+    nearest_first = sorted(scene.actors, key=lambda actor: actor.distance_to(me.x, me.y))
+    hidden = (a for a in nearest_first if a.alive and a.id not in shown and scene.is_enemy(a))
+    return list(islice(hidden, MAX_MARKERS))
 
 
 def _edge_toward(

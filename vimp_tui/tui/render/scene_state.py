@@ -31,8 +31,13 @@ class Scene:
     def in_view(self, camera: Camera) -> list[tuple[Entity, int, int]]:
         """The living actors whose middle is in the picture, each with its column and row."""
         if camera not in self._in_view:
+            # Most are far off, and a comparison is quicker than finding the cell.
+            left, top = camera.place(-1, -1)
+            right, bottom = camera.place(camera.columns, camera.rows)
             placed = (
-                (actor, *camera.cell(actor.x, actor.y)) for actor in self.actors if actor.alive
+                (actor, *camera.cell(actor.x, actor.y))
+                for actor in self.actors
+                if left < actor.x < right and top < actor.y < bottom and actor.alive
             )
             self._in_view[camera] = [each for each in placed if camera.shows(each[1], each[2])]
         return self._in_view[camera]
