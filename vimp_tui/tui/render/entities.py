@@ -75,8 +75,8 @@ def draw_pickups(canvas: Canvas, cells: Cells, scene: Scene) -> None:
     for key, style in world.profile.entities.items():
         if style.role == "pickup" and style.glyph:
             chars[[each.key == key for each in pickups]] = ord(style.glyph)
-    color_roles = ColorRole.HUE + (pickups.color.astype(np.intp) + 2) % HUES
-    color_roles[pickups.level != scene.level] = ColorRole.FADED
+    color_roles = ColorRole.HUE.value + (pickups.color.astype(np.intp) + 2) % HUES
+    color_roles[pickups.level != scene.level] = ColorRole.FADED.value
     canvas.scatter(cells, pickups.x, pickups.y, chars, color_roles)
 
 
@@ -174,7 +174,8 @@ def _chains(canvas: Canvas, scene: Scene, actors: list[Entity]) -> None:
     camera = canvas.camera
     points = np.array([actor.points for actor in actors])
     radii = np.array([actor.radius for actor in actors])
-    low, high = points.min(axis=1), points.max(axis=1)
+    by_knot = points.transpose(1, 0, 2).copy()  # numpy is many times quicker along the first axis
+    low, high = by_knot.min(axis=0), by_knot.max(axis=0)
     reach = radii[:, None] + 4 * camera.scale
     first, last = camera.place(0, 0), camera.place(camera.columns, camera.rows)
     near = ((high + reach > first) & (low - reach < last)).all(axis=1)
@@ -204,7 +205,8 @@ def _chains(canvas: Canvas, scene: Scene, actors: list[Entity]) -> None:
 def _samples(points: Floats, steps: Floats) -> tuple[Indexes, Floats, Spots]:
     """Even steps along each line, head last: whose they are, how far from the head, and where."""
     knots = points[..., 0] + 1j * points[..., 1]
-    reached = abs(np.diff(knots, prepend=knots[:, :1])).cumsum(axis=1)
+    reached = np.zeros(knots.shape)
+    reached[:, 1:] = abs(knots[:, 1:] - knots[:, :-1]).cumsum(axis=1)
     lengths = reached[:, -1] + 1e-9
     steps = np.maximum(steps, lengths / MAX_SAMPLES)
     counts = np.ceil(lengths / steps).astype(np.intp) + 1
@@ -213,7 +215,7 @@ def _samples(points: Floats, steps: Floats) -> tuple[Indexes, Floats, Spots]:
     along = (counts.cumsum()[owner] - np.arange(1, len(owner) + 1)) * steps[owner]
     # Line n lies between 2n and 2n + 1 on one axis, so that one interpolation does for all.
     shares = reached / lengths[:, None] + 2 * lines[:, None]
-    wanted = np.minimum(along, reached[owner, -1]) / lengths[owner] + 2 * owner
+    wanted = np.minimum(along, reached[:, -1][owner]) / lengths[owner] + 2 * owner
     return owner, along, np.interp(wanted, shares.ravel(), knots.ravel())
 
 
