@@ -6,6 +6,7 @@ from array import array
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from vimp_tui.core.bindgen import Argument, BindgenObject
 from vimp_tui.core.compile_module import CoreModule
@@ -57,7 +58,9 @@ class ClientCore(BindgenObject):
         """Advances to `now`, and gives a copy of the hot buffer, as doubles."""
         (length,) = self._invoke("clientcore_sample", 1, self._self, now)
         (pointer,) = self._invoke("clientcore_hot_ptr", 1, self._self)
-        return array("d", array("f", self._read(pointer, 4 * length)).tolist())
+        singles = np.frombuffer(self._read(pointer, 4 * length), np.float32)
+        with np.errstate(invalid="ignore"):  # or a signalling NaN would print a warning
+            return array("d", singles.astype(float).tobytes())
 
     def set_map(self, data: MapData) -> None:
         fields = {name: data.raw[name] for name in _MAP_FIELDS if name in data.raw}
