@@ -1,7 +1,6 @@
 """The reader of binary frames (version 5), which needs only the schema and no game core."""
 
 import struct
-from collections.abc import Iterator
 from typing import Any
 
 from vimp_tui.protocol.events import Frame, Player
@@ -17,6 +16,12 @@ POINT = struct.Struct(">ff")
 PLAYER_BLOCK = struct.Struct(">BI8fB")
 # Nearly every frame of a guest that has an actor begins so.
 _USUAL = struct.Struct(HEAD.format + POINT.format[1:] + PLAYER_BLOCK.format[1:])
+# What comes before a row: its id and, where rows can be removed, whether it is present.
+_ENTRY_HEADS = {
+    "indexed8": struct.Struct(">BB"),
+    "indexed32": struct.Struct(">IB"),
+    "indexedNoNull8": struct.Struct(">B"),
+}
 
 Row = tuple[float, ...]
 Rows = dict[str, Row | None] | list[Row]
@@ -117,14 +122,12 @@ class _Reader:
     def rows(self, block: Block) -> Rows:
         if block.kind == "list16":
             return [self.row(block) for _ in range(self.number(2))]
-        return dict(self.entries(block))
-
-    def entries(self, block: Block) -> Iterator[tuple[str, Row | None]]:
-        wide = block.kind == "indexed32"
-        for _ in range(self.number(2 if wide else 1)):
-            name = row_id(block, self.number(4 if wide else 1))
-            present = block.kind == "indexedNoNull8" or self.number(1)
-            yield name, self.row(block) if present else None
+        rows: dict[str, Row | None] = {}
+        head, always_present = _ENTRY_HEADS[block.kind], block.kind == "indexedNoNull8"
+        for _ in range(self.number(2 if block.kind == "indexed32" else 1)):
+            entry = self.take(head)
+            rows[row_id(block, entry[0])] = self.row(block) if always_present or entry[1] else None
+        return rows
 
 
 def row_id(block: Block, number: int) -> str:
