@@ -239,7 +239,7 @@ const handlers = {
 
   async heap(_, reply) {
     globalThis.gc?.();
-    globalThis.gc?.(); // buffers are counted as freed only after the next one
+    globalThis.gc?.({ type: 'minor' }); // buffers are counted as freed only after the next one
     const { heapUsed, external } = process.memoryUsage(); // `external` has the core's memory
     reply.value = heapUsed + external;
   },

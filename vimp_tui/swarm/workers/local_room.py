@@ -18,7 +18,7 @@ from vimp_tui.swarm.workers.shard import ShardSpec
 from vimp_tui.util.monotonic_time import clocks_stopped
 
 # A sample of the heap costs a full collection, so a long match is sampled ever more rarely.
-FIRST_SAMPLE_S, MIN_SAMPLE_GAP_S, SAMPLE_GAP_SHARE = 2, 5, 1 / 20
+FIRST_SAMPLE_S, MIN_SAMPLE_GAP_S, SAMPLE_GAP_SHARE = 2, 5, 1 / 10
 # The host's CPU is a share of at least this much game time.
 MIN_CPU_SAMPLE_S = 0.5
 
