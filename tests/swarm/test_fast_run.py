@@ -86,9 +86,10 @@ async def test_stages_churn_and_impairment_run_in_game_time(capsys, timelines):
 
 
 @pytest.mark.usefixtures("chat_crashes")
-async def test_a_crash_fails_the_run_and_saves_its_scenario(capsys, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--quiet"]])
+async def test_a_crash_fails_the_run_and_saves_its_scenario(capsys, tmp_path, options):
     bot = bot_file(tmp_path, "frame.tick == 5 and act.say('boom')")["bot"]
-    done = await run_command(capsys, "--fast", "-n", 1, "--for", "1h", "--bot", bot)
+    done = await run_command(capsys, "--fast", "-n", 1, "--for", "1h", "--bot", bot, *options)
     (saved,) = Path("recordings").glob("*.scenario.json")
     assert done.code == 1
     for words in "the host threw KeyError: 'boom'", "at handle_chat", str(saved):

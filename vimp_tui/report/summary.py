@@ -27,7 +27,7 @@ MAX_MESSAGES = 12
 def summary(
     result: Result, comparison: Comparison | None, written: list[Path], brief: bool = False
 ) -> RenderableType:
-    """The summary of a run. A `brief` one has only the failures, the comparison and the verdict."""
+    """A run's summary. A `brief` one has the comparison, the verdict, and what shows a failure."""
     sections: list[RenderableType | None] = []
     if not brief:
         sections += [_totals(result), _metrics(result), _thresholds(result), _checks(result)]
@@ -39,7 +39,7 @@ def summary(
             _notes(result),
         ]
     sections += [comparison_section(comparison) if comparison else None, *_failures(result)]
-    if not brief:
+    if not brief or (result.recordings and not result.passed):
         sections.append(_files(result, written))
     tone = shared_formatting.VERDICT_TONES.get(result.verdict, "warn")
     verdict = Text.assemble(safe_text(result.verdict.upper(), tone), ": ", safe_text(result.reason))
