@@ -93,7 +93,24 @@ def command_that_throws_after_a_death(monkeypatch):
 def second_argument_that_throws(monkeypatch):
     def give(match, player, arguments):
         count, _, item = arguments.partition(" ")
-        if count in ("1", "2", "3", "4", "5", "7", "8", "10") and item in JAVASCRIPT_WORDS:
+        if count in ("1", "2", "3") and item in JAVASCRIPT_WORDS:
             raise KeyError(item)
 
     monkeypatch.setitem(chat.COMMANDS, "/give", give)
+
+
+def join_after_a_lone_players_command(monkeypatch):
+    """`/seats N` works only for a player who is alone, and then the next join fails."""
+    admit = MatchHost.admit
+
+    def seats(match, player, argument):
+        if len(match.players) == 1 and argument.isdigit():
+            vars(player)["free_seats"] = []
+
+    def admit_to_seat(host, name, model):
+        for player in host.match.players.values():
+            vars(player).get("free_seats", ["any"]).pop()
+        return admit(host, name, model)
+
+    monkeypatch.setitem(chat.COMMANDS, "/seats", seats)
+    monkeypatch.setattr(MatchHost, "admit", admit_to_seat)

@@ -122,7 +122,17 @@ async def test_a_sweep_finds_an_odd_argument_that_is_used_only_after_a_valid_one
     sweep = make_recipe(worker.facts, "arguments", turn, 1, Steering(), False)
     sweep.cpu_seconds = FOREVER
     (found,) = worker.play(sweep, Steering(), FOREVER).occurrences
-    assert labels_of(found.scenario)[-1] == "/give: number, JavaScript word"
+    assert labels_of(found.scenario)[-1] == "/give: small number, JavaScript word"
+
+
+async def test_others_join_after_a_command_that_only_a_lone_player_may_use(monkeypatch):
+    planted.join_after_a_lone_players_command(monkeypatch)
+    worker = await opened()
+    turn = worker.facts.commands.index("/seats")
+    late = make_recipe(worker.facts, "late joins", turn, 1, Steering([["/seats"]]), False)
+    late.cpu_seconds = FOREVER
+    steps = steps_in_words((await reduced(worker, late)).occurrence.scenario)
+    assert steps == ["Ann joins", "Ann types /seats 1", "Bob joins"]
 
 
 async def test_a_player_who_is_killed_takes_an_action(monkeypatch):

@@ -17,7 +17,8 @@ JAVASCRIPT_WORDS = (
     *("length", "undefined", "null", "true", "false", "NaN"),
 )
 _FIXED = {
-    "number": ("0", "1", "1", "2", "2", "3", "4", "5", "7", "8", "10", "16", "30", "60", "100"),
+    "small number": ("1", "2", "3"),
+    "number": ("0", "4", "5", "7", "8", "10", "16", "30", "60", "100"),
     "odd number": (
         *("-1", "-0", "-5", "0.5", "1.5", "-0.1", "99", "255", "256", "1000", "65536", "0x10"),
         *("2147483648", "4294967296", "9007199254740993", "1e20", "-1e20", "1e-320", "1e999"),
@@ -33,7 +34,7 @@ _FIXED = {
 }
 SORTS = (*_FIXED, "self", "player", "player gone", "player's id", "team", "map", "word")
 # Those that a command is most likely to accept.
-USUAL_SORTS = ("number", "player", "team", "word")
+USUAL_SORTS = ("small number", "number", "player", "team", "word")
 
 # Each sort alone, and before and after each usual one: an argument is often used only if the
 # other one is valid.

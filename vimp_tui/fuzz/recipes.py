@@ -42,6 +42,7 @@ class Recipe(Struct):
     cpu_seconds: float = 3  # it ends after this much, however slow the game has become
     settings: dict[str, Any] = {}
     rates: dict[str, float] = {}
+    first_actions: list[str] = []  # the players take these at the start, before any others
     argument_sorts: list[str] = []
     sweeps_arguments: bool = False  # goes through `SWEPT_SORTS`, and ignores `argument_sorts`
     edge_chance: float = 0  # of an action at the very step of a spawn, a death or the like
@@ -77,6 +78,12 @@ class _Draw(NamedTuple):
         return [each for each in self.facts.commands if each in self.actions]
 
     @property
+    def next_command(self) -> list[str]:
+        """Each in turn, if there is any. After a crash, only the same arguments are avoided."""
+        commands = self.facts.commands
+        return [commands[self.turn % len(commands)]] if commands else []
+
+    @property
     def others(self) -> list[str]:
         return [each for each in self.actions if each not in self.facts.commands]
 
@@ -94,11 +101,20 @@ def _commands(recipe: Recipe, draw: _Draw) -> None:
 
 def _arguments(recipe: Recipe, draw: _Draw) -> None:
     """Each command in turn gets every sort of argument, from a lone player and then in company."""
-    commands = draw.facts.commands
-    round_, index = divmod(draw.turn, max(len(commands), 1))
+    round_ = draw.turn // max(len(draw.facts.commands), 1)
     recipe.players, recipe.seconds, recipe.sweeps_arguments = (1, 3)[round_ % 2], 3, True
-    rate = len(SWEPT_SORTS)  # so it goes through them about once a second
-    recipe.rates = draw.rates(commands[index : index + 1], rate, rate)
+    recipe.rates = dict.fromkeys(draw.next_command, len(SWEPT_SORTS))  # all of them in a second
+
+
+def _late_joins(recipe: Recipe, draw: _Draw) -> None:
+    """A lone player's commands need no vote. Others then join a room that those have changed."""
+    rng = draw.rng
+    recipe.players, recipe.seconds = 1, rng.choice((1, 1, 2))
+    recipe.argument_sorts = ["number", *USUAL_SORTS]
+    recipe.first_actions = draw.next_command * rng.randint(3, 10)
+    recipe.rates = draw.rates([kinds.JOIN], 3, 12)
+    recipe.rates |= draw.rates(draw.some([kinds.LEAVE, kinds.TEAM], 0, 2), 1, 4)
+    recipe.one_team = rng.choice((None, None, 0, 1))
 
 
 def _votes(recipe: Recipe, draw: _Draw) -> None:
@@ -224,7 +240,8 @@ class Style(NamedTuple):
 
 STYLES = {
     "arguments": Style(_arguments, 7),
-    "commands": Style(_commands, 14),
+    "commands": Style(_commands, 12),
+    "late joins": Style(_late_joins, 5),
     "full room": Style(_full_room, 8),
     "mixed": Style(_mixed, 14),
     "votes": Style(_votes, 16),

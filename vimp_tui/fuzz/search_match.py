@@ -97,6 +97,8 @@ class SearchMatch:
         )
         for _ in range(recipe.players):
             self._players.join()
+        for kind in recipe.first_actions:
+            self._players.act(kind)
         for kind in recipe.rates:
             self._plan_action(kind)
         if recipe.bots:
