@@ -66,3 +66,13 @@ def test_a_command_gets_the_words_of_its_own_code_and_fits_a_browsers_line():
     lines = [chat.command(rng, "/give", SORTS, ROOM).text for _ in range(2000)]
     assert max(len(line.encode("utf-16-le")) for line in lines) == 2 * 60
     assert {"/give", "/give Bob", "/give Cid", "/give constructor", "/give red"} <= set(lines)
+
+
+def test_what_several_faults_need_is_tried_as_often_as_if_one_did():
+    once, four_times = (uses(recipes(Steering(triggers=[["/x"]] * count))) for count in (1, 4))
+    assert four_times["/x"] > once["/x"] / 2
+
+
+def test_a_fault_in_a_late_round_does_not_end_every_match_that_watches_the_heap():
+    made = recipes(Steering(triggers=[[kinds.SHORT_ROUNDS]]), styles=["rounds"])
+    assert 0 < sum("roundTime" in each.settings for each in made) < len(made) / 3

@@ -15,6 +15,8 @@ from vimp_tui.scenario.in_words import steps_in_words
 # A fault gets this many tries to be confirmed, or to come out shorter than `SHORT_OPS`.
 MAX_REDUCTIONS = 3
 SHORT_OPS = 8
+# A command that crashes with no more sorts of arguments than this is still typed with the others.
+MAX_FATAL_LABELS = 4
 
 
 @dataclass(eq=False)
@@ -32,10 +34,17 @@ class _Entry:
     waiting: Occurrence | None = None
     path: Path | None = None
     capture: Path | None = None
+    last_labels: dict[str, None] = field(default_factory=dict)  # of commands that it followed
 
     @property
     def is_hostile(self) -> bool:
         return any(kind in kinds.HOSTILE for kind in self.needs)
+
+    @property
+    def fatal_labels(self) -> list[str]:
+        """If shrinking leaves no command or several, the last one alone is harmless."""
+        lines = sum(op["op"] == "chat" for op in self.best.scenario["timeline"])
+        return [] if self.is_confirmed and lines != 1 else [*self.last_labels]
 
     @property
     def rank(self) -> tuple[bool, int]:
@@ -48,15 +57,16 @@ class FindingsList:
     def __init__(self, folder: FindingsFolder, known: Collection[str], room_size: int) -> None:
         self._folder, self._known, self._room_size = folder, known, room_size
         self._entries: dict[str, _Entry] = {}
-        self._fatal_labels: dict[str, None] = {}
         self._was_saved: set[Path] = set()  # by an earlier search
 
     @property
     def steering(self) -> Steering:
         """Only a crash or a hang ends a match, and so hides what would have come after it."""
-        entries = self._entries.values()
-        triggers = [each.needs for each in entries if each.best.fault.kind in ("crash", "hang")]
-        return Steering(triggers, [*self._fatal_labels])
+        fatal = [e for e in self._entries.values() if e.best.fault.kind in ("crash", "hang")]
+        return Steering(
+            [each.needs for each in fatal if not 0 < len(each.fatal_labels) <= MAX_FATAL_LABELS],
+            [label for each in fatal for label in each.fatal_labels],
+        )
 
     @property
     def refuted(self) -> list[Fault]:
@@ -82,14 +92,14 @@ class FindingsList:
     def add(self, occurrence: Occurrence, at: float) -> bool:
         """Gives whether its fault is a new one."""
         last_label = _label_at_end(occurrence)
-        if last_label and ":" in last_label:
-            self._fatal_labels[last_label] = None
         if is_new := occurrence.fault.id not in self._entries:
             entry = self._entries[occurrence.fault.id] = _Entry(occurrence, at)
             entry.needs = [kinds.kind_of(last_label)] if last_label else []
             entry.path = self._folder.write(occurrence, self._needs(occurrence))
         entry = self._entries[occurrence.fault.id]
         entry.count += 1
+        if last_label and kinds.is_command(last_label):
+            entry.last_labels[last_label] = None
         may_improve = not entry.is_confirmed or entry.rank[1] > SHORT_OPS
         if entry.is_hostile and not _rank(self._needs(occurrence), occurrence)[0]:
             entry.waiting, entry.reductions = occurrence, 0
@@ -151,6 +161,8 @@ class FindingsList:
         needs = [kinds.kind_of(label) for label in labels_of(scenario)]
         if len(scenario["participants"]) >= self._room_size > 2:
             needs.append(kinds.FULL_ROOM)
+        if "roundTime" in (scenario.get("room") or {}):
+            needs.append(kinds.SHORT_ROUNDS)
         if scenario.get("map"):
             needs.append(kinds.on_map(scenario["map"]))
         return [*dict.fromkeys(needs)]

@@ -28,6 +28,7 @@ HOSTILE = (BAD_KEY, BAD_AIM, BAD_CHAT, BAD_TEAM, BAD_MAP, BAD_VOTE)
 
 # These are no actions, but a fault may need them too.
 FULL_ROOM = "full room"
+SHORT_ROUNDS = "short rounds"
 
 
 def on_map(name: str) -> str:
@@ -37,3 +38,7 @@ def on_map(name: str) -> str:
 def kind_of(label: str) -> str:
     """A command's label is such as `/kick: player, number`."""
     return label.partition(":")[0]
+
+
+def is_command(label: str) -> bool:
+    return ":" in label

@@ -42,7 +42,7 @@ class Recipe(Struct):
     cpu_seconds: float = 3  # it ends after this much, however slow the game has become
     settings: dict[str, Any] = {}
     rates: dict[str, float] = {}
-    first_actions: list[str] = []  # the players take these at the start, before any others
+    first_actions: list[str] = []  # these come before any others, each in a step of its own
     argument_sorts: list[str] = []
     sweeps_arguments: bool = False  # goes through `SWEPT_SORTS`, and ignores `argument_sorts`
     edge_chance: float = 0  # of an action at the very step of a spawn, a death or the like
@@ -103,7 +103,7 @@ def _arguments(recipe: Recipe, draw: _Draw) -> None:
     """Each command in turn gets every sort of argument, from a lone player and then in company."""
     round_ = draw.turn // max(len(draw.facts.commands), 1)
     recipe.players, recipe.seconds, recipe.sweeps_arguments = (1, 3)[round_ % 2], 3, True
-    recipe.rates = dict.fromkeys(draw.next_command, len(SWEPT_SORTS))  # all of them in a second
+    recipe.first_actions = draw.next_command * len(SWEPT_SORTS)
 
 
 def _late_joins(recipe: Recipe, draw: _Draw) -> None:
@@ -259,11 +259,9 @@ def make_recipe(
     facts: GameFacts, style: str, turn: int, seed: int, steering: Steering, hostile: bool
 ) -> Recipe:
     rng = Random(seed)
-    avoided = {
-        rng.choice(trigger)
-        for trigger in steering.triggers
-        if trigger and rng.random() < AVOIDED_SHARE
-    }
+    # One draw for each, so that what several faults need is still tried as often.
+    needed = dict.fromkeys(rng.choice(trigger) for trigger in steering.triggers if trigger)
+    avoided = {each for each in needed if rng.random() < AVOIDED_SHARE}
     actions = [*kinds.PLAIN, *facts.commands]
     if hostile and rng.random() < 0.6:
         actions += kinds.HOSTILE
@@ -284,6 +282,8 @@ def make_recipe(
     STYLES[style].fill_in(recipe, _Draw(rng, facts, turn, allowed, steering.vote_commands))
     if style in ("mixed", "votes") and rng.random() < 0.15:
         recipe.settings["maxPlayers"] = recipe.most_players = rng.randint(1, min(most, 4))
+    if kinds.SHORT_ROUNDS in avoided:
+        recipe.settings.pop("roundTime", None)
     recipe.players = min(recipe.players, recipe.most_players)
     recipe.settings = {k: value for k, value in recipe.settings.items() if k in facts.settings}
     return recipe
