@@ -70,6 +70,7 @@ class Shrinker:
             while self._try(self._ending(self.best["ticks"] // 2)):
                 pass  # shorter runs first, since they make every later one cheaper
             self._only_last_op()
+            self._try(self._only_sorts([TEAM_VOTE]))  # many a leak or late round needs only players
             self._try(self._without("map"))  # the first map is often the quickest to load
             before = None
             while before is not self.best:
