@@ -12,7 +12,9 @@ from tests.scenario.scenario_builders import JOIN, key, op, saved, scenario
 from tests.shared_helpers import COMMAND
 from vimp_tui.errors import UsageError
 from vimp_tui.scenario.failures import SimFailure
+from vimp_tui.scenario.in_words import steps_in_words
 from vimp_tui.scenario.reproduce_failure import reproduce
+from vimp_tui.scenario.shrink import Shrinker
 from vimp_tui.scenario.sim.vimp_sim import Crash, SimResult
 from vimp_tui.scenario.validate import find_problems
 
@@ -92,3 +94,13 @@ async def test_ctrl_c_keeps_the_best_so_far(tmp_path, game, runner):
     assert (process.returncode, b"so far" in out) == (130, True)
     assert len(best["timeline"]) < 8
     assert "pendingChanges" in runner.run(best).crash.error
+
+
+def test_only_the_settings_that_matter_are_kept_and_the_steps_name_them():
+    def fails(case):
+        return case.get("map") == "bridge" and "mapTime" in case.get("room", {})
+
+    room = {"maxPlayers": 8, "friendlyFire": False, "roundTime": 10_000, "mapTime": 10_000}
+    shrinker = Shrinker(scenario(JOIN, map="bridge", room=room), fails)
+    shrinker.run()
+    assert steps_in_words(shrinker.best)[0] == "the room has map=bridge, mapTime=10000"

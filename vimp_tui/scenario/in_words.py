@@ -9,6 +9,7 @@ from vimp_tui.scenario.format import (
     Op,
     Scenario,
     played,
+    section,
     tick_of,
     ticks_of,
     whole,
@@ -31,7 +32,7 @@ def steps_in_words(scenario: Scenario) -> list[str]:
     scenario = whole(scenario)
     names = {each.get("id"): each.get("name") for each in scenario["participants"]}
     ops = [op for _, op in played(scenario)]
-    steps, last = [], min((tick_of(op) for op in ops), default=0)
+    steps, last = _room(scenario), min((tick_of(op) for op in ops), default=0)
     if last > 1:
         steps.append(f"{_length(last)} pass")
     for is_input, run in itertools.groupby(ops, lambda op: op["op"] in ("key", "aim")):
@@ -52,6 +53,15 @@ def steps_in_words(scenario: Scenario) -> list[str]:
         half = MAX_STEPS // 2
         steps[half:-half] = [f"({len(steps) - 2 * half} more steps)"]
     return [sanitize(step, 160) for step in steps]
+
+
+def _room(scenario: Scenario) -> list[str]:
+    """Its settings, as `--set` takes them. Shrinking leaves only those that matter."""
+    settings = [f"map={scenario['map']}"] if scenario.get("map") else []
+    for name, value in section(scenario, "room").items():
+        if isinstance(value, int):  # or a switch
+            settings.append(f"{name}={str(value).lower()}")
+    return [f"the room has {', '.join(settings)}"] if settings else []
 
 
 def _length(ticks: float) -> str:

@@ -15,6 +15,7 @@ from vimp_tui.scenario.format import (
     Op,
     Scenario,
     played,
+    section,
     tick_of,
     ticks_of,
     whole,
@@ -205,6 +206,10 @@ class Shrinker:
         self._try(_with_plain_names(self.best))
         for key in ("config", "room", "seed", "map"):
             self._try(self._without(key))
+        self._drop(lambda: [*section(self.best, "room")], self._only_room_settings)
+
+    def _only_room_settings(self, names: Sequence[str]) -> Scenario:
+        return self.best | {"room": {name: self.best["room"][name] for name in names}}
 
     def _without(self, key: str) -> Scenario:
         return {name: value for name, value in self.best.items() if name != key}
