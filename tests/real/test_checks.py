@@ -7,6 +7,7 @@ from tests.swarm.helpers import Swarm, named
 from vimp_tui.swarm.events import CheckFailed, Sampled
 
 SKIPPED = {"snapshotKeysUsed", "predictionDrift", "roundLifecycle", "determinism", "roomSize"}
+SKIPPED |= {"memoryLeak"}  # only a local match can rule a leak out
 
 
 @pytest.mark.parametrize(("game", "bot"), [("tanks", "hunter"), ("snakes", "wander")])
