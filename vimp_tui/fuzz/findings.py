@@ -10,6 +10,7 @@ from vimp_tui.fuzz.recipes import Steering
 from vimp_tui.fuzz.result import FuzzFinding
 from vimp_tui.fuzz.saved_findings import FindingsFolder, SavedFinding, capture_beside
 from vimp_tui.scenario.faults import Fault
+from vimp_tui.scenario.format import section
 from vimp_tui.scenario.in_words import steps_in_words
 
 # A fault gets this many tries to be confirmed, or to come out shorter than `SHORT_OPS`.
@@ -161,7 +162,7 @@ class FindingsList:
         needs = [kinds.kind_of(label) for label in labels_of(scenario)]
         if len(scenario["participants"]) >= self._room_size > 2:
             needs.append(kinds.FULL_ROOM)
-        if "roundTime" in (scenario.get("room") or {}):
+        if "roundTime" in section(scenario, "room"):
             needs.append(kinds.SHORT_ROUNDS)
         if scenario.get("map"):
             needs.append(kinds.on_map(scenario["map"]))

@@ -30,7 +30,7 @@ from vimp_tui.world.ray_casting import Point
 from vimp_tui.world.terrain import Terrain
 
 BOT_STEPS = 8  # from one tick of the bots to the next
-FIRST_ACTION_STEPS = 2  # from each of those to the next
+FIRST_ACTION_STEPS = 2  # from one of a recipe's `first_actions` to the next
 # An action for an edge comes at once more often than not, or else this many steps later.
 EDGE_DELAYS = (0, 0, 0, 0, 1, 2, 4)
 MAX_EDGES_IN_A_STEP = 8
@@ -100,8 +100,8 @@ class SearchMatch:
             self._players.join()
         for index, kind in enumerate(recipe.first_actions):
             self._later(index * FIRST_ACTION_STEPS, partial(self._players.act, kind))
+        start = len(recipe.first_actions) * FIRST_ACTION_STEPS
         for kind in recipe.rates:
-            start = len(recipe.first_actions) * FIRST_ACTION_STEPS
             self._later(start, partial(self._plan_action, kind))
         if recipe.bots:
             self._tick_bots()
